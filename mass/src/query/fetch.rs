@@ -1,0 +1,110 @@
+//! How a parameter type turns pointers into the value that user code gets.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::requirement::Access;
+use crate::storage::{Place, Tick};
+use crate::{Entity, Time};
+
+/// What is the same for every chunk of a run. Outside a processor only `tick` is set.
+#[derive(Clone, Copy)]
+pub(crate) struct Env {
+    /// What writes count as, or zero when the data will only be read.
+    pub tick: Tick,
+    pub globals: *const *mut u8,
+    pub time: *const Time,
+    pub commands: *mut (),
+    pub world: *mut (),
+}
+
+impl Env {
+    #[inline(always)]
+    pub fn at(tick: Tick) -> Self {
+        let (commands, world) = (std::ptr::null_mut(), std::ptr::null_mut());
+        Self { tick, globals: std::ptr::null(), time: std::ptr::null(), commands, world }
+    }
+}
+
+/// Hands out the pointers of one chunk, in the order of the parameters' access.
+pub struct Cursor {
+    pub(crate) places: *const Place,
+    pub(crate) entities: *const Entity,
+    /// The position of the rows among those that were signalled.
+    pub(crate) nth: usize,
+    pub(crate) env: Env,
+}
+
+impl Cursor {
+    /// # Safety
+    /// There is a next place.
+    #[inline(always)]
+    pub(crate) unsafe fn place(&mut self, write: bool) -> *mut u8 {
+        // SAFETY: the caller's promise; a place that has data to write has a version.
+        unsafe {
+            let Place { data, version } = *self.places;
+            self.places = self.places.add(1);
+            if write && self.env.tick != 0 && !data.is_null() {
+                (*version).store(self.env.tick, Relaxed);
+            }
+            data
+        }
+    }
+
+    /// # Safety
+    /// There is a next global.
+    #[inline(always)]
+    pub(crate) unsafe fn global(&mut self) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let global = *self.env.globals;
+            self.env.globals = self.env.globals.add(1);
+            global
+        }
+    }
+}
+
+/// A type that a processor can take.
+///
+/// # Safety
+/// `fetch` takes from the cursor exactly what `ACCESS` declares, in that order, and `item` makes no
+/// reference that `ACCESS` does not declare.
+#[allow(missing_docs)]
+pub unsafe trait Param {
+    const ACCESS: Access;
+    type Item<'a>;
+    type Fetch: Copy;
+
+    /// # Safety
+    /// The cursor was bound for `ACCESS`, which has passed the rules.
+    unsafe fn fetch(cursor: &mut Cursor) -> Self::Fetch;
+
+    /// # Safety
+    /// The `len` rows from `row` exist, and for `'a` nothing else holds conflicting access.
+    unsafe fn item<'a>(fetch: Self::Fetch, row: usize, len: usize) -> Self::Item<'a>;
+}
+
+macro_rules! tuple_param {
+    ($($T:ident $index:tt)*) => {
+        // SAFETY: the members fetch in the order that their access is listed.
+        #[allow(clippy::unused_unit, unused_unsafe)]
+        unsafe impl<$($T: Param),*> Param for ($($T,)*) {
+            const ACCESS: Access = Access::All(&[$($T::ACCESS),*]);
+            type Item<'a> = ($($T::Item<'a>,)*);
+            type Fetch = ($($T::Fetch,)*);
+
+            #[inline(always)]
+            unsafe fn fetch(_cursor: &mut Cursor) -> Self::Fetch {
+                // SAFETY: the caller's promise covers each member.
+                unsafe { ($($T::fetch(_cursor),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(_fetch: Self::Fetch, _row: usize, _len: usize) -> Self::Item<'a> {
+                // SAFETY: the caller's promise covers each member.
+                unsafe { ($($T::item(_fetch.$index, _row, _len),)*) }
+            }
+        }
+    };
+}
+
+for_tuples!(tuple_param);

@@ -1,0 +1,200 @@
+//! Filters: parameters that choose entities and carry no data.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::data::{allow, read_as_item};
+use super::{Cursor, Data, Param};
+use crate::meta::{Element, TypeInfo, kind};
+use crate::requirement::Access;
+
+/// [`With`], [`Without`], [`AnyOf`], [`Changed`], [`Where`], or a tuple of filters that must all hold.
+///
+/// # Safety
+/// Do not implement it by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a filter",
+    note = "a filter is `With<T>`, `Without<T>`, `AnyOf<(A, B)>`, `Changed<T>`, `Where<F>` or a tuple of these, where each type has its Mass derive"
+)]
+pub unsafe trait Filter: Data {
+    /// This filter and `G`, spelled as a user would.
+    #[doc(hidden)]
+    type And<G: Filter>: Filter;
+}
+
+/// One derived type, or a tuple of them.
+pub trait ElementSet {
+    #[doc(hidden)]
+    const __SET: Set;
+}
+
+/// Only this module can make one, so a set never smuggles in other access.
+pub struct Set {
+    with: Access,
+    without: Access,
+}
+
+impl<T: Element> ElementSet for T {
+    const __SET: Set =
+        Set { with: Access::With(TypeInfo::of::<T>()), without: Access::Without(TypeInfo::of::<T>()) };
+}
+
+macro_rules! tuple_filter {
+    (@filter) => {
+        // SAFETY: it fetches nothing.
+        unsafe impl Filter for () {
+            type And<G: Filter> = G;
+        }
+    };
+    (@filter $($T:ident)*) => {
+        // SAFETY: no member fetches anything.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($T: Filter),*> Filter for ($($T,)*) {
+            type And<G: Filter> = (Self, G);
+        }
+    };
+    ($($T:ident $index:tt)*) => {
+        impl<$($T: ElementSet),*> ElementSet for ($($T,)*) {
+            const __SET: Set = Set {
+                with: Access::All(&[$($T::__SET.with),*]),
+                without: Access::All(&[$($T::__SET.without),*]),
+            };
+        }
+        tuple_filter!(@filter $($T)*);
+    };
+}
+
+for_tuples!(tuple_filter);
+
+/// A test of a chunk by its shared or chunk fragment, for [`Where`].
+pub trait ChunkFilter {
+    /// The type that the test looks at. Chunks without it do not match.
+    type Of: Element<Kind: kind::PerChunk>;
+
+    /// Whether to visit a chunk with this value.
+    fn accepts(value: &Self::Of) -> bool;
+}
+
+unsafe fn accepts<F: ChunkFilter>(value: *const u8) -> bool {
+    // SAFETY: plans pass the chunk's value of the type that the filter declares, which the
+    // scheduler treats as a read.
+    F::accepts(unsafe { &*value.cast() })
+}
+
+macro_rules! filters {
+    ($($(#[$doc:meta])* $name:ident<$T:ident: $bound:ident> = $access:expr;)*) => {$(
+        $(#[$doc])*
+        pub struct $name<$T>(PhantomData<fn() -> $T>);
+
+        impl<$T> Default for $name<$T> {
+            fn default() -> Self {
+                Self(PhantomData)
+            }
+        }
+
+        impl<$T> Clone for $name<$T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<$T> Copy for $name<$T> {}
+
+        impl<$T> fmt::Debug for $name<$T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(stringify!($name))
+            }
+        }
+
+        // SAFETY: it fetches nothing.
+        unsafe impl<$T: $bound> Param for $name<$T> {
+            const ACCESS: Access = $access;
+            type Item<'a> = Self;
+            type Fetch = ();
+
+            #[inline(always)]
+            unsafe fn fetch(_: &mut Cursor) {}
+
+            #[inline(always)]
+            unsafe fn item<'a>((): (), _: usize, _: usize) -> Self::Item<'a> {
+                Self(PhantomData)
+            }
+        }
+
+        read_as_item!([$T: $bound] $name<$T>);
+
+        // SAFETY: it fetches nothing.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$T: $bound> Filter for $name<$T> {
+            type And<G: Filter> = (Self, G);
+        }
+    )*};
+}
+
+filters! {
+    /// Only entities that have `T`, or every type of a tuple.
+    With<T: ElementSet> = T::__SET.with;
+    /// Only entities that lack `T`, or every type of a tuple.
+    Without<T: ElementSet> = T::__SET.without;
+    /// Only entities that have at least one type of the tuple `T`.
+    AnyOf<T: ElementSet> = Access::AnyOf(&T::__SET.with);
+    /// Only chunks in which `T` was added or borrowed mutably since the processor last ran.
+    ///
+    /// The grain is the chunk: one changed entity brings its neighbours along. A processor's own
+    /// writes do not count.
+    Changed<T: Element> = Access::Changed(TypeInfo::of::<T>());
+    /// Only chunks that the [`ChunkFilter`] `F` accepts when the processor starts.
+    Where<F: ChunkFilter> = Access::Where(TypeInfo::of::<F::Of>(), accepts::<F>);
+}
+
+/// Whether the entity has `T`. It matches every entity, and does not touch the data.
+pub struct Has<T>(bool, PhantomData<fn() -> T>);
+
+impl<T> Has<T> {
+    /// Whether the entity has `T`.
+    #[inline(always)]
+    pub fn get(&self) -> bool {
+        self.0
+    }
+}
+
+impl<T> From<bool> for Has<T> {
+    #[inline(always)]
+    fn from(has: bool) -> Self {
+        Self(has, PhantomData)
+    }
+}
+
+impl<T> Clone for Has<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Has<T> {}
+
+impl<T> fmt::Debug for Has<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+// SAFETY: one place, of which only the presence is used.
+unsafe impl<T: Element> Param for Has<T> {
+    const ACCESS: Access = Access::Has(TypeInfo::of::<T>());
+    type Item<'a> = Self;
+    type Fetch = bool;
+
+    #[inline(always)]
+    unsafe fn fetch(cursor: &mut Cursor) -> bool {
+        // SAFETY: the caller's promise.
+        !unsafe { cursor.place(false) }.is_null()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(has: bool, _: usize, _: usize) -> Self::Item<'a> {
+        has.into()
+    }
+}
+
+read_as_item!([T: Element] Has<T>);

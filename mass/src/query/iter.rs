@@ -1,0 +1,112 @@
+//! A query's iterators.
+
+use std::iter::FusedIterator;
+use std::marker::PhantomData;
+
+use super::{Data, Env, Span, Walk};
+use crate::storage::Tick;
+
+/// The rows of a walk, one step at a time: a row, or for slices a chunk.
+struct Steps<'s, D: Data> {
+    walk: Walk<'s>,
+    tick: Tick,
+    fetch: Option<D::Fetch>,
+    row: usize,
+    end: usize,
+}
+
+impl<D: Data> Steps<'_, D> {
+    const PER_ROW: bool = !D::ACCESS.shape().slices;
+
+    #[inline(always)]
+    fn open_next(&mut self) -> Option<()> {
+        let span = self.walk.next()?;
+        // SAFETY: the iterators' constructors promise a walk that was bound for `D`.
+        self.fetch = Some(unsafe { D::fetch(&mut self.walk.cursor(span, Env::at(self.tick))) });
+        (self.row, self.end) = (span.start as usize, span.end as usize);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<(D::Fetch, usize, usize)> {
+        if self.row == self.end {
+            self.open_next()?;
+        }
+        let (row, len) = (self.row, if Self::PER_ROW { 1 } else { self.end - self.row });
+        self.row += len;
+        // SAFETY: there are rows left only after `open_next`.
+        Some((unsafe { self.fetch.unwrap_unchecked() }, row, len))
+    }
+
+    /// Two nested loops, which the compiler can vectorise where `next` cannot be.
+    #[inline(always)]
+    fn fold<B>(mut self, mut state: B, mut step: impl FnMut(B, D::Fetch, usize, usize) -> B) -> B {
+        while let Some((fetch, row, len)) = self.next() {
+            state = step(state, fetch, row, len);
+            for row in self.row..self.end {
+                state = step(state, fetch, row, 1);
+            }
+            self.row = self.end;
+        }
+        state
+    }
+
+    fn count(self) -> usize {
+        let steps = |span: Span| if Self::PER_ROW { span.len() } else { 1 };
+        self.end - self.row + self.walk.map(steps).sum::<usize>()
+    }
+}
+
+macro_rules! iterator {
+    ($(#[$doc:meta])* $name:ident<$($life:lifetime),*> = $item:ty, $make:ident) => {
+        $(#[$doc])*
+        #[must_use = "iterators do nothing unless consumed"]
+        pub struct $name<$($life,)* D: Data>(Steps<'s, D>, PhantomData<($(&$life (),)*)>);
+
+        impl<$($life,)* D: Data> $name<$($life,)* D> {
+            /// # Safety
+            /// The walk was bound for `D`, and all its items may be alive at once.
+            #[inline(always)]
+            pub(super) unsafe fn new(walk: Walk<'s>, tick: Tick) -> Self {
+                Self(Steps { walk, tick, fetch: None, row: 0, end: 0 }, PhantomData)
+            }
+        }
+
+        impl<$($life,)* D: Data> Iterator for $name<$($life,)* D> {
+            type Item = $item;
+
+            #[inline(always)]
+            fn next(&mut self) -> Option<$item> {
+                let (fetch, row, len) = self.0.next()?;
+                // SAFETY: promised to `new`, and each row comes once.
+                Some(unsafe { D::$make(fetch, row, len) })
+            }
+
+            #[inline]
+            fn fold<B, G: FnMut(B, $item) -> B>(self, state: B, mut step: G) -> B {
+                // SAFETY: as in `next`.
+                self.0.fold(state, |state, fetch, row, len| step(state, unsafe { D::$make(fetch, row, len) }))
+            }
+
+            fn size_hint(&self) -> (usize, Option<usize>) {
+                (self.0.end - self.0.row, None)
+            }
+
+            fn count(self) -> usize {
+                self.0.count()
+            }
+        }
+
+        impl<$($life,)* D: Data> FusedIterator for $name<$($life,)* D> {}
+    };
+}
+
+iterator! {
+    /// The items of a query, to read. Comes from [`Query::iter`](super::Query::iter).
+    Iter<'w, 's> = D::Read<'w, 's>, read
+}
+
+iterator! {
+    /// The items of a query, to write. Comes from [`Query::iter_mut`](super::Query::iter_mut).
+    IterMut<'s> = D::Item<'s>, item
+}

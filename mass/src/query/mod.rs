@@ -1,0 +1,33 @@
+//! Finding the entities that match, and reaching their data.
+//!
+//! Nothing here checks borrows while it runs. A query exists only where its requirements have been
+//! checked against each other and against all that runs beside it: by the rules and the scheduler
+//! in a processor, and by the borrow of the world outside one.
+
+mod data;
+mod fetch;
+mod filter;
+mod iter;
+mod narrow;
+mod parallel;
+mod plan;
+mod spread;
+mod standalone;
+mod view;
+mod walk;
+
+pub use data::{Data, IterableData, ParallelData, QueryData, ReadOnlyData};
+pub use fetch::{Cursor, Param};
+pub use filter::{AnyOf, Changed, ChunkFilter, ElementSet, Filter, Has, Where, With, Without};
+pub use iter::{Iter, IterMut};
+pub use narrow::{Narrowing, Unnarrowed};
+pub use parallel::{Scratch, WorkerState};
+pub use standalone::ChangeCursor;
+pub use view::Query;
+
+pub(crate) use fetch::Env;
+pub(crate) use plan::Plan;
+pub(crate) use spread::Spread;
+pub(crate) use standalone::Plans;
+pub(crate) use view::View;
+pub(crate) use walk::{Span, Walk};

@@ -1,0 +1,94 @@
+//! Narrowing a query at run time, chunk by chunk.
+
+use std::marker::PhantomData;
+
+use super::walk::Narrow;
+use super::{Data, Query};
+use crate::meta::{Element, SharedFragment, TypeInfo, kind};
+use crate::requirement::Usage;
+use crate::storage::{ChunkId, Storage};
+use crate::{Error, Shared};
+
+/// Which of its chunks a query visits: all, or those chosen by [`Query::filter_chunks`] and
+/// [`Query::sharing`].
+#[expect(private_bounds, reason = "sealed")]
+pub trait Narrowing: Tested {}
+
+impl<N: Tested> Narrowing for N {}
+
+pub(super) trait Tested {
+    fn test(&self) -> Option<Narrow<'_>>;
+}
+
+/// The [`Narrowing`] that keeps every chunk.
+#[derive(Clone, Copy, Debug)]
+pub struct Unnarrowed;
+
+impl Tested for Unnarrowed {
+    #[inline(always)]
+    fn test(&self) -> Option<Narrow<'_>> {
+        None
+    }
+}
+
+struct Narrowed<T>(T);
+
+impl<T: Fn(&Storage, ChunkId) -> bool> Tested for Narrowed<T> {
+    fn test(&self) -> Option<Narrow<'_>> {
+        Some(&self.0)
+    }
+}
+
+impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
+    fn narrow<T: Fn(&Storage, ChunkId) -> bool>(self, test: T) -> Query<'w, D, F, impl Narrowing> {
+        let Self { view, narrowing: earlier, .. } = self;
+        let both = move |storage: &Storage, chunk: ChunkId| {
+            earlier.test().is_none_or(|earlier| earlier(storage, chunk)) && test(storage, chunk)
+        };
+        Query { view, narrowing: Narrowed(both), types: PhantomData }
+    }
+
+    /// The same query for a while, to narrow it and still have the whole one afterwards.
+    pub fn reborrow(&mut self) -> Query<'_, D, F, impl Narrowing> {
+        let test = self.narrowing.test();
+        let narrowing = Narrowed(move |storage: &Storage, chunk| test.is_none_or(|test| test(storage, chunk)));
+        Query { view: self.view, narrowing, types: PhantomData }
+    }
+
+    /// Keeps the chunks whose shared or chunk fragment `T` passes `test`.
+    ///
+    /// # Panics
+    /// In a processor, unless `D` fetches `T`: the scheduler must know that it is read.
+    #[track_caller]
+    pub fn filter_chunks<T: Element<Kind: kind::PerChunk>>(
+        self,
+        test: impl Fn(&T) -> bool,
+    ) -> Query<'w, D, F, impl Narrowing> {
+        let info = TypeInfo::of::<T>();
+        let fetched = |(other, usage)| other == info && matches!(usage, Usage::Read | Usage::Write);
+        if self.view.in_processor && !self.view.plan.usages().any(fetched) {
+            let (query, name) = (Self::name(), info.name());
+            let message = format!("`{query}` tests its chunks by `{name}` without declaring it; add `&{name}` to its data");
+            Error::InvalidAccess { message }.raise();
+        }
+        let element = self.view.world.storage.element(info.id);
+        self.narrow(move |storage, chunk| {
+            let place = element.and_then(|element| storage.place(storage.chunk(chunk), element, info.kind));
+            // SAFETY: walks test only chunks with rows, so the value is there. The query may read
+            // it, and lends it mutably only between tests.
+            place.is_some_and(|place| test(unsafe { &*place.data.cast() }))
+        })
+    }
+
+    /// Keeps the entities that share this value.
+    ///
+    /// # Panics
+    /// If the handle comes from another world.
+    #[track_caller]
+    pub fn sharing<T: SharedFragment>(self, value: &Shared<T>) -> Query<'w, D, F, impl Narrowing + use<'w, D, F, N, T>> {
+        let storage = &self.view.world.storage;
+        let id = crate::error::OrRaise::or_raise(value.id_in(storage));
+        let element = storage.shared.get(id).element;
+        self.narrow(move |storage, chunk| storage.shared_in(storage.chunk(chunk), element) == Some(id))
+    }
+}

@@ -1,0 +1,74 @@
+//! Bundles: several values that reach an entity together.
+//!
+//! Storage sees a bundle as bytes and a list of parts at known offsets. That keeps the code for
+//! structural changes out of users' builds, and a large fragment off the stack.
+
+use std::mem::offset_of;
+
+use crate::meta::{Element, TypeInfo, kind};
+
+/// How a part of a bundle is given.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// The value itself.
+    Value,
+    /// An `Arc<Token>` for a shared value that is interned already.
+    Handle,
+    /// Only the type: a tag, or a chunk fragment that keeps its default.
+    Name,
+}
+
+/// One element of a bundle.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub(crate) info: &'static TypeInfo,
+    pub(crate) offset: usize,
+    pub(crate) form: Form,
+}
+
+/// One fragment, tag, shared value or chunk fragment, or a tuple of up to 16 bundles.
+///
+/// `#[derive(Bundle)]` makes a struct of bundles one too.
+///
+/// # Safety
+/// Do not implement it by hand. The parts must own all that the value owns, without overlap.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a bundle",
+    label = "cannot be put on an entity",
+    note = "a bundle is a type with `#[derive(Fragment)]`, `Tag`, `SharedFragment`, `ChunkFragment` or `Bundle`, or a tuple of up to 16 such"
+)]
+pub unsafe trait Bundle: Send + Sync + Sized + 'static {
+    /// Reports each part, for a bundle that starts at offset `base`.
+    #[doc(hidden)]
+    fn __parts(base: usize, visit: &mut impl FnMut(Part));
+}
+
+// SAFETY: the one part is the value.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Element<Kind: kind::OnEntity> + Send + Sync> Bundle for T {
+    #[inline(always)]
+    fn __parts(offset: usize, visit: &mut impl FnMut(Part)) {
+        visit(Part { info: TypeInfo::of::<T>(), offset, form: Form::Value });
+    }
+}
+
+macro_rules! tuple_bundle {
+    ($($T:ident $index:tt)*) => {
+        // SAFETY: a tuple is its fields, each a bundle at its own offset.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($T: Bundle),*> Bundle for ($($T,)*) {
+            #[inline(always)]
+            fn __parts(_base: usize, _visit: &mut impl FnMut(Part)) {
+                $($T::__parts(_base + offset_of!(Self, $index), _visit);)*
+            }
+        }
+    };
+}
+
+for_tuples!(tuple_bundle);
+
+pub(crate) fn parts_of<B: Bundle>() -> Vec<Part> {
+    let mut parts = Vec::new();
+    B::__parts(0, &mut |part| parts.push(part));
+    parts
+}

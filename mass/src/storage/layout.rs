@@ -1,0 +1,138 @@
+//! How a chunk's bytes are divided: the handles, the change versions, then each column.
+//!
+//! A table is the layout of every archetype with the same non-tag types and chunk size, so a
+//! change of tags can hand a chunk to another archetype as it is.
+
+use std::alloc::Layout;
+use std::sync::Arc;
+
+use super::ElementId;
+use super::memory::{BinId, Pool};
+use super::slots::MAX_ROWS;
+use crate::Entity;
+use crate::meta::{Kind, TypeInfo};
+
+pub(crate) const DEFAULT_CHUNK_BYTES: usize = 128 << 10;
+pub(crate) const CHUNK_BYTES: std::ops::RangeInclusive<usize> = 256..=16 << 20;
+const COLUMN_ALIGN: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Column {
+    pub element: ElementId,
+    pub info: &'static TypeInfo,
+}
+
+/// One of the sizes that a chunk grows through.
+pub(crate) struct SizeClass {
+    pub capacity: u32,
+    pub bytes: usize,
+    pub(super) bin: BinId,
+    pub(super) versions: usize,
+    /// Where each column starts. Chunks point into this, so it must never move.
+    pub(super) offsets: Arc<[usize]>,
+}
+
+pub(crate) struct Table {
+    /// Fragments, then chunk fragments, then shared fragments, which have a version but no bytes.
+    pub columns: Box<[Column]>,
+    pub fragments: usize,
+    /// Where the shared fragments start in `columns`.
+    pub first_shared: usize,
+    /// In order of capacity, and never empty.
+    pub classes: Box<[SizeClass]>,
+    pub full: u32,
+}
+
+impl Table {
+    pub(super) fn new(mut columns: Vec<Column>, chunk_bytes: usize, pool: &mut Pool) -> Self {
+        let rank = |column: &Column| match column.info.kind {
+            Kind::Fragment => 0,
+            Kind::ChunkFragment => 1,
+            _ => 2,
+        };
+        columns.sort_by_key(rank);
+        let stored = || columns.iter().filter(|column| rank(column) < 2);
+        let align = stored().map(|column| column.info.align()).fold(COLUMN_ALIGN, usize::max);
+        let mut class = |capacity: usize, bytes: usize| {
+            let layout = Layout::from_size_align(bytes, align).expect("a chunk fits in memory");
+            let mut offsets = Vec::with_capacity(columns.len());
+            place(&columns, capacity, |offset| offsets.push(offset));
+            SizeClass {
+                capacity: capacity as u32,
+                bytes,
+                bin: pool.bin(layout),
+                versions: capacity * size_of::<Entity>(),
+                offsets: offsets.into(),
+            }
+        };
+
+        let mut classes: Vec<SizeClass> = Vec::new();
+        for bytes in sizes(chunk_bytes) {
+            let capacity = rows_that_fit(&columns, bytes);
+            if capacity > classes.last().map_or(0, |last| last.capacity as usize) {
+                classes.push(class(capacity, bytes));
+            }
+        }
+        if classes.is_empty() {
+            classes.push(class(1, place(&columns, 1, |_| ())));
+        }
+        Self {
+            fragments: columns.iter().filter(|column| rank(column) == 0).count(),
+            first_shared: stored().count(),
+            full: classes[classes.len() - 1].capacity,
+            classes: classes.into(),
+            columns: columns.into(),
+        }
+    }
+
+    /// The smallest class that holds `rows`, or else the largest.
+    pub(super) fn class_for(&self, rows: usize) -> usize {
+        let too_small = self.classes.partition_point(|class| (class.capacity as usize) < rows);
+        too_small.min(self.classes.len() - 1)
+    }
+
+    /// The bytes that each entity takes in a chunk, its handle included.
+    pub fn row_bytes(&self) -> usize {
+        row_bytes(&self.columns)
+    }
+}
+
+/// Two sizes to each doubling, so that a chunk that is still growing is at least two thirds full.
+fn sizes(largest: usize) -> impl Iterator<Item = usize> {
+    let steps = (8..).flat_map(|power| [1 << power, 3 << (power - 1)]);
+    steps.take_while(move |&bytes| bytes < largest).chain([largest])
+}
+
+fn row_bytes(columns: &[Column]) -> usize {
+    let fragments = columns.iter().filter(|column| column.info.kind == Kind::Fragment);
+    size_of::<Entity>() + fragments.map(|column| column.info.size()).sum::<usize>()
+}
+
+fn rows_that_fit(columns: &[Column], bytes: usize) -> usize {
+    let (mut fits, mut too_many) = (0, (bytes / row_bytes(columns)).min(MAX_ROWS) + 1);
+    while too_many - fits > 1 {
+        let rows = (fits + too_many) / 2;
+        if place(columns, rows, |_| ()) <= bytes {
+            fits = rows;
+        } else {
+            too_many = rows;
+        }
+    }
+    fits
+}
+
+/// Reports each column's offset in a chunk of `rows` rows, and returns the chunk's size.
+fn place(columns: &[Column], rows: usize, mut offset: impl FnMut(usize)) -> usize {
+    let mut end = rows * size_of::<Entity>() + columns.len() * size_of::<u64>();
+    for Column { info, .. } in columns {
+        let (align, bytes) = match info.kind {
+            Kind::Fragment => (info.align().max(COLUMN_ALIGN), info.size() * rows),
+            Kind::ChunkFragment => (info.align(), info.size()),
+            _ => (1, 0),
+        };
+        end = end.next_multiple_of(align);
+        offset(end);
+        end += bytes;
+    }
+    end
+}

@@ -1,0 +1,229 @@
+//! The interner of shared values.
+//!
+//! A value is found by its type and its key's bytes, which are compared in full, so equal hashes
+//! never merge two values. It lives while a partition or a handle holds it, and then until the
+//! next sweep.
+
+use std::alloc::Layout;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Weak};
+
+use super::graveyard::Graveyard;
+use super::memory::Block;
+use super::{ElementId, SharedId};
+use crate::meta::{KeyMap, KeyWriter, SharedKey, TypeInfo};
+
+/// What a user's handle holds on to. Its address proves which world it came from.
+pub(crate) struct Token(SharedId);
+
+pub(crate) struct SharedValue {
+    pub element: ElementId,
+    pub info: &'static TypeInfo,
+    /// The change version, then the value.
+    block: Block,
+    /// A place is made before the value moves in, and a panic may come between the two. No chunk
+    /// ever has a row that shares an unfilled place.
+    filled: bool,
+    key: Arc<[u8]>,
+    partitions: u32,
+    token: Weak<Token>,
+    queued: bool,
+}
+
+impl SharedValue {
+    #[inline(always)]
+    pub fn data(&self) -> *mut u8 {
+        self.block.start().wrapping_add(self.info.align().max(size_of::<AtomicU64>()))
+    }
+
+    #[inline(always)]
+    pub fn version(&self) -> &AtomicU64 {
+        // SAFETY: `place_for` sets a version at the start of the block.
+        unsafe { &*self.block.start().cast() }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct SharedValues {
+    values: Vec<Option<SharedValue>>,
+    free: Vec<SharedId>,
+    ids: KeyMap<Arc<[u8]>, SharedId>,
+    /// The values that no partition held when last seen.
+    loose: Vec<SharedId>,
+    key: KeyWriter,
+}
+
+impl SharedValues {
+    #[inline(always)]
+    pub fn get(&self, id: SharedId) -> &SharedValue {
+        self.values[id.index()].as_ref().expect("a shared value outlives its holders")
+    }
+
+    fn get_mut(&mut self, id: SharedId) -> &mut SharedValue {
+        self.values[id.index()].as_mut().expect("a shared value outlives its holders")
+    }
+
+    pub fn all_of(&self, element: ElementId) -> impl Iterator<Item = SharedId> {
+        let values = self.values.iter().enumerate();
+        values.filter_map(move |(at, value)| {
+            let value = value.as_ref()?;
+            (value.filled && value.element == element).then_some(SharedId(at as u32))
+        })
+    }
+
+    /// Finds or makes the place of the values equal to `value`, which it only reads. Runs user code.
+    ///
+    /// # Safety
+    /// `value` is a valid value of the shared fragment `info`, whose id is `element`.
+    pub unsafe fn place_for(
+        &mut self,
+        element: ElementId,
+        info: &'static TypeInfo,
+        value: *const u8,
+    ) -> SharedId {
+        // A hand-written key may replace the writer, so the type goes last, where it cannot be lost.
+        self.key.bytes.clear();
+        // SAFETY: the caller's promise.
+        unsafe { info.erased.write_key(value, &mut self.key) };
+        element.0.write_key(&mut self.key);
+        if let Some(&id) = self.ids.get(&*self.key.bytes) {
+            return id;
+        }
+
+        let (layout, _) = Layout::new::<AtomicU64>().extend(info.layout).expect("it fits in memory");
+        let block = Block::new(layout);
+        // SAFETY: the layout starts with a version.
+        unsafe { block.start().cast::<AtomicU64>().write(AtomicU64::new(0)) };
+        let key: Arc<[u8]> = self.key.bytes.as_slice().into();
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.values.push(None);
+            SharedId(self.values.len() as u32 - 1)
+        });
+        self.ids.insert(Arc::clone(&key), id);
+        self.loose.push(id);
+        self.values[id.index()] = Some(SharedValue {
+            element,
+            info,
+            block,
+            filled: false,
+            key,
+            partitions: 0,
+            token: Weak::new(),
+            queued: true,
+        });
+        id
+    }
+
+    /// Moves `value` into its place, or to the graveyard if an equal one was there first.
+    ///
+    /// # Safety
+    /// `id` is what [`place_for`](Self::place_for) gave for `value`, which is not used again.
+    pub unsafe fn fill(&mut self, id: SharedId, value: *const u8, graveyard: &mut Graveyard) {
+        let place = self.get_mut(id);
+        // SAFETY: the place has the value's type, and holds nothing unless it is filled.
+        unsafe {
+            if std::mem::replace(&mut place.filled, true) {
+                graveyard.admit(place.info, value);
+            } else {
+                place.data().copy_from_nonoverlapping(value, place.info.size());
+            }
+        }
+    }
+
+    pub fn token(&mut self, id: SharedId) -> Arc<Token> {
+        let value = self.get_mut(id);
+        value.token.upgrade().unwrap_or_else(|| {
+            let token = Arc::new(Token(id));
+            value.token = Arc::downgrade(&token);
+            token
+        })
+    }
+
+    /// The value that `token` holds, unless it is from another world.
+    pub fn redeem(&self, token: &Arc<Token>) -> Option<SharedId> {
+        let value = self.values.get(token.0.index())?.as_ref()?;
+        (value.token.as_ptr() == Arc::as_ptr(token)).then_some(token.0)
+    }
+
+    pub(super) fn hold(&mut self, id: SharedId) {
+        self.get_mut(id).partitions += 1;
+    }
+
+    pub(super) fn let_go(&mut self, id: SharedId) {
+        let value = self.get_mut(id);
+        value.partitions -= 1;
+        if value.partitions == 0 && !std::mem::replace(&mut value.queued, true) {
+            self.loose.push(id);
+        }
+    }
+
+    #[inline]
+    pub(super) fn needs_sweep(&self) -> bool {
+        !self.loose.is_empty()
+    }
+
+    /// Sends the values that nothing holds to the graveyard.
+    pub(super) fn sweep(&mut self, graveyard: &mut Graveyard) {
+        let mut loose = std::mem::take(&mut self.loose);
+        loose.retain(|&id| {
+            let value = self.get_mut(id);
+            if value.partitions > 0 {
+                value.queued = false;
+                return false;
+            }
+            let held = value.token.strong_count() > 0;
+            if !held {
+                self.evict(id, graveyard);
+            }
+            held
+        });
+        self.loose = loose;
+    }
+
+    fn evict(&mut self, id: SharedId, graveyard: &mut Graveyard) {
+        if let Some(value) = self.values[id.index()].take() {
+            self.ids.remove(&value.key);
+            self.free.push(id);
+            if value.filled {
+                // SAFETY: the place is filled, and its block is freed without another look.
+                unsafe { graveyard.admit(value.info, value.data()) };
+            }
+        }
+    }
+
+    pub(super) fn evict_all(&mut self, graveyard: &mut Graveyard) {
+        (0..self.values.len()).for_each(|at| self.evict(SharedId(at as u32), graveyard));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::hash::{BuildHasher, Hasher};
+
+    use crate::meta::KeyMap;
+    use crate::{SharedFragment, World};
+
+    #[derive(SharedFragment, Debug, PartialEq)]
+    #[mass(key)]
+    struct Pair(u64, u64);
+
+    #[test]
+    fn two_values_whose_hashes_collide_stay_two() {
+        let map = KeyMap::<(), ()>::default();
+        let state_after = |first: u64| {
+            let mut hasher = map.hasher().build_hasher();
+            hasher.write_usize(20);
+            hasher.write_u64(first);
+            hasher.finish()
+        };
+        // The second word cancels the state that the first left.
+        let pair = |first: u64| Pair(first, state_after(first));
+        let mut world = World::new();
+        let (a, b) = (world.spawn(pair(1)), world.spawn(pair(2)));
+
+        let keys = world.storage.shared.ids.keys();
+        let hashes: Vec<u64> = keys.map(|key| map.hasher().hash_one(key)).collect();
+        assert_eq!(hashes, [hashes[0]; 2]);
+        assert_eq!((world.get(a), world.get(b)), (Some(&pair(1)), Some(&pair(2))));
+    }
+}

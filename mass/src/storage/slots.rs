@@ -1,0 +1,240 @@
+//! The entity table: from a handle to a chunk and a row, in 8 bytes an entity.
+//!
+//! A slot's serial only grows, and a slot whose serial is used up is never handed out again, so a
+//! stale handle never reaches a new entity.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::{ChunkId, Location};
+use crate::Entity;
+
+/// Serial in the low 24 bits, then 24 bits of chunk, then 16 of row. A vacant slot holds the
+/// serial of its next entity.
+#[derive(Clone, Copy)]
+struct Slot(u64);
+
+pub(super) const NO_INDEXES: &str = "the world has used up its entity indexes";
+const VACANT: u32 = (1 << 24) - 1;
+const RESERVED: u32 = VACANT - 1;
+pub(super) const MAX_CHUNKS: usize = RESERVED as usize;
+pub(super) const MAX_ROWS: usize = 1 << 16;
+
+impl Slot {
+    #[inline(always)]
+    fn new(serial: u32, chunk: u32, row: u32) -> Self {
+        Self(u64::from(serial) | u64::from(chunk) << 24 | u64::from(row) << 48)
+    }
+
+    #[inline(always)]
+    fn serial(self) -> u32 {
+        self.0 as u32 & Entity::MAX_SERIAL
+    }
+
+    #[inline(always)]
+    fn chunk(self) -> u32 {
+        (self.0 >> 24) as u32 & VACANT
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Slots {
+    slots: Vec<Slot>,
+    free: Vec<u32>,
+    /// How many handles [`promise`](Self::promise) has given out that the table does not show yet:
+    /// the top of `free`, then the slots past the end.
+    promised: AtomicUsize,
+    /// The slots that may not be reused, and whether each has fallen vacant.
+    pinned: BTreeMap<u32, bool>,
+    living: usize,
+    context: u8,
+    first_index: u32,
+}
+
+impl Slots {
+    pub fn new(context: u8, first_index: u32) -> Self {
+        Self { context, first_index, ..Self::default() }
+    }
+
+    pub fn living(&self) -> usize {
+        self.living
+    }
+
+    /// One more than the highest [`position`](Self::position) of any entity.
+    pub fn extent(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn context(&self) -> u8 {
+        self.context
+    }
+
+    #[inline(always)]
+    pub fn position(&self, entity: Entity) -> usize {
+        entity.index().wrapping_sub(self.first_index) as usize
+    }
+
+    #[inline(always)]
+    fn current(&self, entity: Entity) -> Option<Slot> {
+        let slot = *self.slots.get(self.position(entity))?;
+        let low = u32::from(self.context) << Entity::SERIAL_BITS | slot.serial();
+        (entity.to_bits() as u32 == low).then_some(slot)
+    }
+
+    #[inline(always)]
+    pub fn locate(&self, entity: Entity) -> Option<Location> {
+        let slot = self.current(entity)?;
+        let location = Location { chunk: ChunkId(slot.chunk()), row: (slot.0 >> 48) as u32 };
+        (slot.chunk() < RESERVED).then_some(location)
+    }
+
+    pub fn is_reserved(&self, entity: Entity) -> bool {
+        self.current(entity).is_some_and(|slot| slot.chunk() == RESERVED)
+    }
+
+    #[inline(always)]
+    fn handle(&self, position: usize, serial: u32) -> Entity {
+        let index = u32::try_from(position).ok().and_then(|p| p.checked_add(self.first_index));
+        Entity::new(index.expect(NO_INDEXES), self.context, serial)
+    }
+
+    /// How many more handles can be handed out.
+    pub fn available(&mut self) -> usize {
+        self.keep_promises();
+        let unused = (1 << 32) - u64::from(self.first_index) - self.slots.len() as u64;
+        usize::try_from(unused).unwrap_or(usize::MAX).saturating_add(self.free.len())
+    }
+
+    pub fn make_room(&mut self, more: usize) {
+        // The count may come from an iterator's hint, which may be absurd.
+        let _ = self.slots.try_reserve(more.saturating_sub(self.free.len()));
+    }
+
+    /// Hands out a handle for an entity that is about to fill `location`.
+    #[inline(always)]
+    pub fn create(&mut self, location: Location) -> Entity {
+        let entity = self.take(location.chunk.0, location.row);
+        self.living += 1;
+        entity
+    }
+
+    pub fn reserve(&mut self) -> Entity {
+        self.take(RESERVED, 0)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, chunk: u32, row: u32) -> Entity {
+        self.keep_promises();
+        match self.free.pop() {
+            Some(position) => {
+                let slot = &mut self.slots[position as usize];
+                *slot = Slot::new(slot.serial(), chunk, row);
+                let serial = slot.serial();
+                self.handle(position as usize, serial)
+            }
+            None => {
+                let entity = self.handle(self.slots.len(), 1);
+                self.slots.push(Slot::new(1, chunk, row));
+                entity
+            }
+        }
+    }
+
+    /// Reserves a handle without writing to the table, which other threads may be reading.
+    pub fn promise(&self) -> Entity {
+        let nth = self.promised.load(Relaxed);
+        let entity = match self.free.len().checked_sub(nth + 1) {
+            Some(at) => {
+                let position = self.free[at] as usize;
+                self.handle(position, self.slots[position].serial())
+            }
+            None => self.handle(self.slots.len() + nth - self.free.len(), 1),
+        };
+        self.promised.store(nth + 1, Relaxed);
+        entity
+    }
+
+    #[inline(always)]
+    pub fn keep_promises(&mut self) {
+        #[cold]
+        fn keep(slots: &mut Slots) {
+            for _ in 0..std::mem::take(slots.promised.get_mut()) {
+                slots.reserve();
+            }
+        }
+        if *self.promised.get_mut() != 0 {
+            keep(self);
+        }
+    }
+
+    /// Turns a reserved handle into a living one.
+    pub fn build(&mut self, entity: Entity, location: Location) {
+        self.relocate(entity, location);
+        self.living += 1;
+    }
+
+    #[inline(always)]
+    pub fn relocate(&mut self, entity: Entity, location: Location) {
+        let position = self.position(entity);
+        self.slots[position] = Slot::new(entity.serial(), location.chunk.0, location.row);
+    }
+
+    #[inline(always)]
+    pub fn destroy(&mut self, entity: Entity) {
+        self.living -= 1;
+        self.release(entity);
+    }
+
+    /// Vacates the slot of a reserved handle, or of an entity that no longer counts as living.
+    #[inline(always)]
+    pub fn release(&mut self, entity: Entity) {
+        self.keep_promises();
+        let position = self.position(entity);
+        if entity.serial() == Entity::MAX_SERIAL {
+            self.slots[position] = Slot::new(Entity::MAX_SERIAL, VACANT, 0);
+            return;
+        }
+        self.slots[position] = Slot::new(entity.serial() + 1, VACANT, 0);
+        if !self.pinned.is_empty()
+            && let Some(vacant) = self.pinned.get_mut(&(position as u32))
+        {
+            *vacant = true;
+            return;
+        }
+        self.free.push(position as u32);
+    }
+
+    /// Keeps a living entity's slot from being reused until [`unpin`](Self::unpin).
+    pub fn pin(&mut self, entity: Entity) {
+        self.pinned.entry(self.position(entity) as u32).or_insert(false);
+    }
+
+    pub fn unpin(&mut self, entity: Entity) {
+        self.keep_promises();
+        let position = self.position(entity) as u32;
+        if self.pinned.remove(&position) == Some(true) {
+            self.free.push(position);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_retires_when_its_serial_is_used_up() {
+        let here = Location { chunk: ChunkId(0), row: 0 };
+        let mut slots = Slots::default();
+        let first = slots.create(here);
+        slots.destroy(first);
+        slots.slots[0] = Slot::new(Entity::MAX_SERIAL, VACANT, 0);
+
+        let last = slots.create(here);
+        assert_eq!((last.index(), last.serial()), (0, Entity::MAX_SERIAL));
+        slots.destroy(last);
+
+        assert_eq!(slots.create(here).index(), 1);
+        assert!(slots.locate(first).is_none() && slots.locate(last).is_none());
+    }
+}

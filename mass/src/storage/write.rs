@@ -1,0 +1,267 @@
+//! Putting a bundle into the storage.
+//!
+//! All user code that can panic (keys, the defaults of chunk fragments) runs first, while the
+//! bundle is only borrowed: [`Storage::destination`], then [`Storage::room`]. The step that takes
+//! the bundle runs none.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::bundle::{Form, Part};
+use super::edit::{SharedSource, Write};
+use super::memory::copy_value;
+use super::shared::Token;
+use super::slots::NO_INDEXES;
+use super::{Bundle, ChunkId, EdgeId, Location, PartitionId, Rows, SharedId, Storage, Values};
+use crate::meta::Kind;
+use crate::{Entity, Error};
+
+impl Storage {
+    /// The partition that an entity of `from`, or a new one, reaches along `edge`.
+    ///
+    /// # Safety
+    /// `bundle` is a valid bundle of the edge's edit, and the edge starts at the archetype of
+    /// `from`, or without `from` at an archetype that has no types.
+    #[inline(always)]
+    pub unsafe fn destination(
+        &mut self,
+        edge: EdgeId,
+        from: Option<ChunkId>,
+        bundle: *const u8,
+    ) -> Result<PartitionId, Error> {
+        let to = self.archetype(self.edge(edge).to);
+        if to.has_shared {
+            // SAFETY: the caller's promise.
+            unsafe { self.shared_destination(edge, from, bundle) }
+        } else {
+            Ok(to.partitions[0])
+        }
+    }
+
+    /// Also notes in `brought` the place of each shared value that the bundle brings.
+    unsafe fn shared_destination(
+        &mut self,
+        edge: EdgeId,
+        from: Option<ChunkId>,
+        bundle: *const u8,
+    ) -> Result<PartitionId, Error> {
+        let edge = &self.edges[edge.index()];
+        let leaves = &self.edits[edge.edit.index()].leaves;
+        self.brought.resize(leaves.len(), SharedId(0));
+        self.partition_key.clear();
+        self.partition_key.push(edge.to.0);
+        for source in &edge.shared {
+            let value = match *source {
+                SharedSource::Kept(nth) => {
+                    let from = &self.chunks[from.expect("a new entity keeps nothing").index()];
+                    self.partitions[from.partition.index()].shared[nth]
+                }
+                SharedSource::Brought(nth) => {
+                    let Part { info, offset, form } = leaves[nth].part;
+                    // SAFETY: the part lies at that offset, in that form.
+                    self.brought[nth] = unsafe {
+                        let part = bundle.add(offset);
+                        if form == Form::Handle {
+                            let foreign = || Error::ForeignShared { name: info.name() };
+                            self.shared.redeem(&*part.cast()).ok_or_else(foreign)?
+                        } else {
+                            self.shared.place_for(leaves[nth].element, info, part)
+                        }
+                    };
+                    self.brought[nth]
+                }
+            };
+            self.partition_key.push(value.0);
+        }
+        Ok(self.keyed_partition())
+    }
+
+    /// Whether the chunk is in that partition.
+    #[inline(always)]
+    pub fn is_in(&self, chunk: ChunkId, partition: PartitionId) -> bool {
+        self.chunk(chunk).partition == partition
+    }
+
+    /// Adds a row to the chunk for a new entity, or for a `reserved` handle.
+    ///
+    /// # Safety
+    /// The chunk has room, and the caller writes every column before any user code runs.
+    #[inline(always)]
+    pub unsafe fn add_row(&mut self, id: ChunkId, reserved: Option<Entity>) -> (Entity, u32) {
+        let chunk = &self.chunks[id.index()];
+        let location = Location { chunk: id, row: chunk.len };
+        let entity = match reserved {
+            Some(entity) => {
+                self.slots.build(entity, location);
+                entity
+            }
+            None => self.slots.create(location),
+        };
+        // SAFETY: the chunk has room.
+        unsafe { chunk.handles().add(chunk.len()).write(entity) };
+        self.lengthen(id, 1);
+        (entity, location.row)
+    }
+
+    /// Takes the bundles from `first` on, one for each of `rows`.
+    ///
+    /// # Safety
+    /// The rows have just come along `edge` into this chunk, or stayed there, and the bundles are
+    /// valid for its edit and not taken. If the edit brings shared values there is one row, and
+    /// [`destination`](Self::destination) was last called for its bundle.
+    #[inline(always)]
+    pub unsafe fn write_rows(
+        &mut self,
+        edge: EdgeId,
+        id: ChunkId,
+        rows: Rows<'_>,
+        values: &mut Values<'_>,
+        first: usize,
+    ) {
+        let (chunk, edge) = (&self.chunks[id.index()], &self.edges[edge.index()]);
+        if !edge.has_writes {
+            return;
+        }
+        let (leaves, now) = (&self.edits[edge.edit.index()].leaves, *self.tick.get_mut());
+        for (nth, row) in rows.iter().enumerate() {
+            let bundle = values.take(first + nth);
+            for (part, (leaf, write)) in leaves.iter().zip(&edge.writes).enumerate() {
+                let Part { info, offset, form } = leaf.part;
+                // SAFETY: each part is moved exactly once: into a column of its own type, where a
+                // live value leaves for the graveyard first; into the interner; or away.
+                unsafe {
+                    let value = bundle.wrapping_add(offset);
+                    let column = match *write {
+                        Write::Init { column } => {
+                            let place = chunk.column(column).add(row as usize * info.size());
+                            copy_value(value, place, info.size());
+                            column
+                        }
+                        Write::Overwrite { column } => {
+                            let place = chunk.column(column).add(row as usize * info.size());
+                            self.graveyard.admit(info, place);
+                            copy_value(value, place, info.size());
+                            column
+                        }
+                        Write::Chunk { column, overwrite } if overwrite || row == 0 => {
+                            self.graveyard.admit(info, chunk.column(column));
+                            copy_value(value, chunk.column(column), info.size());
+                            column
+                        }
+                        Write::Chunk { column, .. } => {
+                            self.graveyard.admit(info, value);
+                            column
+                        }
+                        Write::Shared { column } if form == Form::Handle => {
+                            value.cast::<Arc<Token>>().drop_in_place();
+                            column
+                        }
+                        Write::Shared { column } => {
+                            self.shared.fill(self.brought[part], value, &mut self.graveyard);
+                            column
+                        }
+                        Write::Discard if form == Form::Handle => {
+                            value.cast::<Arc<Token>>().drop_in_place();
+                            continue;
+                        }
+                        Write::Discard => {
+                            self.graveyard.admit(info, value);
+                            continue;
+                        }
+                        Write::Nothing => continue,
+                    };
+                    chunk.version(column).store(now, Relaxed);
+                }
+            }
+        }
+    }
+
+    /// Spawns bundles from `next` until it ends or the chunk is full, and says whether it ended.
+    /// If `next` panics, the entities so far stay.
+    ///
+    /// # Safety
+    /// `edge` is the plain edit that inserts `B`, from an archetype without types to the chunk's.
+    #[inline]
+    pub unsafe fn fill_chunk<B: Bundle>(
+        &mut self,
+        edge: EdgeId,
+        id: ChunkId,
+        mut next: impl FnMut() -> Option<B>,
+    ) -> bool {
+        /// Counts the rows in, however the loop ends.
+        struct Filled<'a> {
+            storage: &'a mut Storage,
+            id: ChunkId,
+            rows: usize,
+        }
+        impl Drop for Filled<'_> {
+            fn drop(&mut self) {
+                // SAFETY: the loop has written every column of that many rows.
+                unsafe { self.storage.name_rows(self.id, self.rows) };
+            }
+        }
+
+        let room = self.space(id);
+        let (chunk, now) = (&self.chunks[id.index()], *self.tick.get_mut());
+        let start = chunk.len();
+        let mut columns = std::mem::take(&mut self.columns);
+        columns.clear();
+        for write in &self.edges[edge.index()].writes {
+            if let Write::Init { column } = *write {
+                // SAFETY: a column of the edge's target.
+                unsafe {
+                    chunk.version(column).store(now, Relaxed);
+                    columns.push(chunk.column(column).offset_from_unsigned(chunk.block.start()));
+                }
+            }
+        }
+        let block = chunk.block.start();
+        let mut filled = Filled { storage: self, id, rows: 0 };
+        let mut ended = false;
+        while filled.rows < room {
+            let Some(bundle) = next() else {
+                ended = true;
+                break;
+            };
+            let (bundle, row, mut nth) = (ManuallyDrop::new(bundle), start + filled.rows, 0);
+            B::__parts(0, &mut |Part { info, offset, .. }| {
+                if matches!(info.kind, Kind::Fragment) {
+                    // SAFETY: the fragments come in the order of the edge's writes, and the row is
+                    // within the capacity. The other parts of a plain bundle need no drop.
+                    unsafe {
+                        let place = block.add(*columns.get_unchecked(nth) + row * info.size());
+                        let value = (&raw const bundle).cast::<u8>().add(offset);
+                        place.copy_from_nonoverlapping(value, info.size());
+                    }
+                    nth += 1;
+                }
+            });
+            filled.rows += 1;
+        }
+        filled.storage.columns = columns;
+        ended
+    }
+
+    /// How many new entities the chunk can take, which has room for one.
+    pub fn space(&mut self, id: ChunkId) -> usize {
+        let handles = self.slots.available();
+        assert!(handles > 0, "{NO_INDEXES}");
+        handles.min(self.chunk(id).capacity() - self.chunk(id).len())
+    }
+
+    /// Gives handles to `count` rows past the chunk's end, and counts them in.
+    ///
+    /// # Safety
+    /// The rows are within [`space`](Self::space), and every fragment column of them is written,
+    /// or will be before any user code runs.
+    pub unsafe fn name_rows(&mut self, id: ChunkId, count: usize) {
+        let chunk = &self.chunks[id.index()];
+        for row in chunk.len..chunk.len + count as u32 {
+            let entity = self.slots.create(Location { chunk: id, row });
+            // SAFETY: the row is within the capacity.
+            unsafe { chunk.handles().add(row as usize).write(entity) };
+        }
+        self.lengthen(id, count);
+    }
+}

@@ -1,0 +1,83 @@
+//! The threads that help a caller, and the vector instructions that its loops use.
+
+mod board;
+mod simd;
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+pub(crate) use board::Job;
+use board::{Board, Helpers};
+pub(crate) use simd::vectorised;
+pub use simd::Simd;
+
+use crate::Error;
+
+/// Work that takes less than this many nanoseconds is done before a woken thread could help.
+pub(crate) const WORTH_SHARING_NS: f32 = 50_000.0;
+
+const MAX_THREADS: usize = 1024;
+
+/// The calling thread and whoever helps it. Clones share the helpers.
+#[derive(Clone, Default)]
+pub(crate) struct Workers(Option<Arc<Crew>>);
+
+struct Crew {
+    board: Arc<Board>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Workers {
+    /// The caller and `threads - 1` threads of their own. Unlike tasks on a rayon pool, they are
+    /// handed work without an allocation.
+    pub fn spawn(threads: usize) -> Result<Self, Error> {
+        if !(1..=MAX_THREADS).contains(&threads) {
+            let message = format!(
+                "`threads({threads})` is out of range; give 1 to {MAX_THREADS}, counting the calling thread"
+            );
+            return Err(Error::InvalidSetting { message });
+        }
+        if threads == 1 {
+            return Ok(Self(None));
+        }
+        let mut crew = Crew { board: Board::new(Helpers::Own(threads - 1)), threads: Vec::new() };
+        for nth in 1..threads {
+            let board = Arc::clone(&crew.board);
+            let thread = std::thread::Builder::new().name(format!("mass-{nth}"));
+            crew.threads.push(thread.spawn(move || board.serve()).map_err(|cause| {
+                let message = format!("could not start thread {nth} of {threads}: {cause}");
+                Error::InvalidSetting { message }
+            })?);
+        }
+        Ok(Self(Some(Arc::new(crew))))
+    }
+
+    /// The caller and the threads of `pool`, or without one of the caller's current rayon pool.
+    pub fn on_rayon(pool: Option<Arc<rayon_core::ThreadPool>>) -> Self {
+        Self(Some(Arc::new(Crew { board: Board::new(Helpers::Rayon(pool)), threads: Vec::new() })))
+    }
+
+    /// How many threads may work on one job, the caller included.
+    #[inline]
+    pub fn threads(&self) -> usize {
+        self.0.as_ref().map_or(1, |crew| crew.board.helpers() + 1)
+    }
+
+    /// Runs `own` on this thread. While it runs, each ticket that is offered on the job may have
+    /// another thread call `help`. Returns when those calls have, and raises the first panic.
+    ///
+    /// Nothing waits for a helper that has not started, so `own` must be able to finish alone.
+    pub fn share(&self, help: &(dyn Fn(&Job<'_>) + Sync), own: impl FnOnce(&Job<'_>)) {
+        Job::run(self.0.as_ref().map(|crew| &crew.board), help, own);
+    }
+}
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        self.board.close();
+        for thread in self.threads.drain(..) {
+            // A helper catches every panic of its jobs, so there is none to pass on.
+            let _ = thread.join();
+        }
+    }
+}
