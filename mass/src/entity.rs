@@ -23,6 +23,14 @@ impl Entity {
         Self(NonZeroU64::new(bits).expect("serials start at 1"))
     }
 
+    /// Whether two lists are equal, at the speed of `memcmp`.
+    #[inline]
+    pub(crate) fn same(a: &[Self], b: &[Self]) -> bool {
+        // SAFETY: a handle is a `u64`.
+        let bits = |list: &[Self]| unsafe { &*(std::ptr::from_ref(list) as *const [u64]) };
+        bits(a) == bits(b)
+    }
+
     /// The handle as one number, equal in equal runs.
     #[inline]
     pub const fn to_bits(self) -> u64 {

@@ -4,7 +4,8 @@ use std::fmt;
 
 use crate::{Entity, Phase};
 
-pub(crate) type BoxedError = Box<dyn std::error::Error + Send + Sync>;
+/// Any error that a processor or a command can return.
+pub type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A mistake that only shows at run time. Its text names what is at fault.
 #[derive(Debug)]

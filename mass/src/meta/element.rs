@@ -79,6 +79,20 @@ element_traits! {
         "`{Self}` is not a signal", "add `#[derive(Signal)]` to it";
 }
 
+/// The only field that a tag may have, which a generic one needs.
+#[diagnostic::on_unimplemented(
+    message = "a tag cannot have a field",
+    label = "a tag stores nothing",
+    note = "remove the field, or use `#[derive(Fragment)]` to keep data on each entity; a generic tag may have `PhantomData`"
+)]
+pub trait TagField {}
+
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> TagField for std::marker::PhantomData<T> {}
+
+#[allow(missing_docs)]
+pub const fn tag_field<F: TagField>() {}
+
 /// The kinds as types, so that trait bounds can tell them apart.
 #[allow(missing_docs)]
 pub mod kind {

@@ -132,7 +132,7 @@ pub struct Declaration {
     /// Whether it has a primary index, so that the order of its writers decides who holds a key.
     pub has_primary: bool,
     /// Runs when a world first meets the type.
-    pub set_up: Option<fn(&mut crate::World)>,
+    pub set_up: Option<fn(&mut crate::world::SetUp<'_>)>,
 }
 
 #[allow(missing_docs)]

@@ -7,7 +7,7 @@ mod probe;
 mod type_map;
 
 pub use element::{
-    ChunkFragment, Element, Fragment, SharedFragment, Signal, Subsystem, Tag, kind,
+    ChunkFragment, Element, Fragment, SharedFragment, Signal, Subsystem, Tag, kind, tag_field,
 };
 pub use info::{Declaration, FieldInfo, Kind, ThreadSafety, TypeInfo};
 pub use key::{KeyWriter, SharedKey};

@@ -31,6 +31,14 @@ impl<V> TypeMap<V> {
         }
     }
 
+    pub fn get_mut(&mut self, key: TypeId) -> Option<&mut V> {
+        let mut at = self.wrap(hash(key));
+        while self.entries.get(at)?.as_ref()?.0 != key {
+            at = self.wrap(at + 1);
+        }
+        self.entries[at].as_mut().map(|(_, value)| value)
+    }
+
     /// Adds a key that is not in the map.
     pub fn insert(&mut self, key: TypeId, value: V) {
         self.len += 1;

@@ -226,15 +226,11 @@ macro_rules! read_as_item {
                 unsafe { Self::item(fetch, row, len) }
             }
         }
-        allow!([$($generics)*] $ty: QueryData, ReadOnlyData IterableData ParallelData);
+        admit!([$($generics)*] $ty: QueryData, ReadOnlyData IterableData ParallelData);
     };
 }
 
-macro_rules! allow {
-    ($generics:tt $ty:ty: $($safe:ident)?, $($marker:ident)*) => {
-        $(allow!(@safe $generics $ty: $safe);)?
-        $(allow!(@unsafe $generics $ty: $marker);)*
-    };
+macro_rules! admit {
     (@safe [$($generics:tt)*] $ty:ty: $marker:ident) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> $crate::query::$marker for $ty {}
@@ -244,28 +240,32 @@ macro_rules! allow {
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> $crate::query::$marker for $ty {}
     };
+    ($generics:tt $ty:ty: $($safe:ident)?, $($marker:ident)*) => {
+        $(admit!(@safe $generics $ty: $safe);)?
+        $(admit!(@unsafe $generics $ty: $marker);)*
+    };
 }
 
-pub(super) use {allow, read_as_item};
+pub(super) use {admit, read_as_item};
 
 handles! {
     Entity: false, |at, _| Entity = *at;
     &[Entity]: true, |at, len| &'w [Entity] = from_raw_parts(at, len);
 }
 
-allow!([T: Element<Kind: kind::Readable>] &T: QueryData, ReadOnlyData);
-allow!([T: Element] &T: , IterableData ParallelData);
-allow!([T: Element<Kind: kind::Writable>] &mut T: QueryData,);
-allow!([T: Element<Kind: kind::OwnedByRow>] &mut T: , IterableData);
-allow!([T: Element<Kind: kind::OwnedByChunk>] &mut T: , ParallelData);
-allow!([T: Fragment] &[T]: QueryData, ReadOnlyData);
-allow!([T: Fragment] &mut [T]: QueryData,);
-allow!([T: Element] &[T]: , IterableData ParallelData);
-allow!([T: Element] &mut [T]: , IterableData ParallelData);
-allow!([D: Optional + QueryData] Option<D>: QueryData,);
-allow!([D: Optional + ReadOnlyData] Option<D>: , ReadOnlyData);
-allow!([D: Optional + IterableData] Option<D>: , IterableData);
-allow!([D: Optional + ParallelData] Option<D>: , ParallelData);
+admit!([T: Element<Kind: kind::Readable>] &T: QueryData, ReadOnlyData);
+admit!([T: Element] &T: , IterableData ParallelData);
+admit!([T: Element<Kind: kind::Writable>] &mut T: QueryData,);
+admit!([T: Element<Kind: kind::OwnedByRow>] &mut T: , IterableData);
+admit!([T: Element<Kind: kind::OwnedByChunk>] &mut T: , ParallelData);
+admit!([T: Fragment] &[T]: QueryData, ReadOnlyData);
+admit!([T: Fragment] &mut [T]: QueryData,);
+admit!([T: Element] &[T]: , IterableData ParallelData);
+admit!([T: Element] &mut [T]: , IterableData ParallelData);
+admit!([D: Optional + QueryData] Option<D>: QueryData,);
+admit!([D: Optional + ReadOnlyData] Option<D>: , ReadOnlyData);
+admit!([D: Optional + IterableData] Option<D>: , IterableData);
+admit!([D: Optional + ParallelData] Option<D>: , ParallelData);
 
 macro_rules! tuple_data {
     ($($T:ident $index:tt)*) => {
@@ -281,10 +281,10 @@ macro_rules! tuple_data {
                 unsafe { ($($T::read(_fetch.$index, _row, _len),)*) }
             }
         }
-        allow!([$($T: QueryData),*] ($($T,)*): QueryData,);
-        allow!([$($T: ReadOnlyData),*] ($($T,)*): , ReadOnlyData);
-        allow!([$($T: IterableData),*] ($($T,)*): , IterableData);
-        allow!([$($T: ParallelData),*] ($($T,)*): , ParallelData);
+        admit!([$($T: QueryData),*] ($($T,)*): QueryData,);
+        admit!([$($T: ReadOnlyData),*] ($($T,)*): , ReadOnlyData);
+        admit!([$($T: IterableData),*] ($($T,)*): , IterableData);
+        admit!([$($T: ParallelData),*] ($($T,)*): , ParallelData);
     };
 }
 

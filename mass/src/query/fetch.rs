@@ -29,12 +29,17 @@ impl Env {
 pub struct Cursor {
     pub(crate) places: *const Place,
     pub(crate) entities: *const Entity,
-    /// The position of the rows among those that were signalled.
-    pub(crate) nth: usize,
+    /// See [`Span::nth`](super::Span::nth).
+    pub(crate) nth: u32,
     pub(crate) env: Env,
 }
 
 impl Cursor {
+    #[inline(always)]
+    pub(crate) fn outside_chunks(env: Env) -> Self {
+        Self { places: std::ptr::null(), entities: std::ptr::null(), nth: 0, env }
+    }
+
     /// # Safety
     /// There is a next place.
     #[inline(always)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::data::{allow, read_as_item};
+use super::data::{admit, read_as_item};
 use super::{Cursor, Data, Param};
 use crate::meta::{Element, TypeInfo, kind};
 use crate::requirement::Access;

@@ -84,6 +84,11 @@ impl Plan {
         self.terms.iter().map(|term| (term.info, term.requirement.usage))
     }
 
+    /// Each type that the plan names, and whether an entity must have it.
+    pub fn presences(&self) -> impl Iterator<Item = (&'static TypeInfo, Presence)> {
+        self.terms.iter().map(|term| (term.info, term.requirement.presence))
+    }
+
     #[inline(always)]
     pub fn is_current(&self, storage: &Storage) -> bool {
         self.epoch == storage.epoch()

@@ -1,5 +1,6 @@
 //! Queries made straight from a world, and the plans that the world keeps for them.
 
+use std::any::type_name;
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::sync::Mutex;
@@ -8,7 +9,7 @@ use super::{Data, Filter, Narrowing, Plan, Query, QueryData, ReadOnlyData, View}
 use crate::error::OrRaise;
 use crate::meta::KeyMap;
 use crate::requirement::{Access, Requirements, Setting, Usage};
-use crate::storage::{Storage, Tick};
+use crate::storage::Tick;
 use crate::unwind::lock;
 use crate::{Error, World};
 
@@ -25,18 +26,27 @@ impl<D: Data, F: Filter> Chain<D, F> {
         &Access::All(&[Access::All(&[]), Access::Query(&Access::All(&[D::ACCESS, F::ACCESS]))]);
 }
 
+impl Plan {
+    /// A plan of its own for a query outside a processor.
+    pub fn standing_alone<D: Data, F: Filter>(world: &World) -> Result<Self, Error> {
+        Self::checked(world, Chain::<D, F>::ACCESS, type_name::<D>())
+    }
+
+    fn checked(world: &World, chain: &'static Access, name: &'static str) -> Result<Self, Error> {
+        let set = Requirements { chain, names: &["the query"], triggered: false };
+        let requirements = set.checked(Setting { name, parallel: false, observer: false, on: None })?;
+        requirements.iter().filter_map(|it| it.info).try_for_each(|info| world.check_context(info))?;
+        Ok(Self::new(&requirements, 1, true))
+    }
+}
+
 impl Plans {
-    fn current<'w>(&'w self, storage: &'w Storage, chain: &'static Access, name: &'static str) -> Result<&'w Plan, Error> {
-        let mut plans = lock(&self.0);
+    fn current<'w>(&'w self, world: &'w World, chain: &'static Access, name: &'static str) -> Result<&'w Plan, Error> {
+        let (storage, mut plans) = (&world.storage, lock(&self.0));
         let key = std::ptr::from_ref(chain).addr();
         let plan = match plans.get(&key) {
             Some(plan) => plan.get(),
-            None => {
-                let set = Requirements { chain, names: &["the query"], triggered: false };
-                let requirements = set.checked(Setting { name, parallel: false, observer: false, on: None })?;
-                let plan = Box::new(UnsafeCell::new(Plan::new(&requirements, 1, true)));
-                plans.entry(key).or_insert(plan).get()
-            }
+            None => plans.entry(key).or_insert(Box::new(UnsafeCell::new(Plan::checked(world, chain, name)?))).get(),
         };
         // SAFETY: a plan is boxed and never removed. It goes stale only under `&mut` of the storage,
         // which ends every borrow handed out here, so nobody is reading one that is stale.
@@ -65,7 +75,7 @@ impl ChangeCursor {
 
 impl World {
     fn view<D: Data, F: Filter>(&self) -> Result<View<'_>, Error> {
-        let plan = self.plans.current(&self.storage, Chain::<D, F>::ACCESS, std::any::type_name::<Query<'_, D, F>>())?;
+        let plan = self.plans.current(self, Chain::<D, F>::ACCESS, type_name::<D>())?;
         Ok(View { world: self, plan, workers: &self.workers, tick: self.storage.now(), since: 0, in_processor: false })
     }
 

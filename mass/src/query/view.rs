@@ -100,7 +100,7 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
 
     /// How many entities match.
     pub fn count(&self) -> usize {
-        self.walk().map(Span::len).sum()
+        self.walk().rows()
     }
 
     /// Whether no entity matches.
@@ -116,9 +116,7 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
 
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<Span> {
-        let location = self.view.world.storage.slots.locate(entity)?;
-        let entry = self.view.plan.entry_of(location.chunk)?;
-        self.walk().accepts(entry).then(|| Span::new(entry, location.row, 1))
+        self.walk().find(entity)
     }
 
     /// # Safety

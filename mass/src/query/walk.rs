@@ -1,6 +1,7 @@
 //! The loop over a plan's chunks and rows that every way of running a query shares.
 
 use super::{Cursor, Env, Param, Plan};
+use crate::Entity;
 use crate::storage::{ChunkId, Storage, Tick};
 
 /// Consecutive rows of one entry of a plan. Never empty.
@@ -9,7 +10,7 @@ pub(crate) struct Span {
     pub entry: u32,
     pub start: u32,
     pub end: u32,
-    /// Its position among the rows that were signalled.
+    /// Added to a row, wrapping, it gives the row's position among those that were signalled.
     pub nth: u32,
 }
 
@@ -65,6 +66,19 @@ impl<'a> Walk<'a> {
         !self.filtered || test(self.storage, self.plan, entry, self.since, self.narrow)
     }
 
+    /// The entity's row, if the walk has it. The plan must be one that looks up.
+    #[inline(always)]
+    pub fn find(&self, entity: Entity) -> Option<Span> {
+        let location = self.storage.slots.locate(entity)?;
+        let entry = self.plan.entry_of(location.chunk)?;
+        self.accepts(entry).then(|| Span::new(entry, location.row, 1))
+    }
+
+    /// How many rows are left.
+    pub fn rows(self) -> usize {
+        self.map(Span::len).sum()
+    }
+
     #[inline(always)]
     pub fn cursor(&self, span: Span, env: Env) -> Cursor {
         let entry = span.entry as usize;
@@ -73,7 +87,7 @@ impl<'a> Walk<'a> {
         Cursor {
             places: self.plan.places.as_ptr().wrapping_add(entry * self.plan.width()),
             entities: chunk.handles(),
-            nth: span.nth as usize,
+            nth: span.nth,
             env,
         }
     }

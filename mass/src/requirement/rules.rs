@@ -36,17 +36,13 @@ pub struct Verdict {
     len: usize,
 }
 
-#[allow(missing_docs)]
-impl Verdict {
-    pub const fn blames(&self, parameter: usize) -> bool {
-        matches!(self.parameter, Some(blamed) if blamed == parameter)
-    }
-
-    pub const fn message(&self) -> &str {
-        match std::str::from_utf8(self.text.split_at(self.len).0) {
-            Ok(text) => text,
-            Err(_) => unreachable!(),
-        }
+/// Stops the build, at the place of the call, if the verdict blames that parameter.
+#[track_caller]
+pub const fn check(verdict: &Verdict, parameter: usize) {
+    if matches!(verdict.parameter, Some(blamed) if blamed == parameter)
+        && let Ok(message) = std::str::from_utf8(verdict.text.split_at(verdict.len).0)
+    {
+        panic!("{}", message);
     }
 }
 
@@ -78,6 +74,9 @@ impl Requirements {
     /// The list, once it is known to obey every rule.
     pub(crate) fn checked(&self, setting: Setting) -> Result<Vec<Requirement>, Error> {
         let all = self.resolve();
+        // The rules tell signals apart by the ids that the derives made up.
+        let received = |r: &Requirement| matches!(*r.source, Access::Received(info) if Some(info) != setting.on);
+        let setting = Setting { on: setting.on.filter(|_| !all.iter().any(received)), ..setting };
         match (Rules { all: &all, set: self, setting }).first_fault() {
             None => Ok(all),
             Some(fault) => Err(Error::InvalidAccess { message: crate::meta::short_name(&fault.pieces.concat()) }),

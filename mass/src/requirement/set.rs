@@ -140,6 +140,7 @@ impl fmt::Display for Requirement {
             (Access::Query(_), ..) => return f.write_str("a query"),
             (Access::State(state), ..) => return f.write_str(state.name),
             (Access::Received(_), ..) => "receives",
+            (Access::Uses(TypeInfo { kind: Kind::Signal, .. }, _), Usage::Write, _) => "runs on",
             (_, Usage::Watch, _) => "watches",
             (_, Usage::Read, _) => "reads",
             (_, Usage::Concurrent, _) => "concurrently writes",

@@ -4,13 +4,15 @@
 //! values goes at the first tidy-up that finds it empty.
 
 use super::layout::{Column, Table};
-use super::{ArchetypeId, ChunkId, ElementId, FamilyId, PartitionId, SharedId, Storage};
+use super::{ArchetypeId, Chunk, ChunkId, ElementId, FamilyId, PartitionId, SharedId, Storage};
 use crate::meta::Kind;
 
 /// The name and chunk size that an archetype passes on to those derived from it.
 pub(crate) struct Family {
     pub name: Option<String>,
     pub chunk_bytes: usize,
+    /// The archetype that it was made for.
+    first: ArchetypeId,
 }
 
 const ABSENT: u32 = u32::MAX;
@@ -56,9 +58,14 @@ pub(crate) struct Partition {
 }
 
 impl Storage {
+    /// The next archetype to be made must be of this family.
     pub fn add_family(&mut self, name: Option<String>, chunk_bytes: usize) -> FamilyId {
-        self.families.push(Family { name, chunk_bytes });
+        self.families.push(Family { name, chunk_bytes, first: ArchetypeId(self.archetypes.len() as u32) });
         FamilyId(self.families.len() as u32 - 1)
+    }
+
+    pub fn archetype_named(&self, name: &str) -> Option<ArchetypeId> {
+        self.families.iter().find(|family| family.name.as_deref() == Some(name)).map(|family| family.first)
     }
 
     pub fn family(&self, id: FamilyId) -> &Family {
@@ -84,6 +91,13 @@ impl Storage {
     pub fn chunks_of(&self, archetype: ArchetypeId) -> impl Iterator<Item = ChunkId> {
         let partitions = self.archetype(archetype).partitions.iter();
         partitions.flat_map(|id| self.partitions[id.index()].chunks.iter().copied())
+    }
+
+    /// The chunks that have rows which share the value.
+    pub fn chunks_sharing(&self, value: SharedId) -> impl Iterator<Item = &Chunk> {
+        let partitions = self.shared.get(value).partitions.iter();
+        let chunks = partitions.flat_map(|id| &self.partitions[id.index()].chunks);
+        chunks.map(|&id| self.chunk(id)).filter(|chunk| chunk.len() > 0)
     }
 
     /// How many combinations of shared values the archetype's entities have.
@@ -139,8 +153,8 @@ impl Storage {
             return id;
         }
         let shared: Box<[SharedId]> = self.partition_key[1..].iter().map(|&id| SharedId(id)).collect();
-        shared.iter().for_each(|&value| self.shared.hold(value));
         let id = self.add_partition(ArchetypeId(self.partition_key[0]), shared);
+        self.partitions[id.index()].shared.iter().for_each(|&value| self.shared.hold(value, id));
         self.partition_ids.insert(self.partition_key.as_slice().into(), id);
         // It stays empty if a panic stops the rows from arriving.
         self.mark_untidy(id);
@@ -168,7 +182,7 @@ impl Storage {
         self.partition_key.push(archetype.0);
         for value in std::mem::take(&mut partition.shared) {
             self.partition_key.push(value.0);
-            self.shared.let_go(value);
+            self.shared.let_go(value, id);
         }
         self.partition_ids.remove(&*self.partition_key);
         let list = &mut self.archetypes[archetype.index()].partitions;

@@ -72,6 +72,11 @@ impl Chunk {
         self.capacity as usize
     }
 
+    #[inline(always)]
+    pub fn room(&self) -> usize {
+        (self.capacity - self.len) as usize
+    }
+
     pub fn bytes(&self) -> usize {
         self.block.size()
     }

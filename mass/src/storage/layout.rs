@@ -25,7 +25,6 @@ pub(crate) struct Column {
 /// One of the sizes that a chunk grows through.
 pub(crate) struct SizeClass {
     pub capacity: u32,
-    pub bytes: usize,
     pub(super) bin: BinId,
     pub(super) versions: usize,
     /// Where each column starts. Chunks point into this, so it must never move.
@@ -59,7 +58,6 @@ impl Table {
             place(&columns, capacity, |offset| offsets.push(offset));
             SizeClass {
                 capacity: capacity as u32,
-                bytes,
                 bin: pool.bin(layout),
                 versions: capacity * size_of::<Entity>(),
                 offsets: offsets.into(),

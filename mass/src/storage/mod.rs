@@ -12,6 +12,7 @@ mod edit;
 mod graveyard;
 mod layout;
 mod memory;
+mod packs;
 mod room;
 mod rows;
 mod shared;
@@ -24,7 +25,8 @@ use std::any::TypeId;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use archetype::Archetype;
-pub use bundle::{Bundle, Part};
+pub use bundle::{Bundle, Part, field_parts};
+pub(crate) use packs::{Packs, Source};
 pub(crate) use bundle::{Form, parts_of};
 pub(crate) use chunk::{Chunk, Rows, Tick};
 pub(crate) use edit::{EditSpec, Edits, Mode, Write};

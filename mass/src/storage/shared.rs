@@ -6,11 +6,12 @@
 
 use std::alloc::Layout;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::graveyard::Graveyard;
 use super::memory::Block;
-use super::{ElementId, SharedId};
+use super::{ElementId, PartitionId, SharedId};
+use crate::unwind::lock;
 use crate::meta::{KeyMap, KeyWriter, SharedKey, TypeInfo};
 
 /// What a user's handle holds on to. Its address proves which world it came from.
@@ -25,8 +26,8 @@ pub(crate) struct SharedValue {
     /// ever has a row that shares an unfilled place.
     filled: bool,
     key: Arc<[u8]>,
-    partitions: u32,
-    token: Weak<Token>,
+    pub(super) partitions: Vec<PartitionId>,
+    token: Mutex<Weak<Token>>,
     queued: bool,
 }
 
@@ -107,8 +108,8 @@ impl SharedValues {
             block,
             filled: false,
             key,
-            partitions: 0,
-            token: Weak::new(),
+            partitions: Vec::new(),
+            token: Mutex::default(),
             queued: true,
         });
         id
@@ -130,29 +131,34 @@ impl SharedValues {
         }
     }
 
-    pub fn token(&mut self, id: SharedId) -> Arc<Token> {
-        let value = self.get_mut(id);
-        value.token.upgrade().unwrap_or_else(|| {
+    pub fn token(&self, id: SharedId) -> Arc<Token> {
+        let mut known = lock(&self.get(id).token);
+        known.upgrade().unwrap_or_else(|| {
             let token = Arc::new(Token(id));
-            value.token = Arc::downgrade(&token);
+            *known = Arc::downgrade(&token);
             token
         })
+    }
+
+    pub fn has_token(&self, id: SharedId) -> bool {
+        lock(&self.get(id).token).strong_count() > 0
     }
 
     /// The value that `token` holds, unless it is from another world.
     pub fn redeem(&self, token: &Arc<Token>) -> Option<SharedId> {
         let value = self.values.get(token.0.index())?.as_ref()?;
-        (value.token.as_ptr() == Arc::as_ptr(token)).then_some(token.0)
+        (lock(&value.token).as_ptr() == Arc::as_ptr(token)).then_some(token.0)
     }
 
-    pub(super) fn hold(&mut self, id: SharedId) {
-        self.get_mut(id).partitions += 1;
+    pub(super) fn hold(&mut self, id: SharedId, by: PartitionId) {
+        self.get_mut(id).partitions.push(by);
     }
 
-    pub(super) fn let_go(&mut self, id: SharedId) {
+    pub(super) fn let_go(&mut self, id: SharedId, by: PartitionId) {
         let value = self.get_mut(id);
-        value.partitions -= 1;
-        if value.partitions == 0 && !std::mem::replace(&mut value.queued, true) {
+        let at = value.partitions.iter().rposition(|&holder| holder == by);
+        value.partitions.swap_remove(at.expect("the partition holds the value"));
+        if value.partitions.is_empty() && !std::mem::replace(&mut value.queued, true) {
             self.loose.push(id);
         }
     }
@@ -167,11 +173,11 @@ impl SharedValues {
         let mut loose = std::mem::take(&mut self.loose);
         loose.retain(|&id| {
             let value = self.get_mut(id);
-            if value.partitions > 0 {
+            if !value.partitions.is_empty() {
                 value.queued = false;
                 return false;
             }
-            let held = value.token.strong_count() > 0;
+            let held = self.has_token(id);
             if !held {
                 self.evict(id, graveyard);
             }

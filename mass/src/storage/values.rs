@@ -33,6 +33,11 @@ impl<'a> Values<'a> {
         Self { start, stride: 0, taken: std::slice::from_mut(taken), order: None }
     }
 
+    /// A bundle every `stride` bytes from `start`, for each flag.
+    pub fn many(start: *mut u8, stride: usize, taken: &'a mut [bool]) -> Self {
+        Self { start, stride, taken, order: None }
+    }
+
     pub fn in_order(self, order: Option<&'a [u32]>) -> Self {
         Self { order, ..self }
     }
@@ -59,11 +64,16 @@ impl<'a> Values<'a> {
 
 /// Owns one bundle.
 pub(crate) struct Single<B> {
-    pub bundle: ManuallyDrop<B>,
-    pub taken: bool,
+    bundle: ManuallyDrop<B>,
+    taken: bool,
 }
 
 impl<B> Single<B> {
+    #[inline(always)]
+    pub fn new(bundle: B) -> Self {
+        Self { bundle: ManuallyDrop::new(bundle), taken: false }
+    }
+
     #[inline(always)]
     pub fn values(&mut self) -> Values<'_> {
         Values::one((&raw mut self.bundle).cast(), &mut self.taken)
@@ -104,10 +114,6 @@ impl Payloads {
         // SAFETY: made for `B` just above.
         bundles.for_each(|bundle| unsafe { payloads.push(bundle) });
         payloads
-    }
-
-    pub fn empty_like(&self) -> Self {
-        Self::erased(self.layout, self.drop)
     }
 
     pub fn len(&self) -> usize {

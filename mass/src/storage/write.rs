@@ -77,6 +77,12 @@ impl Storage {
         Ok(self.keyed_partition())
     }
 
+    /// Where an edge leads whose target has no shared fragments.
+    #[inline(always)]
+    pub fn only_partition(&self, edge: EdgeId) -> PartitionId {
+        self.archetype(self.edge(edge).to).partitions[0]
+    }
+
     /// Whether the chunk is in that partition.
     #[inline(always)]
     pub fn is_in(&self, chunk: ChunkId, partition: PartitionId) -> bool {
@@ -177,8 +183,8 @@ impl Storage {
         }
     }
 
-    /// Spawns bundles from `next` until it ends or the chunk is full, and says whether it ended.
-    /// If `next` panics, the entities so far stay.
+    /// Spawns `first`, then the `rest` until they end or the chunk is full, and says whether they
+    /// ended. If the iterator panics, the entities so far stay.
     ///
     /// # Safety
     /// `edge` is the plain edit that inserts `B`, from an archetype without types to the chunk's.
@@ -187,7 +193,8 @@ impl Storage {
         &mut self,
         edge: EdgeId,
         id: ChunkId,
-        mut next: impl FnMut() -> Option<B>,
+        first: B,
+        rest: &mut impl Iterator<Item = B>,
     ) -> bool {
         /// Counts the rows in, however the loop ends.
         struct Filled<'a> {
@@ -218,13 +225,8 @@ impl Storage {
         }
         let block = chunk.block.start();
         let mut filled = Filled { storage: self, id, rows: 0 };
-        let mut ended = false;
-        while filled.rows < room {
-            let Some(bundle) = next() else {
-                ended = true;
-                break;
-            };
-            let (bundle, row, mut nth) = (ManuallyDrop::new(bundle), start + filled.rows, 0);
+        let put = |bundle: B, row: usize| {
+            let (bundle, mut nth) = (ManuallyDrop::new(bundle), 0);
             B::__parts(0, &mut |Part { info, offset, .. }| {
                 if matches!(info.kind, Kind::Fragment) {
                     // SAFETY: the fragments come in the order of the edge's writes, and the row is
@@ -237,6 +239,16 @@ impl Storage {
                     nth += 1;
                 }
             });
+        };
+        put(first, start);
+        filled.rows = 1;
+        let mut ended = false;
+        while filled.rows < room {
+            let Some(bundle) = rest.next() else {
+                ended = true;
+                break;
+            };
+            put(bundle, start + filled.rows);
             filled.rows += 1;
         }
         filled.storage.columns = columns;

@@ -1,0 +1,42 @@
+//! `#[derive(Bundle)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, parse_quote};
+
+use crate::Errors;
+use crate::element::is_packed;
+use crate::options::Options;
+
+pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
+    let mass = Options::of(&input.attrs, "an option of a bundle", &["crate"], errors).mass();
+    let name = &input.ident;
+    let fields: Vec<_> = match &input.data {
+        Data::Struct(data) if !is_packed(input) => data.fields.members().zip(&data.fields).collect(),
+        _ => {
+            errors.at(name, "a bundle is a struct that is not `repr(packed)`; for one value of this type on each entity, use `#[derive(Fragment)]`");
+            Vec::new()
+        }
+    };
+    let mut generics = input.generics.clone();
+    if !generics.params.is_empty() {
+        let bounds = &mut generics.make_where_clause().predicates;
+        bounds.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static));
+        fields.iter().map(|(_, field)| &field.ty).for_each(|ty| bounds.push(parse_quote!(#ty: #mass::Bundle)));
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let parts = fields.iter().map(|(member, field)| {
+        let ty = &field.ty;
+        quote!(#mass::__private::field_parts::<Self, #ty>(|__it| &raw const __it.#member, __base + ::core::mem::offset_of!(Self, #member), __visit);)
+    });
+    // The parts are those of the fields, which are aligned and do not overlap.
+    quote! {
+        #[automatically_derived]
+        unsafe impl #parameters #mass::Bundle for #name #arguments #bounds {
+            #[inline]
+            fn __parts(__base: ::core::primitive::usize, __visit: &mut impl ::core::ops::FnMut(#mass::__private::Part)) {
+                #(#parts)*
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Parses lists of `name` and `name = value`, in an attribute or in `#[mass(..)]`.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Attribute, Expr, Ident, LitStr, Path, Token, Type};
+
+use crate::Errors;
+
+enum Value {
+    Flag,
+    Type(Box<Type>),
+    Path(Path),
+    Expr(Box<Expr>),
+    Words(Vec<LitStr>),
+}
+
+#[derive(Default)]
+pub struct Options(Vec<(Ident, Value)>);
+
+/// `A`, `"A"`, `A | B` or `(A, B)`.
+fn words(input: ParseStream<'_>) -> syn::Result<Vec<LitStr>> {
+    fn word(input: ParseStream<'_>) -> syn::Result<LitStr> {
+        if input.peek(LitStr) {
+            return input.parse();
+        }
+        // Of `Phase::FrameEnd`, the last word counts.
+        let path = input.call(Path::parse_mod_style)?;
+        let word = &path.segments[path.segments.len() - 1].ident;
+        Ok(LitStr::new(&word.unraw().to_string(), word.span()))
+    }
+    if input.peek(syn::token::Paren) {
+        let inner;
+        syn::parenthesized!(inner in input);
+        return Ok(inner.parse_terminated(word, Token![,])?.into_iter().collect());
+    }
+    Ok(Punctuated::<LitStr, Token![|]>::parse_separated_nonempty_with(input, word)?.into_iter().collect())
+}
+
+/// How the option's value is read and what one looks like, unless it is a flag.
+type Reader = (fn(ParseStream<'_>) -> syn::Result<Value>, &'static str);
+
+fn reader(name: &str) -> Option<Reader> {
+    Some(match name {
+        "before" | "after" | "after_flush" | "group" | "on" | "add" | "remove" => (|input| input.parse().map(Value::Type), "Name"),
+        "crate" | "with" => (|input| input.parse().map(Value::Path), "path"),
+        "run_if" => (|input| input.parse().map(Value::Expr), "function"),
+        "phase" | "flags" | "context" => (|input| words(input).map(Value::Words), "Name"),
+        _ => return None,
+    })
+}
+
+fn ungrouped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(inner) => ungrouped(&inner.elem),
+        Type::Paren(inner) => ungrouped(&inner.elem),
+        _ => ty,
+    }
+}
+
+impl Options {
+    /// `what` completes "`x` is not ..".
+    pub fn parse(&mut self, tokens: TokenStream, what: &str, known: &[&str], errors: &mut Errors) {
+        let list = |input: ParseStream<'_>| {
+            while !input.is_empty() {
+                let name = input.call(Ident::parse_any)?;
+                let text = name.to_string();
+                if !known.contains(&text.as_str()) {
+                    errors.unknown(&name, what, known);
+                    while !input.is_empty() && !input.peek(Token![,]) {
+                        input.parse::<TokenTree>()?;
+                    }
+                } else {
+                    let value = match (reader(&text), input.parse::<Option<Token![=]>>()?) {
+                        (Some((read, _)), Some(_)) => read(input)?,
+                        (Some((_, sample)), None) => return Err(syn::Error::new(name.span(), format!("`{name}` needs a value; write `{name} = {sample}`"))),
+                        (None, Some(_)) => return Err(syn::Error::new(name.span(), format!("`{name}` takes no value; write just `{name}`"))),
+                        (None, None) => Value::Flag,
+                    };
+                    if self.has(&text) && !["before", "after", "after_flush", "add", "remove", "context"].contains(&text.as_str()) {
+                        errors.at(&name, format!("`{name}` is given twice; remove one"));
+                    }
+                    self.0.push((name, value));
+                }
+                if !input.is_empty() {
+                    input.parse::<Token![,]>()?;
+                }
+            }
+            Ok(())
+        };
+        let parsed = list.parse2(tokens);
+        errors.keep(parsed);
+    }
+
+    /// The options in every `#[mass(..)]`.
+    pub fn of(attributes: &[Attribute], what: &str, known: &[&str], errors: &mut Errors) -> Self {
+        let mut options = Self::default();
+        for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("mass")) {
+            if let Some(list) = errors.keep(attribute.meta.require_list()) {
+                options.parse(list.tokens.clone(), what, known, errors);
+            }
+        }
+        options
+    }
+
+    fn values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Value> {
+        self.0.iter().filter(move |(other, _)| other == name).map(|(_, value)| value)
+    }
+
+    /// The user's token for the option.
+    pub fn word(&self, name: &str) -> Option<&Ident> {
+        self.0.iter().map(|(word, _)| word).find(|word| *word == name)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.word(name).is_some()
+    }
+
+    /// The option's type, path or expression.
+    pub fn tokens(&self, name: &str) -> Option<TokenStream> {
+        self.values(name).find_map(|value| match value {
+            Value::Type(ty) => Some(ty.to_token_stream()),
+            Value::Path(path) => Some(path.to_token_stream()),
+            Value::Expr(expr) => Some(expr.to_token_stream()),
+            Value::Flag | Value::Words(_) => None,
+        })
+    }
+
+    pub fn words(&self, name: &str) -> Vec<LitStr> {
+        self.values(name).flat_map(|value| if let Value::Words(words) = value { words.clone() } else { Vec::new() }).collect()
+    }
+
+    /// Each type of the option, with tuples taken apart.
+    pub fn types<'a>(&'a self, name: &'a str) -> Vec<&'a Type> {
+        let types = self.values(name).filter_map(|value| if let Value::Type(ty) = value { Some(ungrouped(ty)) } else { None });
+        types.flat_map(|ty| if let Type::Tuple(tuple) = ty { tuple.elems.iter().collect() } else { vec![ty] }).collect()
+    }
+
+    /// The path of the `mass` crate.
+    pub fn mass(&self) -> TokenStream {
+        self.tokens("crate").unwrap_or_else(|| quote!(::mass))
+    }
+
+    /// The fields of `Options` that place a processor or a group in the order.
+    pub fn order(&self) -> TokenStream {
+        let mass = self.mass();
+        let mut fields = TokenStream::new();
+        for name in ["before", "after", "after_flush"] {
+            if let Some(field) = self.word(name) {
+                let labels = self.types(name).into_iter().map(|ty| quote!(#mass::__private::Label::of::<#ty>()));
+                fields.extend(quote!(#field: &[#(#labels),*],));
+            }
+        }
+        if let Some(group) = self.tokens("group") {
+            let label = quote_spanned!(group.span()=> group::<#group>());
+            fields.extend(quote!(group: ::core::option::Option::Some(#mass::__private::Label::#label),));
+        }
+        fields
+    }
+}

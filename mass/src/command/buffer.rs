@@ -1,0 +1,220 @@
+//! The buffer: its queues, how two buffers are joined, and its lanes for parallel loops.
+
+use std::fmt;
+
+use crossbeam_utils::CachePadded;
+
+use super::spec::{Action, Spec};
+use crate::Entity;
+use crate::meta::TypeMap;
+use crate::query::WorkerState;
+use crate::storage::Payloads;
+use crate::unwind::FirstPanic;
+
+pub(super) struct Queue {
+    pub spec: &'static Spec,
+    pub targets: Vec<Entity>,
+    pub payloads: Payloads,
+    used: bool,
+}
+
+/// Consecutive edits in one queue. It ends where that queue's next stretch starts.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    pub queue: usize,
+    pub start: usize,
+}
+
+/// Changes to a world that wait for the next flush.
+///
+/// A processor takes `&mut Commands`, and its commands are flushed at the end of the phase. Any
+/// thread can also fill a buffer of its own, and hand it to [`World::apply`](crate::World::apply).
+/// A command on an entity that is no longer alive is skipped.
+///
+/// ```
+/// use mass::prelude::*;
+///
+/// #[derive(Fragment)]
+/// struct Age(u32);
+///
+/// let worker = std::thread::spawn(|| {
+///     let mut commands = Commands::new();
+///     commands.spawn(Age(0));
+///     commands
+/// });
+/// let mut world = World::new();
+/// world.apply(&mut worker.join().unwrap())?;
+/// assert_eq!(world.len(), 1);
+/// # Ok::<(), mass::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Commands {
+    /// The address of the spec of the last edit, and its queue. Zero matches no spec.
+    last_edit: (usize, usize),
+    /// Kept when they are emptied, so that a steady frame allocates nothing.
+    pub(super) queues: Vec<Queue>,
+    pub(super) despawns: Vec<Entity>,
+    places: TypeMap<usize>,
+    /// The queues that hold commands, in the order of their first.
+    pub(super) used: Vec<usize>,
+    pub(super) stretches: Vec<Stretch>,
+    lanes: Vec<CachePadded<Commands>>,
+    open_lanes: usize,
+}
+
+static_assertions::assert_impl_all!(Commands: Send);
+
+impl Commands {
+    /// An empty buffer.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether no command is waiting.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.used.is_empty() && self.despawns.is_empty()
+    }
+
+    /// How many commands are waiting.
+    pub fn len(&self) -> usize {
+        let len = |queue: &Queue| queue.targets.len().max(queue.payloads.len());
+        self.despawns.len() + self.queues.iter().map(len).sum::<usize>()
+    }
+
+    /// Drops the commands without applying them.
+    pub fn clear(&mut self) {
+        self.discard().resume();
+    }
+
+    /// Moves the commands of `other` behind these, as if they had been recorded here.
+    pub fn append(&mut self, other: &mut Self) {
+        for stretch in &other.stretches {
+            let at = self.place_of(other.queues[stretch.queue].spec);
+            let start = self.queues[at].targets.len() + stretch.start;
+            if self.stretches.last().is_none_or(|last| last.queue != at) {
+                self.stretches.push(Stretch { queue: at, start });
+            }
+        }
+        for &at in &other.used {
+            let from = &mut other.queues[at];
+            let to = self.queue(from.spec);
+            to.targets.append(&mut from.targets);
+            // SAFETY: specs with one key have one type of payload, and a buffer that has been lent
+            // is cleared before anyone else sees it.
+            unsafe { to.payloads.append(&mut from.payloads) };
+        }
+        self.despawns.append(&mut other.despawns);
+        self.last_edit = (0, 0);
+        other.clear();
+    }
+
+    /// Empties the buffer, and returns the first panic of a payload's `Drop`.
+    pub(crate) fn discard(&mut self) -> FirstPanic {
+        let mut panic = self.discard_lanes();
+        for at in self.used.drain(..) {
+            let queue = &mut self.queues[at];
+            queue.used = false;
+            queue.targets.clear();
+            panic.merge(queue.payloads.clear());
+        }
+        self.despawns.clear();
+        self.stretches.clear();
+        self.last_edit = (0, 0);
+        panic
+    }
+
+    /// Empties the lanes of a loop that panicked.
+    fn discard_lanes(&mut self) -> FirstPanic {
+        let mut panic = FirstPanic::default();
+        for lane in &mut self.lanes[..std::mem::take(&mut self.open_lanes)] {
+            panic.merge(lane.discard());
+        }
+        panic
+    }
+
+    #[inline(always)]
+    fn place_of(&mut self, spec: &'static Spec) -> usize {
+        #[cold]
+        fn add(commands: &mut Commands, spec: &'static Spec) -> usize {
+            commands.places.insert(spec.key, commands.queues.len());
+            commands.queues.push(Queue { spec, targets: Vec::new(), payloads: (spec.payloads)(), used: false });
+            commands.queues.len() - 1
+        }
+        match self.places.get(spec.key) {
+            Some(&at) => at,
+            None => add(self, spec),
+        }
+    }
+
+    /// The queue of `spec`, which counts as used from now on.
+    #[inline(always)]
+    pub(super) fn queue(&mut self, spec: &'static Spec) -> &mut Queue {
+        let at = self.place_of(spec);
+        let queue = &mut self.queues[at];
+        if !queue.used {
+            queue.used = true;
+            self.used.push(at);
+        }
+        queue
+    }
+
+    /// As [`queue`](Self::queue), for an edit.
+    #[inline(always)]
+    pub(super) fn edit_queue(&mut self, spec: &'static Spec) -> &mut Queue {
+        #[inline(never)]
+        fn turn(commands: &mut Commands, spec: &'static Spec) {
+            debug_assert!(matches!(spec.action, Action::Edit(_)));
+            let start = commands.queue(spec).targets.len();
+            let queue = commands.place_of(spec);
+            if commands.stretches.last().is_none_or(|last| last.queue != queue) {
+                commands.stretches.push(Stretch { queue, start });
+            }
+            commands.last_edit = (std::ptr::from_ref(spec).addr(), queue);
+        }
+        if self.last_edit.0 != std::ptr::from_ref(spec).addr() {
+            turn(self, spec);
+        }
+        // SAFETY: `turn` has noted one of the queues, and none is ever removed.
+        unsafe { self.queues.get_unchecked_mut(self.last_edit.1) }
+    }
+}
+
+impl fmt::Debug for Commands {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Commands").field("len", &self.len()).finish()
+    }
+}
+
+// SAFETY: each task has a buffer of its own. A task can replace the buffer that it is given, so the
+// one that owns the lanes is only given to a task that is alone.
+unsafe impl WorkerState for &mut Commands {
+    type Item<'a> = &'a mut Commands;
+    type Lanes = *mut Commands;
+
+    fn __open(&mut self, tasks: usize, _: usize) -> *mut Commands {
+        self.discard_lanes().resume();
+        if tasks <= 1 {
+            return &raw mut **self;
+        }
+        self.lanes.resize_with(tasks.max(self.lanes.len()), CachePadded::default);
+        self.open_lanes = tasks;
+        let start = self.lanes.as_mut_ptr();
+        let inner = std::ptr::from_ref::<Commands>(&self.lanes[0]).addr();
+        start.cast::<Commands>().with_addr(inner)
+    }
+
+    #[inline(always)]
+    unsafe fn __lane<'a>(lanes: *mut Commands, task: usize, _: usize) -> Self::Item<'a> {
+        // SAFETY: there is a lane for each task, that far apart, and this one's is not in use.
+        unsafe { &mut *lanes.byte_add(task * size_of::<CachePadded<Commands>>()) }
+    }
+
+    fn __close(&mut self) {
+        let mut lanes = std::mem::take(&mut self.lanes);
+        for lane in &mut lanes[..std::mem::take(&mut self.open_lanes)] {
+            self.append(lane);
+        }
+        self.lanes = lanes;
+    }
+}

@@ -1,0 +1,16 @@
+//! Changes that are recorded now and applied later, in batches.
+//!
+//! A buffer has one queue for each type of command. All that decides the outcome is the order of
+//! the commands in each queue, the order in which the queues were first used, and the order of the
+//! edits among each other. Joining two buffers keeps all three, so a buffer joined from the pieces
+//! of a parallel loop equals the one that a single thread would have recorded.
+
+mod apply;
+mod buffer;
+mod flush;
+mod record;
+mod spec;
+
+pub use buffer::Commands;
+pub(crate) use flush::Deferred;
+pub use spec::{BatchedCommand, CommandKind};

@@ -1,0 +1,216 @@
+//! What each type of command is, and how its queue is applied.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use crate::error::BoxedError;
+use crate::meta::short_name;
+use crate::storage::{ArchetypeId, Bundle, EditSpec, Edits, Payloads};
+use crate::{Entity, Error, Signal, World};
+
+/// When in a flush a command is applied: the kinds run in this order.
+///
+/// The adds, removes, swaps and sets of one entity still take effect in the order recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum CommandKind {
+    /// `spawn` and `build`.
+    Create,
+    /// `insert` and `insert_if_absent`.
+    Add,
+    /// `remove`.
+    Remove,
+    /// `swap_tags`.
+    ChangeComposition,
+    /// `set`, and the commands on relations.
+    Set,
+    /// `despawn`.
+    Destroy,
+    /// Signals.
+    Signal,
+    /// `run`.
+    Closure,
+}
+
+impl CommandKind {
+    pub(super) const ALL: [Self; 8] = [
+        Self::Create,
+        Self::Add,
+        Self::Remove,
+        Self::ChangeComposition,
+        Self::Set,
+        Self::Destroy,
+        Self::Signal,
+        Self::Closure,
+    ];
+}
+
+/// A command of your own, all of whose values in a flush are applied in one call.
+///
+/// ```
+/// use mass::prelude::*;
+///
+/// #[derive(Subsystem, Default)]
+/// struct Treasury(u32);
+///
+/// struct Pay(u32);
+///
+/// impl BatchedCommand for Pay {
+///     const KIND: CommandKind = CommandKind::Set;
+///
+///     fn apply(batch: impl ExactSizeIterator<Item = Self>, world: &mut World) -> Result<(), mass::BoxedError> {
+///         let treasury = world.subsystem_mut::<Treasury>().ok_or("there is no treasury")?;
+///         treasury.0 += batch.map(|pay| pay.0).sum::<u32>();
+///         Ok(())
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.insert_subsystem(Treasury(0));
+/// let mut commands = Commands::new();
+/// commands.push(Pay(2));
+/// commands.push(Pay(3));
+/// world.apply(&mut commands)?;
+/// assert_eq!(world.subsystem::<Treasury>().unwrap().0, 5);
+/// # Ok::<(), mass::Error>(())
+/// ```
+pub trait BatchedCommand: Send + Sized + 'static {
+    /// It runs after the built-in commands of this kind.
+    const KIND: CommandKind;
+
+    /// Applies the commands, which come in the order recorded.
+    ///
+    /// # Errors
+    /// An error comes out of the flush, which goes on.
+    fn apply(batch: impl ExactSizeIterator<Item = Self>, world: &mut World) -> Result<(), BoxedError>;
+}
+
+pub(super) type Closure = Box<dyn FnOnce(&mut World) + Send>;
+
+/// Applies a queue, whose payloads are of the type that its spec says.
+type Apply = unsafe fn(&mut World, &[Entity], &mut Payloads);
+
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    /// One target for each command, and one bundle unless that has no size and no drop.
+    Edit(&'static EditSpec),
+    BuiltIn(Apply),
+    /// Runs after the others of its kind.
+    User(Apply),
+}
+
+pub(super) struct Spec {
+    pub key: TypeId,
+    pub kind: CommandKind,
+    pub action: Action,
+    pub payloads: fn() -> Payloads,
+}
+
+/// The specs of the commands whose payload is `T`, and which remove `R`.
+pub(super) struct Specs<T, R = ()>(PhantomData<(T, R)>);
+
+impl<T: Send + 'static, R: 'static> Specs<T, R> {
+    const fn spec<Key: 'static>(kind: CommandKind, action: Action) -> Spec {
+        Spec { key: TypeId::of::<(Self, Key)>(), kind, action, payloads: Payloads::new::<T> }
+    }
+}
+
+impl<B: Bundle> Specs<B> {
+    pub const SPAWN: &'static Spec = &Self::spec::<[(); 0]>(CommandKind::Create, Action::BuiltIn(spawn::<B>));
+    pub const BUILD: &'static Spec = &Self::spec::<[(); 1]>(CommandKind::Create, Action::BuiltIn(build::<B>));
+    pub const INSERT: &'static Spec = &Self::spec::<[(); 2]>(CommandKind::Add, Action::Edit(Edits::<B>::INSERT));
+    pub const INSERT_IF_ABSENT: &'static Spec =
+        &Self::spec::<[(); 3]>(CommandKind::Add, Action::Edit(Edits::<B>::INSERT_IF_ABSENT));
+    pub const SET: &'static Spec = &Self::spec::<[(); 4]>(CommandKind::Set, Action::Edit(Edits::<B>::SET));
+}
+
+impl<R: Bundle> Specs<(), R> {
+    pub const REMOVE: &'static Spec = &Self::spec::<[(); 5]>(CommandKind::Remove, Action::Edit(Edits::<(), R>::INSERT));
+    /// `R` must be tags.
+    pub const TAG: &'static Spec = &Self::spec::<[(); 6]>(CommandKind::Add, Action::Edit(Edits::<R>::SWAP));
+}
+
+impl<From: Bundle, To: Bundle> Specs<(), (From, To)> {
+    /// `To` must be tags.
+    pub const SWAP: &'static Spec =
+        &Self::spec::<[(); 7]>(CommandKind::ChangeComposition, Action::Edit(Edits::<To, From>::SWAP));
+}
+
+/// A signal's target, its delay in seconds, and its value.
+pub(super) type Letter<S> = (Option<Entity>, f32, S);
+
+impl<S: Signal> Specs<Letter<S>> {
+    pub const SIGNAL: &'static Spec = &Self::spec::<[(); 8]>(CommandKind::Signal, Action::BuiltIn(signal::<S>));
+}
+
+impl<C: BatchedCommand> Specs<C> {
+    pub const BATCHED: &'static Spec = &Self::spec::<[(); 9]>(C::KIND, Action::User(batched::<C>));
+}
+
+impl Specs<Closure> {
+    /// By kind.
+    pub const CLOSURES: &'static [Spec; 8] = &[
+        Self::closures::<0>(),
+        Self::closures::<1>(),
+        Self::closures::<2>(),
+        Self::closures::<3>(),
+        Self::closures::<4>(),
+        Self::closures::<5>(),
+        Self::closures::<6>(),
+        Self::closures::<7>(),
+    ];
+
+    const fn closures<const KIND: usize>() -> Spec {
+        Self::spec::<[Closure; KIND]>(CommandKind::ALL[KIND], Action::User(closures))
+    }
+}
+
+unsafe fn spawn<B: Bundle>(world: &mut World, _: &[Entity], bundles: &mut Payloads) {
+    match world.edit_for(Edits::<B>::INSERT) {
+        // SAFETY: the queue holds `B`s, and this is the edit that inserts them.
+        Ok(edit) => unsafe { world.spawn_all(edit, bundles.drain::<B>(), None) },
+        Err(error) => world.report(error),
+    }
+}
+
+unsafe fn build<B: Bundle>(world: &mut World, targets: &[Entity], bundles: &mut Payloads) {
+    let edit = match world.edit_for(Edits::<B>::INSERT) {
+        Ok(edit) => edit,
+        Err(error) => return world.report(error),
+    };
+    let mut values = bundles.values();
+    // SAFETY: the queue holds a `B` for each target, and a target is built only while reserved.
+    unsafe {
+        world.births(ArchetypeId::EMPTY, edit, None, &mut |births| {
+            for (nth, &entity) in targets.iter().enumerate() {
+                let reserved = births.world.check_reserved(entity);
+                if let Err(error) = reserved.and_then(|()| births.add(&mut values, nth, Some(entity), 0)) {
+                    births.world.report(error);
+                }
+            }
+        });
+    }
+}
+
+unsafe fn signal<S: Signal>(world: &mut World, _: &[Entity], letters: &mut Payloads) {
+    // SAFETY: the queue holds letters of `S`.
+    for (target, seconds, value) in unsafe { letters.drain::<Letter<S>>() } {
+        if target.is_some_and(|target| !world.contains(target)) {
+            world.skipped += 1;
+        } else if let Err(error) = world.post(target, seconds, value) {
+            world.report(error);
+        }
+    }
+}
+
+unsafe fn batched<C: BatchedCommand>(world: &mut World, _: &[Entity], commands: &mut Payloads) {
+    // SAFETY: the queue holds `C`s.
+    if let Err(source) = C::apply(unsafe { commands.drain::<C>() }, world) {
+        world.report(Error::Failed { processor: short_name(std::any::type_name::<C>()), source });
+    }
+}
+
+unsafe fn closures(world: &mut World, _: &[Entity], closures: &mut Payloads) {
+    // SAFETY: the queue holds closures.
+    unsafe { closures.drain::<Closure>() }.for_each(|closure| closure(world));
+}

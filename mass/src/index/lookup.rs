@@ -1,0 +1,228 @@
+//! Declaring indexes, and looking up in them.
+
+use std::any::type_name;
+use std::borrow::Borrow;
+use std::fmt::{self, Debug};
+use std::hash::Hash;
+use std::marker::PhantomData;
+
+use super::keeper::{Keeper, Name};
+use super::table::{Refusal, Source, Table};
+use crate::meta::{Fragment, TypeInfo, short_name};
+use crate::processor::{Run, State, WorldState, world_param};
+use crate::requirement::{Access, Usage};
+use crate::world::SetUp;
+use crate::{Entity, Error, World};
+
+/// A type that an index can use as its key.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the key of an index",
+    label = "needs `Hash + Eq + Clone`",
+    note = "add `#[derive(Hash, PartialEq, Eq, Clone)]` to it; for a float, index a whole number computed from it with `World::add_index`"
+)]
+pub trait IndexKey: Hash + Eq + Clone + Send + Sync + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<K: Hash + Eq + Clone + Send + Sync + 'static> IndexKey for K {}
+
+/// The indexes of the fragment `T`: a parameter that counts as a read of `T`, or the result of
+/// [`World::index`]. In a processor it shows the keys as they were when the run began.
+///
+/// ```
+/// use mass::prelude::*;
+///
+/// #[derive(Fragment)]
+/// struct Player {
+///     #[mass(primary_index)]
+///     name: String,
+/// }
+///
+/// #[processor]
+/// fn banish(players: Index<Player>, commands: &mut Commands) {
+///     commands.despawn_batch(Player::by_name(&players, "troll").as_slice());
+/// }
+///
+/// let mut world = World::new();
+/// let troll = world.spawn(Player { name: "troll".into() });
+/// assert_eq!(Player::by_name(&world, "troll"), Some(troll));
+/// world.run::<banish>(0.1)?;
+/// assert_eq!(Player::by_name(&world, "troll"), None);
+/// # Ok::<(), mass::Error>(())
+/// ```
+pub struct Index<'w, T>(&'w World, PhantomData<fn() -> T>);
+
+impl<T> Clone for Index<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Index<'_, T> {}
+
+impl<T> Debug for Index<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Index<{}>", short_name(type_name::<T>()))
+    }
+}
+
+impl<T: Fragment> Index<'_, T> {
+    /// The entity whose computed key is `key`: the holder of a primary key, or else any one of them.
+    ///
+    /// # Panics
+    /// If no index of `T` with keys of type `K` has been added.
+    #[track_caller]
+    pub fn find<K: IndexKey>(&self, key: &K) -> Option<Entity> {
+        self.computed::<K, _>(|table| table.first(key))
+    }
+
+    /// The entities whose computed key is `key`, sorted by handle.
+    ///
+    /// # Panics
+    /// If no index of `T` with keys of type `K` has been added.
+    #[track_caller]
+    pub fn find_all<K: IndexKey>(&self, key: &K) -> Vec<Entity> {
+        self.computed::<K, _>(|table| table.all(key))
+    }
+
+    #[track_caller]
+    fn computed<K: IndexKey, R>(&self, read: impl FnOnce(&Table<T, K>) -> R) -> R {
+        let Some(found) = self.read(Name::Computed, read) else {
+            let reason = format!("has no index with keys of type `{}`; call `add_index` first", short_name(type_name::<K>()));
+            Error::Unsuitable { name: TypeInfo::of::<T>().name(), reason }.raise()
+        };
+        found
+    }
+
+    #[inline]
+    pub(super) fn read<K: IndexKey, R>(&self, name: Name, read: impl FnOnce(&Table<T, K>) -> R) -> Option<R> {
+        Keeper::<T>::of(self.0)?.read(name, read)
+    }
+}
+
+struct CatchUp<T>(PhantomData<fn() -> T>);
+
+impl<T: Fragment> State for CatchUp<T> {
+    unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
+        // SAFETY: the run watches `T` on every entity, and has not started to write.
+        unsafe {
+            Keeper::<T>::of(run.world).inspect(|keeper| keeper.catch_up(&run.world.storage, || run.tick - 1));
+            WorldState.prepare(run)
+        }
+    }
+}
+
+world_param!(
+    [T: Fragment] Index<'_, T> => Index<'a, T>, "`Index`", true,
+    Access::Uses(TypeInfo::of::<T>(), Usage::Watch), |world| Index(world, PhantomData), CatchUp::<T>(PhantomData)
+);
+
+/// What the generated `by_..` functions look in: a [`World`], or an [`Index`] in a processor.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no index of `{T}` to look in",
+    note = "pass `&world`, or in a processor `&index`, where `index: Index<{T}>` is a parameter"
+)]
+pub trait IndexSource<T> {
+    #[doc(hidden)]
+    fn __index(&self) -> Index<'_, T>;
+}
+
+impl<T: Fragment> IndexSource<T> for World {
+    #[inline]
+    fn __index(&self) -> Index<'_, T> {
+        self.index()
+    }
+}
+
+impl<T> IndexSource<T> for Index<'_, T> {
+    #[inline]
+    fn __index(&self) -> Index<'_, T> {
+        *self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, S: IndexSource<T>> IndexSource<T> for &S {
+    fn __index(&self) -> Index<'_, T> {
+        S::__index(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, S: IndexSource<T>> IndexSource<T> for &mut S {
+    fn __index(&self) -> Index<'_, T> {
+        S::__index(self)
+    }
+}
+
+fn refusal<K: 'static>(index: String, show: fn(&K) -> Option<&dyn Debug>) -> Refusal<K> {
+    Box::new(move |key, holder, other| {
+        let key = show(key).map_or("(which has no `Debug`)".to_owned(), |key| format!("{key:?}"));
+        Error::DuplicateKey { index: index.clone(), key, holder, other }
+    })
+}
+
+impl World {
+    /// The indexes of `T`, brought up to date.
+    #[inline]
+    pub fn index<T: Fragment>(&self) -> Index<'_, T> {
+        if let Some(keeper) = Keeper::<T>::of(self) {
+            // SAFETY: nothing writes while a user holds `&World`, and later writes get later ticks.
+            unsafe { keeper.catch_up(&self.storage, || self.storage.take_ticks(1)) };
+        }
+        Index(self, PhantomData)
+    }
+
+    /// Indexes `T` by a key that is computed from it, for [`Index::find_all`]. The key's type names
+    /// the index, so wrap it in a type of your own to have two.
+    ///
+    /// # Errors
+    /// If `T` has such an index with keys of type `K` already, or is limited to other contexts.
+    pub fn add_index<T: Fragment, K: IndexKey>(&mut self, key: impl Fn(&T) -> K + Send + Sync + 'static) -> Result<(), Error> {
+        self.add_computed(Table::new(Source::Computed(Box::new(key)), None))
+    }
+
+    /// As [`add_index`](Self::add_index), for a key that only one entity may have. A key that a
+    /// processor repeats in place is reported by the next flush.
+    ///
+    /// # Errors
+    /// As [`add_index`](Self::add_index), or if two entities have one key now.
+    pub fn add_primary_index<T: Fragment, K: IndexKey + Debug>(&mut self, key: impl Fn(&T) -> K + Send + Sync + 'static) -> Result<(), Error> {
+        let refusal = refusal::<K>(TypeInfo::of::<T>().name(), |key| Some(key));
+        self.add_computed(Table::new(Source::Computed(Box::new(key)), Some(refusal)))
+    }
+
+    fn add_computed<T: Fragment, K: IndexKey>(&mut self, table: Table<T, K>) -> Result<(), Error> {
+        self.register::<T>()?;
+        if self.index::<T>().read::<K, ()>(Name::Computed, |_| ()).is_some() {
+            let reason = format!("has an index with keys of type `{}` already; wrap the key in a type of its own", short_name(type_name::<K>()));
+            return Err(Error::Unsuitable { name: TypeInfo::of::<T>().name(), reason });
+        }
+        Keeper::add(self, Name::Computed, table)
+    }
+}
+
+/// With `show`, the index is primary.
+#[allow(missing_docs)]
+pub fn declare_index<T: Fragment, K: IndexKey>(
+    SetUp(world): &mut SetUp<'_>,
+    (position, name): (usize, &str),
+    field: fn(&T) -> &K,
+    show: Option<fn(&K) -> Option<&dyn Debug>>,
+) {
+    let refusal = show.map(|show| refusal(format!("{}::{name}", TypeInfo::of::<T>().name()), show));
+    if let Err(error) = Keeper::add(world, Name::Field(position), Table::new(Source::Field(field), refusal)) {
+        world.report(error);
+    }
+}
+
+#[allow(missing_docs)]
+#[inline]
+pub fn find_one<T: Fragment, K: IndexKey + Borrow<Q>, Q: Hash + Eq + ?Sized>(source: &impl IndexSource<T>, position: usize, key: &Q) -> Option<Entity> {
+    source.__index().read::<K, _>(Name::Field(position), |table| table.first(key))?
+}
+
+#[allow(missing_docs)]
+#[inline]
+pub fn find_all<T: Fragment, K: IndexKey + Borrow<Q>, Q: Hash + Eq + ?Sized>(source: &impl IndexSource<T>, position: usize, key: &Q) -> Vec<Entity> {
+    source.__index().read::<K, _>(Name::Field(position), |table| table.all(key)).unwrap_or_default()
+}

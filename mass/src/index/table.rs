@@ -1,0 +1,172 @@
+//! One index: the holders of each key, and a shadow copy of each entity's key.
+//!
+//! The shadow tells what changed when all that is known is that a column was lent mutably, and
+//! gives the old key to take out.
+
+use std::any::Any;
+use std::borrow::{Borrow, Cow};
+use std::collections::BTreeSet;
+use std::hash::Hash;
+
+use super::IndexKey;
+use crate::meta::KeyMap;
+use crate::storage::Slots;
+use crate::{Entity, Error};
+
+pub(super) enum Source<T, K> {
+    Field(fn(&T) -> &K),
+    Computed(Box<dyn Fn(&T) -> K + Send + Sync>),
+}
+
+/// Makes the error for a key, its holder and the entity that wants it too.
+pub(super) type Refusal<K> = Box<dyn Fn(&K, Option<Entity>, Option<Entity>) -> Error + Send + Sync>;
+
+struct Holders {
+    first: Entity,
+    rest: BTreeSet<Entity>,
+}
+
+pub(super) struct Table<T, K> {
+    source: Source<T, K>,
+    /// Only a primary index has one.
+    refusal: Option<Refusal<K>>,
+    holders: KeyMap<K, Holders>,
+    /// By slot.
+    shadow: Vec<Option<K>>,
+    /// Those whose key is in the shadow and not yet among the holders, with their slots.
+    arriving: Vec<(Entity, usize)>,
+    /// Those that have taken a primary key which had a holder.
+    suspects: Vec<(Entity, usize)>,
+}
+
+/// A table without its type of key.
+pub(super) trait AnyTable<T>: Any + Send + Sync {
+    /// Takes those whose key has changed from their old one. They get the new one at the next
+    /// [`commit`](Self::commit), so that two entities can swap.
+    fn compare(&mut self, slots: &Slots, entities: &[Entity], values: &[T]);
+    fn commit(&mut self);
+    fn forget(&mut self, slots: &Slots, entity: Entity);
+    fn admit(&self, arrivals: &mut dyn Iterator<Item = (Option<Entity>, &T)>) -> Result<(), Error>;
+    /// Reports each primary key that has come to be repeated and still is.
+    fn judge(&mut self, report: &mut dyn FnMut(Error));
+}
+
+impl<T, K: IndexKey> Table<T, K> {
+    pub fn new(source: Source<T, K>, refusal: Option<Refusal<K>>) -> Self {
+        Self { source, refusal, holders: KeyMap::default(), shadow: Vec::new(), arriving: Vec::new(), suspects: Vec::new() }
+    }
+
+    pub fn is_primary(&self) -> bool {
+        self.refusal.is_some()
+    }
+
+    /// The holder that has had the key longest, or after it has left the lowest handle.
+    pub fn first<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<Entity>
+    where
+        K: Borrow<Q>,
+    {
+        self.holders.get(key).map(|holders| holders.first)
+    }
+
+    /// Sorted by handle.
+    pub fn all<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Vec<Entity>
+    where
+        K: Borrow<Q>,
+    {
+        let Some(Holders { first, rest }) = self.holders.get(key) else { return Vec::new() };
+        let mut all = Vec::with_capacity(rest.len() + 1);
+        all.extend(rest.range(..first).chain([first]).chain(rest.range(first..)));
+        all
+    }
+
+    fn key_of<'a>(&self, value: &'a T) -> Cow<'a, K> {
+        match &self.source {
+            Source::Field(field) => Cow::Borrowed(field(value)),
+            Source::Computed(compute) => Cow::Owned(compute(value)),
+        }
+    }
+
+    fn take_out(&mut self, entity: Entity, slot: usize) {
+        let Some(key) = self.shadow.get_mut(slot).and_then(Option::take) else { return };
+        let Some(holders) = self.holders.get_mut(&key) else { return };
+        if holders.first != entity {
+            holders.rest.remove(&entity);
+        } else if let Some(next) = holders.rest.pop_first() {
+            holders.first = next;
+        } else {
+            self.holders.remove(&key);
+        }
+    }
+}
+
+impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
+    fn compare(&mut self, slots: &Slots, entities: &[Entity], values: &[T]) {
+        if self.shadow.len() < slots.extent() {
+            self.shadow.resize_with(slots.extent(), || None);
+        }
+        for (&entity, value) in entities.iter().zip(values) {
+            let (slot, key) = (slots.position(entity), self.key_of(value));
+            if self.shadow[slot].as_ref() != Some(&key) {
+                let key = key.into_owned();
+                self.take_out(entity, slot);
+                self.shadow[slot] = Some(key);
+                self.arriving.push((entity, slot));
+            }
+        }
+    }
+
+    fn commit(&mut self) {
+        for (entity, slot) in self.arriving.drain(..) {
+            let Some(key) = &self.shadow[slot] else { continue };
+            match self.holders.get_mut(key) {
+                None => _ = self.holders.insert(key.clone(), Holders { first: entity, rest: BTreeSet::new() }),
+                Some(holders) if holders.first == entity => {}
+                Some(holders) => {
+                    holders.rest.insert(entity);
+                    self.suspects.extend(self.refusal.is_some().then_some((entity, slot)));
+                }
+            }
+        }
+    }
+
+    fn forget(&mut self, slots: &Slots, entity: Entity) {
+        self.commit();
+        self.take_out(entity, slots.position(entity));
+    }
+
+    fn admit(&self, arrivals: &mut dyn Iterator<Item = (Option<Entity>, &T)>) -> Result<(), Error> {
+        let Some(refusal) = &self.refusal else { return Ok(()) };
+        let mut keys = arrivals.map(|(entity, value)| (entity, self.key_of(value)));
+        let Some(first) = keys.next() else { return Ok(()) };
+        let Some(second) = keys.next() else {
+            let holder = self.first(&*first.1).filter(|&holder| Some(holder) != first.0);
+            return holder.map_or(Ok(()), |holder| Err(refusal(&first.1, Some(holder), first.0)));
+        };
+
+        let keys: Vec<_> = [first, second].into_iter().chain(keys).collect();
+        // Only the last value of an entity counts, and it frees the key that the entity has now.
+        let last: KeyMap<Entity, usize> = keys.iter().enumerate().filter_map(|(at, it)| Some((it.0?, at))).collect();
+        let mut wanted = KeyMap::<&K, Option<Entity>>::default();
+        for (at, (entity, key)) in keys.iter().enumerate() {
+            if entity.is_none_or(|entity| last[&entity] == at) {
+                let holder = self.first(&**key).filter(|holder| !last.contains_key(holder));
+                if let Some(holder) = holder.map(Some).or(wanted.insert(key, *entity)) {
+                    return Err(refusal(key, holder, *entity));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self, report: &mut dyn FnMut(Error)) {
+        let Some(refusal) = &self.refusal else { return };
+        self.suspects.sort_unstable();
+        self.suspects.dedup();
+        for (entity, slot) in self.suspects.drain(..) {
+            let Some(key) = &self.shadow[slot] else { continue };
+            if let Some(holders) = self.holders.get(key).filter(|holders| holders.rest.contains(&entity)) {
+                report(refusal(key, Some(holders.first), Some(entity)));
+            }
+        }
+    }
+}

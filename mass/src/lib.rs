@@ -1,0 +1,123 @@
+//! Mass is an entity-component system for frames of 100,000 to 1,000,000 agents.
+//!
+//! Annotate structs with the derives, write plain functions with [`#[processor]`](macro@processor),
+//! and add them to a [`Simulation`]. Mistakes fail at `cargo check`, and a run gives the same bits
+//! on any number of threads.
+//!
+//! ```
+//! use mass::prelude::*;
+//!
+//! #[derive(Fragment)]
+//! struct Position(f32);
+//! #[derive(Fragment)]
+//! struct Velocity(f32);
+//!
+//! #[processor(parallel)]
+//! fn walk(position: &mut Position, velocity: &Velocity, time: &Time) {
+//!     position.0 += velocity.0 * time.dt();
+//! }
+//!
+//! let mut sim = Simulation::builder().add::<walk>().build()?;
+//! let walker = sim.world_mut().spawn((Position(0.0), Velocity(2.0)));
+//! sim.tick(0.5)?;
+//! assert_eq!(sim.world().get::<Position>(walker).unwrap().0, 1.0);
+//! # Ok::<(), mass::Error>(())
+//! ```
+
+extern crate self as mass;
+
+/// Calls a macro with `T0 0 T1 1 ..` for each length of tuple up to 16.
+macro_rules! for_tuples {
+    ($macro:ident) => {
+        for_tuples!($macro [] T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8 T9 9 T10 10 T11 11 T12 12 T13 13 T14 14 T15 15);
+    };
+    ($macro:ident [$($done:tt)*]) => {
+        $macro!($($done)*);
+    };
+    ($macro:ident [$($done:tt)*] $name:ident $index:tt $($rest:tt)*) => {
+        $macro!($($done)*);
+        for_tuples!($macro [$($done)* $name $index] $($rest)*);
+    };
+}
+
+mod command;
+mod entity;
+mod error;
+mod group;
+mod index;
+mod meta;
+mod processor;
+mod query;
+mod random;
+mod reflect;
+mod relation;
+mod requirement;
+mod schedule;
+mod signal;
+mod storage;
+mod time;
+mod unwind;
+mod workers;
+mod world;
+
+pub use command::{BatchedCommand, CommandKind, Commands};
+pub use entity::Entity;
+pub use error::{BoxedError, Error};
+pub use group::{Collected, Created, Destroyed, Entered, Group, GroupChange, GroupCreated, Left, Updated};
+pub use index::{Index, IndexKey, IndexSource, Unique};
+pub use mass_derive::{
+    Bundle, ChunkFragment, Fragment, Params, ProcessorGroup, SharedFragment, SharedKey, Signal,
+    Subsystem, Tag, observer, processor,
+};
+pub use meta::{
+    ChunkFragment, Element, FieldInfo, Fragment, KeyWriter, Kind, SharedFragment, SharedKey, Signal,
+    Subsystem, Tag, ThreadSafety, TypeInfo,
+};
+pub use processor::{Addable, Concurrent, Local, Observer, Orderable, Processor, ProcessorGroup};
+pub use query::{
+    AnyOf, ChangeCursor, Changed, ChunkFilter, ElementSet, Filter, Has, Iter, IterMut, IterableData,
+    Narrowing, ParallelData, Query, QueryData, ReadOnlyData, Scratch, Unnarrowed, Where, With,
+    Without, WorkerState,
+};
+pub use random::{Random, RandomSource};
+pub use reflect::{ArcValue, ArchetypeReport, FieldLayout, LayoutReport, Value, ValueMut, ValueRef};
+pub use relation::{ChildOf, Links, Relation};
+pub use requirement::{Grain, Presence, Requirement, Requirements, Usage};
+pub use schedule::{Edge, FixedStep, Frame, Graph, Phase, Plugin, Reason, Simulation, SimulationBuilder};
+pub use signal::{Received, SignalReader, Signals};
+pub use storage::Bundle;
+pub use time::Time;
+pub use workers::Simd;
+pub use world::{
+    Archetype, Composition, EntityMut, EntityRef, Leak, NetMode, Reserve, Retained, Shared, Status,
+    World, WorldBuilder,
+};
+
+/// The derives, the attributes, and the types that processors and their hosts use every day.
+pub mod prelude {
+    pub use crate::{
+        AnyOf, BatchedCommand, Bundle, ChangeCursor, Changed, ChildOf, ChunkFilter, ChunkFragment,
+        Collected, CommandKind, Commands, Composition, Concurrent, Entered, Entity, FixedStep,
+        Fragment, Has, Index, Left, Links, Local, NetMode, Observer, Params, Phase, Plugin,
+        Processor, ProcessorGroup, Query, Random, RandomSource, Received, Relation, Reserve, Scratch,
+        Shared, SharedFragment, SharedKey, Signal, Signals, Simulation, SimulationBuilder, Subsystem,
+        Tag, Time, Updated, Where, With, Without, World, observer, processor,
+    };
+}
+
+/// What the macros' expansions use. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+
+    pub use crate::index::{declare_index, declare_unique, find_all, find_one};
+    pub use crate::meta::{Declaration, Fallback, Probe, kind, tag_field};
+    pub use crate::processor::{Definition, Event, Label, Options, Parameter, Registration, Signature};
+    pub use crate::query::{Cursor, Param};
+    pub use crate::requirement::{Access, Verdict, check};
+    pub use crate::storage::{Part, field_parts};
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

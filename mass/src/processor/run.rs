@@ -1,0 +1,56 @@
+//! Running one processor without a simulation.
+
+use std::sync::Mutex;
+
+use super::{Definition, Processor, Runner};
+use crate::unwind::{FirstPanic, lock};
+use crate::{Error, World};
+
+/// The runners that `run` has made, so that their state lasts from call to call.
+#[derive(Default)]
+struct Kept(Mutex<Vec<Runner>>);
+
+impl World {
+    /// Runs one processor as a frame of its own, and flushes; for tests and tools.
+    ///
+    /// Its `Local`s, `Changed` filters and signals carry on from the last call. Its phase, order,
+    /// flags and run condition are for a simulation, and do not apply. A `parallel` one uses the
+    /// simulation's threads, or without one the current rayon pool.
+    ///
+    /// # Errors
+    /// As [`Simulation::tick`](crate::Simulation::tick).
+    pub fn run<P: Processor>(&mut self, dt: f32) -> Result<(), Error> {
+        self.run_definition(P::__DEFINITION, dt)
+    }
+
+    fn run_definition(&mut self, definition: &'static Definition, dt: f32) -> Result<(), Error> {
+        let kept = {
+            let mut kept = lock(&self.extension_or(|_| Kept::default()).0);
+            let at = kept.iter().position(|runner| runner.definition.label.id == definition.label.id);
+            at.map(|at| kept.swap_remove(at))
+        };
+        let mut runner = kept.map_or_else(|| Runner::new(definition), Ok)?;
+        let mut panic = FirstPanic::default();
+        let begun = runner.attach(self).and_then(|()| self.begin_frame(dt));
+        if begun.is_ok() {
+            panic.catch(|| self.run_and_flush(&mut runner));
+            panic.catch(|| self.end_frame());
+        }
+        lock(&self.extension_or(|_| Kept::default()).0).push(runner);
+        panic.resume();
+        begun.and_then(|()| self.take_faults())
+    }
+
+    /// The runner is attached. After a panic it has no commands left.
+    pub(crate) fn run_and_flush(&mut self, runner: &mut Runner) {
+        let (workers, tick) = (self.workers.clone(), self.storage.take_ticks(1));
+        let mut panic = FirstPanic::default();
+        panic.catch(|| runner.run_alone(self, &workers, tick));
+        if panic.happened() {
+            panic.merge(runner.commands.discard());
+        }
+        panic.resume();
+        self.apply_buffer(&mut runner.commands);
+        self.keep_up();
+    }
+}

@@ -1,0 +1,132 @@
+//! Ties a list of parameter types to the closure that takes them, and makes the loop around it.
+
+use std::marker::PhantomData;
+
+use super::{Definition, Label, Options};
+use crate::error::BoxedError;
+use crate::meta::Signal;
+use crate::query::{Cursor, Env, Param, Walk};
+use crate::requirement::{Access, Requirements};
+use crate::signal::{On, Trigger};
+use crate::workers::vectorised;
+
+/// A type that a processor can take. Going through `This` makes a wrong type one error, not many.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a processor",
+    label = "a type in here lacks its Mass derive, or is not taken by reference",
+    note = "take `&T` or `&mut T`, where `T` has `#[derive(Fragment)]`, `SharedFragment`, `ChunkFragment` or `Subsystem`; the types in a `Query` or a filter need their derives too",
+    note = "the other parameters are slices and `Option`s of those, `Entity`, `&Time`, `&mut Commands`, `&mut World`, `Local<T>`, `Concurrent<T>` and structs with `#[derive(Params)]`"
+)]
+#[allow(missing_docs)]
+pub trait Parameter {
+    type This: Param;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Param> Parameter for T {
+    type This = T;
+}
+
+/// What a processor can return.
+#[diagnostic::on_unimplemented(
+    message = "a processor cannot return `{Self}`",
+    note = "return `()`, or `Result<(), E>` where `E` is an error that is `Send + Sync`, or a string"
+)]
+#[allow(missing_docs)]
+pub trait Outcome {
+    fn note(self, first: &mut Option<BoxedError>);
+}
+
+impl Outcome for () {
+    #[inline(always)]
+    fn note(self, _: &mut Option<BoxedError>) {}
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Into<BoxedError>> Outcome for Result<(), E> {
+    #[inline(always)]
+    fn note(self, first: &mut Option<BoxedError>) {
+        if let (Err(error), None) = (self, &first) {
+            *first = Some(error.into());
+        }
+    }
+}
+
+/// One call of a kernel.
+pub(super) struct Call<'a> {
+    /// `None` for a processor that runs once a frame.
+    pub walk: Option<Walk<'a>>,
+    pub env: Env,
+    /// Whether it runs once for each row even if no parameter differs from row to row.
+    pub triggered: bool,
+}
+
+/// Runs the function for every row, whatever it returns, so that the result does not depend on where
+/// the loop was cut. Gives the first error.
+pub(super) type Kernel = unsafe fn(&Call<'_>) -> Option<BoxedError>;
+
+/// The parameters so far, as nested pairs: `((((), A), B), C)`.
+pub struct Signature<P> {
+    trigger: Option<Trigger>,
+    params: PhantomData<fn() -> P>,
+}
+
+#[allow(missing_docs)]
+impl Signature<()> {
+    pub const NEW: Self = Self { trigger: None, params: PhantomData };
+}
+
+#[allow(missing_docs)]
+impl<P: Param> Signature<P> {
+    const CHAIN: &'static Access = &P::ACCESS;
+
+    pub const fn param<T: Parameter>(self) -> Signature<(P, T::This)> {
+        Signature { trigger: self.trigger, params: PhantomData }
+    }
+
+    pub const fn on<S: Signal>(self) -> Signature<(P, On<S>)> {
+        Signature { trigger: Some(Trigger::of::<S>()), params: PhantomData }
+    }
+
+    pub const fn describe<R: Outcome, F: Fn(P::Item<'_>) -> R + Copy + Sync>(
+        self,
+        label: Label,
+        name: &'static str,
+        names: &'static [&'static str],
+        options: Options,
+        _function: F,
+    ) -> Definition {
+        assert!(size_of::<F>() == 0, "the closure captures nothing");
+        let triggered = self.trigger.is_some() || !options.events.is_empty();
+        let requirements = Requirements { chain: Self::CHAIN, names, triggered };
+        Definition { label, name, requirements, options, trigger: self.trigger, kernel: kernel::<P, R, F> }
+    }
+}
+
+/// # Safety
+/// The call was bound for `P`, has a walk if `P` fetches from chunks, and nothing else holds access
+/// that conflicts with it.
+unsafe fn kernel<P: Param, R: Outcome, F: Fn(P::Item<'_>) -> R + Copy + Sync>(call: &Call<'_>) -> Option<BoxedError> {
+    // SAFETY: `describe` was given an `F`, which has no size and may be copied to any thread.
+    let function: F = unsafe { std::mem::zeroed() };
+    let mut first = None;
+    if const { P::ACCESS.shape().in_chunks } {
+        let first = &mut first;
+        // SAFETY: the caller's promise.
+        vectorised(#[inline(always)] move || unsafe {
+            // With its own copy of the clock, the loop can tell that no write changes `dt`.
+            let time = *call.env.time;
+            let shape = const { P::ACCESS.shape() };
+            let per_row = shape.rows || !shape.slices && call.triggered;
+            let env = Env { time: &raw const time, ..call.env };
+            call.walk.unwrap_unchecked().visit::<P>(env, per_row, #[inline(always)] |item| function(item).note(first));
+        });
+    } else {
+        let calls = call.walk.map_or(1, |walk| walk.rows());
+        for _ in 0..calls {
+            // SAFETY: the caller's promise, and `P` takes nothing from a chunk.
+            function(unsafe { P::item(P::fetch(&mut Cursor::outside_chunks(call.env)), 0, 0) }).note(&mut first);
+        }
+    }
+    first
+}

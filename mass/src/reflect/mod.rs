@@ -1,0 +1,9 @@
+//! Working with types that are only known at run time, and describing how they are stored.
+
+mod dynamic;
+mod inspect;
+mod report;
+mod value;
+
+pub use report::{ArchetypeReport, FieldLayout, LayoutReport};
+pub use value::{ArcValue, Value, ValueMut, ValueRef};

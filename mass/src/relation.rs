@@ -1,0 +1,276 @@
+//! One-to-many links between entities, such as children to their parent.
+//!
+//! Links live in a table by slot, beside the chunks, so linking moves no data. The sources of one
+//! target are a doubly linked list, so each link and unlink takes constant time.
+
+use std::any::type_name;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::error::BoxedError;
+use crate::meta::short_name;
+use crate::processor::world_param;
+use crate::requirement::{Access, Usage};
+use crate::storage::{Slots, Storage};
+use crate::world::{Change, Held, Interest, Listener, Role, Step};
+use crate::{BatchedCommand, CommandKind, Commands, Entity, Error, Subsystem, TypeInfo, World};
+
+/// A kind of link from a source to one target. A target can have many sources.
+///
+/// ```
+/// use mass::prelude::*;
+///
+/// struct CarriedBy;
+/// impl Relation for CarriedBy {}
+///
+/// let mut world = World::new();
+/// let (sword, hero) = (world.spawn(()), world.spawn(()));
+/// world.link::<CarriedBy>(sword, hero)?;
+/// assert_eq!(world.links::<CarriedBy>().sources(hero).collect::<Vec<_>>(), [sword]);
+///
+/// world.despawn(hero)?;
+/// assert_eq!(world.links::<CarriedBy>().target(sword), None);
+/// # Ok::<(), mass::Error>(())
+/// ```
+pub trait Relation: 'static {
+    /// Whether destroying a target destroys its sources, theirs, and so on. They go right after it,
+    /// with their links cut. Otherwise they are only unlinked.
+    const CASCADE: bool = false;
+}
+
+/// The relation of a child to its parent. Destroying a parent destroys its descendants.
+#[derive(Debug)]
+pub enum ChildOf {}
+
+impl Relation for ChildOf {
+    const CASCADE: bool = true;
+}
+
+/// An optional handle that a listener, which has only `&World`, can write.
+#[derive(Default)]
+struct Cell(AtomicU64);
+
+impl Cell {
+    fn get(&self) -> Option<Entity> {
+        Entity::from_bits(self.0.load(Relaxed))
+    }
+
+    fn set(&self, entity: Option<Entity>) {
+        self.0.store(entity.map_or(0, Entity::to_bits), Relaxed);
+    }
+}
+
+#[derive(Default)]
+struct Node {
+    target: Cell,
+    first_source: Cell,
+    last_source: Cell,
+    previous: Cell,
+    next: Cell,
+}
+
+struct Nodes<R>(Vec<Node>, PhantomData<fn() -> R>);
+
+/// The links of the relation `R`: a parameter, or the result of [`World::links`]. Links change only
+/// at a flush, so the parameter conflicts with nothing.
+pub struct Links<'w, R> {
+    nodes: &'w [Node],
+    slots: &'w Slots,
+    relation: PhantomData<fn() -> R>,
+}
+
+impl<R> Clone for Links<'_, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R> Copy for Links<'_, R> {}
+
+impl<R> fmt::Debug for Links<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Links<{}>", short_name(type_name::<R>()))
+    }
+}
+
+/// Stands for all links in a processor's requirements.
+#[derive(Subsystem)]
+#[mass(thread_safe_read)]
+struct Relations;
+
+world_param!([R: Relation] Links<'_, R> => Links<'a, R>, "`Links`", true, Access::Uses(TypeInfo::of::<Relations>(), Usage::Read), World::links);
+
+impl<'w, R> Links<'w, R> {
+    fn node(self, entity: Entity) -> Option<&'w Node> {
+        self.slots.locate(entity).and_then(|_| self.nodes.get(self.slots.position(entity)))
+    }
+
+    /// What the entity is linked to: its parent.
+    pub fn target(self, source: Entity) -> Option<Entity> {
+        self.node(source)?.target.get()
+    }
+
+    /// The entities that are linked to this one, its children, in the order of linking.
+    pub fn sources(self, target: Entity) -> impl Iterator<Item = Entity> + use<'w, R> {
+        let first = self.node(target).and_then(|node| node.first_source.get());
+        std::iter::successors(first, move |&source| self.node(source)?.next.get())
+    }
+
+    /// The entity's target, that one's target, and so on.
+    pub fn ancestors(self, source: Entity) -> impl Iterator<Item = Entity> + use<'w, R> {
+        std::iter::successors(self.target(source), move |&entity| self.target(entity))
+    }
+
+    /// The entity's sources, each followed by its own descendants.
+    pub fn descendants(self, root: Entity) -> impl Iterator<Item = Entity> + use<'w, R> {
+        std::iter::successors(self.sources(root).next(), move |&entity| {
+            let mut upwards = std::iter::once(entity).chain(self.ancestors(entity)).take_while(|&it| it != root);
+            self.sources(entity).next().or_else(|| upwards.find_map(|it| self.node(it)?.next.get()))
+        })
+    }
+
+    fn cut(self, source: Entity) -> Option<Entity> {
+        let node = self.node(source)?;
+        let target = node.target.get()?;
+        let (ends, previous, next) = (self.node(target)?, node.previous.get(), node.next.get());
+        previous.and_then(|it| self.node(it)).map_or(&ends.first_source, |it| &it.next).set(next);
+        next.and_then(|it| self.node(it)).map_or(&ends.last_source, |it| &it.previous).set(previous);
+        [&node.target, &node.previous, &node.next].iter().for_each(|cell| cell.set(None));
+        Some(target)
+    }
+
+    /// The source has no link.
+    fn tie(self, source: Entity, target: Entity) {
+        let (Some(node), Some(ends)) = (self.node(source), self.node(target)) else { return };
+        let last = ends.last_source.get();
+        last.and_then(|it| self.node(it)).map_or(&ends.first_source, |it| &it.next).set(Some(source));
+        ends.last_source.set(Some(source));
+        node.previous.set(last);
+        node.target.set(Some(target));
+    }
+}
+
+/// Cuts the links of entities that are destroyed.
+struct Undertaker<R>(PhantomData<fn() -> R>);
+
+impl<R: Relation> Listener for Undertaker<R> {
+    fn interest(&self, _: &Storage, step: Step) -> Interest {
+        Interest { before: step.edge.is_none(), after: false }
+    }
+
+    fn before(&self, world: Held<'_>, change: Change<'_>) {
+        let links = world.links::<R>();
+        for entity in change.entities(&world.storage) {
+            links.cut(entity);
+            if R::CASCADE && links.sources(entity).next().is_some() {
+                world.deferred.despawn(links.descendants(entity));
+            }
+            // Depth first without a stack: go down to a leaf, cut it, and go back up.
+            let mut at = entity;
+            loop {
+                match links.sources(at).next() {
+                    Some(source) if R::CASCADE => at = source,
+                    Some(source) => _ = links.cut(source),
+                    None => match links.cut(at) {
+                        Some(target) => at = target,
+                        None => break,
+                    },
+                }
+            }
+        }
+    }
+}
+
+impl World {
+    /// The links of the relation `R`.
+    pub fn links<R: Relation>(&self) -> Links<'_, R> {
+        let nodes = self.extension::<Nodes<R>>().map_or(&[][..], |nodes| &nodes.0);
+        Links { nodes, slots: &self.storage.slots, relation: PhantomData }
+    }
+
+    /// Links `source` to `target`, in place of any earlier link of that relation.
+    ///
+    /// # Errors
+    /// If either is not alive, or `source` would become its own ancestor.
+    pub fn link<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<(), Error> {
+        self.locate(source)?;
+        self.locate(target)?;
+        let links = self.links::<R>();
+        // A cycle takes as many descendants as ancestors, so the shorter of the two lists decides.
+        if source == target || links.ancestors(target).zip(links.descendants(source)).any(|(ancestor, _)| ancestor == source) {
+            return Err(Error::RelationCycle { relation: short_name(type_name::<R>()), source, target });
+        }
+        if links.target(source) == Some(target) {
+            return Ok(());
+        }
+        let extent = self.storage.slots.extent();
+        let nodes = self.extension_or(|world| {
+            world.listeners.add(Role::Bookkeeping, Arc::new(Undertaker::<R>(PhantomData)));
+            Nodes::<R>(Vec::new(), PhantomData)
+        });
+        nodes.0.resize_with(extent, Node::default);
+        self.links::<R>().cut(source);
+        self.links::<R>().tie(source, target);
+        Ok(())
+    }
+
+    /// Cuts the link of `source`, and returns the target that it had.
+    pub fn unlink<R: Relation>(&mut self, source: Entity) -> Option<Entity> {
+        self.links::<R>().cut(source)
+    }
+
+    /// [`link`](Self::link) for [`ChildOf`].
+    ///
+    /// # Errors
+    /// As [`link`](Self::link).
+    pub fn set_parent(&mut self, child: Entity, parent: Entity) -> Result<(), Error> {
+        self.link::<ChildOf>(child, parent)
+    }
+
+    /// The entity's parent.
+    pub fn parent(&self, child: Entity) -> Option<Entity> {
+        self.links::<ChildOf>().target(child)
+    }
+
+    /// The entity's children, in the order of linking.
+    pub fn children(&self, parent: Entity) -> impl Iterator<Item = Entity> {
+        self.links::<ChildOf>().sources(parent)
+    }
+}
+
+/// Links and unlinks share one queue, which keeps their order.
+struct Relink<R>(Entity, Option<Entity>, PhantomData<fn() -> R>);
+
+impl<R: Relation> BatchedCommand for Relink<R> {
+    const KIND: CommandKind = CommandKind::Set;
+
+    fn apply(batch: impl ExactSizeIterator<Item = Self>, world: &mut World) -> Result<(), BoxedError> {
+        for Self(source, target, _) in batch {
+            match target {
+                _ if !target.into_iter().chain([source]).all(|it| world.contains(it)) => world.skipped += 1,
+                Some(target) => world.link::<R>(source, target).unwrap_or_else(|error| world.report(error)),
+                None => _ = world.unlink::<R>(source),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Commands {
+    /// [`World::link`]. A cycle is an error of the flush.
+    pub fn link<R: Relation>(&mut self, source: Entity, target: Entity) {
+        self.push(Relink::<R>(source, Some(target), PhantomData));
+    }
+
+    /// [`World::unlink`].
+    pub fn unlink<R: Relation>(&mut self, source: Entity) {
+        self.push(Relink::<R>(source, None, PhantomData));
+    }
+
+    /// [`World::set_parent`].
+    pub fn set_parent(&mut self, child: Entity, parent: Entity) {
+        self.link::<ChildOf>(child, parent);
+    }
+}

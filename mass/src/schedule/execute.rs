@@ -1,0 +1,232 @@
+//! Running the phases.
+//!
+//! A phase is cut into segments, between which the whole world is at hand: at a flush, at a
+//! processor with `&mut World`, and at a run condition. Only within a segment do processors overlap.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::graph::{Graph, Reason};
+use super::order;
+use super::overlap::Overlap;
+use super::roster::{Member, Roster};
+use crate::processor::Runner;
+use crate::unwind::{FirstPanic, lock_mut};
+use crate::workers::Workers;
+use crate::{Error, NetMode, Phase, World};
+
+pub(super) struct Node {
+    pub runner: Runner,
+    /// Its place in the roster.
+    pub member: usize,
+    pub enabled: bool,
+    /// Whether its conditions let it run this time.
+    pub allowed: bool,
+    pub spent: Duration,
+    /// How long its last run that was timed took.
+    pub last: Duration,
+    /// Its faults while it overlaps others, to be reported in the sorted order.
+    pub faults: Vec<Error>,
+}
+
+impl Node {
+    #[inline(always)]
+    pub fn is_on(&self) -> bool {
+        self.enabled && self.allowed
+    }
+
+    pub fn note(&mut self, time: Duration) {
+        self.last = time;
+        self.spent += time;
+    }
+}
+
+struct Segment {
+    nodes: Range<usize>,
+    flush_first: bool,
+    /// Whether its first processor has run conditions.
+    conditional: bool,
+    /// `None` if its processors could not overlap.
+    overlap: Option<Overlap>,
+}
+
+#[derive(Default)]
+pub(super) struct Schedule {
+    pub roster: Roster,
+    pub graph: Graph,
+    /// In the order of the graph.
+    pub nodes: Vec<Mutex<Node>>,
+    /// Those that have yet to run, last first.
+    pub startup: Vec<Mutex<Runner>>,
+    segments: [Vec<Segment>; 6],
+    /// For the graph, and for the loops inside processors.
+    pub workers: (Workers, Workers),
+    pub timed: bool,
+    pub mode: NetMode,
+    /// The id of the world that everything is attached to, or zero.
+    world: u64,
+}
+
+impl Schedule {
+    /// Makes the graph from the roster, keeping the state of the processors that are there already.
+    /// If that fails, nothing has changed.
+    pub fn compile(&mut self, world: &mut World) -> Result<(), Error> {
+        let runs = |member: &Member| !member.runs.is_observer() && member.runs.options.runs_in(self.mode);
+        let places: Vec<usize> = (0..self.roster.members.len()).filter(|&at| runs(&self.roster.members[at])).collect();
+        let members: Vec<&Member> = places.iter().map(|&at| &self.roster.members[at]).collect();
+        let sorted = order::sort(&members, &self.roster.orders)?;
+
+        let mut nodes: Vec<Node> = Vec::new();
+        for &member in &places[self.nodes.len()..] {
+            let mut runner = Runner::new(self.roster.members[member].runs)?;
+            runner.attach(world)?;
+            let (spent, last) = (Duration::ZERO, Duration::ZERO);
+            nodes.push(Node { runner, member, enabled: true, allowed: true, spent, last, faults: Vec::new() });
+        }
+        self.install_observers(world)?;
+        nodes.extend(self.nodes.drain(..).map(|node| node.into_inner().unwrap_or_else(|it| it.into_inner())));
+        nodes.sort_by_key(|node| node.member);
+
+        let processors: Vec<_> = members.iter().zip(&nodes).map(|(member, node)| (member.phase, &node.runner)).collect();
+        self.graph = Graph::new(&processors, &sorted);
+        let mut nodes: Vec<Option<Node>> = nodes.into_iter().map(Some).collect();
+        self.nodes = sorted.list.iter().filter_map(|&at| nodes[at].take()).map(Mutex::new).collect();
+        self.cut();
+        self.world = 0;
+        Ok(())
+    }
+
+    fn cut(&mut self) {
+        self.segments = Default::default();
+        let (mut flushed_at, mut after_exclusive) = (0, false);
+        for (at, node) in self.nodes.iter_mut().map(lock_mut).enumerate() {
+            let member = &self.roster.members[node.member];
+            let mut edges = self.graph.edges().iter().filter(|edge| edge.ends.1 == at);
+            let asked = edges.any(|edge| edge.ends.0 >= flushed_at && edge.reasons().contains(&Reason::Flush));
+            let flush_first = asked || node.runner.exclusive;
+            let conditional = !member.conditions.is_empty() || member.runs.options.run_if.is_some();
+            let segments = &mut self.segments[member.phase as usize];
+            match segments.last_mut() {
+                Some(last) if !(flush_first || conditional || after_exclusive) => last.nodes.end += 1,
+                _ => segments.push(Segment { nodes: at..at + 1, flush_first, conditional, overlap: None }),
+            }
+            after_exclusive = node.runner.exclusive;
+            if flush_first {
+                flushed_at = at;
+            }
+        }
+        for segment in self.segments.iter_mut().flatten() {
+            segment.overlap = Overlap::new(&self.graph, segment.nodes.clone(), &mut self.nodes);
+        }
+    }
+
+    fn install_observers(&self, world: &mut World) -> Result<(), Error> {
+        let mut observers = self.roster.members.iter().filter(|member| member.runs.is_observer());
+        observers.try_for_each(|member| if member.runs.options.runs_in(self.mode) { world.install(member.runs) } else { Ok(()) })
+    }
+
+    /// Safe code can put another world in the place of the one that the simulation was built with.
+    #[inline]
+    fn attach(&mut self, world: &mut World) -> Result<(), Error> {
+        if self.world != world.id() {
+            self.world = 0;
+            self.nodes.iter_mut().try_for_each(|node| lock_mut(node).runner.attach(world))?;
+            self.install_observers(world)?;
+            (world.mode, world.workers) = (self.mode, self.workers.1.clone());
+            self.world = world.id();
+        }
+        Ok(())
+    }
+
+    pub fn start_up(&mut self, world: &mut World) {
+        while let Some(mut runner) = self.startup.pop() {
+            let runner = lock_mut(&mut runner);
+            match self.attach(world).and_then(|()| runner.attach(world)) {
+                Ok(()) => world.run_and_flush(runner),
+                Err(error) => world.report(error),
+            }
+        }
+    }
+
+    /// Faults go to the world. After a panic no processor has commands left.
+    pub fn run_phase(&mut self, world: &mut World, phase: Phase) {
+        let Some(first) = self.segments[phase as usize].first() else { return };
+        let mut pending = first.nodes.start..first.nodes.start;
+        let mut panic = FirstPanic::default();
+        panic.catch(|| {
+            for at in 0..self.segments[phase as usize].len() {
+                let segment = &self.segments[phase as usize][at];
+                let end = segment.nodes.end;
+                if segment.flush_first {
+                    self.flush(world, &mut pending);
+                }
+                if let Err(error) = self.attach(world) {
+                    world.report(error);
+                    break;
+                }
+                pending.end = end;
+                self.run_segment(world, phase, at);
+            }
+            self.flush(world, &mut pending);
+        });
+        if panic.happened() {
+            self.nodes.iter_mut().for_each(|node| panic.merge(lock_mut(node).runner.commands.discard()));
+        }
+        panic.resume();
+    }
+
+    /// Applies the commands of the `pending` nodes as one buffer.
+    fn flush(&mut self, world: &mut World, pending: &mut Range<usize>) {
+        let buffers = self.nodes[pending.clone()].iter_mut().map(|node| &mut lock_mut(node).runner.commands);
+        let mut buffers = buffers.filter(|commands| !commands.is_empty());
+        if let Some(first) = buffers.next() {
+            buffers.for_each(|later| first.append(later));
+            world.apply_buffer(first);
+        }
+        pending.start = pending.end;
+        world.keep_up();
+    }
+
+    fn run_segment(&mut self, world: &mut World, phase: Phase, at: usize) {
+        let segment = &mut self.segments[phase as usize][at];
+        let nodes = &mut self.nodes[segment.nodes.clone()];
+        if segment.conditional {
+            world.storage.slots.keep_promises();
+            let node = lock_mut(&mut nodes[0]);
+            let member = &self.roster.members[node.member];
+            node.allowed = node.enabled
+                && member.runs.options.run_if.is_none_or(|condition| condition(world))
+                && member.conditions.iter().all(|condition| condition(world));
+        }
+        let first_tick = world.storage.take_ticks(nodes.len());
+        let (graph_workers, loop_workers) = &self.workers;
+        let overlap = segment.overlap.as_mut().filter(|_| graph_workers.threads() > 1);
+        let in_order = |nodes: &mut [Mutex<Node>], world: &mut World, timed: bool| {
+            for (tick, node) in (first_tick..).zip(nodes.iter_mut().map(lock_mut)).filter(|(_, node)| node.is_on()) {
+                let start = timed.then(Instant::now);
+                node.runner.run_alone(world, loop_workers, tick);
+                if let Some(start) = start {
+                    node.note(start.elapsed());
+                }
+            }
+        };
+        match overlap {
+            None => in_order(nodes, world, self.timed),
+            Some(overlap) if overlap.pays() => {
+                // SAFETY: every node is attached, none is exclusive, and the overlap was made from
+                // their conflicts.
+                unsafe { overlap.run(nodes, world, (graph_workers, loop_workers), first_tick) };
+                overlap.review(nodes);
+            }
+            Some(overlap) => {
+                let (start, timed) = (Instant::now(), self.timed || overlap.is_dear());
+                in_order(nodes, world, timed);
+                overlap.note(start.elapsed());
+                if timed {
+                    overlap.review(nodes);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! The simulation: which processors there are, in what order they run, and on which threads.
+//!
+//! `roster` holds what the user has said. `order` sorts it, and `graph` adds the conflicts.
+//! `execute` runs a phase in the sorted order, and `overlap` runs the independent parts at once.
+
+mod builder;
+mod execute;
+mod fixed;
+mod frame;
+mod graph;
+mod order;
+mod overlap;
+mod phase;
+mod roster;
+mod simulation;
+
+pub use builder::{Plugin, SimulationBuilder};
+pub use fixed::FixedStep;
+pub use frame::Frame;
+pub use graph::{Edge, Graph, Reason};
+pub use phase::Phase;
+pub use simulation::Simulation;

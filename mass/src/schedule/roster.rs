@@ -1,0 +1,104 @@
+//! What has been added to a simulation, and what the caller has said about it.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use crate::processor::{Definition, Label};
+use crate::{Error, Phase, World};
+
+pub(super) type Condition = Arc<dyn Fn(&World) -> bool + Send + Sync>;
+
+/// A stated order. With `flush`, commands are flushed between the two.
+#[derive(Clone, Copy)]
+pub(super) struct Order {
+    pub first: Label,
+    pub then: Label,
+    pub flush: bool,
+}
+
+pub(super) enum Adjustment {
+    Phase(Phase),
+    Group(Label),
+    RunIf(Condition),
+    Replace(&'static Definition),
+}
+
+pub(super) struct Member {
+    /// What was added. It keeps deciding the place in the order when something else runs there.
+    pub added: &'static Definition,
+    pub runs: &'static Definition,
+    /// Whether it is only there because something required it.
+    pub required: bool,
+    pub phase: Phase,
+    pub group: Option<Label>,
+    pub conditions: Vec<Condition>,
+}
+
+impl Member {
+    pub fn is(&self, id: TypeId) -> bool {
+        self.added.label.id == id || self.runs.label.id == id
+    }
+
+    /// Its group, that group's group, and so on. A cycle among them ends the list.
+    pub fn groups(&self) -> Vec<Label> {
+        let (mut groups, mut next): (Vec<Label>, _) = (Vec::new(), self.group);
+        while let Some(group) = next.filter(|group| groups.iter().all(|seen| seen.id != group.id)) {
+            groups.push(group);
+            next = (group.group)().and_then(|options| options.group);
+        }
+        groups
+    }
+
+    pub fn is_or_is_in(&self, id: TypeId) -> bool {
+        self.is(id) || self.groups().iter().any(|group| group.id == id)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Roster {
+    /// Processors and observers, in the order of adding.
+    pub members: Vec<Member>,
+    pub orders: Vec<Order>,
+}
+
+impl Roster {
+    pub fn add(&mut self, definition: &'static Definition, required: bool) -> Result<(), Error> {
+        match self.members.iter_mut().find(|member| member.is(definition.label.id)) {
+            Some(member) if required || member.required => member.required &= required,
+            Some(_) => return Err(Error::AddedTwice { name: definition.label.name() }),
+            None => self.members.push(Member {
+                added: definition,
+                runs: definition,
+                required,
+                phase: definition.options.phase,
+                group: definition.options.group,
+                conditions: Vec::new(),
+            }),
+        }
+        Ok(())
+    }
+
+    /// The members that `label` names: one processor, or all in a group.
+    pub fn named(&self, label: Label) -> Result<Vec<usize>, Error> {
+        let named: Vec<usize> = (0..self.members.len()).filter(|&at| self.members[at].is_or_is_in(label.id)).collect();
+        if named.is_empty() && (label.group)().is_none() {
+            return Err(Error::NotAdded { name: label.name() });
+        }
+        Ok(named)
+    }
+
+    pub fn adjust(&mut self, label: Label, adjustment: &Adjustment) -> Result<(), Error> {
+        for at in self.named(label)? {
+            match adjustment {
+                Adjustment::Phase(phase) => self.members[at].phase = *phase,
+                Adjustment::Group(group) => self.members[at].group = Some(*group),
+                Adjustment::RunIf(condition) => self.members[at].conditions.push(Arc::clone(condition)),
+                Adjustment::Replace(new) if self.members.iter().any(|member| member.is(new.label.id)) => {
+                    return Err(Error::AddedTwice { name: new.label.name() });
+                }
+                Adjustment::Replace(new) => self.members[at].runs = new,
+            }
+        }
+        Ok(())
+    }
+}

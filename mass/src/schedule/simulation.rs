@@ -1,0 +1,120 @@
+//! A world with the processors that run on it.
+
+use std::fmt;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use super::execute::Schedule;
+use super::{Frame, Graph, SimulationBuilder};
+use crate::processor::{Addable, Label, Orderable, Processor};
+use crate::unwind::{lock, lock_mut};
+use crate::workers::Workers;
+use crate::{Error, World};
+
+/// A world, the processors that run on it, and their threads.
+pub struct Simulation {
+    pub(super) world: World,
+    pub(super) schedule: Schedule,
+    pub(super) workers: Workers,
+}
+
+static_assertions::assert_impl_all!(Simulation: Send, Sync);
+
+impl Simulation {
+    /// Starts a simulation without processors.
+    pub fn builder() -> SimulationBuilder {
+        SimulationBuilder::default()
+    }
+
+    pub(super) fn new(world: World, schedule: Schedule, workers: Workers) -> Self {
+        Self { world, schedule, workers }
+    }
+
+    /// The world.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The world, to change between frames.
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+
+    /// Gives up the processors, and keeps the world with its observers.
+    pub fn into_world(self) -> World {
+        self.world
+    }
+
+    /// Runs one frame of `dt` seconds.
+    ///
+    /// # Errors
+    /// If `dt` is negative or not finite, or a game-thread subsystem belongs to another thread;
+    /// nothing runs then. Any other fault, such as a processor's error or a missing subsystem, lets
+    /// the rest of the frame run, and is returned at its end.
+    ///
+    /// # Panics
+    /// If user code does. The commands that were waiting are dropped, and the world stays usable.
+    pub fn tick(&mut self, dt: f32) -> Result<(), Error> {
+        self.begin_frame(dt)?.finish()
+    }
+
+    /// Starts a frame of `dt` seconds, whose phases the host runs one at a time.
+    ///
+    /// # Errors
+    /// If `dt` is negative or not finite, or a game-thread subsystem belongs to another thread.
+    pub fn begin_frame(&mut self, dt: f32) -> Result<Frame<'_>, Error> {
+        self.world.begin_frame(dt)?;
+        Ok(Frame::new(self))
+    }
+
+    /// Adds a processor or an observer between frames.
+    ///
+    /// # Errors
+    /// As [`SimulationBuilder::build`]. The simulation is then as it was.
+    pub fn add<P: Addable>(&mut self) -> Result<(), Error> {
+        let before = self.schedule.roster.members.len();
+        self.schedule.roster.add(P::__DEFINITION, false)?;
+        self.schedule.compile(&mut self.world).inspect_err(|_| self.schedule.roster.members.truncate(before))
+    }
+
+    /// Turns a processor, or all in a group, on or off. Changes and signals wait for one that is off.
+    ///
+    /// # Errors
+    /// If the processor was not added.
+    pub fn set_enabled<P: Orderable>(&mut self, enabled: bool) -> Result<(), Error> {
+        let named = self.schedule.roster.named(Label::of::<P>())?;
+        let nodes = self.schedule.nodes.iter_mut().map(lock_mut);
+        nodes.filter(|node| named.contains(&node.member)).for_each(|node| node.enabled = enabled);
+        Ok(())
+    }
+
+    /// Whether the processor was added, runs in this mode, and is on.
+    pub fn is_enabled<P: Processor>(&self) -> bool {
+        let (members, id) = (&self.schedule.roster.members, P::__DEFINITION.label.id);
+        self.schedule.nodes.iter().map(lock).any(|node| node.enabled && members[node.member].is(id))
+    }
+
+    /// Which processor waits for which, and why.
+    pub fn graph(&self) -> &Graph {
+        &self.schedule.graph
+    }
+
+    /// The name of each processor and all the time that it has taken, in the order of the graph.
+    /// Empty unless the simulation was built with [`timings`](SimulationBuilder::timings).
+    pub fn timings(&self) -> impl Iterator<Item = (&str, Duration)> {
+        let times = self.schedule.nodes.iter().map(|node: &Mutex<_>| lock(node).spent);
+        self.graph().processors().map(|(_, name)| name).zip(times).filter(|_| self.schedule.timed)
+    }
+
+    /// How many threads may work on a frame, the calling one included.
+    pub fn threads(&self) -> usize {
+        self.workers.threads()
+    }
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let processors: Vec<&str> = self.graph().processors().map(|(_, name)| name).collect();
+        f.debug_struct("Simulation").field("world", &self.world).field("processors", &processors).finish_non_exhaustive()
+    }
+}

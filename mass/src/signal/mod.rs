@@ -1,0 +1,67 @@
+//! Signals: messages that each receiver gets exactly once.
+//!
+//! Each type of signal has a log, and each receiver a cursor into it. The log only grows while the
+//! world is borrowed exclusively, so it stands still while processors read it.
+
+mod channel;
+mod inbox;
+mod reader;
+
+pub(crate) use channel::Channels;
+pub(crate) use inbox::{Inbox, Trigger};
+pub use inbox::{On, Received};
+pub use reader::{SignalReader, Signals};
+
+use crate::error::OrRaise;
+use crate::meta::{Signal, TypeInfo};
+use crate::{Entity, Error, Time, World};
+
+impl World {
+    /// Sends a signal to an entity. Each processor that runs `on` it gets it at its next run.
+    ///
+    /// # Errors
+    /// If the entity is not alive.
+    pub fn signal(&mut self, entity: Entity, value: impl Signal) -> Result<(), Error> {
+        self.signal_after(entity, 0.0, value)
+    }
+
+    /// Sends a signal at the start of the first frame that ends `seconds` of simulated time from
+    /// now, or later. It is skipped if the entity has died by then.
+    ///
+    /// # Errors
+    /// If the entity is not alive, or the delay is negative or not finite.
+    pub fn signal_after(&mut self, entity: Entity, seconds: f32, value: impl Signal) -> Result<(), Error> {
+        self.locate(entity)?;
+        self.post(Some(entity), seconds, value)
+    }
+
+    /// Sends a signal to nobody in particular, for the processors that take [`Signals`].
+    ///
+    /// # Panics
+    /// If its type is limited to other contexts.
+    #[track_caller]
+    pub fn announce(&mut self, value: impl Signal) {
+        self.announce_after(0.0, value).or_raise();
+    }
+
+    /// As [`announce`](Self::announce), after a delay as in [`signal_after`](Self::signal_after).
+    ///
+    /// # Errors
+    /// If the delay is negative or not finite.
+    pub fn announce_after(&mut self, seconds: f32, value: impl Signal) -> Result<(), Error> {
+        self.post(None, seconds, value)
+    }
+
+    pub(crate) fn post<S: Signal>(&mut self, target: Option<Entity>, seconds: f32, value: S) -> Result<(), Error> {
+        Time::check_seconds("the delay of a signal", seconds)?;
+        self.meet(TypeInfo::of::<S>())?;
+        let log = self.channels.open::<S>();
+        if seconds == 0.0 {
+            log.push(target, value);
+        } else {
+            // A sum of `f32` steps may fall a hair short of the `f32` that it is meant to equal.
+            log.delay(self.time.elapsed() + f64::from(seconds) * (1.0 - 1e-6), target, value);
+        }
+        Ok(())
+    }
+}

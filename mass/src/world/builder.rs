@@ -1,0 +1,111 @@
+//! The settings that a world is born with.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::retain::Retainers;
+use crate::storage::{CHUNK_BYTES, DEFAULT_CHUNK_BYTES, Slots, Storage};
+use crate::workers::Workers;
+use crate::{Error, World};
+
+/// The part that a program plays in a game. A processor's `flags` name the modes that it runs in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NetMode {
+    /// It shows a world that a server simulates.
+    Client,
+    /// It simulates the world for clients.
+    Server,
+    /// It has no network.
+    #[default]
+    Standalone,
+}
+
+/// The settings of a new [`World`].
+///
+/// ```
+/// let world = mass::World::builder().context("Game", 1).first_index(100).build()?;
+/// assert_eq!(world.context_name(), Some("Game"));
+/// # Ok::<(), mass::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct WorldBuilder {
+    context: Option<String>,
+    context_id: u8,
+    first_index: u32,
+    chunk_bytes: Option<usize>,
+    seed: u64,
+    record_owners: bool,
+}
+
+impl WorldBuilder {
+    /// Names the world, for types with `#[mass(context = ..)]`. Its handles carry `id`, so give
+    /// each world of a program its own: a world refuses handles with another id.
+    pub fn context(self, name: impl Into<String>, id: u8) -> Self {
+        Self { context: Some(name.into()), context_id: id, ..self }
+    }
+
+    /// The index of the first entity; 0 by default.
+    pub fn first_index(self, first_index: u32) -> Self {
+        Self { first_index, ..self }
+    }
+
+    /// The largest size of a chunk, from 256 bytes to 16 MiB; 128 KiB by default.
+    pub fn chunk_bytes(self, bytes: usize) -> Self {
+        Self { chunk_bytes: Some(bytes), ..self }
+    }
+
+    /// The seed of every [`Random`](crate::Random); 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Whether [`World::retain`] records who holds each guard, or only counts them (the default).
+    pub fn record_owners(self, record_owners: bool) -> Self {
+        Self { record_owners, ..self }
+    }
+
+    /// Makes the world.
+    ///
+    /// # Errors
+    /// If the chunk size is out of range.
+    pub fn build(self) -> Result<World, Error> {
+        self.chunk_bytes.map_or(Ok(()), check_chunk_bytes)?;
+        Ok(self.finish())
+    }
+
+    pub(super) fn finish(self) -> World {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let slots = Slots::new(self.context_id, self.first_index);
+        World {
+            storage: Storage::new(slots, self.chunk_bytes.unwrap_or(DEFAULT_CHUNK_BYTES)),
+            plans: Default::default(),
+            workers: Workers::on_rayon(None),
+            listeners: Default::default(),
+            subsystems: Default::default(),
+            deferred: Default::default(),
+            channels: Default::default(),
+            mode: NetMode::default(),
+            seed: self.seed,
+            skipped: 0,
+            time: Default::default(),
+            extensions: Default::default(),
+            met: Default::default(),
+            retainers: Retainers::new(self.record_owners),
+            faults: Default::default(),
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            context: self.context,
+            rows: Vec::new(),
+            runs: Vec::new(),
+        }
+    }
+}
+
+pub(super) fn check_chunk_bytes(bytes: usize) -> Result<(), Error> {
+    if CHUNK_BYTES.contains(&bytes) {
+        return Ok(());
+    }
+    let (least, most) = CHUNK_BYTES.into_inner();
+    let message = format!("a chunk size of {bytes} bytes is out of range; give {least} to {most}");
+    Err(Error::InvalidSetting { message })
+}

@@ -1,0 +1,162 @@
+//! The one place where entities are born.
+//!
+//! A batch puts all its rows in place first and tells the listeners afterwards, even if user code
+//! panics in between.
+
+use std::iter::once;
+
+use super::{Change, Step};
+use crate::storage::{ArchetypeId, Bundle, ChunkId, EdgeId, EditId, Rows, Values};
+use crate::unwind::FirstPanic;
+use crate::{Entity, Error, World};
+
+/// No more than this is set aside on the word of an iterator's size hint.
+const TRUSTED_HINT: usize = 1 << 24;
+
+/// Consecutive new rows of one chunk.
+#[derive(Clone, Copy)]
+pub(crate) struct Run {
+    pub chunk: ChunkId,
+    pub start: u32,
+    pub len: u32,
+}
+
+/// A batch whose rows are being placed.
+pub(crate) struct Births<'w> {
+    pub world: &'w mut World,
+    pub runs: &'w mut Vec<Run>,
+    handles: Option<&'w mut Vec<Entity>>,
+    edge: EdgeId,
+}
+
+impl Births<'_> {
+    /// Places the nth bundle, as a new entity or as a `reserved` one.
+    ///
+    /// # Safety
+    /// It is a valid bundle of the batch's edit, and `reserved` is reserved.
+    #[inline]
+    pub unsafe fn add(&mut self, values: &mut Values<'_>, nth: usize, reserved: Option<Entity>, more: usize) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        let (entity, chunk, row) = unsafe { self.world.place(self.edge, values, nth, reserved, more) }?;
+        match self.runs.last_mut() {
+            Some(last) if last.chunk == chunk => last.len += 1,
+            _ => self.runs.push(Run { chunk, start: row, len: 1 }),
+        }
+        if let Some(handles) = &mut self.handles {
+            handles.push(entity);
+        }
+        Ok(())
+    }
+
+    /// Places `count` bundles that have been admitted.
+    ///
+    /// # Safety
+    /// They are valid bundles of the batch's edit.
+    pub unsafe fn add_all(&mut self, values: &mut Values<'_>, count: usize) {
+        let shared = self.world.storage.edit(self.world.storage.edge(self.edge).edit).brings_shared;
+        for nth in 0..count {
+            // SAFETY: the caller's promise.
+            if let Err(error) = unsafe { self.add(values, nth, None, if shared { 0 } else { count - nth - 1 }) } {
+                self.world.report(error);
+            }
+        }
+    }
+
+    /// Places every bundle, column by column.
+    ///
+    /// # Safety
+    /// The batch's edit is the one that inserts `B`, and is plain.
+    #[inline]
+    pub unsafe fn add_plain<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) {
+        let expected = bundles.size_hint().0.min(TRUSTED_HINT);
+        self.world.storage.slots.make_room(expected);
+        if let Some(handles) = &mut self.handles {
+            handles.reserve(expected);
+        }
+        // No chunk is opened until there is a bundle for it.
+        while let Some(first) = bundles.next() {
+            let storage = &mut self.world.storage;
+            let partition = storage.only_partition(self.edge);
+            let chunk = storage.room(partition, bundles.size_hint().0.min(TRUSTED_HINT) + 1);
+            let start = storage.chunk(chunk).len();
+            let mut panic = FirstPanic::default();
+            // SAFETY: the caller's promise, and the chunk is in the edge's target.
+            let ended = panic.catch(|| unsafe { storage.fill_chunk(self.edge, chunk, first, &mut bundles) });
+            let born = &storage.chunk(chunk).entities()[start..];
+            if !born.is_empty() {
+                self.runs.push(Run { chunk, start: start as u32, len: born.len() as u32 });
+            }
+            if let Some(handles) = &mut self.handles {
+                handles.extend_from_slice(born);
+            }
+            panic.resume();
+            if ended == Some(true) {
+                break;
+            }
+        }
+    }
+}
+
+impl World {
+    /// # Safety
+    /// The edge starts at an archetype without types, the nth bundle is valid for its edit, and
+    /// `reserved` is reserved.
+    #[inline(always)]
+    unsafe fn place(&mut self, edge: EdgeId, values: &mut Values<'_>, nth: usize, reserved: Option<Entity>, more: usize) -> Result<(Entity, ChunkId, u32), Error> {
+        // SAFETY: the caller's promise. The chunk has room, and its columns are written at once.
+        unsafe {
+            let partition = self.storage.destination(edge, None, values.peek(nth))?;
+            let chunk = self.storage.room(partition, more + 1);
+            let (entity, row) = self.storage.add_row(chunk, reserved);
+            self.storage.write_rows(edge, chunk, Rows::one(row), values, nth);
+            Ok((entity, chunk, row))
+        }
+    }
+
+    /// Spawns one entity as a direct call: checked first, and settled afterwards.
+    ///
+    /// # Safety
+    /// `root` has no types, `values` has one valid bundle of the edit, which inserts, and
+    /// `reserved` is reserved.
+    pub(crate) unsafe fn spawn_one(&mut self, root: ArchetypeId, edit: EditId, values: &mut Values<'_>, reserved: Option<Entity>) -> Result<Entity, Error> {
+        if !self.listeners.watchers().is_empty() {
+            // SAFETY: the caller's promise.
+            unsafe { self.admit(edit, None, values, 1) }?;
+        }
+        let edge = self.storage.edge_from(root, edit);
+        // SAFETY: the caller's promise.
+        let (entity, chunk, row) = unsafe { self.place(edge, values, 0, reserved, 0) }?;
+        let step = Step { from: None, edge: Some(edge) };
+        if let Some(audience) = self.audience(step) {
+            self.tell_after(audience, once(Change { step, chunk, rows: Rows::one(row) }));
+        }
+        self.settle();
+        Ok(entity)
+    }
+
+    /// Runs `place` for a batch of the edit, and then tells the listeners. The caller settles.
+    ///
+    /// # Safety
+    /// `root` has no types, and the edit inserts. `place` changes the structure only by adding.
+    pub(crate) unsafe fn births(
+        &mut self,
+        root: ArchetypeId,
+        edit: EditId,
+        handles: Option<&mut Vec<Entity>>,
+        place: &mut dyn FnMut(&mut Births<'_>),
+    ) {
+        let edge = self.storage.edge_from(root, edit);
+        let mut runs = std::mem::take(&mut self.runs);
+        runs.clear();
+        let mut panic = FirstPanic::default();
+        panic.catch(|| place(&mut Births { world: self, runs: &mut runs, handles, edge }));
+
+        let step = Step { from: None, edge: Some(edge) };
+        if let Some(audience) = self.audience(step) {
+            let change = |&Run { chunk, start, len }: &Run| Change { step, chunk, rows: Rows::Run { start, len } };
+            panic.catch(|| self.tell_after(audience, runs.iter().map(change)));
+        }
+        self.runs = runs;
+        panic.resume();
+    }
+}
