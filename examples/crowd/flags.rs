@@ -1,0 +1,69 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Parser, value_parser};
+
+use crate::crowd::Settings;
+
+/// Walks a crowd through a town to its goals, and draws where it ends up.
+#[derive(Parser, Debug)]
+#[command(name = "crowd", allow_negative_numbers = true, args_override_self = true)]
+pub struct Flags {
+    /// How many agents walk, at most 10,000,000
+    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(0..=10_000_000))]
+    pub agents: u32,
+
+    /// How many frames of 1/30 s to simulate
+    #[arg(long, value_name = "N", default_value_t = 900)]
+    pub frames: u32,
+
+    /// Threads to use, from 1 to 256 [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
+    pub threads: Option<u16>,
+
+    /// Decides the goals, the starting places and every later choice
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+
+    /// Where to write the picture
+    #[arg(long, value_name = "FILE.png", default_value = "crowd.png")]
+    pub out: PathBuf,
+
+    /// A Moving AI .map file to walk in [default: the built-in town]
+    #[arg(long, value_name = "FILE")]
+    pub map: Option<PathBuf>,
+
+    /// The side of a map cell, from 0.01 to 1000
+    #[arg(long, value_name = "METRES", default_value_t = 2.0, value_parser = cell_size)]
+    pub cell: f32,
+
+    /// Also write positions, as rows of frame,agent,x,y in metres
+    #[arg(long, value_name = "FILE.csv")]
+    pub trace: Option<PathBuf>,
+
+    /// Trace frame 0 and every Nth after it
+    #[arg(long, value_name = "N", default_value_t = 30, requires = "trace", value_parser = value_parser!(u32).range(1..))]
+    pub trace_every: u32,
+
+    /// Print the report as one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Flags {
+    pub fn settings(&self) -> Settings {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        Settings {
+            agents: self.agents as usize,
+            cell_size: self.cell,
+            threads: self.threads.map_or_else(cores, usize::from),
+            seed: self.seed,
+        }
+    }
+}
+
+fn cell_size(text: &str) -> Result<f32, &'static str> {
+    let metres = text.parse().ok().filter(|metres| (0.01..=1000.0).contains(metres));
+    metres.ok_or("expected a number of metres from 0.01 to 1000, such as 0.5")
+}

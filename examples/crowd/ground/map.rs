@@ -1,0 +1,76 @@
+//! A grid of square cells. Everything beyond its edge counts as a wall.
+
+/// What covers one cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Terrain {
+    Street,
+    Lawn,
+    /// `roof` only picks a colour in the picture.
+    Building {
+        roof: u8,
+    },
+    Tree,
+    Water,
+}
+
+impl Terrain {
+    pub fn is_walkable(self) -> bool {
+        matches!(self, Self::Street | Self::Lawn)
+    }
+}
+
+/// Cells are numbered row by row from the top left corner.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Map {
+    width: usize,
+    cells: Vec<Terrain>,
+}
+
+impl Map {
+    pub fn new(width: usize, cells: Vec<Terrain>) -> Self {
+        assert!(!cells.is_empty() && cells.len().is_multiple_of(width));
+        Self { width, cells }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn height(&self) -> usize {
+        self.cells.len() / self.width
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The column and row of a cell.
+    pub fn locate(&self, cell: usize) -> (i32, i32) {
+        ((cell % self.width) as i32, (cell / self.width) as i32)
+    }
+
+    pub fn terrain(&self, column: i32, row: i32) -> Option<Terrain> {
+        let (column, row) = (usize::try_from(column).ok()?, usize::try_from(row).ok()?);
+        (column < self.width)
+            .then(|| self.cells.get(row * self.width + column).copied())
+            .flatten()
+    }
+
+    pub fn is_walkable(&self, column: i32, row: i32) -> bool {
+        self.terrain(column, row).is_some_and(Terrain::is_walkable)
+    }
+
+    pub fn walkable_cells(&self) -> impl Iterator<Item = usize> {
+        (0..self.cells.len()).filter(|&cell| self.cells[cell].is_walkable())
+    }
+
+    /// The cells to the west, east, north and south, each if it can be walked on.
+    pub fn exits(&self, cell: usize) -> [Option<usize>; 4] {
+        let (column, row) = self.locate(cell);
+        [(-1, 0), (1, 0), (0, -1), (0, 1)].map(|(right, down)| {
+            let (column, row) = (column + right, row + down);
+            self.is_walkable(column, row)
+                .then(|| row as usize * self.width + column as usize)
+        })
+    }
+}

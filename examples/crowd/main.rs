@@ -1,0 +1,136 @@
+//! A crowd that walks through a town: `cargo run --release --example crowd`.
+//!
+//! To see how Mass is used, read `agent.rs`, `processors.rs` and `crowd.rs`, in that order.
+
+#![forbid(unsafe_code)]
+
+mod agent;
+mod crowd;
+mod flags;
+mod ground;
+mod motion;
+mod output;
+mod processors;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crowd::Crowd;
+use flags::Flags;
+use ground::Map;
+use output::{OutputFile, Report, picture, trace};
+
+/// Above this many agents per square metre, they overlap wherever they stand.
+const PACKED: f64 = 4.0;
+
+fn main() -> ExitCode {
+    let flags = Flags::parse();
+    // The bar draws on stderr, and only if that is a terminal.
+    let progress = ProgressBar::new(flags.frames.into()).with_finish(ProgressFinish::AndClear);
+    match run(&flags, progress).and_then(|report| print(&report, flags.json, io::stdout())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            complain(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
+    let map = load_map(flags.map.as_deref())?;
+    let (mut picture_file, mut trace_file) = prepare_outputs(flags)?;
+    let settings = flags.settings();
+    progress.set_style(ProgressStyle::with_template("{msg:8} {wide_bar} frame {pos}/{len}, {eta} left")?);
+    progress.set_message("planning");
+    let mut crowd = Crowd::new(&map, settings)?;
+    let room = (settings.area(&map) * PACKED).ceil() as usize;
+    if settings.agents > room {
+        let warning = format!("warning: only about {room} agents can keep apart on this map");
+        progress.suspend(|| complain(&warning));
+    }
+
+    progress.set_message("walking");
+    progress.reset_eta();
+    let mut busy = Duration::ZERO;
+    for frame in 0..=flags.frames {
+        if frame > 0 {
+            let start = Instant::now();
+            crowd.step()?;
+            busy += start.elapsed();
+            progress.inc(1);
+        }
+        if let Some(file) = &mut trace_file
+            && frame.is_multiple_of(flags.trace_every)
+        {
+            file.write(|out| trace::write(out, frame, &crowd.sightings()))?;
+        }
+    }
+
+    progress.set_message("drawing");
+    let agents = crowd.sightings();
+    picture_file.write(|out| picture::draw(out, &map, flags.cell, &agents, crowd.goals()))?;
+    trace_file.map(OutputFile::publish).transpose()?;
+    picture_file.publish()?;
+
+    let ms_per_frame = |total: Duration| total.as_secs_f64() * 1e3 / f64::from(flags.frames.max(1));
+    Ok(Report {
+        agents: agents.len(),
+        frames: flags.frames,
+        threads: settings.threads,
+        seed: settings.seed,
+        ms_per_frame: ms_per_frame(busy),
+        processors: TIMINGS,
+        arrivals: crowd.arrivals(),
+        inside_walls: crowd::inside_walls(&agents, &map, flags.cell),
+        checksum: crowd::checksum(&agents),
+        picture: flags.out.clone(),
+    })
+}
+
+fn load_map(path: Option<&Path>) -> Result<Map> {
+    let Some(path) = path else {
+        return Ok(ground::town());
+    };
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    ground::read(file).with_context(|| path.display().to_string())
+}
+
+/// The picture's file and the trace's, which overwrite neither the map nor each other.
+fn prepare_outputs(flags: &Flags) -> Result<(OutputFile, Option<OutputFile>)> {
+    let picture = OutputFile::prepare(&flags.out)?;
+    let trace = flags.trace.as_deref().map(OutputFile::prepare).transpose()?;
+    let map = flags.map.as_ref().and_then(|path| path.canonicalize().ok());
+    let map = ("--map", map.as_deref());
+    let out = ("--out", picture.target());
+    let traced = ("--trace", trace.as_ref().and_then(OutputFile::target));
+    for ((first, a), (second, b)) in [(map, out), (map, traced), (out, traced)] {
+        ensure!(
+            a.is_none() || a != b,
+            "{first} and {second} name the same file; give {second} another"
+        );
+    }
+    Ok((picture, trace))
+}
+
+fn print(report: &Report, json: bool, out: impl Write) -> Result<()> {
+    let written = if json { report.write_json(out) } else { report.write_text(out) };
+    match written {
+        // The reader has seen enough, as `head` does.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot print the report"),
+    }
+}
+
+/// Unlike `eprintln!`, does not panic when stderr is closed.
+fn complain(message: &str) {
+    let _ = writeln!(io::stderr(), "{message}");
+}

@@ -1,0 +1,36 @@
+//! The crowd's tests, and the maps that they share.
+
+mod command_line;
+mod map_files;
+mod neighbours;
+mod walking;
+mod walls;
+
+use std::path::Path;
+
+use crate::crowd::{Crowd, Settings};
+use crate::ground::{self, Map};
+
+fn map_text(rows: &[&str]) -> String {
+    let (height, width) = (rows.len(), rows[0].len());
+    format!("type octile\nheight {height}\nwidth {width}\nmap\n{}\n", rows.join("\n"))
+}
+
+fn map_of(rows: &[&str]) -> Map {
+    ground::read(map_text(rows).as_bytes()).unwrap()
+}
+
+fn crowd_on(map: &Map, agents: usize, cell_size: f32) -> Crowd {
+    Crowd::new(map, Settings { agents, cell_size, threads: 1, seed: 1 }).unwrap()
+}
+
+/// The benchmark map, which is kept outside the repository.
+fn berlin() -> Option<Map> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/movingai/Berlin_1_256.map");
+    let Ok(file) = std::fs::File::open(&path) else {
+        // Not `eprintln!`, which the test harness would hide.
+        crate::complain(&format!("skipped: {} is absent", path.display()));
+        return None;
+    };
+    Some(ground::read(file).unwrap())
+}
