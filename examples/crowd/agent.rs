@@ -28,10 +28,7 @@ pub struct Visit {
 
 impl Visit {
     pub fn random(rng: &mut Rng) -> Self {
-        Self {
-            depth: rng.u8(1..),
-            stay: 2.0 + 4.0 * rng.f32(),
-        }
+        Self { depth: rng.u8(1..), stay: 2.0 + 4.0 * rng.f32() }
     }
 }
 

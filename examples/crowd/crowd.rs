@@ -106,7 +106,8 @@ impl Crowd {
         let agents = world.spawn_batch(places.into_iter().map(|place| {
             let (column, row) = map.locate(walls.cell_at(place));
             let neighbourhood = (row / NEIGHBOURHOOD) << 16 | (column / NEIGHBOURHOOD);
-            let destination = Rng::with_seed(plans ^ neighbourhood as u64).fork().u8(..DESTINATIONS);
+            let destination =
+                Rng::with_seed(plans ^ neighbourhood as u64).fork().u8(..DESTINATIONS);
             (
                 Position(place),
                 Velocity::default(),
@@ -149,7 +150,8 @@ impl Crowd {
     pub fn sightings(&self) -> Vec<Sighting> {
         let query = self.simulation.world().query::<(&Position, &Velocity, &Destination)>();
         let sighting = |&agent| {
-            let (position, velocity, destination) = query.get(agent).expect("no agent is despawned");
+            let (position, velocity, destination) =
+                query.get(agent).expect("no agent is despawned");
             Sighting { position: position.0, velocity: velocity.0, destination: destination.index }
         };
         self.agents.iter().map(sighting).collect()

@@ -49,7 +49,9 @@ fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
     let map = load_map(flags.map.as_deref())?;
     let (mut picture_file, mut trace_file) = prepare_outputs(flags)?;
     let settings = flags.settings();
-    progress.set_style(ProgressStyle::with_template("{msg:8} {wide_bar} frame {pos}/{len}, {eta} left")?);
+    progress.set_style(ProgressStyle::with_template(
+        "{msg:8} {wide_bar} frame {pos}/{len}, {eta} left",
+    )?);
     progress.set_message("planning");
     let mut crowd = Crowd::new(&map, settings)?;
     let room = (settings.area(&map) * PACKED).ceil() as usize;
@@ -88,7 +90,11 @@ fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
         threads: settings.threads,
         seed: settings.seed,
         ms_per_frame: ms_per_frame(busy),
-        processors: TIMINGS,
+        processors: crowd
+            .simulation()
+            .timings()
+            .map(|(name, total)| (name.to_owned(), ms_per_frame(total)))
+            .collect(),
         arrivals: crowd.arrivals(),
         inside_walls: crowd::inside_walls(&agents, &map, flags.cell),
         checksum: crowd::checksum(&agents),

@@ -20,7 +20,12 @@ pub fn index(agents: Query<&Position>, neighbours: &mut Neighbours) {
 
 /// Now and then, bends the next destination's routes around the jams.
 #[processor]
-pub fn replan(agents: Query<(&Position, &Velocity)>, routes: &mut Routes, walls: &Walls, time: &Time) {
+pub fn replan(
+    agents: Query<(&Position, &Velocity)>,
+    routes: &mut Routes,
+    walls: &Walls,
+    time: &Time,
+) {
     // A plan costs time for every cell, so a thin crowd on a large map gets few of them.
     let period = (20 * routes.cell_count() / agents.count().max(1)).max(15) as u64;
     if time.frame() % period == period - 1 {
@@ -32,7 +37,6 @@ pub fn replan(agents: Query<(&Position, &Velocity)>, routes: &mut Routes, walls:
 
 /// Reads the way from the destination's flow field, and notices the arrival.
 #[processor(parallel, after = replan)]
-#[expect(clippy::too_many_arguments, reason = "parameters declare the access")]
 pub fn navigate(
     entity: Entity,
     position: &Position,
@@ -71,7 +75,13 @@ pub fn sense(
 
 /// Plain arithmetic on columns, which the compiler vectorises across agents.
 #[processor(parallel, after = sense)]
-pub fn steer(velocity: &mut Velocity, heading: &Heading, crowding: &Crowding, gait: &Gait, time: &Time) {
+pub fn steer(
+    velocity: &mut Velocity,
+    heading: &Heading,
+    crowding: &Crowding,
+    gait: &Gait,
+    time: &Time,
+) {
     velocity.0 = steering::adjust(velocity.0, heading.0 * gait.speed, crowding, time.dt());
 }
 

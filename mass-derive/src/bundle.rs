@@ -12,7 +12,9 @@ pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let mass = Options::of(&input.attrs, "an option of a bundle", &["crate"], errors).mass();
     let name = &input.ident;
     let fields: Vec<_> = match &input.data {
-        Data::Struct(data) if !is_packed(input) => data.fields.members().zip(&data.fields).collect(),
+        Data::Struct(data) if !is_packed(input) => {
+            data.fields.members().zip(&data.fields).collect()
+        }
         _ => {
             errors.at(name, "a bundle is a struct that is not `repr(packed)`; for one value of this type on each entity, use `#[derive(Fragment)]`");
             Vec::new()
@@ -22,7 +24,10 @@ pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     if !generics.params.is_empty() {
         let bounds = &mut generics.make_where_clause().predicates;
         bounds.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static));
-        fields.iter().map(|(_, field)| &field.ty).for_each(|ty| bounds.push(parse_quote!(#ty: #mass::Bundle)));
+        fields
+            .iter()
+            .map(|(_, field)| &field.ty)
+            .for_each(|ty| bounds.push(parse_quote!(#ty: #mass::Bundle)));
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let parts = fields.iter().map(|(member, field)| {

@@ -27,11 +27,14 @@ impl Errors {
         let likeness = |known: &str| strsim::jaro_winkler(&plain(&word.to_string()), &plain(known));
         let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
         let list = known.iter().map(|known| format!("`{known}`")).collect::<Vec<_>>().join(", ");
-        self.at(word, match nearest.filter(|nearest| likeness(nearest) > 0.7) {
-            Some(nearest) => format!("`{word}` is not {what}; did you mean `{nearest}`?"),
-            None if known.is_empty() => format!("`{word}` is not {what}; remove it"),
-            None => format!("`{word}` is not {what}; use one of {list}"),
-        });
+        self.at(
+            word,
+            match nearest.filter(|nearest| likeness(nearest) > 0.7) {
+                Some(nearest) => format!("`{word}` is not {what}; did you mean `{nearest}`?"),
+                None if known.is_empty() => format!("`{word}` is not {what}; remove it"),
+                None => format!("`{word}` is not {what}; use one of {list}"),
+            },
+        );
     }
 
     pub fn into_tokens(self) -> TokenStream {

@@ -19,7 +19,10 @@ use proc_macro::TokenStream;
 use element::Derive;
 use errors::Errors;
 
-fn derive(input: TokenStream, expand: impl FnOnce(&syn::DeriveInput, &mut Errors) -> proc_macro2::TokenStream) -> TokenStream {
+fn derive(
+    input: TokenStream,
+    expand: impl FnOnce(&syn::DeriveInput, &mut Errors) -> proc_macro2::TokenStream,
+) -> TokenStream {
     let mut errors = Errors::default();
     let items = errors.keep(syn::parse(input)).map(|input| expand(&input, &mut errors));
     let errors = errors.into_tokens();

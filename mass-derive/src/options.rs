@@ -37,7 +37,9 @@ fn words(input: ParseStream<'_>) -> syn::Result<Vec<LitStr>> {
         syn::parenthesized!(inner in input);
         return Ok(inner.parse_terminated(word, Token![,])?.into_iter().collect());
     }
-    Ok(Punctuated::<LitStr, Token![|]>::parse_separated_nonempty_with(input, word)?.into_iter().collect())
+    Ok(Punctuated::<LitStr, Token![|]>::parse_separated_nonempty_with(input, word)?
+        .into_iter()
+        .collect())
 }
 
 /// How the option's value is read and what one looks like, unless it is a flag.
@@ -45,7 +47,9 @@ type Reader = (fn(ParseStream<'_>) -> syn::Result<Value>, &'static str);
 
 fn reader(name: &str) -> Option<Reader> {
     Some(match name {
-        "before" | "after" | "after_flush" | "group" | "on" | "add" | "remove" => (|input| input.parse().map(Value::Type), "Name"),
+        "before" | "after" | "after_flush" | "group" | "on" | "add" | "remove" => {
+            (|input| input.parse().map(Value::Type), "Name")
+        }
         "crate" | "with" => (|input| input.parse().map(Value::Path), "path"),
         "run_if" => (|input| input.parse().map(Value::Expr), "function"),
         "phase" | "flags" | "context" => (|input| words(input).map(Value::Words), "Name"),
@@ -76,11 +80,24 @@ impl Options {
                 } else {
                     let value = match (reader(&text), input.parse::<Option<Token![=]>>()?) {
                         (Some((read, _)), Some(_)) => read(input)?,
-                        (Some((_, sample)), None) => return Err(syn::Error::new(name.span(), format!("`{name}` needs a value; write `{name} = {sample}`"))),
-                        (None, Some(_)) => return Err(syn::Error::new(name.span(), format!("`{name}` takes no value; write just `{name}`"))),
+                        (Some((_, sample)), None) => {
+                            return Err(syn::Error::new(
+                                name.span(),
+                                format!("`{name}` needs a value; write `{name} = {sample}`"),
+                            ));
+                        }
+                        (None, Some(_)) => {
+                            return Err(syn::Error::new(
+                                name.span(),
+                                format!("`{name}` takes no value; write just `{name}`"),
+                            ));
+                        }
                         (None, None) => Value::Flag,
                     };
-                    if self.has(&text) && !["before", "after", "after_flush", "add", "remove", "context"].contains(&text.as_str()) {
+                    if self.has(&text)
+                        && !["before", "after", "after_flush", "add", "remove", "context"]
+                            .contains(&text.as_str())
+                    {
                         errors.at(&name, format!("`{name}` is given twice; remove one"));
                     }
                     self.0.push((name, value));
@@ -130,13 +147,23 @@ impl Options {
     }
 
     pub fn words(&self, name: &str) -> Vec<LitStr> {
-        self.values(name).flat_map(|value| if let Value::Words(words) = value { words.clone() } else { Vec::new() }).collect()
+        self.values(name)
+            .flat_map(
+                |value| if let Value::Words(words) = value { words.clone() } else { Vec::new() },
+            )
+            .collect()
     }
 
     /// Each type of the option, with tuples taken apart.
     pub fn types<'a>(&'a self, name: &'a str) -> Vec<&'a Type> {
-        let types = self.values(name).filter_map(|value| if let Value::Type(ty) = value { Some(ungrouped(ty)) } else { None });
-        types.flat_map(|ty| if let Type::Tuple(tuple) = ty { tuple.elems.iter().collect() } else { vec![ty] }).collect()
+        let types = self.values(name).filter_map(|value| {
+            if let Value::Type(ty) = value { Some(ungrouped(ty)) } else { None }
+        });
+        types
+            .flat_map(|ty| {
+                if let Type::Tuple(tuple) = ty { tuple.elems.iter().collect() } else { vec![ty] }
+            })
+            .collect()
     }
 
     /// The path of the `mass` crate.
@@ -150,13 +177,18 @@ impl Options {
         let mut fields = TokenStream::new();
         for name in ["before", "after", "after_flush"] {
             if let Some(field) = self.word(name) {
-                let labels = self.types(name).into_iter().map(|ty| quote!(#mass::__private::Label::of::<#ty>()));
+                let labels = self
+                    .types(name)
+                    .into_iter()
+                    .map(|ty| quote!(#mass::__private::Label::of::<#ty>()));
                 fields.extend(quote!(#field: &[#(#labels),*],));
             }
         }
         if let Some(group) = self.tokens("group") {
             let label = quote_spanned!(group.span()=> group::<#group>());
-            fields.extend(quote!(group: ::core::option::Option::Some(#mass::__private::Label::#label),));
+            fields.extend(
+                quote!(group: ::core::option::Option::Some(#mass::__private::Label::#label),),
+            );
         }
         fields
     }

@@ -8,21 +8,28 @@ use crate::options::Options;
 use crate::{Errors, lifetimes};
 
 pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    let mass = Options::of(&input.attrs, "an option of a parameter struct", &["crate"], errors).mass();
+    let mass =
+        Options::of(&input.attrs, "an option of a parameter struct", &["crate"], errors).mass();
     let (name, private) = (&input.ident, quote!(#mass::__private));
     let Data::Struct(data) = &input.data else {
         errors.at(name, "only a struct can hold a processor's parameters");
         return TokenStream::new();
     };
     if let Some(second) = input.generics.lifetimes().nth(1) {
-        errors.at(second, "a parameter struct has at most one lifetime; use the first for every field");
+        errors.at(
+            second,
+            "a parameter struct has at most one lifetime; use the first for every field",
+        );
         return TokenStream::new();
     }
 
     // Nested pairs, as in a processor's signature, have no limit on their length.
     let (mut chain, mut pattern, mut fields) = (quote!(()), quote!(()), Vec::new());
     for (nth, (member, field)) in data.fields.members().zip(&data.fields).enumerate() {
-        let (ty, value) = (lifetimes::renamed(&field.ty, &input.generics, "static"), format_ident!("__field{nth}"));
+        let (ty, value) = (
+            lifetimes::renamed(&field.ty, &input.generics, "static"),
+            format_ident!("__field{nth}"),
+        );
         chain = quote!((#chain, <#ty as #private::Parameter>::This));
         pattern = quote!((#pattern, #value));
         fields.push(quote!(#member: #value));

@@ -138,31 +138,102 @@ fn quoted(names: &[impl AsRef<str>]) -> String {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Dead { entity } => write!(f, "entity {entity} is not alive; check with `contains` first"),
-            Self::Reserved { entity } => write!(f, "entity {entity} is reserved but not built yet; call `build` first"),
-            Self::NotReserved { entity } => write!(f, "entity {entity} is not reserved; get a handle from `reserve`, and build or release it once"),
-            Self::ForeignEntity { entity, context } => write!(f, "entity {entity} belongs to context {}, but this world is context {context}", entity.context()),
-            Self::ForeignShared { name } => write!(f, "this `Shared<{name}>` comes from another world; get one from this world's `share`"),
-            Self::WrongWorld { what } => write!(f, "this {what} was made for another world; make a new one for this world"),
-            Self::WrongContext { name, allowed, context } => write!(f, "`{name}` is limited to {}, and cannot be used in {context}; add that context to its `#[mass(context = ..)]`", quoted(allowed)),
-            Self::DuplicateInBundle { name } => write!(f, "the bundle names `{name}` twice; an entity has each type once, so leave one out"),
-            Self::InvalidAccess { message } | Self::InvalidSetting { message } | Self::Name { message } => f.write_str(message),
-            Self::MissingSubsystem { processor, subsystem } => write!(f, "`{processor}` needs the subsystem `{subsystem}`; insert it with `insert_subsystem`, or take it as an `Option`"),
-            Self::WrongThread { subsystem } => write!(f, "the game-thread subsystem `{subsystem}` was inserted on another thread; run the world on that thread"),
-            Self::AddedTwice { name } => write!(f, "`{name}` was added twice; add it once, or use `require` where it may be there already"),
-            Self::NotAdded { name } => write!(f, "`{name}` is not a processor of this simulation; add it first"),
-            Self::Cycle { chain } => write!(f, "the stated order is a cycle: {chain}; remove one of these orders"),
-            Self::PhaseOrder { chain, first, second } => write!(f, "`{}` is in {} and `{}` in the earlier {}, which contradicts the stated order: {chain}; change a phase or remove that order", first.0, first.1, second.0, second.1),
-            Self::PhasePassed { phase } => write!(f, "this frame has already run {phase}; run the phases in order, each once"),
-            Self::InvalidDuration { what, seconds } => write!(f, "{what} is {seconds}; it must be a finite number of seconds, zero or more"),
+            Self::Dead { entity } => {
+                write!(f, "entity {entity} is not alive; check with `contains` first")
+            }
+            Self::Reserved { entity } => {
+                write!(f, "entity {entity} is reserved but not built yet; call `build` first")
+            }
+            Self::NotReserved { entity } => write!(
+                f,
+                "entity {entity} is not reserved; get a handle from `reserve`, and build or release it once"
+            ),
+            Self::ForeignEntity { entity, context } => write!(
+                f,
+                "entity {entity} belongs to context {}, but this world is context {context}",
+                entity.context()
+            ),
+            Self::ForeignShared { name } => write!(
+                f,
+                "this `Shared<{name}>` comes from another world; get one from this world's `share`"
+            ),
+            Self::WrongWorld { what } => {
+                write!(f, "this {what} was made for another world; make a new one for this world")
+            }
+            Self::WrongContext { name, allowed, context } => write!(
+                f,
+                "`{name}` is limited to {}, and cannot be used in {context}; add that context to its `#[mass(context = ..)]`",
+                quoted(allowed)
+            ),
+            Self::DuplicateInBundle { name } => write!(
+                f,
+                "the bundle names `{name}` twice; an entity has each type once, so leave one out"
+            ),
+            Self::InvalidAccess { message }
+            | Self::InvalidSetting { message }
+            | Self::Name { message } => f.write_str(message),
+            Self::MissingSubsystem { processor, subsystem } => write!(
+                f,
+                "`{processor}` needs the subsystem `{subsystem}`; insert it with `insert_subsystem`, or take it as an `Option`"
+            ),
+            Self::WrongThread { subsystem } => write!(
+                f,
+                "the game-thread subsystem `{subsystem}` was inserted on another thread; run the world on that thread"
+            ),
+            Self::AddedTwice { name } => write!(
+                f,
+                "`{name}` was added twice; add it once, or use `require` where it may be there already"
+            ),
+            Self::NotAdded { name } => {
+                write!(f, "`{name}` is not a processor of this simulation; add it first")
+            }
+            Self::Cycle { chain } => {
+                write!(f, "the stated order is a cycle: {chain}; remove one of these orders")
+            }
+            Self::PhaseOrder { chain, first, second } => write!(
+                f,
+                "`{}` is in {} and `{}` in the earlier {}, which contradicts the stated order: {chain}; change a phase or remove that order",
+                first.0, first.1, second.0, second.1
+            ),
+            Self::PhasePassed { phase } => {
+                write!(f, "this frame has already run {phase}; run the phases in order, each once")
+            }
+            Self::InvalidDuration { what, seconds } => write!(
+                f,
+                "{what} is {seconds}; it must be a finite number of seconds, zero or more"
+            ),
             Self::Failed { processor, source } => write!(f, "`{processor}` failed: {source}"),
-            Self::ObserverLoop { rounds, observers } => write!(f, "observers still issue commands after {rounds} rounds: {}; they trigger each other for ever, so give one a condition that ends it", quoted(observers)),
-            Self::DuplicateKey { index, key, holder, other } => write!(f, "the primary key {key} of `{index}` is held by {}, so {} cannot have it too; choose another key, or use `#[mass(index)]`", who(*holder), who(*other)),
-            Self::NotUnique { name, holder, other } => write!(f, "the unique fragment `{name}` is held by {}, so {} cannot have it too; use `set_unique` to replace it", who(*holder), who(*other)),
-            Self::NotSingle { query, count } => write!(f, "the query `{query}` should match exactly one entity, but matches {count}"),
-            Self::NoMatch { query, entity } => write!(f, "entity {entity} does not match the query `{query}`"),
-            Self::SameEntity { entity } => write!(f, "entity {entity} is named twice, and cannot be borrowed mutably twice"),
-            Self::RelationCycle { relation, source, target } => write!(f, "linking entity {source} to entity {target} by `{relation}` would make a cycle; unlink one of them first"),
+            Self::ObserverLoop { rounds, observers } => write!(
+                f,
+                "observers still issue commands after {rounds} rounds: {}; they trigger each other for ever, so give one a condition that ends it",
+                quoted(observers)
+            ),
+            Self::DuplicateKey { index, key, holder, other } => write!(
+                f,
+                "the primary key {key} of `{index}` is held by {}, so {} cannot have it too; choose another key, or use `#[mass(index)]`",
+                who(*holder),
+                who(*other)
+            ),
+            Self::NotUnique { name, holder, other } => write!(
+                f,
+                "the unique fragment `{name}` is held by {}, so {} cannot have it too; use `set_unique` to replace it",
+                who(*holder),
+                who(*other)
+            ),
+            Self::NotSingle { query, count } => write!(
+                f,
+                "the query `{query}` should match exactly one entity, but matches {count}"
+            ),
+            Self::NoMatch { query, entity } => {
+                write!(f, "entity {entity} does not match the query `{query}`")
+            }
+            Self::SameEntity { entity } => {
+                write!(f, "entity {entity} is named twice, and cannot be borrowed mutably twice")
+            }
+            Self::RelationCycle { relation, source, target } => write!(
+                f,
+                "linking entity {source} to entity {target} by `{relation}` would make a cycle; unlink one of them first"
+            ),
             Self::Unsuitable { name, reason } => write!(f, "`{name}` {reason}"),
             Self::Several { errors, omitted } => {
                 write!(f, "{} faults:", errors.len() + omitted)?;

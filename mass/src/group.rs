@@ -97,9 +97,12 @@ impl World {
     }
 
     fn matcher<F: Filter + 'static>(&mut self) -> Result<Plan, Error> {
-        let (plan, filter) = (Plan::standing_alone::<Entity, F>(self)?, short_name(type_name::<F>()));
+        let (plan, filter) =
+            (Plan::standing_alone::<Entity, F>(self)?, short_name(type_name::<F>()));
         if plan.is_watching() {
-            let reason = "cannot define a group, which goes by types alone; leave out `Changed` and `Where`".to_owned();
+            let reason =
+                "cannot define a group, which goes by types alone; leave out `Changed` and `Where`"
+                    .to_owned();
             return Err(Error::Unsuitable { name: filter, reason });
         }
         plan.usages().try_for_each(|(info, _)| self.meet(info))?;
@@ -134,20 +137,27 @@ struct Reporter<S> {
 impl<S: Signal> Reporter<S> {
     fn install(world: &mut World, matcher: Plan, make: fn(GroupChange) -> Option<S>) {
         world.channels.open::<S>();
-        world.listeners.add(Role::Bookkeeping, Arc::new(Self { matcher: Mutex::new(matcher), make }));
+        world
+            .listeners
+            .add(Role::Bookkeeping, Arc::new(Self { matcher: Mutex::new(matcher), make }));
     }
 
     fn change(&self, storage: &Storage, step: Step) -> Option<GroupChange> {
         let mut matcher = lock(&self.matcher);
-        let mut is_in = |archetype: Option<ArchetypeId>| archetype.is_some_and(|id| matcher.matches(storage, id));
+        let mut is_in = |archetype: Option<ArchetypeId>| {
+            archetype.is_some_and(|id| matcher.matches(storage, id))
+        };
         match (is_in(step.from), is_in(step.to(storage))) {
             (false, true) => Some(GroupChange::Entered),
             (true, false) => Some(GroupChange::Left),
             (false, false) => None,
             (true, true) => {
-                let named = matcher.presences().filter(|&(_, presence)| presence != Presence::Absent);
+                let named =
+                    matcher.presences().filter(|&(_, presence)| presence != Presence::Absent);
                 let mut elements = named.filter_map(|(info, _)| storage.element(info.id));
-                elements.any(|element| step.overwrites(storage, element)).then_some(GroupChange::Updated)
+                elements
+                    .any(|element| step.overwrites(storage, element))
+                    .then_some(GroupChange::Updated)
             }
         }
     }
@@ -155,7 +165,9 @@ impl<S: Signal> Reporter<S> {
     fn send(&self, world: Held<'_>, change: Change<'_>) {
         let Some(what) = self.change(&world.storage, change.step) else { return };
         let mut log = world.channels.log::<S>();
-        for (entity, signal) in change.entities(&world.storage).zip(std::iter::from_fn(|| (self.make)(what))) {
+        for (entity, signal) in
+            change.entities(&world.storage).zip(std::iter::from_fn(|| (self.make)(what)))
+        {
             log.push(Some(entity), signal);
         }
     }

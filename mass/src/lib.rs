@@ -63,27 +63,33 @@ mod world;
 pub use command::{BatchedCommand, CommandKind, Commands};
 pub use entity::Entity;
 pub use error::{BoxedError, Error};
-pub use group::{Collected, Created, Destroyed, Entered, Group, GroupChange, GroupCreated, Left, Updated};
+pub use group::{
+    Collected, Created, Destroyed, Entered, Group, GroupChange, GroupCreated, Left, Updated,
+};
 pub use index::{Index, IndexKey, IndexSource, Unique};
 pub use mass_derive::{
     Bundle, ChunkFragment, Fragment, Params, ProcessorGroup, SharedFragment, SharedKey, Signal,
     Subsystem, Tag, observer, processor,
 };
 pub use meta::{
-    ChunkFragment, Element, FieldInfo, Fragment, KeyWriter, Kind, SharedFragment, SharedKey, Signal,
-    Subsystem, Tag, ThreadSafety, TypeInfo,
+    ChunkFragment, Element, FieldInfo, Fragment, KeyWriter, Kind, SharedFragment, SharedKey,
+    Signal, Subsystem, Tag, ThreadSafety, TypeInfo,
 };
 pub use processor::{Addable, Concurrent, Local, Observer, Orderable, Processor, ProcessorGroup};
 pub use query::{
-    AnyOf, ChangeCursor, Changed, ChunkFilter, ElementSet, Filter, Has, Iter, IterMut, IterableData,
-    Narrowing, ParallelData, Query, QueryData, ReadOnlyData, Scratch, Unnarrowed, Where, With,
-    Without, WorkerState,
+    AnyOf, ChangeCursor, Changed, ChunkFilter, ElementSet, Filter, Has, Iter, IterMut,
+    IterableData, Narrowing, ParallelData, Query, QueryData, ReadOnlyData, Scratch, Unnarrowed,
+    Where, With, Without, WorkerState,
 };
 pub use random::{Random, RandomSource};
-pub use reflect::{ArcValue, ArchetypeReport, FieldLayout, LayoutReport, Value, ValueMut, ValueRef};
+pub use reflect::{
+    ArcValue, ArchetypeReport, FieldLayout, LayoutReport, Value, ValueMut, ValueRef,
+};
 pub use relation::{ChildOf, Links, Relation};
 pub use requirement::{Grain, Presence, Requirement, Requirements, Usage};
-pub use schedule::{Edge, FixedStep, Frame, Graph, Phase, Plugin, Reason, Simulation, SimulationBuilder};
+pub use schedule::{
+    Edge, FixedStep, Frame, Graph, Phase, Plugin, Reason, Simulation, SimulationBuilder,
+};
 pub use signal::{Received, SignalReader, Signals};
 pub use storage::Bundle;
 pub use time::Time;
@@ -99,9 +105,9 @@ pub mod prelude {
         AnyOf, BatchedCommand, Bundle, ChangeCursor, Changed, ChildOf, ChunkFilter, ChunkFragment,
         Collected, CommandKind, Commands, Composition, Concurrent, Entered, Entity, FixedStep,
         Fragment, Has, Index, Left, Links, Local, NetMode, Observer, Params, Phase, Plugin,
-        Processor, ProcessorGroup, Query, Random, RandomSource, Received, Relation, Reserve, Scratch,
-        Shared, SharedFragment, SharedKey, Signal, Signals, Simulation, SimulationBuilder, Subsystem,
-        Tag, Time, Updated, Where, With, Without, World, observer, processor,
+        Processor, ProcessorGroup, Query, Random, RandomSource, Received, Relation, Reserve,
+        Scratch, Shared, SharedFragment, SharedKey, Signal, Signals, Simulation, SimulationBuilder,
+        Subsystem, Tag, Time, Updated, Where, With, Without, World, observer, processor,
     };
 }
 
@@ -112,7 +118,9 @@ pub mod __private {
 
     pub use crate::index::{declare_index, declare_unique, find_all, find_one};
     pub use crate::meta::{Declaration, Fallback, Probe, kind, tag_field};
-    pub use crate::processor::{Definition, Event, Label, Options, Parameter, Registration, Signature};
+    pub use crate::processor::{
+        Definition, Event, Label, Options, Parameter, Registration, Signature,
+    };
     pub use crate::query::{Cursor, Param};
     pub use crate::requirement::{Access, Verdict, check};
     pub use crate::storage::{Part, field_parts};

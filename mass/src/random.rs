@@ -122,8 +122,11 @@ impl State for Seeded {
 // SAFETY: one global, which is its state's source.
 #[diagnostic::do_not_recommend]
 unsafe impl Param for RandomSource {
-    const ACCESS: Access =
-        Access::State(&StateSpec { name: "random numbers", shareable: true, make: || Box::new(Seeded(RandomSource(0))) });
+    const ACCESS: Access = Access::State(&StateSpec {
+        name: "random numbers",
+        shareable: true,
+        make: || Box::new(Seeded(RandomSource(0))),
+    });
     type Item<'a> = Self;
     type Fetch = Self;
 

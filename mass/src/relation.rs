@@ -126,7 +126,8 @@ impl<'w, R> Links<'w, R> {
     /// The entity's sources, each followed by its own descendants.
     pub fn descendants(self, root: Entity) -> impl Iterator<Item = Entity> + use<'w, R> {
         std::iter::successors(self.sources(root).next(), move |&entity| {
-            let mut upwards = std::iter::once(entity).chain(self.ancestors(entity)).take_while(|&it| it != root);
+            let mut upwards =
+                std::iter::once(entity).chain(self.ancestors(entity)).take_while(|&it| it != root);
             self.sources(entity).next().or_else(|| upwards.find_map(|it| self.node(it)?.next.get()))
         })
     }
@@ -136,7 +137,9 @@ impl<'w, R> Links<'w, R> {
         let target = node.target.get()?;
         let (ends, previous, next) = (self.node(target)?, node.previous.get(), node.next.get());
         previous.and_then(|it| self.node(it)).map_or(&ends.first_source, |it| &it.next).set(next);
-        next.and_then(|it| self.node(it)).map_or(&ends.last_source, |it| &it.previous).set(previous);
+        next.and_then(|it| self.node(it))
+            .map_or(&ends.last_source, |it| &it.previous)
+            .set(previous);
         [&node.target, &node.previous, &node.next].iter().for_each(|cell| cell.set(None));
         Some(target)
     }
@@ -145,7 +148,9 @@ impl<'w, R> Links<'w, R> {
     fn tie(self, source: Entity, target: Entity) {
         let (Some(node), Some(ends)) = (self.node(source), self.node(target)) else { return };
         let last = ends.last_source.get();
-        last.and_then(|it| self.node(it)).map_or(&ends.first_source, |it| &it.next).set(Some(source));
+        last.and_then(|it| self.node(it))
+            .map_or(&ends.first_source, |it| &it.next)
+            .set(Some(source));
         ends.last_source.set(Some(source));
         node.previous.set(last);
         node.target.set(Some(target));
@@ -199,8 +204,17 @@ impl World {
         self.locate(target)?;
         let links = self.links::<R>();
         // A cycle takes as many descendants as ancestors, so the shorter of the two lists decides.
-        if source == target || links.ancestors(target).zip(links.descendants(source)).any(|(ancestor, _)| ancestor == source) {
-            return Err(Error::RelationCycle { relation: short_name(type_name::<R>()), source, target });
+        if source == target
+            || links
+                .ancestors(target)
+                .zip(links.descendants(source))
+                .any(|(ancestor, _)| ancestor == source)
+        {
+            return Err(Error::RelationCycle {
+                relation: short_name(type_name::<R>()),
+                source,
+                target,
+            });
         }
         if links.target(source) == Some(target) {
             return Ok(());
@@ -246,11 +260,18 @@ struct Relink<R>(Entity, Option<Entity>, PhantomData<fn() -> R>);
 impl<R: Relation> BatchedCommand for Relink<R> {
     const KIND: CommandKind = CommandKind::Set;
 
-    fn apply(batch: impl ExactSizeIterator<Item = Self>, world: &mut World) -> Result<(), BoxedError> {
+    fn apply(
+        batch: impl ExactSizeIterator<Item = Self>,
+        world: &mut World,
+    ) -> Result<(), BoxedError> {
         for Self(source, target, _) in batch {
             match target {
-                _ if !target.into_iter().chain([source]).all(|it| world.contains(it)) => world.skipped += 1,
-                Some(target) => world.link::<R>(source, target).unwrap_or_else(|error| world.report(error)),
+                _ if !target.into_iter().chain([source]).all(|it| world.contains(it)) => {
+                    world.skipped += 1
+                }
+                Some(target) => {
+                    world.link::<R>(source, target).unwrap_or_else(|error| world.report(error))
+                }
                 None => _ = world.unlink::<R>(source),
             }
         }

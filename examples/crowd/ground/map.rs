@@ -51,9 +51,7 @@ impl Map {
 
     pub fn terrain(&self, column: i32, row: i32) -> Option<Terrain> {
         let (column, row) = (usize::try_from(column).ok()?, usize::try_from(row).ok()?);
-        (column < self.width)
-            .then(|| self.cells.get(row * self.width + column).copied())
-            .flatten()
+        (column < self.width).then(|| self.cells.get(row * self.width + column).copied()).flatten()
     }
 
     pub fn is_walkable(&self, column: i32, row: i32) -> bool {
@@ -69,8 +67,7 @@ impl Map {
         let (column, row) = self.locate(cell);
         [(-1, 0), (1, 0), (0, -1), (0, 1)].map(|(right, down)| {
             let (column, row) = (column + right, row + down);
-            self.is_walkable(column, row)
-                .then(|| row as usize * self.width + column as usize)
+            self.is_walkable(column, row).then(|| row as usize * self.width + column as usize)
         })
     }
 }

@@ -79,10 +79,7 @@ fn parse(lines: &mut Lines) -> Result<Map> {
             cells.push(terrain(symbol).with_context(|| format!("column {}", column + 1))?);
         }
         let length = cells.len() - row * width;
-        ensure!(
-            length == width,
-            "this row is {length} wide, but `width` is {width}"
-        );
+        ensure!(length == width, "this row is {length} wide, but `width` is {width}");
     }
     ensure!(
         lines.next_with_text().is_none(),
@@ -145,7 +142,9 @@ fn terrain(symbol: char) -> Result<Terrain> {
         '@' | 'O' => Terrain::Building { roof: 0 },
         'T' => Terrain::Tree,
         'W' => Terrain::Water,
-        _ => bail!("{symbol:?} is not a cell; use `.`, `G` or `S` for ground and `@`, `O`, `T` or `W` for a wall"),
+        _ => bail!(
+            "{symbol:?} is not a cell; use `.`, `G` or `S` for ground and `@`, `O`, `T` or `W` for a wall"
+        ),
     })
 }
 

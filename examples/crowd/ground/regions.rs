@@ -32,8 +32,6 @@ impl Regions {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
-        self.starts
-            .windows(2)
-            .map(|span| &self.cells[span[0]..span[1]])
+        self.starts.windows(2).map(|span| &self.cells[span[0]..span[1]])
     }
 }

@@ -12,12 +12,8 @@ const HEIGHT: usize = 250;
 type Point = (f32, f32);
 
 /// Centre and radius. Each square has a fountain.
-const SQUARES: [(Point, f32); 4] = [
-    ((150.0, 84.0), 24.0),
-    ((326.0, 52.0), 17.0),
-    ((52.0, 214.0), 15.0),
-    ((296.0, 206.0), 17.0),
-];
+const SQUARES: [(Point, f32); 4] =
+    [((150.0, 84.0), 24.0), ((326.0, 52.0), 17.0), ((52.0, 214.0), 15.0), ((296.0, 206.0), 17.0)];
 
 /// Ends and half width. An avenue crosses the river on a bridge.
 const AVENUES: [(Point, Point, f32); 8] = [
@@ -74,11 +70,8 @@ fn build_block(cells: &mut [Terrain], low: [usize; 2], size: [usize; 2], rng: &m
             let lot = [x * lots[0] / size[0], y * lots[1] / size[1]];
             let is_garden = (0..2).all(|axis| (1..lots[axis] - 1).contains(&lot[axis]));
             let roof = roofs[lot[1] * lots[0] + lot[0]];
-            cells[(low[1] + y) * WIDTH + low[0] + x] = if is_garden {
-                Terrain::Tree
-            } else {
-                Terrain::Building { roof }
-            };
+            cells[(low[1] + y) * WIDTH + low[0] + x] =
+                if is_garden { Terrain::Tree } else { Terrain::Building { roof } };
         }
     }
 }

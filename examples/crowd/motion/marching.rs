@@ -11,12 +11,7 @@ use crate::ground::Map;
 ///
 /// A direction leans only towards cells that were settled earlier, so following them always ends
 /// at a goal.
-pub fn march(
-    map: &Map,
-    goals: &[u32],
-    cost: &[f32],
-    mut settle: impl FnMut(usize, Vector),
-) {
+pub fn march(map: &Map, goals: &[u32], cost: &[f32], mut settle: impl FnMut(usize, Vector)) {
     // A rim of walls gives every cell four neighbours at fixed offsets.
     let stride = map.width() + 2;
     let pad = |cell: usize| cell + cell / map.width() * 2 + stride + 1;

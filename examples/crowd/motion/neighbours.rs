@@ -115,7 +115,5 @@ impl Neighbours {
 
 #[inline(always)]
 fn lanes(values: &[f32], start: u32) -> &[f32; LANES] {
-    values[start as usize..]
-        .first_chunk()
-        .expect("`rebuild` pads the arrays by a whole batch")
+    values[start as usize..].first_chunk().expect("`rebuild` pads the arrays by a whole batch")
 }

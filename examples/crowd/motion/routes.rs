@@ -81,7 +81,8 @@ impl Routes {
                 let region = region_of[cell] as usize;
                 let grounds = regions[region].len().div_ceil(GROUNDS);
                 signposts[cell].point(heading);
-                signposts[cell].depth = (grounds.saturating_sub(nearer[region]) * 255 / grounds) as u8;
+                signposts[cell].depth =
+                    (grounds.saturating_sub(nearer[region]) * 255 / grounds) as u8;
                 nearer[region] += 1;
             });
             Field { goals, signposts, cost: cost.clone() }
@@ -106,7 +107,12 @@ impl Routes {
 
     /// Bends one field around the crowd, given as positions and velocities. People who walk the
     /// same way cost little, and those who stand or come the other way cost much.
-    pub fn replan(&mut self, destination: u8, walls: &Walls, crowd: impl Iterator<Item = (Vector, Vector)>) {
+    pub fn replan(
+        &mut self,
+        destination: u8,
+        walls: &Walls,
+        crowd: impl Iterator<Item = (Vector, Vector)>,
+    ) {
         let Field { goals, signposts, cost } = &mut self.fields[usize::from(destination)];
         for (cell, cost) in cost.iter_mut().enumerate() {
             *cost = *cost * MEMORY + ground_cost(walls, cell) * (1.0 - MEMORY);
@@ -131,10 +137,13 @@ fn choose_goals(map: &Map, cells: &[u32], rng: &mut Rng) -> Vec<u32> {
     let mut goals: Vec<u32> = Vec::new();
     let stride = (cells.len().isqrt() as i32 / 50).max(1);
     for _ in 0..DESTINATIONS {
-        let tries = (0..(cells.len() / 16).clamp(1, 64)).map(|_| cells[rng.u32(..cells.len() as u32) as usize]);
+        let tries = (0..(cells.len() / 16).clamp(1, 64))
+            .map(|_| cells[rng.u32(..cells.len() as u32) as usize]);
         let best = tries.max_by_key(|&cell| {
             let (column, row) = map.locate(cell as usize);
-            let room = (0..49).filter(|n| map.is_walkable(column + (n % 7 - 3) * stride, row + (n / 7 - 3) * stride));
+            let room = (0..49).filter(|n| {
+                map.is_walkable(column + (n % 7 - 3) * stride, row + (n / 7 - 3) * stride)
+            });
             let apart = goals.iter().map(|&goal| {
                 let (x, y) = map.locate(goal as usize);
                 ((x - column).pow(2) + (y - row).pow(2)).isqrt() as usize

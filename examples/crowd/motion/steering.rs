@@ -6,8 +6,8 @@
 use fastrand::Rng;
 use mass::prelude::*;
 
-use super::neighbours::{LANES, Neighbours, REACH};
 use super::Vector;
+use super::neighbours::{LANES, Neighbours, REACH};
 
 /// Nobody moves faster, however hard they are pushed, in metres per second.
 pub const TOP_SPEED: f32 = 2.2;
@@ -40,7 +40,12 @@ pub struct Crowding {
 
 /// `heading` has length 1, or 0 for an agent that stands.
 #[inline(always)]
-pub fn crowding(neighbours: &Neighbours, position: Vector, heading: Vector, rng: &mut Rng) -> Crowding {
+pub fn crowding(
+    neighbours: &Neighbours,
+    position: Vector,
+    heading: Vector,
+    rng: &mut Rng,
+) -> Crowding {
     // One running result per lane: the order of additions is the same at any vector width.
     let [mut push_x, mut push_y, mut blocked, mut here] = [[0.0_f32; LANES]; 4];
     neighbours.around(
@@ -69,10 +74,7 @@ pub fn crowding(neighbours: &Neighbours, position: Vector, heading: Vector, rng:
     if sum(here) > 1.0 {
         push = push + Vector::new(rng.f32() - 0.5, rng.f32() - 0.5);
     }
-    Crowding {
-        push,
-        blocked: nearest * (1.0 / (REACH * REACH - STOP * STOP)),
-    }
+    Crowding { push, blocked: nearest * (1.0 / (REACH * REACH - STOP * STOP)) }
 }
 
 /// The velocity after `dt` seconds of an agent that would like to walk at `wish`.

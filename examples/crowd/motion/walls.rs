@@ -148,7 +148,8 @@ impl Walls {
 
     /// The corners of the part of a cell where an agent overlaps no other cell.
     fn clear_box(&self, column: u32, row: u32) -> (Vector, Vector) {
-        let corner = |column: u32, row: u32| Vector::new(column as f32, row as f32) * self.cell_size;
+        let corner =
+            |column: u32, row: u32| Vector::new(column as f32, row as f32) * self.cell_size;
         let margin = Vector::new(self.margin, self.margin);
         (corner(column, row) + margin, corner(column + 1, row + 1) - margin)
     }

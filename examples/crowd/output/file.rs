@@ -21,11 +21,7 @@ impl OutputFile {
     /// Fails now if the path cannot be written, and changes nothing there yet.
     pub fn prepare(path: &Path) -> Result<Self> {
         let (target, data) = open(path).with_context(|| cannot_write(path))?;
-        Ok(Self {
-            path: path.to_owned(),
-            target,
-            data: BufWriter::with_capacity(1 << 16, data),
-        })
+        Ok(Self { path: path.to_owned(), target, data: BufWriter::with_capacity(1 << 16, data) })
     }
 
     pub fn target(&self) -> Option<&Path> {
@@ -72,7 +68,8 @@ fn open(path: &Path) -> io::Result<(Option<PathBuf>, File)> {
 
 fn replace(target: &Path, data: &mut File) -> io::Result<()> {
     // Unlike the default for a temporary file, this gives the permissions of any new file.
-    let mut copy = tempfile::Builder::new().make_in(folder(target), |path| File::create_new(path))?;
+    let mut copy =
+        tempfile::Builder::new().make_in(folder(target), |path| File::create_new(path))?;
     if let Ok(old) = target.metadata() {
         copy.as_file().set_permissions(old.permissions())?;
     }

@@ -30,9 +30,8 @@ const SCENERY: [u32; 12] = [
     0x05070a, 0x0d1017, 0x10201a, 0x214232, 0x163a5c, 0x566072, 0xe8ecf2, 0x363d4b, 0x3e4555,
     0x2f3542, 0x464551, 0x40393f,
 ];
-const DESTINATION_COLOURS: [u32; DESTINATIONS as usize] = [
-    0xff5a5f, 0xffa033, 0xffe94d, 0x6fe85c, 0x2ee6d6, 0x55a4ff, 0xb78aff, 0xff85d0,
-];
+const DESTINATION_COLOURS: [u32; DESTINATIONS as usize] =
+    [0xff5a5f, 0xffa033, 0xffe94d, 0x6fe85c, 0x2ee6d6, 0x55a4ff, 0xb78aff, 0xff85d0];
 /// Each destination's colour comes in this many strengths, for soft edges.
 const SHADES: u8 = 4;
 
@@ -105,7 +104,9 @@ fn busy_squares(crowd: &[Sighting], extent: Vector, span: f32) -> Vec<Vector> {
         let Some((&(row, column), _)) = traffic.iter().max_by(|a, b| a.1.total_cmp(b.1)) else {
             break;
         };
-        traffic.retain(|&(y, x), _| y.abs_diff(row).max(x.abs_diff(column)) as f32 * span > extent.y / 4.0);
+        traffic.retain(|&(y, x), _| {
+            y.abs_diff(row).max(x.abs_diff(column)) as f32 * span > extent.y / 4.0
+        });
         let inside = |square: u32, extent: f32| (square as f32 * span).min(extent - span);
         corners.push(Vector::new(inside(column, extent.x), inside(row, extent.y)));
     }
@@ -147,7 +148,12 @@ impl View {
             if radius > 2.0 {
                 for step in 1..=6 {
                     let behind = agent.velocity * (radius * 0.4 * step as f32);
-                    self.dot(centre - behind, radius * (0.8 - 0.08 * step as f32), agent.destination, 0.4);
+                    self.dot(
+                        centre - behind,
+                        radius * (0.8 - 0.08 * step as f32),
+                        agent.destination,
+                        0.4,
+                    );
                 }
             }
             self.dot(centre, radius, agent.destination, 1.0);
@@ -166,10 +172,13 @@ impl View {
 
     /// `colour` gets each pixel's present colour, and how many pixels it lies inside the rim.
     fn disc(&mut self, centre: Vector, radius: f32, colour: impl Fn(u8, f32) -> u8) {
-        let span = |centre: f32, size: usize| (centre - radius) as usize..((centre + radius + 1.0) as usize).min(size);
+        let span = |centre: f32, size: usize| {
+            (centre - radius) as usize..((centre + radius + 1.0) as usize).min(size)
+        };
         for y in span(centre.y, self.size[1]) {
             for x in span(centre.x, self.size[0]) {
-                let inside = radius - (Vector::new(x as f32 + 0.5, y as f32 + 0.5) - centre).length();
+                let inside =
+                    radius - (Vector::new(x as f32 + 0.5, y as f32 + 0.5) - centre).length();
                 if inside > 0.0 {
                     let pixel = &mut self.pixels[y * self.size[0] + x];
                     *pixel = colour(*pixel, inside);
@@ -227,7 +236,11 @@ fn smoothed(map: &Map, at: Vector) -> Option<Terrain> {
     }
     let is_free = |right, down| map.is_walkable(column + right, row + down);
     for (right, down) in [(-1, -1), (1, -1), (-1, 1), (1, 1)] {
-        let is_step = || is_free(right, 0) && is_free(0, down) && !(is_free(right, -down) && is_free(-right, down));
+        let is_step = || {
+            is_free(right, 0)
+                && is_free(0, down)
+                && !(is_free(right, -down) && is_free(-right, down))
+        };
         if x * right as f32 + y * down as f32 > 0.0 && is_step() {
             return map.terrain(column + right, row);
         }

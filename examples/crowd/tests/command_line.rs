@@ -11,7 +11,8 @@ use crate::flags::Flags;
 use crate::output::{OutputFile, Report};
 
 /// Long and thin, so that its picture is quick to draw.
-const STRIP: [&str; 2] = ["....@...................................", "........................................"];
+const STRIP: [&str; 2] =
+    ["....@...................................", "........................................"];
 
 fn folder_with_map(rows: &[&str]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
@@ -31,7 +32,8 @@ fn run(folder: &TempDir, flags: &str) -> Result<Report, String> {
 }
 
 fn files(folder: &Path) -> Vec<std::ffi::OsString> {
-    let mut names: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    let mut names: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     names.sort();
     names
 }

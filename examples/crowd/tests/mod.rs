@@ -26,7 +26,8 @@ fn crowd_on(map: &Map, agents: usize, cell_size: f32) -> Crowd {
 
 /// The benchmark map, which is kept outside the repository.
 fn berlin() -> Option<Map> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/movingai/Berlin_1_256.map");
+    let path =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/movingai/Berlin_1_256.map");
     let Ok(file) = std::fs::File::open(&path) else {
         // Not `eprintln!`, which the test harness would hide.
         crate::complain(&format!("skipped: {} is absent", path.display()));

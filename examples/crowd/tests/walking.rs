@@ -22,7 +22,9 @@ fn every_field_leads_from_every_cell_to_a_goal_in_its_region() {
         let walls = Walls::new(&map, cell_size);
         let routes = Routes::new(&map, &walls, &mut Rng::with_seed(2));
         for region in Regions::of(&map).iter() {
-            for (destination, &start) in (0..DESTINATIONS).flat_map(|d| region.iter().map(move |c| (d, c))) {
+            for (destination, &start) in
+                (0..DESTINATIONS).flat_map(|d| region.iter().map(move |c| (d, c)))
+            {
                 let mut position = walls.point_in(start as usize, Vector::new(0.01, 0.99));
                 let goal = (0..2000).find_map(|_| {
                     let cell = walls.cell_at(position);
@@ -81,7 +83,8 @@ fn crossing_streams_keep_apart() {
 fn the_checksum_depends_on_the_seed_and_not_on_the_threads() {
     let map = map_of(&[&*".".repeat(30); 20]);
     let run = |threads, seed| {
-        let mut crowd = Crowd::new(&map, Settings { agents: 1000, cell_size: 2.0, threads, seed }).unwrap();
+        let mut crowd =
+            Crowd::new(&map, Settings { agents: 1000, cell_size: 2.0, threads, seed }).unwrap();
         // Long enough for new plans, arrivals and departures.
         (0..90).for_each(|_| crowd.step().unwrap());
         (checksum(&crowd.sightings()), crowd.arrivals())

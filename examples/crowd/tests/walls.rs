@@ -40,7 +40,9 @@ fn assert_stays_clear(mut crowd: Crowd, map: &Map, cell_size: f32, frames: u32) 
 fn no_step_of_any_length_touches_a_wall_or_cuts_a_corner() {
     let mut rng = Rng::with_seed(5);
     // The long maps reach the largest coordinates that are allowed.
-    for (cell_size, width) in [(0.01, 4096), (0.1, 9), (0.3, 9), (0.7, 4096), (2.0, 9), (7.9, 4096), (1000.0, 32)] {
+    for (cell_size, width) in
+        [(0.01, 4096), (0.1, 9), (0.3, 9), (0.7, 4096), (2.0, 9), (7.9, 4096), (1000.0, 32)]
+    {
         let map = rubble(width, 5, &mut rng);
         let walls = Walls::new(&map, cell_size);
         for mut position in scatter(&map, &walls, 100, &mut rng) {

@@ -17,8 +17,12 @@ fn kind(element: &Element<'_>) -> (&'static str, TokenStream) {
         Derive::Tag => ("Tag", safe),
         Derive::Signal => ("Signal", safe),
         Derive::ChunkFragment => ("Chunk", quote!(#safe + ::core::default::Default)),
-        Derive::SharedFragment | Derive::SharedKey => (if has("const") { "ConstShared" } else { "Shared" }, quote!(#safe + #mass::SharedKey)),
-        Derive::Subsystem if has("game_thread") => ("GameThreadSubsystem", quote!(::core::marker::Sized)),
+        Derive::SharedFragment | Derive::SharedKey => {
+            (if has("const") { "ConstShared" } else { "Shared" }, quote!(#safe + #mass::SharedKey))
+        }
+        Derive::Subsystem if has("game_thread") => {
+            ("GameThreadSubsystem", quote!(::core::marker::Sized))
+        }
         Derive::Subsystem if has("thread_safe_write") => ("WriteSubsystem", safe),
         Derive::Subsystem if has("thread_safe_read") => ("ReadSubsystem", safe),
         Derive::Subsystem => ("Subsystem", quote!(::core::marker::Send)),
@@ -32,17 +36,22 @@ pub fn generics(element: &Element<'_>) -> Generics {
         let (mass, (_, needs)) = (&element.mass, kind(element));
         let bounds = &mut generics.make_where_clause().predicates;
         bounds.push(parse_quote!(Self: #needs + 'static));
-        element.indexed().map(|(_, field)| &field.source.ty).for_each(|ty| bounds.push(parse_quote!(#ty: #mass::IndexKey)));
+        element
+            .indexed()
+            .map(|(_, field)| &field.source.ty)
+            .for_each(|ty| bounds.push(parse_quote!(#ty: #mass::IndexKey)));
     }
     generics
 }
 
 fn declaration(element: &Element<'_>) -> TokenStream {
-    let (mass, generic, name) = (&element.mass, element.is_generic(), element.input.ident.unraw().to_string());
+    let (mass, generic, name) =
+        (&element.mass, element.is_generic(), element.input.ident.unraw().to_string());
     let (mut checks, mut fields) = (Vec::new(), Vec::new());
     for field in &element.fields {
         let (ty, member, name) = (&field.source.ty, &field.member, field.name());
-        let (some, none) = (quote!(::core::option::Option::Some), quote!(::core::option::Option::None));
+        let (some, none) =
+            (quote!(::core::option::Option::Some), quote!(::core::option::Option::None));
         match field.variant.map(|variant| variant.unraw().to_string()) {
             None if element.derive == Derive::Tag => checks.push(quote!(#mass::__private::tag_field::<#ty>();)),
             None => fields.push(quote!(#mass::FieldInfo::__new::<#ty>(#name, #none, #some(::core::mem::offset_of!(Self, #member))))),
@@ -50,7 +59,9 @@ fn declaration(element: &Element<'_>) -> TokenStream {
         }
     }
     let (contexts, indexes) = (element.options.words("context"), index::declaration(element));
-    let site = quote!(::core::concat!(::core::module_path!(), "::", #name, ":", ::core::line!(), ":", ::core::column!()));
+    let site = quote!(
+        ::core::concat!(::core::module_path!(), "::", #name, ":", ::core::line!(), ":", ::core::column!())
+    );
     quote!({
         #(#checks)*
         #mass::__private::Declaration {
@@ -99,7 +110,8 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
     // A type that does not fit its kind is reported at its name.
     let at_name = Span::call_site().located_at(name.span());
     let kind = Ident::new(kind(element).0, at_name);
-    let (option, probe) = (quote!(::core::option::Option), quote!(#mass::__private::Probe::<Self>::NEW));
+    let (option, probe) =
+        (quote!(::core::option::Option), quote!(#mass::__private::Probe::<Self>::NEW));
     let alias = quote_spanned!(at_name=> __kind::#kind);
     quote! {
         #[allow(unused_imports)]

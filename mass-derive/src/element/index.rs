@@ -8,14 +8,20 @@ use super::parse::Element;
 
 /// The fields of the declaration that concern indexes.
 pub fn declaration(element: &Element<'_>) -> TokenStream {
-    let private = { let mass = &element.mass; quote!(#mass::__private) };
+    let private = {
+        let mass = &element.mass;
+        quote!(#mass::__private)
+    };
     let mut has_primary = false;
     let mut steps: Vec<TokenStream> = Vec::new();
     for (position, field) in element.indexed() {
-        let (member, ty, name, primary) = (&field.member, &field.source.ty, field.name(), field.options.has("primary_index"));
+        let (member, ty, name, primary) =
+            (&field.member, &field.source.ty, field.name(), field.options.has("primary_index"));
         has_primary |= primary;
         let show = match primary {
-            true => quote!(::core::option::Option::Some(|__key| #private::Probe::<#ty>::NEW.__as_debug(__key))),
+            true => {
+                quote!(::core::option::Option::Some(|__key| #private::Probe::<#ty>::NEW.__as_debug(__key)))
+            }
             false => quote!(::core::option::Option::None),
         };
         steps.push(quote!(#private::declare_index::<Self, #ty>(__world, (#position, #name), |__it| &__it.#member, #show);));
@@ -37,8 +43,16 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
     for (position, field) in element.indexed() {
         let (ty, field_name) = (&field.source.ty, field.name());
         let (output, find, doc) = match field.options.has("primary_index") {
-            true => (quote!(::core::option::Option), quote!(find_one), format!("The entity whose `{field_name}` is `key`.")),
-            false => (quote!(::std::vec::Vec), quote!(find_all), format!("The entities whose `{field_name}` is `key`, sorted by handle.")),
+            true => (
+                quote!(::core::option::Option),
+                quote!(find_one),
+                format!("The entity whose `{field_name}` is `key`."),
+            ),
+            false => (
+                quote!(::std::vec::Vec),
+                quote!(find_all),
+                format!("The entities whose `{field_name}` is `key`, sorted by handle."),
+            ),
         };
         let function = format_ident!("by_{field_name}");
         items.extend(quote! {

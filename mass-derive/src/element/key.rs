@@ -23,11 +23,16 @@ fn mentions(tokens: TokenStream, test: &impl Fn(&Ident) -> bool) -> bool {
 fn generics(element: &Element<'_>) -> Generics {
     let (mass, input) = (&element.mass, element.input);
     let mut generics = input.generics.clone();
-    let is_parameter = |word: &Ident| input.generics.type_params().any(|parameter| parameter.ident == *word);
-    for field in element.fields.iter().filter(|field| is_key(element, field) && !field.options.has("with")) {
+    let is_parameter =
+        |word: &Ident| input.generics.type_params().any(|parameter| parameter.ident == *word);
+    for field in
+        element.fields.iter().filter(|field| is_key(element, field) && !field.options.has("with"))
+    {
         let ty = field.source.ty.to_token_stream();
         // A bound on a field that holds the type itself would never resolve.
-        if mentions(ty.clone(), &is_parameter) && !mentions(ty.clone(), &|word| *word == input.ident || word == "Self") {
+        if mentions(ty.clone(), &is_parameter)
+            && !mentions(ty.clone(), &|word| *word == input.ident || word == "Self")
+        {
             generics.make_where_clause().predicates.push(parse_quote!(#ty: #mass::SharedKey));
         }
     }
@@ -37,21 +42,40 @@ fn generics(element: &Element<'_>) -> Generics {
 pub fn expand(element: &Element<'_>) -> TokenStream {
     let (mass, input, packed) = (&element.mass, element.input, is_packed(element.input));
     let arm = |variant: Option<(u32, &Ident)>| {
-        let own = |field: &&Field<'_>| field.variant == variant.map(|(_, name)| name) && is_key(element, field);
+        let own = |field: &&Field<'_>| {
+            field.variant == variant.map(|(_, name)| name) && is_key(element, field)
+        };
         let (mut bindings, mut writes) = (Vec::new(), Vec::new());
         for (nth, field) in element.fields.iter().filter(own).enumerate() {
-            let (member, ty, value) = (&field.member, &field.source.ty, format_ident!("__field{nth}"));
-            let write = field.options.tokens("with").unwrap_or_else(|| quote!(<#ty as #mass::SharedKey>::write_key));
-            bindings.push(if packed { quote!(#member: #value) } else { quote!(#member: ref #value) });
-            writes.push(if packed { quote!(#write(&#value, __key);) } else { quote!(#write(#value, __key);) });
+            let (member, ty, value) =
+                (&field.member, &field.source.ty, format_ident!("__field{nth}"));
+            let write = field
+                .options
+                .tokens("with")
+                .unwrap_or_else(|| quote!(<#ty as #mass::SharedKey>::write_key));
+            bindings.push(if packed {
+                quote!(#member: #value)
+            } else {
+                quote!(#member: ref #value)
+            });
+            writes.push(if packed {
+                quote!(#write(&#value, __key);)
+            } else {
+                quote!(#write(#value, __key);)
+            });
         }
         match variant {
-            Some((nth, name)) => quote!(Self::#name { #(#bindings,)* .. } => { #mass::SharedKey::write_key(&#nth, __key); #(#writes)* }),
+            Some((nth, name)) => {
+                quote!(Self::#name { #(#bindings,)* .. } => { #mass::SharedKey::write_key(&#nth, __key); #(#writes)* })
+            }
             None => quote!(Self { #(#bindings,)* .. } => { #(#writes)* }),
         }
     };
     let arms: Vec<TokenStream> = match &input.data {
-        Data::Enum(data) => (0..).zip(&data.variants).map(|(nth, variant)| arm(Some((nth, &variant.ident)))).collect(),
+        Data::Enum(data) => (0..)
+            .zip(&data.variants)
+            .map(|(nth, variant)| arm(Some((nth, &variant.ident))))
+            .collect(),
         Data::Struct(_) => vec![arm(None)],
         Data::Union(_) => vec![quote!(_ => {})],
     };

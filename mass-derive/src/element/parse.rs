@@ -24,12 +24,28 @@ impl Derive {
     /// derive, so each passes over the other's options.
     fn vocabulary(self) -> (&'static str, &'static [&'static str], &'static [&'static str]) {
         match self {
-            Self::Fragment => ("a fragment", &["unique", "context", "crate"], &["index", "primary_index", "skip", "with"]),
+            Self::Fragment => (
+                "a fragment",
+                &["unique", "context", "crate"],
+                &["index", "primary_index", "skip", "with"],
+            ),
             Self::Tag => ("a tag", &["context", "crate"], &[]),
-            Self::SharedFragment => ("a shared fragment", &["const", "key", "context", "crate"], &["key", "skip", "with"]),
-            Self::SharedKey => ("a key", &["key", "unique", "context", "crate"], &["key", "skip", "with", "index", "primary_index"]),
+            Self::SharedFragment => (
+                "a shared fragment",
+                &["const", "key", "context", "crate"],
+                &["key", "skip", "with"],
+            ),
+            Self::SharedKey => (
+                "a key",
+                &["key", "unique", "context", "crate"],
+                &["key", "skip", "with", "index", "primary_index"],
+            ),
             Self::ChunkFragment => ("a chunk fragment", &["context", "crate"], &[]),
-            Self::Subsystem => ("a subsystem", &["thread_safe_read", "thread_safe_write", "game_thread", "context", "crate"], &[]),
+            Self::Subsystem => (
+                "a subsystem",
+                &["thread_safe_read", "thread_safe_write", "game_thread", "context", "crate"],
+                &[],
+            ),
             Self::Signal => ("a signal", &["context", "crate"], &[]),
         }
     }
@@ -81,11 +97,17 @@ impl<'a> Element<'a> {
         let groups: Vec<(Option<&Ident>, &Fields)> = match &input.data {
             Data::Struct(data) => vec![(None, &data.fields)],
             Data::Enum(data) => {
-                data.variants.iter().for_each(|it| _ = Options::of(&it.attrs, "an option of a variant", &[], errors));
-                data.variants.iter().map(|variant| (Some(&variant.ident), &variant.fields)).collect()
+                data.variants.iter().for_each(|it| {
+                    _ = Options::of(&it.attrs, "an option of a variant", &[], errors)
+                });
+                data.variants
+                    .iter()
+                    .map(|variant| (Some(&variant.ident), &variant.fields))
+                    .collect()
             }
             Data::Union(data) => {
-                errors.at(data.union_token, format!("{noun} cannot be a union; wrap it in a struct"));
+                errors
+                    .at(data.union_token, format!("{noun} cannot be a union; wrap it in a struct"));
                 Vec::new()
             }
         };
@@ -93,8 +115,19 @@ impl<'a> Element<'a> {
         for (variant, group) in groups {
             for (member, source) in group.members().zip(group) {
                 let before = errors.count();
-                let options = Options::of(&source.attrs, &format!("an option of a field of {noun}"), of_field, errors);
-                fields.push(Field { source, variant, member, options, faulty: errors.count() > before });
+                let options = Options::of(
+                    &source.attrs,
+                    &format!("an option of a field of {noun}"),
+                    of_field,
+                    errors,
+                );
+                fields.push(Field {
+                    source,
+                    variant,
+                    member,
+                    options,
+                    faulty: errors.count() > before,
+                });
             }
         }
         Self { derive, input, mass: options.mass(), options, faulty, fields }
@@ -107,12 +140,21 @@ impl<'a> Element<'a> {
     /// The fields that have an index which can be made, with their positions.
     pub fn indexed(&self) -> impl Iterator<Item = (usize, &Field<'a>)> {
         let possible = self.derive == Derive::Fragment && !is_packed(self.input);
-        self.fields.iter().enumerate().filter(move |(_, it)| possible && it.variant.is_none() && it.index_option().is_some())
+        self.fields
+            .iter()
+            .enumerate()
+            .filter(move |(_, it)| possible && it.variant.is_none() && it.index_option().is_some())
     }
 }
 
 /// Whether the fields may be unaligned, so that they cannot be borrowed.
 pub fn is_packed(input: &DeriveInput) -> bool {
-    let lists = input.attrs.iter().filter(|it| it.path().is_ident("repr")).filter_map(|it| it.meta.require_list().ok());
-    lists.flat_map(|list| list.tokens.clone()).any(|tree| matches!(tree, TokenTree::Ident(word) if word == "packed"))
+    let lists = input
+        .attrs
+        .iter()
+        .filter(|it| it.path().is_ident("repr"))
+        .filter_map(|it| it.meta.require_list().ok());
+    lists
+        .flat_map(|list| list.tokens.clone())
+        .any(|tree| matches!(tree, TokenTree::Ident(word) if word == "packed"))
 }

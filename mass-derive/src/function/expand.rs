@@ -15,7 +15,12 @@ fn at(span: Span) -> Span {
 }
 
 fn cfgs(parameter: &PatType) -> TokenStream {
-    parameter.attrs.iter().filter(|it| it.path().is_ident("cfg")).map(ToTokens::to_token_stream).collect()
+    parameter
+        .attrs
+        .iter()
+        .filter(|it| it.path().is_ident("cfg"))
+        .map(ToTokens::to_token_stream)
+        .collect()
 }
 
 /// The function's generics without its lifetimes.
@@ -31,7 +36,8 @@ struct Generics {
 impl Generics {
     fn of(function: &Function) -> Self {
         let source = &function.signature.generics;
-        let (mut declared, mut bounded, mut arguments, mut types) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut declared, mut bounded, mut arguments, mut types) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for parameter in &source.params {
             match parameter {
                 GenericParam::Lifetime(_) => continue,
@@ -48,7 +54,8 @@ impl Generics {
             bounded.push(lifetimes::renamed(parameter, source, "static"));
         }
         let predicates = source.where_clause.iter().flat_map(|clause| &clause.predicates);
-        let predicates = predicates.map(|predicate| lifetimes::renamed(predicate, source, "static"));
+        let predicates =
+            predicates.map(|predicate| lifetimes::renamed(predicate, source, "static"));
         Self {
             declared: quote!(<#(#declared),*>),
             bounded: quote!(<#(#bounded),*>),
@@ -63,8 +70,13 @@ fn options(function: &Function) -> TokenStream {
     let (options, modes) = (&function.options, &function.modes);
     let (mass, mut fields) = (options.mass(), options.order());
     fields.extend(function.phase.iter().map(|phase| quote!(phase: #mass::Phase::#phase,)));
-    fields.extend(options.tokens("run_if").map(|condition| quote!(run_if: ::core::option::Option::Some(#condition),)));
-    let (game_thread, parallel) = (options.has("game_thread"), options.has("parallel") && !options.has("game_thread"));
+    fields.extend(
+        options
+            .tokens("run_if")
+            .map(|condition| quote!(run_if: ::core::option::Option::Some(#condition),)),
+    );
+    let (game_thread, parallel) =
+        (options.has("game_thread"), options.has("parallel") && !options.has("game_thread"));
 
     let event = quote!(#mass::__private::Event);
     let mut events: Vec<TokenStream> = Vec::new();
@@ -72,7 +84,10 @@ fn options(function: &Function) -> TokenStream {
     events.extend(options.types("remove").into_iter().map(|ty| quote!(#event::remove::<#ty>())));
     events.extend(options.has("despawn").then(|| quote!(#event::Despawn)));
     // An observer without an event has been reported, and must not be judged as a processor too.
-    events.extend((options.has("spawn") || function.role == Role::Observer && events.is_empty()).then(|| quote!(#event::Spawn)));
+    events.extend(
+        (options.has("spawn") || function.role == Role::Observer && events.is_empty())
+            .then(|| quote!(#event::Spawn)),
+    );
     quote! {
         const {
             #mass::__private::Options {
@@ -88,8 +103,10 @@ fn options(function: &Function) -> TokenStream {
 }
 
 fn definition(function: &Function, generics: &Generics, callable: bool) -> TokenStream {
-    let (mass, name, options) = (function.options.mass(), &function.signature.ident, options(function));
-    let (mut adds, mut takes, mut arguments, mut names) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mass, name, options) =
+        (function.options.mass(), &function.signature.ident, options(function));
+    let (mut adds, mut takes, mut arguments, mut names) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (nth, parameter) in function.parameters().enumerate().filter(|_| callable) {
         let (cfgs, name) = (cfgs(parameter), name_of(parameter));
         let ty = lifetimes::renamed(&parameter.ty, &function.signature.generics, "static");
@@ -131,10 +148,17 @@ fn checks(function: &Function) -> TokenStream {
     let (mass, name) = (function.options.mass(), &function.signature.ident);
     let mut places: Vec<(TokenStream, Span, Span)> = Vec::new();
     for parameter in function.parameters() {
-        let last = parameter.ty.to_token_stream().into_iter().last().map_or(parameter.ty.span(), |tree| tree.span());
+        let last = parameter
+            .ty
+            .to_token_stream()
+            .into_iter()
+            .last()
+            .map_or(parameter.ty.span(), |tree| tree.span());
         places.push((cfgs(parameter), parameter.pat.span(), last));
     }
-    places.extend(function.options.word("on").map(|word| (TokenStream::new(), word.span(), word.span())));
+    places.extend(
+        function.options.word("on").map(|word| (TokenStream::new(), word.span(), word.span())),
+    );
 
     let mut items = quote!(const __VERDICT: &#mass::__private::Verdict = &<#name as #mass::Addable>::__DEFINITION.verdict(););
     for (nth, (cfgs, first, last)) in places.iter().enumerate() {
@@ -159,13 +183,17 @@ pub fn expand(function: &Function, callable: bool) -> TokenStream {
     let definition = definition(function, &generics, callable);
 
     // The loop is only vectorised if the function is inlined into it.
-    let inline = attributes.iter().all(|it| !it.path().is_ident("inline")).then(|| quote!(#[inline(always)]));
+    let inline = attributes
+        .iter()
+        .all(|it| !it.path().is_ident("inline"))
+        .then(|| quote!(#[inline(always)]));
     let traits = match role {
         Role::Processor => vec![quote!(Orderable), quote!(Processor)],
         Role::Observer => vec![quote!(Observer)],
     };
     let evaluated = callable && !function.is_generic();
-    let checks = (evaluated && !function.faulty && !signature.inputs.is_empty()).then(|| checks(function));
+    let checks =
+        (evaluated && !function.faulty && !signature.inputs.is_empty()).then(|| checks(function));
     let registration = (evaluated && !options.has("manual")).then(|| {
         quote!(#mass::__private::inventory::submit! { #mass::__private::Registration(<#name as #mass::Addable>::__DEFINITION) })
     });

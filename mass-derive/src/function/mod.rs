@@ -16,7 +16,11 @@ pub fn attribute(role: Role, options: TokenStream, item: TokenStream) -> TokenSt
         Some(function) => {
             let callable = validate::validate(&function, &mut errors);
             // A method is inside an `impl`, where no type can be declared.
-            if function.signature.receiver().is_some() { item } else { expand::expand(&function, callable) }
+            if function.signature.receiver().is_some() {
+                item
+            } else {
+                expand::expand(&function, callable)
+            }
         }
         None => item,
     };

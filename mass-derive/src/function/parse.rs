@@ -9,7 +9,8 @@ use syn::{Attribute, FnArg, Pat, PatType, Signature, Visibility};
 use crate::Errors;
 use crate::options::Options;
 
-const PHASES: [&str; 6] = ["PrePhysics", "StartPhysics", "DuringPhysics", "EndPhysics", "PostPhysics", "FrameEnd"];
+const PHASES: [&str; 6] =
+    ["PrePhysics", "StartPhysics", "DuringPhysics", "EndPhysics", "PostPhysics", "FrameEnd"];
 const MODES: [&str; 3] = ["Client", "Server", "Standalone"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +29,20 @@ impl Role {
 
     fn options(self) -> &'static [&'static str] {
         match self {
-            Self::Processor => &["phase", "group", "before", "after", "after_flush", "parallel", "game_thread", "flags", "on", "run_if", "manual", "crate"],
+            Self::Processor => &[
+                "phase",
+                "group",
+                "before",
+                "after",
+                "after_flush",
+                "parallel",
+                "game_thread",
+                "flags",
+                "on",
+                "run_if",
+                "manual",
+                "crate",
+            ],
             Self::Observer => &["add", "remove", "spawn", "despawn", "flags", "manual", "crate"],
         }
     }
@@ -48,30 +62,50 @@ pub struct Function {
 }
 
 impl Function {
-    pub fn parse(role: Role, arguments: TokenStream, item: TokenStream, errors: &mut Errors) -> Option<Self> {
+    pub fn parse(
+        role: Role,
+        arguments: TokenStream,
+        item: TokenStream,
+        errors: &mut Errors,
+    ) -> Option<Self> {
         let mut options = Options::default();
         options.parse(arguments, &format!("an option of {}", role.noun()), role.options(), errors);
         let mut choices = |name: &str, what: &str, known: &[&str]| -> Vec<Ident> {
             let word = |text: syn::LitStr| errors.keep(text.parse::<Ident>());
             let words: Vec<Ident> = options.words(name).into_iter().filter_map(word).collect();
-            let (found, unknown): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| known.iter().any(|it| word == it));
+            let (found, unknown): (Vec<_>, Vec<_>) =
+                words.into_iter().partition(|word| known.iter().any(|it| word == it));
             unknown.iter().for_each(|word| errors.unknown(word, what, known));
             found
         };
-        let (phases, modes) = (choices("phase", "a phase", &PHASES), choices("flags", "a flag", &MODES));
+        let (phases, modes) =
+            (choices("phase", "a phase", &PHASES), choices("flags", "a flag", &MODES));
         if let Some(second) = phases.get(1) {
             errors.at(second, "a processor runs in one phase; for another, write a second processor that calls this function");
         }
         let (phase, faulty) = (phases.into_iter().next(), errors.count() > 0);
 
-        let parts = |input: ParseStream<'_>| Ok((input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?, input.parse()?));
-        let not_a_function = |_| syn::Error::new(Span::call_site(), format!("only a function can be {}", role.noun()));
-        let (attributes, visibility, signature, body) = errors.keep(parts.parse2(item).map_err(not_a_function))?;
+        let parts = |input: ParseStream<'_>| {
+            Ok((
+                input.call(Attribute::parse_outer)?,
+                input.parse()?,
+                input.parse()?,
+                input.parse()?,
+            ))
+        };
+        let not_a_function = |_| {
+            syn::Error::new(Span::call_site(), format!("only a function can be {}", role.noun()))
+        };
+        let (attributes, visibility, signature, body) =
+            errors.keep(parts.parse2(item).map_err(not_a_function))?;
         Some(Self { role, options, faulty, phase, modes, attributes, visibility, signature, body })
     }
 
     pub fn parameters(&self) -> impl DoubleEndedIterator<Item = &PatType> {
-        self.signature.inputs.iter().filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None })
+        self.signature
+            .inputs
+            .iter()
+            .filter_map(|input| if let FnArg::Typed(typed) = input { Some(typed) } else { None })
     }
 
     pub fn is_generic(&self) -> bool {
@@ -83,7 +117,16 @@ impl Function {
 /// What messages call a parameter.
 pub fn name_of(parameter: &PatType) -> String {
     let tidy = |tokens: TokenStream| {
-        let tight = [(" <", "<"), ("< ", "<"), (" >", ">"), ("& ", "&"), (" ,", ","), (" (", "("), (" ::", "::"), (":: ", "::")];
+        let tight = [
+            (" <", "<"),
+            ("< ", "<"),
+            (" >", ">"),
+            ("& ", "&"),
+            (" ,", ","),
+            (" (", "("),
+            (" ::", "::"),
+            (":: ", "::"),
+        ];
         tight.iter().fold(tokens.to_string(), |text, (from, to)| text.replace(from, to))
     };
     match &*parameter.pat {

@@ -55,7 +55,9 @@ impl Turns {
         for (stretch, &end) in commands.stretches.iter().zip(self.ends.iter().rev()) {
             let (queue, rank) = (&commands.queues[stretch.queue], self.queues[stretch.queue].0);
             for nth in stretch.start..end {
-                let Some(count) = self.counts.get_mut(slots.position(queue.targets[nth])) else { continue };
+                let Some(count) = self.counts.get_mut(slots.position(queue.targets[nth])) else {
+                    continue;
+                };
                 if *count > 0 {
                     let nth = u32::try_from(nth).expect("a queue has fewer than 2^32 commands");
                     self.later.push(Later { turn: *count, kind: queue.spec.kind, rank, nth });
@@ -79,7 +81,8 @@ impl Commands {
     pub(super) fn apply_to(&mut self, world: &mut World, turns: &mut Turns) {
         world.storage.slots.keep_promises();
         turns.assign(self, world);
-        let kinds = self.used.iter().fold(0_u8, |kinds, &at| kinds | 1 << self.queues[at].spec.kind as u8);
+        let kinds =
+            self.used.iter().fold(0_u8, |kinds, &at| kinds | 1 << self.queues[at].spec.kind as u8);
         for kind in CommandKind::ALL {
             let has_queues = kinds >> kind as u8 & 1 == 1;
             for rank in 0..if has_queues { self.used.len() } else { 0 } {
@@ -88,7 +91,9 @@ impl Commands {
                     _ if queue.spec.kind != kind => {}
                     Action::Edit(_) => self.apply_first_turns(rank, world, turns),
                     // SAFETY: the queue's own function.
-                    Action::BuiltIn(apply) => unsafe { apply(world, &queue.targets, &mut queue.payloads) },
+                    Action::BuiltIn(apply) => unsafe {
+                        apply(world, &queue.targets, &mut queue.payloads)
+                    },
                     Action::User(_) => {}
                 }
             }
@@ -109,12 +114,15 @@ impl Commands {
 
     fn apply_first_turns(&mut self, rank: usize, world: &mut World, turns: &mut Turns) {
         let from = turns.waiting.partition_point(|&(other, _)| (other as usize) < rank);
-        let waiting = turns.waiting[from..].iter().take_while(|&&(other, _)| other as usize == rank);
+        let waiting =
+            turns.waiting[from..].iter().take_while(|&&(other, _)| other as usize == rank);
         let mut waiting = waiting.map(|&(_, nth)| nth).peekable();
         let queue = &mut self.queues[self.used[rank]];
         if waiting.peek().is_some() {
             turns.order.clear();
-            turns.order.extend((0..queue.targets.len() as u32).filter(|nth| waiting.next_if_eq(nth).is_none()));
+            turns.order.extend(
+                (0..queue.targets.len() as u32).filter(|nth| waiting.next_if_eq(nth).is_none()),
+            );
             self.apply_chosen(rank, world, &turns.order, &mut turns.targets);
         } else if let Action::Edit(spec) = queue.spec.action {
             // SAFETY: an edit's queue has its bundle for each target.
@@ -131,7 +139,13 @@ impl Commands {
     }
 
     /// Applies the edits of a queue at these positions, none of which has been applied.
-    fn apply_chosen(&mut self, rank: usize, world: &mut World, order: &[u32], targets: &mut Vec<Entity>) {
+    fn apply_chosen(
+        &mut self,
+        rank: usize,
+        world: &mut World,
+        order: &[u32],
+        targets: &mut Vec<Entity>,
+    ) {
         let queue = &mut self.queues[self.used[rank]];
         let Action::Edit(spec) = queue.spec.action else { unreachable!("only edits take turns") };
         targets.clear();

@@ -138,7 +138,12 @@ impl Commands {
         #[cold]
         fn add(commands: &mut Commands, spec: &'static Spec) -> usize {
             commands.places.insert(spec.key, commands.queues.len());
-            commands.queues.push(Queue { spec, targets: Vec::new(), payloads: (spec.payloads)(), used: false });
+            commands.queues.push(Queue {
+                spec,
+                targets: Vec::new(),
+                payloads: (spec.payloads)(),
+                used: false,
+            });
             commands.queues.len() - 1
         }
         match self.places.get(spec.key) {

@@ -74,7 +74,9 @@ impl World {
         self.settle();
         for watcher in self.listeners.watchers() {
             // SAFETY: the world is borrowed exclusively, and later writes get later ticks.
-            unsafe { watcher.judge(self, self.storage.take_ticks(1), &mut |error| self.report(error)) };
+            unsafe {
+                watcher.judge(self, self.storage.take_ticks(1), &mut |error| self.report(error))
+            };
         }
         self.release_retained();
         self.storage.tidy();
@@ -100,7 +102,9 @@ impl World {
     /// Applies the listeners' commands, and those that they cause, unless an outer call will.
     pub(crate) fn apply_deferred(&mut self) {
         self.storage.slots.keep_promises();
-        if lock_mut(&mut self.deferred.answers).commands.is_empty() || self.deferred.busy.load(Relaxed) {
+        if lock_mut(&mut self.deferred.answers).commands.is_empty()
+            || self.deferred.busy.load(Relaxed)
+        {
             return;
         }
         let mut round = std::mem::take(lock_mut(&mut self.deferred.spare));
@@ -108,7 +112,9 @@ impl World {
         while !lock_mut(&mut self.deferred.answers).commands.is_empty() {
             std::mem::swap(&mut round, lock_mut(&mut self.deferred.answers));
             rounds += usize::from(!round.observers.is_empty());
-            for observer in round.observers.drain(..).filter(|_| rounds > MAX_ROUNDS - BLAMED_ROUNDS) {
+            for observer in
+                round.observers.drain(..).filter(|_| rounds > MAX_ROUNDS - BLAMED_ROUNDS)
+            {
                 if !blamed.contains(&observer) {
                     blamed.push(observer);
                 }

@@ -29,7 +29,9 @@ impl Commands {
 
     /// [`World::release`]. A handle that is not reserved by then is skipped.
     pub fn release(&mut self, reserved: Entity) {
-        self.run_as(CommandKind::Destroy, move |world| world.skipped += u64::from(world.release(reserved).is_err()));
+        self.run_as(CommandKind::Destroy, move |world| {
+            world.skipped += u64::from(world.release(reserved).is_err())
+        });
     }
 
     /// [`World::despawn`].
@@ -147,7 +149,11 @@ impl Commands {
     #[inline(always)]
     fn post<S: Signal>(&mut self, target: Option<Entity>, seconds: f32, value: S) {
         // SAFETY: the spec's payload is this tuple.
-        unsafe { self.queue(Specs::<(Option<Entity>, f32, S)>::SIGNAL).payloads.push((target, seconds, value)) }
+        unsafe {
+            self.queue(Specs::<(Option<Entity>, f32, S)>::SIGNAL)
+                .payloads
+                .push((target, seconds, value))
+        }
     }
 
     /// [`World::signal`].
@@ -167,7 +173,12 @@ impl Commands {
     }
 
     /// Sends a clone of the signal to each entity, after a delay in simulated seconds.
-    pub fn signal_batch_after(&mut self, entities: &[Entity], seconds: f32, value: impl Signal + Clone) {
+    pub fn signal_batch_after(
+        &mut self,
+        entities: &[Entity],
+        seconds: f32,
+        value: impl Signal + Clone,
+    ) {
         entities.iter().for_each(|&entity| self.signal_after(entity, seconds, value.clone()));
     }
 

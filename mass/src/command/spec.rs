@@ -82,7 +82,10 @@ pub trait BatchedCommand: Send + Sized + 'static {
     ///
     /// # Errors
     /// An error comes out of the flush, which goes on.
-    fn apply(batch: impl ExactSizeIterator<Item = Self>, world: &mut World) -> Result<(), BoxedError>;
+    fn apply(
+        batch: impl ExactSizeIterator<Item = Self>,
+        world: &mut World,
+    ) -> Result<(), BoxedError>;
 }
 
 pub(super) type Closure = Box<dyn FnOnce(&mut World) + Send>;
@@ -116,31 +119,40 @@ impl<T: Send + 'static, R: 'static> Specs<T, R> {
 }
 
 impl<B: Bundle> Specs<B> {
-    pub const SPAWN: &'static Spec = &Self::spec::<[(); 0]>(CommandKind::Create, Action::BuiltIn(spawn::<B>));
-    pub const BUILD: &'static Spec = &Self::spec::<[(); 1]>(CommandKind::Create, Action::BuiltIn(build::<B>));
-    pub const INSERT: &'static Spec = &Self::spec::<[(); 2]>(CommandKind::Add, Action::Edit(Edits::<B>::INSERT));
+    pub const SPAWN: &'static Spec =
+        &Self::spec::<[(); 0]>(CommandKind::Create, Action::BuiltIn(spawn::<B>));
+    pub const BUILD: &'static Spec =
+        &Self::spec::<[(); 1]>(CommandKind::Create, Action::BuiltIn(build::<B>));
+    pub const INSERT: &'static Spec =
+        &Self::spec::<[(); 2]>(CommandKind::Add, Action::Edit(Edits::<B>::INSERT));
     pub const INSERT_IF_ABSENT: &'static Spec =
         &Self::spec::<[(); 3]>(CommandKind::Add, Action::Edit(Edits::<B>::INSERT_IF_ABSENT));
-    pub const SET: &'static Spec = &Self::spec::<[(); 4]>(CommandKind::Set, Action::Edit(Edits::<B>::SET));
+    pub const SET: &'static Spec =
+        &Self::spec::<[(); 4]>(CommandKind::Set, Action::Edit(Edits::<B>::SET));
 }
 
 impl<R: Bundle> Specs<(), R> {
-    pub const REMOVE: &'static Spec = &Self::spec::<[(); 5]>(CommandKind::Remove, Action::Edit(Edits::<(), R>::INSERT));
+    pub const REMOVE: &'static Spec =
+        &Self::spec::<[(); 5]>(CommandKind::Remove, Action::Edit(Edits::<(), R>::INSERT));
     /// `R` must be tags.
-    pub const TAG: &'static Spec = &Self::spec::<[(); 6]>(CommandKind::Add, Action::Edit(Edits::<R>::SWAP));
+    pub const TAG: &'static Spec =
+        &Self::spec::<[(); 6]>(CommandKind::Add, Action::Edit(Edits::<R>::SWAP));
 }
 
 impl<From: Bundle, To: Bundle> Specs<(), (From, To)> {
     /// `To` must be tags.
-    pub const SWAP: &'static Spec =
-        &Self::spec::<[(); 7]>(CommandKind::ChangeComposition, Action::Edit(Edits::<To, From>::SWAP));
+    pub const SWAP: &'static Spec = &Self::spec::<[(); 7]>(
+        CommandKind::ChangeComposition,
+        Action::Edit(Edits::<To, From>::SWAP),
+    );
 }
 
 /// A signal's target, its delay in seconds, and its value.
 pub(super) type Letter<S> = (Option<Entity>, f32, S);
 
 impl<S: Signal> Specs<Letter<S>> {
-    pub const SIGNAL: &'static Spec = &Self::spec::<[(); 8]>(CommandKind::Signal, Action::BuiltIn(signal::<S>));
+    pub const SIGNAL: &'static Spec =
+        &Self::spec::<[(); 8]>(CommandKind::Signal, Action::BuiltIn(signal::<S>));
 }
 
 impl<C: BatchedCommand> Specs<C> {
@@ -184,7 +196,9 @@ unsafe fn build<B: Bundle>(world: &mut World, targets: &[Entity], bundles: &mut 
         world.births(ArchetypeId::EMPTY, edit, None, &mut |births| {
             for (nth, &entity) in targets.iter().enumerate() {
                 let reserved = births.world.check_reserved(entity);
-                if let Err(error) = reserved.and_then(|()| births.add(&mut values, nth, Some(entity), 0)) {
+                if let Err(error) =
+                    reserved.and_then(|()| births.add(&mut values, nth, Some(entity), 0))
+                {
                     births.world.report(error);
                 }
             }

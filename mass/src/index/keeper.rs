@@ -44,11 +44,17 @@ impl<T: Fragment> Keeper<T> {
     }
 
     /// Adds a table, and fills it. A primary one that finds a key twice is not added.
-    pub fn add<K: IndexKey>(world: &mut World, name: Name, mut table: Table<T, K>) -> Result<(), Error> {
+    pub fn add<K: IndexKey>(
+        world: &mut World,
+        name: Name,
+        mut table: Table<T, K>,
+    ) -> Result<(), Error> {
         let element = world.storage.register(TypeInfo::of::<T>());
         for chunk in chunks_with(&world.storage, element) {
             // SAFETY: the world is borrowed exclusively.
-            table.compare(&world.storage.slots, world.storage.chunk(chunk).entities(), unsafe { column(&world.storage, chunk, element) });
+            table.compare(&world.storage.slots, world.storage.chunk(chunk).entities(), unsafe {
+                column(&world.storage, chunk, element)
+            });
         }
         table.commit();
         let mut repeated = None;
@@ -70,7 +76,11 @@ impl<T: Fragment> Keeper<T> {
 
     /// Reads a table as it is. `None` if there is no such table.
     #[inline]
-    pub fn read<K: IndexKey, R>(&self, name: Name, read: impl FnOnce(&Table<T, K>) -> R) -> Option<R> {
+    pub fn read<K: IndexKey, R>(
+        &self,
+        name: Name,
+        read: impl FnOnce(&Table<T, K>) -> R,
+    ) -> Option<R> {
         let tables = self.tables.read().unwrap_or_else(PoisonError::into_inner);
         let mut named = tables.all.iter().filter(|(other, _)| *other == name);
         named.find_map(|(_, table)| (&**table as &dyn Any).downcast_ref()).map(read)
@@ -96,17 +106,23 @@ impl<T: Fragment> Keeper<T> {
         let Tables { all, seen, noted } = &mut *self.write();
         let mut compare = |chunk: ChunkId, rows: std::ops::Range<usize>| {
             // SAFETY: the caller's promise.
-            let (entities, values) = (storage.chunk(chunk).entities(), unsafe { column::<T>(storage, chunk, self.element) });
+            let (entities, values) = (storage.chunk(chunk).entities(), unsafe {
+                column::<T>(storage, chunk, self.element)
+            });
             if let (Some(entities), Some(values)) = (entities.get(rows.clone()), values.get(rows)) {
-                all.iter_mut().for_each(|(_, table)| table.compare(&storage.slots, entities, values));
+                all.iter_mut()
+                    .for_each(|(_, table)| table.compare(&storage.slots, entities, values));
             }
         };
         for location in noted.iter().filter_map(|&entity| storage.slots.locate(entity)) {
             compare(location.chunk, location.row as usize..location.row as usize + 1);
         }
         if self.columns_lent.load(Relaxed) {
-            let written = |&chunk: &ChunkId| storage.last_write(storage.chunk(chunk), self.element) > *seen;
-            chunks_with(storage, self.element).filter(written).for_each(|chunk| compare(chunk, 0..storage.chunk(chunk).len()));
+            let written =
+                |&chunk: &ChunkId| storage.last_write(storage.chunk(chunk), self.element) > *seen;
+            chunks_with(storage, self.element)
+                .filter(written)
+                .for_each(|chunk| compare(chunk, 0..storage.chunk(chunk).len()));
             *seen = until.max(*seen);
         }
         all.iter_mut().for_each(|(_, table)| table.commit());
@@ -126,7 +142,9 @@ impl<T: Fragment> Keeper<T> {
 
 fn chunks_with(storage: &Storage, element: ElementId) -> impl Iterator<Item = ChunkId> {
     let archetypes = (0..storage.archetypes().len() as u32).map(ArchetypeId);
-    archetypes.filter(move |&id| storage.archetype(id).has(element)).flat_map(|id| storage.chunks_of(id))
+    archetypes
+        .filter(move |&id| storage.archetype(id).has(element))
+        .flat_map(|id| storage.chunks_of(id))
 }
 
 /// Empty if the chunk lacks the fragment.
@@ -136,7 +154,9 @@ fn chunks_with(storage: &Storage, element: ElementId) -> impl Iterator<Item = Ch
 unsafe fn column<T>(storage: &Storage, chunk: ChunkId, element: ElementId) -> &[T] {
     let chunk = storage.chunk(chunk);
     // SAFETY: the caller's promise, and a column has a value for each row.
-    storage.place(chunk, element, Kind::Fragment).map_or(&[], |place| unsafe { std::slice::from_raw_parts(place.data.cast(), chunk.len()) })
+    storage
+        .place(chunk, element, Kind::Fragment)
+        .map_or(&[], |place| unsafe { std::slice::from_raw_parts(place.data.cast(), chunk.len()) })
 }
 
 impl<T: Fragment> Listener for Keeper<T> {
@@ -147,7 +167,9 @@ impl<T: Fragment> Listener for Keeper<T> {
 
     fn before(&self, world: Held<'_>, change: Change<'_>) {
         for (_, table) in &mut self.write().all {
-            change.entities(&world.storage).for_each(|entity| table.forget(&world.storage.slots, entity));
+            change
+                .entities(&world.storage)
+                .for_each(|entity| table.forget(&world.storage.slots, entity));
         }
     }
 
@@ -155,7 +177,9 @@ impl<T: Fragment> Listener for Keeper<T> {
         self.catch_up_if_strict(world);
         let storage = &world.storage;
         // SAFETY: the world is held, and no observer is running.
-        let (entities, values) = (storage.chunk(change.chunk).entities(), unsafe { column::<T>(storage, change.chunk, self.element) });
+        let (entities, values) = (storage.chunk(change.chunk).entities(), unsafe {
+            column::<T>(storage, change.chunk, self.element)
+        });
         for (_, table) in &mut self.write().all {
             for row in change.rows.iter().map(|row| row as usize) {
                 table.compare(&storage.slots, &entities[row..=row], &values[row..=row]);
@@ -186,10 +210,15 @@ impl<T: Fragment> Watcher for Keeper<T> {
         self.strict.load(Relaxed)
     }
 
-    unsafe fn admit(&self, world: Held<'_>, arrivals: &[(Option<Entity>, *const u8)]) -> Result<(), Error> {
+    unsafe fn admit(
+        &self,
+        world: Held<'_>,
+        arrivals: &[(Option<Entity>, *const u8)],
+    ) -> Result<(), Error> {
         self.catch_up_if_strict(world);
         // SAFETY: the caller's promise.
-        let values = arrivals.iter().map(|&(entity, value)| (entity, unsafe { &*value.cast::<T>() }));
+        let values =
+            arrivals.iter().map(|&(entity, value)| (entity, unsafe { &*value.cast::<T>() }));
         self.write().all.iter().try_for_each(|(_, table)| table.admit(&mut values.clone()))
     }
 

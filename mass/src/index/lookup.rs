@@ -87,14 +87,21 @@ impl<T: Fragment> Index<'_, T> {
     #[track_caller]
     fn computed<K: IndexKey, R>(&self, read: impl FnOnce(&Table<T, K>) -> R) -> R {
         let Some(found) = self.read(Name::Computed, read) else {
-            let reason = format!("has no index with keys of type `{}`; call `add_index` first", short_name(type_name::<K>()));
+            let reason = format!(
+                "has no index with keys of type `{}`; call `add_index` first",
+                short_name(type_name::<K>())
+            );
             Error::Unsuitable { name: TypeInfo::of::<T>().name(), reason }.raise()
         };
         found
     }
 
     #[inline]
-    pub(super) fn read<K: IndexKey, R>(&self, name: Name, read: impl FnOnce(&Table<T, K>) -> R) -> Option<R> {
+    pub(super) fn read<K: IndexKey, R>(
+        &self,
+        name: Name,
+        read: impl FnOnce(&Table<T, K>) -> R,
+    ) -> Option<R> {
         Keeper::<T>::of(self.0)?.read(name, read)
     }
 }
@@ -105,7 +112,8 @@ impl<T: Fragment> State for CatchUp<T> {
     unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
         // SAFETY: the run watches `T` on every entity, and has not started to write.
         unsafe {
-            Keeper::<T>::of(run.world).inspect(|keeper| keeper.catch_up(&run.world.storage, || run.tick - 1));
+            Keeper::<T>::of(run.world)
+                .inspect(|keeper| keeper.catch_up(&run.world.storage, || run.tick - 1));
             WorldState.prepare(run)
         }
     }
@@ -154,7 +162,9 @@ impl<T, S: IndexSource<T>> IndexSource<T> for &mut S {
     }
 }
 
-fn refusal<K: 'static>(index: String, show: fn(&K) -> Option<&dyn Debug>) -> Refusal<K> {
+type Show<K> = fn(&K) -> Option<&dyn Debug>;
+
+fn refusal<K: 'static>(index: String, show: Show<K>) -> Refusal<K> {
     Box::new(move |key, holder, other| {
         let key = show(key).map_or("(which has no `Debug`)".to_owned(), |key| format!("{key:?}"));
         Error::DuplicateKey { index: index.clone(), key, holder, other }
@@ -177,7 +187,10 @@ impl World {
     ///
     /// # Errors
     /// If `T` has such an index with keys of type `K` already, or is limited to other contexts.
-    pub fn add_index<T: Fragment, K: IndexKey>(&mut self, key: impl Fn(&T) -> K + Send + Sync + 'static) -> Result<(), Error> {
+    pub fn add_index<T: Fragment, K: IndexKey>(
+        &mut self,
+        key: impl Fn(&T) -> K + Send + Sync + 'static,
+    ) -> Result<(), Error> {
         self.add_computed(Table::new(Source::Computed(Box::new(key)), None))
     }
 
@@ -186,7 +199,10 @@ impl World {
     ///
     /// # Errors
     /// As [`add_index`](Self::add_index), or if two entities have one key now.
-    pub fn add_primary_index<T: Fragment, K: IndexKey + Debug>(&mut self, key: impl Fn(&T) -> K + Send + Sync + 'static) -> Result<(), Error> {
+    pub fn add_primary_index<T: Fragment, K: IndexKey + Debug>(
+        &mut self,
+        key: impl Fn(&T) -> K + Send + Sync + 'static,
+    ) -> Result<(), Error> {
         let refusal = refusal::<K>(TypeInfo::of::<T>().name(), |key| Some(key));
         self.add_computed(Table::new(Source::Computed(Box::new(key)), Some(refusal)))
     }
@@ -194,7 +210,10 @@ impl World {
     fn add_computed<T: Fragment, K: IndexKey>(&mut self, table: Table<T, K>) -> Result<(), Error> {
         self.register::<T>()?;
         if self.index::<T>().read::<K, ()>(Name::Computed, |_| ()).is_some() {
-            let reason = format!("has an index with keys of type `{}` already; wrap the key in a type of its own", short_name(type_name::<K>()));
+            let reason = format!(
+                "has an index with keys of type `{}` already; wrap the key in a type of its own",
+                short_name(type_name::<K>())
+            );
             return Err(Error::Unsuitable { name: TypeInfo::of::<T>().name(), reason });
         }
         Keeper::add(self, Name::Computed, table)
@@ -207,22 +226,32 @@ pub fn declare_index<T: Fragment, K: IndexKey>(
     SetUp(world): &mut SetUp<'_>,
     (position, name): (usize, &str),
     field: fn(&T) -> &K,
-    show: Option<fn(&K) -> Option<&dyn Debug>>,
+    show: Option<Show<K>>,
 ) {
     let refusal = show.map(|show| refusal(format!("{}::{name}", TypeInfo::of::<T>().name()), show));
-    if let Err(error) = Keeper::add(world, Name::Field(position), Table::new(Source::Field(field), refusal)) {
+    if let Err(error) =
+        Keeper::add(world, Name::Field(position), Table::new(Source::Field(field), refusal))
+    {
         world.report(error);
     }
 }
 
 #[allow(missing_docs)]
 #[inline]
-pub fn find_one<T: Fragment, K: IndexKey + Borrow<Q>, Q: Hash + Eq + ?Sized>(source: &impl IndexSource<T>, position: usize, key: &Q) -> Option<Entity> {
+pub fn find_one<T: Fragment, K: IndexKey + Borrow<Q>, Q: Hash + Eq + ?Sized>(
+    source: &impl IndexSource<T>,
+    position: usize,
+    key: &Q,
+) -> Option<Entity> {
     source.__index().read::<K, _>(Name::Field(position), |table| table.first(key))?
 }
 
 #[allow(missing_docs)]
 #[inline]
-pub fn find_all<T: Fragment, K: IndexKey + Borrow<Q>, Q: Hash + Eq + ?Sized>(source: &impl IndexSource<T>, position: usize, key: &Q) -> Vec<Entity> {
+pub fn find_all<T: Fragment, K: IndexKey + Borrow<Q>, Q: Hash + Eq + ?Sized>(
+    source: &impl IndexSource<T>,
+    position: usize,
+    key: &Q,
+) -> Vec<Entity> {
     source.__index().read::<K, _>(Name::Field(position), |table| table.all(key)).unwrap_or_default()
 }

@@ -53,7 +53,14 @@ pub(super) trait AnyTable<T>: Any + Send + Sync {
 
 impl<T, K: IndexKey> Table<T, K> {
     pub fn new(source: Source<T, K>, refusal: Option<Refusal<K>>) -> Self {
-        Self { source, refusal, holders: KeyMap::default(), shadow: Vec::new(), arriving: Vec::new(), suspects: Vec::new() }
+        Self {
+            source,
+            refusal,
+            holders: KeyMap::default(),
+            shadow: Vec::new(),
+            arriving: Vec::new(),
+            suspects: Vec::new(),
+        }
     }
 
     pub fn is_primary(&self) -> bool {
@@ -119,7 +126,11 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
         for (entity, slot) in self.arriving.drain(..) {
             let Some(key) = &self.shadow[slot] else { continue };
             match self.holders.get_mut(key) {
-                None => _ = self.holders.insert(key.clone(), Holders { first: entity, rest: BTreeSet::new() }),
+                None => {
+                    _ = self
+                        .holders
+                        .insert(key.clone(), Holders { first: entity, rest: BTreeSet::new() })
+                }
                 Some(holders) if holders.first == entity => {}
                 Some(holders) => {
                     holders.rest.insert(entity);
@@ -145,7 +156,8 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
 
         let keys: Vec<_> = [first, second].into_iter().chain(keys).collect();
         // Only the last value of an entity counts, and it frees the key that the entity has now.
-        let last: KeyMap<Entity, usize> = keys.iter().enumerate().filter_map(|(at, it)| Some((it.0?, at))).collect();
+        let last: KeyMap<Entity, usize> =
+            keys.iter().enumerate().filter_map(|(at, it)| Some((it.0?, at))).collect();
         let mut wanted = KeyMap::<&K, Option<Entity>>::default();
         for (at, (entity, key)) in keys.iter().enumerate() {
             if entity.is_none_or(|entity| last[&entity] == at) {
@@ -164,7 +176,9 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
         self.suspects.dedup();
         for (entity, slot) in self.suspects.drain(..) {
             let Some(key) = &self.shadow[slot] else { continue };
-            if let Some(holders) = self.holders.get(key).filter(|holders| holders.rest.contains(&entity)) {
+            if let Some(holders) =
+                self.holders.get(key).filter(|holders| holders.rest.contains(&entity))
+            {
                 report(refusal(key, Some(holders.first), Some(entity)));
             }
         }

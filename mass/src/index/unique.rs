@@ -15,7 +15,11 @@ pub trait Unique: Fragment {}
 
 #[allow(missing_docs)]
 pub fn declare_unique<T: Unique>(SetUp(world): &mut SetUp<'_>) {
-    let refusal = |(): &(), holder, other| Error::NotUnique { name: TypeInfo::of::<T>().name(), holder, other };
+    let refusal = |(): &(), holder, other| Error::NotUnique {
+        name: TypeInfo::of::<T>().name(),
+        holder,
+        other,
+    };
     let table = Table::new(Source::Field(|_: &T| &()), Some(Box::new(refusal)));
     if let Err(error) = Keeper::add(world, Name::Unique, table) {
         world.report(error);

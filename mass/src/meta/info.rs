@@ -145,7 +145,15 @@ impl Declaration {
             hash = (hash ^ bytes[at] as u64).wrapping_mul(0x100_0000_01b3);
             at += 1;
         }
-        Self { name, site: hash, generic: false, fields: &[], contexts: &[], has_primary: false, set_up: None }
+        Self {
+            name,
+            site: hash,
+            generic: false,
+            fields: &[],
+            contexts: &[],
+            has_primary: false,
+            set_up: None,
+        }
     }
 }
 
@@ -326,7 +334,9 @@ pub(crate) fn short_name(path: &str) -> String {
     let mut segments = path.split("::").peekable();
     while let Some(segment) = segments.next() {
         name.push_str(match segments.peek() {
-            Some(_) => segment.trim_end_matches(|c: char| c.is_alphanumeric() || "_{}#".contains(c)),
+            Some(_) => {
+                segment.trim_end_matches(|c: char| c.is_alphanumeric() || "_{}#".contains(c))
+            }
             None => segment,
         });
     }

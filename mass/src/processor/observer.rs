@@ -39,8 +39,10 @@ impl Observing {
 impl Listener for Observing {
     fn interest(&self, storage: &Storage, step: Step) -> Interest {
         Interest {
-            before: self.despawn && step.edge.is_none() || self.removed.iter().any(|&it| step.removes(storage, it)),
-            after: self.spawn && step.from.is_none() || self.added.iter().any(|&it| step.adds(storage, it)),
+            before: self.despawn && step.edge.is_none()
+                || self.removed.iter().any(|&it| step.removes(storage, it)),
+            after: self.spawn && step.from.is_none()
+                || self.added.iter().any(|&it| step.adds(storage, it)),
         }
     }
 
@@ -80,15 +82,20 @@ impl World {
         }
         let mut runner = Runner::new(definition)?;
         if !definition.is_observer() || definition.trigger.is_some() {
-            return Err(Error::Unsuitable { name: definition.label.name(), reason: "is not an observer".to_owned() });
+            return Err(Error::Unsuitable {
+                name: definition.label.name(),
+                reason: "is not an observer".to_owned(),
+            });
         }
-        let (mut added, mut removed, mut spawn, mut despawn) = (Vec::new(), Vec::new(), false, false);
+        let (mut added, mut removed, mut spawn, mut despawn) =
+            (Vec::new(), Vec::new(), false, false);
         for event in definition.options.events {
             match *event {
                 Event::Spawn => spawn = true,
                 Event::Despawn => despawn = true,
                 Event::Add(parts) | Event::Remove(parts) => {
-                    let list = if matches!(event, Event::Add(_)) { &mut added } else { &mut removed };
+                    let list =
+                        if matches!(event, Event::Add(_)) { &mut added } else { &mut removed };
                     for part in parts() {
                         self.meet(part.info)?;
                         list.push(self.storage.register(part.info));
@@ -98,7 +105,8 @@ impl World {
         }
         runner.attach(self)?;
         let runner = Mutex::new(runner);
-        self.listeners.add(Role::Observer, Arc::new(Observing { runner, added, removed, spawn, despawn }));
+        self.listeners
+            .add(Role::Observer, Arc::new(Observing { runner, added, removed, spawn, despawn }));
         lock(&self.extension_or(|_| Installed::default()).0).push(definition.label.id);
         Ok(())
     }

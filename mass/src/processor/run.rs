@@ -26,7 +26,8 @@ impl World {
     fn run_definition(&mut self, definition: &'static Definition, dt: f32) -> Result<(), Error> {
         let kept = {
             let mut kept = lock(&self.extension_or(|_| Kept::default()).0);
-            let at = kept.iter().position(|runner| runner.definition.label.id == definition.label.id);
+            let at =
+                kept.iter().position(|runner| runner.definition.label.id == definition.label.id);
             at.map(|at| kept.swap_remove(at))
         };
         let mut runner = kept.map_or_else(|| Runner::new(definition), Ok)?;

@@ -68,16 +68,24 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub fn new(definition: &'static Definition) -> Result<Self, Error> {
-        let requirements = definition.requirements.checked(definition.setting((definition.label.path)()))?;
+        let requirements =
+            definition.requirements.checked(definition.setting((definition.label.path)()))?;
         let global = |r: &Requirement| match *r.source {
-            Access::Data { info, optional, .. } if !info.kind.is_on_entity() => Some(Global::Subsystem { info, optional }),
-            Access::Query(_) => Some(Global::State(Box::new(QueryState::new(Plan::new(&requirements, r.scope, true))))),
+            Access::Data { info, optional, .. } if !info.kind.is_on_entity() => {
+                Some(Global::Subsystem { info, optional })
+            }
+            Access::Query(_) => Some(Global::State(Box::new(QueryState::new(Plan::new(
+                &requirements,
+                r.scope,
+                true,
+            ))))),
             Access::State(state) => Some(Global::State((state.make)())),
             Access::Received(_) => Some(Global::Received),
             _ => None,
         };
         let globals: Vec<Global> = requirements.iter().filter_map(global).collect();
-        let written = requirements.iter().filter(|r| r.usage == Usage::Write).filter_map(|r| r.info);
+        let written =
+            requirements.iter().filter(|r| r.usage == Usage::Write).filter_map(|r| r.info);
         let written: Vec<_> = written.filter(|info| info.kind == Kind::Fragment).collect();
         let exclusive = requirements.iter().any(|r| matches!(r.source, Access::World));
         let tied = |info: &TypeInfo| info.kind == Kind::Subsystem(ThreadSafety::GameThread);
@@ -85,7 +93,8 @@ impl Runner {
             definition,
             commands: Commands::new(),
             exclusive,
-            on_caller: definition.options.game_thread || requirements.iter().any(|r| r.info.is_some_and(tied)),
+            on_caller: definition.options.game_thread
+                || requirements.iter().any(|r| r.info.is_some_and(tied)),
             grain: definition.requirements.grain(),
             splits_chunks: definition.requirements.chain.shape().splits_chunks(),
             plan: Plan::new(&requirements, OWN, definition.trigger.is_some()),
@@ -141,9 +150,11 @@ impl Runner {
         // SAFETY: attached, and the world is borrowed exclusively. The rules allow nothing beside
         // `&mut World` that points into the world.
         let failure = unsafe {
-            let bound = self.bind(&Run { world, workers, tick: 0, since: 0, name: self.definition.name });
+            let bound =
+                self.bind(&Run { world, workers, tick: 0, since: 0, name: self.definition.name });
             bound.map(|env| {
-                let env = Env { time: &raw const time, world: std::ptr::from_mut(world).cast(), ..env };
+                let env =
+                    Env { time: &raw const time, world: std::ptr::from_mut(world).cast(), ..env };
                 (self.definition.kernel)(&Call { walk: None, env, triggered: false })
             })
         };
@@ -156,7 +167,13 @@ impl Runner {
     /// It is attached to the world and not exclusive. Nothing that conflicts with it is running, and
     /// `tick` is later than that of every write that it could see.
     #[inline]
-    pub unsafe fn run(&mut self, world: &World, workers: &Workers, tick: Tick, report: &mut dyn FnMut(Error)) {
+    pub unsafe fn run(
+        &mut self,
+        world: &World,
+        workers: &Workers,
+        tick: Tick,
+        report: &mut dyn FnMut(Error),
+    ) {
         let run = Run { world, workers, tick, since: self.since, name: self.definition.name };
         // SAFETY: the caller's promise.
         let result = unsafe {
@@ -181,8 +198,9 @@ impl Runner {
     pub fn run_on(&mut self, held: Held<'_>, chunk: ChunkId, rows: Rows<'_>) -> Result<(), Error> {
         let world = held.world();
         assert!(self.world == world.id() && !self.exclusive);
+        let matches = self.plan.focus(&world.storage, chunk);
         // SAFETY: the plan has just this entry, and the world is held.
-        if !(self.plan.focus(&world.storage, chunk) && unsafe { self.plan.passes(&world.storage, 0, self.since) }) {
+        if !matches || !unsafe { self.plan.passes(&world.storage, 0, self.since) } {
             return Ok(());
         }
         self.spans.clear();
@@ -193,7 +211,13 @@ impl Runner {
                 self.spans.extend(runs.map(|run| Span::new(0, run[0], run.len() as u32)));
             }
         }
-        let run = Run { world, workers: &world.workers, tick: world.storage.take_ticks(1), since: self.since, name: self.definition.name };
+        let run = Run {
+            world,
+            workers: &world.workers,
+            tick: world.storage.take_ticks(1),
+            since: self.since,
+            name: self.definition.name,
+        };
         // SAFETY: attached, the world is held, and the spans are rows of the plan's one entry.
         let failure = unsafe {
             let env = self.bind(&run)?;
@@ -229,7 +253,10 @@ impl Runner {
             if let Global::Subsystem { info, optional } = *global {
                 *pointer = run.world.subsystems.find(info)?;
                 if pointer.is_null() && !optional {
-                    return Err(Error::MissingSubsystem { processor: self.definition.label.name(), subsystem: info.name() });
+                    return Err(Error::MissingSubsystem {
+                        processor: self.definition.label.name(),
+                        subsystem: info.name(),
+                    });
                 }
             }
         }
@@ -244,7 +271,9 @@ impl Runner {
 
     #[inline(always)]
     fn outcome(&self, failure: Option<BoxedError>) -> Result<(), Error> {
-        failure.map_or(Ok(()), |source| Err(Error::Failed { processor: self.definition.label.name(), source }))
+        failure.map_or(Ok(()), |source| {
+            Err(Error::Failed { processor: self.definition.label.name(), source })
+        })
     }
 
     /// # Safety
@@ -264,7 +293,11 @@ impl Runner {
             if self.grain == Grain::Shared || triggered || self.definition.options.parallel {
                 return self.run_spans(run, env);
             }
-            kernel(&Call { walk: Some(Walk::new(storage, &self.plan, run.since, None)), env, triggered })
+            kernel(&Call {
+                walk: Some(Walk::new(storage, &self.plan, run.since, None)),
+                env,
+                triggered,
+            })
         }
     }
 
@@ -308,7 +341,9 @@ impl Runner {
                 // SAFETY: the rules allow this processor in parallel. Each task has its own rows and
                 // its own commands, and its own chunks if a chunk fragment is written.
                 let failure = unsafe {
-                    let commands = std::ptr::from_mut(<&mut Commands>::__lane(lanes, task.nth, task.worker)).cast();
+                    let commands =
+                        std::ptr::from_mut(<&mut Commands>::__lane(lanes, task.nth, task.worker))
+                            .cast();
                     let walk = Some(Walk::over(storage, plan, task.spans));
                     kernel(&Call { walk, env: Env { commands, ..env }, triggered })
                 };

@@ -99,33 +99,51 @@ impl<P: Param> Signature<P> {
         assert!(size_of::<F>() == 0, "the closure captures nothing");
         let triggered = self.trigger.is_some() || !options.events.is_empty();
         let requirements = Requirements { chain: Self::CHAIN, names, triggered };
-        Definition { label, name, requirements, options, trigger: self.trigger, kernel: kernel::<P, R, F> }
+        Definition {
+            label,
+            name,
+            requirements,
+            options,
+            trigger: self.trigger,
+            kernel: kernel::<P, R, F>,
+        }
     }
 }
 
 /// # Safety
 /// The call was bound for `P`, has a walk if `P` fetches from chunks, and nothing else holds access
 /// that conflicts with it.
-unsafe fn kernel<P: Param, R: Outcome, F: Fn(P::Item<'_>) -> R + Copy + Sync>(call: &Call<'_>) -> Option<BoxedError> {
+unsafe fn kernel<P: Param, R: Outcome, F: Fn(P::Item<'_>) -> R + Copy + Sync>(
+    call: &Call<'_>,
+) -> Option<BoxedError> {
     // SAFETY: `describe` was given an `F`, which has no size and may be copied to any thread.
     let function: F = unsafe { std::mem::zeroed() };
     let mut first = None;
     if const { P::ACCESS.shape().in_chunks } {
         let first = &mut first;
         // SAFETY: the caller's promise.
-        vectorised(#[inline(always)] move || unsafe {
-            // With its own copy of the clock, the loop can tell that no write changes `dt`.
-            let time = *call.env.time;
-            let shape = const { P::ACCESS.shape() };
-            let per_row = shape.rows || !shape.slices && call.triggered;
-            let env = Env { time: &raw const time, ..call.env };
-            call.walk.unwrap_unchecked().visit::<P>(env, per_row, #[inline(always)] |item| function(item).note(first));
-        });
+        vectorised(
+            #[inline(always)]
+            move || unsafe {
+                // With its own copy of the clock, the loop can tell that no write changes `dt`.
+                let time = *call.env.time;
+                let shape = const { P::ACCESS.shape() };
+                let per_row = shape.rows || !shape.slices && call.triggered;
+                let env = Env { time: &raw const time, ..call.env };
+                call.walk.unwrap_unchecked().visit::<P>(
+                    env,
+                    per_row,
+                    #[inline(always)]
+                    |item| function(item).note(first),
+                );
+            },
+        );
     } else {
         let calls = call.walk.map_or(1, |walk| walk.rows());
         for _ in 0..calls {
             // SAFETY: the caller's promise, and `P` takes nothing from a chunk.
-            function(unsafe { P::item(P::fetch(&mut Cursor::outside_chunks(call.env)), 0, 0) }).note(&mut first);
+            function(unsafe { P::item(P::fetch(&mut Cursor::outside_chunks(call.env)), 0, 0) })
+                .note(&mut first);
         }
     }
     first

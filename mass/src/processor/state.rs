@@ -40,7 +40,9 @@ impl State for QueryState {
         unsafe { self.plan.freeze(&world.storage, since) };
         let place = self.view.as_mut_ptr().cast::<View<'_>>();
         // SAFETY: room for a view, which is only read during this run.
-        unsafe { place.write(View { world, plan: &self.plan, workers, tick, since, in_processor: true }) };
+        unsafe {
+            place.write(View { world, plan: &self.plan, workers, tick, since, in_processor: true })
+        };
         place.cast()
     }
 }

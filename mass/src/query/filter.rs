@@ -35,8 +35,10 @@ pub struct Set {
 }
 
 impl<T: Element> ElementSet for T {
-    const __SET: Set =
-        Set { with: Access::With(TypeInfo::of::<T>()), without: Access::Without(TypeInfo::of::<T>()) };
+    const __SET: Set = Set {
+        with: Access::With(TypeInfo::of::<T>()),
+        without: Access::Without(TypeInfo::of::<T>()),
+    };
 }
 
 macro_rules! tuple_filter {

@@ -51,7 +51,8 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     /// The same query for a while, to narrow it and still have the whole one afterwards.
     pub fn reborrow(&mut self) -> Query<'_, D, F, impl Narrowing> {
         let test = self.narrowing.test();
-        let narrowing = Narrowed(move |storage: &Storage, chunk| test.is_none_or(|test| test(storage, chunk)));
+        let narrowing =
+            Narrowed(move |storage: &Storage, chunk| test.is_none_or(|test| test(storage, chunk)));
         Query { view: self.view, narrowing, types: PhantomData }
     }
 
@@ -68,12 +69,15 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
         let fetched = |(other, usage)| other == info && matches!(usage, Usage::Read | Usage::Write);
         if self.view.in_processor && !self.view.plan.usages().any(fetched) {
             let (query, name) = (Self::name(), info.name());
-            let message = format!("`{query}` tests its chunks by `{name}` without declaring it; add `&{name}` to its data");
+            let message = format!(
+                "`{query}` tests its chunks by `{name}` without declaring it; add `&{name}` to its data"
+            );
             Error::InvalidAccess { message }.raise();
         }
         let element = self.view.world.storage.element(info.id);
         self.narrow(move |storage, chunk| {
-            let place = element.and_then(|element| storage.place(storage.chunk(chunk), element, info.kind));
+            let place =
+                element.and_then(|element| storage.place(storage.chunk(chunk), element, info.kind));
             // SAFETY: walks test only chunks with rows, so the value is there. The query may read
             // it, and lends it mutably only between tests.
             place.is_some_and(|place| test(unsafe { &*place.data.cast() }))
@@ -85,10 +89,15 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     /// # Panics
     /// If the handle comes from another world.
     #[track_caller]
-    pub fn sharing<T: SharedFragment>(self, value: &Shared<T>) -> Query<'w, D, F, impl Narrowing + use<'w, D, F, N, T>> {
+    pub fn sharing<T: SharedFragment>(
+        self,
+        value: &Shared<T>,
+    ) -> Query<'w, D, F, impl Narrowing + use<'w, D, F, N, T>> {
         let storage = &self.view.world.storage;
         let id = crate::error::OrRaise::or_raise(value.id_in(storage));
         let element = storage.shared.get(id).element;
-        self.narrow(move |storage, chunk| storage.shared_in(storage.chunk(chunk), element) == Some(id))
+        self.narrow(move |storage, chunk| {
+            storage.shared_in(storage.chunk(chunk), element) == Some(id)
+        })
     }
 }

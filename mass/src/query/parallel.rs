@@ -105,7 +105,11 @@ impl<D: Data, F, N: Narrowing> Query<'_, D, F, N> {
     where
         D: ParallelData,
     {
-        self.par_for_each_with((), #[inline(always)] move |item, ()| each(item));
+        self.par_for_each_with(
+            (),
+            #[inline(always)]
+            move |item, ()| each(item),
+        );
     }
 
     /// As [`par_for_each`](Self::par_for_each), and lends `state` to the closure. Commands come out
@@ -137,8 +141,11 @@ impl<D: Data, F, N: Narrowing> Query<'_, D, F, N> {
     /// assert_eq!(world.len(), 1);
     /// # Ok::<(), mass::Error>(())
     /// ```
-    pub fn par_for_each_with<S: WorkerState>(&mut self, mut state: S, each: impl Fn(D::Item<'_>, S::Item<'_>) + Sync)
-    where
+    pub fn par_for_each_with<S: WorkerState>(
+        &mut self,
+        mut state: S,
+        each: impl Fn(D::Item<'_>, S::Item<'_>) + Sync,
+    ) where
         D: ParallelData,
     {
         let View { world, plan, workers, tick, .. } = self.view;
@@ -146,9 +153,17 @@ impl<D: Data, F, N: Narrowing> Query<'_, D, F, N> {
             let (each, lanes) = (&each, lanes.0);
             // SAFETY: the query's access, borrowed exclusively. Tasks have different rows, and
             // different chunks if a chunk fragment is written; `D` writes nothing else in common.
-            vectorised(#[inline(always)] move || unsafe {
-                walk.visit::<D>(Env::at(tick), Self::PER_ROW, #[inline(always)] |item| each(item, S::__lane(lanes, task, worker)));
-            });
+            vectorised(
+                #[inline(always)]
+                move || unsafe {
+                    walk.visit::<D>(
+                        Env::at(tick),
+                        Self::PER_ROW,
+                        #[inline(always)]
+                        |item| each(item, S::__lane(lanes, task, worker)),
+                    );
+                },
+            );
         };
 
         let threads = workers.threads();
@@ -158,11 +173,17 @@ impl<D: Data, F, N: Narrowing> Query<'_, D, F, N> {
             // Read-only queries on several threads may share one plan.
             let (mut kept, mut fresh) = (crate::unwind::try_lock(&plan.spread), Spread::default());
             let spread = kept.as_deref_mut().unwrap_or(&mut fresh);
-            let tasks = spread.cut(self.walk(), threads, const { D::ACCESS.shape().splits_chunks() });
+            let tasks =
+                spread.cut(self.walk(), threads, const { D::ACCESS.shape().splits_chunks() });
             let lanes = Open(state.__open(tasks, threads));
             spread.run(workers, &|task| {
                 // SAFETY: the spans were cut from this plan's walk.
-                run(unsafe { Walk::over(&world.storage, plan, task.spans) }, &lanes, task.nth, task.worker);
+                run(
+                    unsafe { Walk::over(&world.storage, plan, task.spans) },
+                    &lanes,
+                    task.nth,
+                    task.worker,
+                );
             });
         }
         state.__close();

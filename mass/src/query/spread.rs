@@ -41,7 +41,12 @@ pub(crate) struct Task<'a> {
 impl Spread {
     /// Cuts the spans, and returns the number of tasks. Unless `split_chunks`, the spans of one
     /// chunk stay in one task.
-    pub fn cut(&mut self, spans: impl Iterator<Item = Span>, threads: usize, split_chunks: bool) -> usize {
+    pub fn cut(
+        &mut self,
+        spans: impl Iterator<Item = Span>,
+        threads: usize,
+        split_chunks: bool,
+    ) -> usize {
         self.spans.clear();
         self.spans.extend(spans);
         self.rows = self.spans.iter().map(|span| span.len()).sum();

@@ -34,19 +34,31 @@ impl Plan {
 
     fn checked(world: &World, chain: &'static Access, name: &'static str) -> Result<Self, Error> {
         let set = Requirements { chain, names: &["the query"], triggered: false };
-        let requirements = set.checked(Setting { name, parallel: false, observer: false, on: None })?;
-        requirements.iter().filter_map(|it| it.info).try_for_each(|info| world.check_context(info))?;
+        let requirements =
+            set.checked(Setting { name, parallel: false, observer: false, on: None })?;
+        requirements
+            .iter()
+            .filter_map(|it| it.info)
+            .try_for_each(|info| world.check_context(info))?;
         Ok(Self::new(&requirements, 1, true))
     }
 }
 
 impl Plans {
-    fn current<'w>(&'w self, world: &'w World, chain: &'static Access, name: &'static str) -> Result<&'w Plan, Error> {
+    fn current<'w>(
+        &'w self,
+        world: &'w World,
+        chain: &'static Access,
+        name: &'static str,
+    ) -> Result<&'w Plan, Error> {
         let (storage, mut plans) = (&world.storage, lock(&self.0));
         let key = std::ptr::from_ref(chain).addr();
         let plan = match plans.get(&key) {
             Some(plan) => plan.get(),
-            None => plans.entry(key).or_insert(Box::new(UnsafeCell::new(Plan::checked(world, chain, name)?))).get(),
+            None => plans
+                .entry(key)
+                .or_insert(Box::new(UnsafeCell::new(Plan::checked(world, chain, name)?)))
+                .get(),
         };
         // SAFETY: a plan is boxed and never removed. It goes stale only under `&mut` of the storage,
         // which ends every borrow handed out here, so nobody is reading one that is stale.
@@ -76,7 +88,14 @@ impl ChangeCursor {
 impl World {
     fn view<D: Data, F: Filter>(&self) -> Result<View<'_>, Error> {
         let plan = self.plans.current(self, Chain::<D, F>::ACCESS, type_name::<D>())?;
-        Ok(View { world: self, plan, workers: &self.workers, tick: self.storage.now(), since: 0, in_processor: false })
+        Ok(View {
+            world: self,
+            plan,
+            workers: &self.workers,
+            tick: self.storage.now(),
+            since: 0,
+            in_processor: false,
+        })
     }
 
     /// A query that only reads.
@@ -130,7 +149,10 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     pub fn filtered<G: Filter>(self) -> Query<'w, D, F::And<G>, N> {
         let plan = self.view.world.view::<D, (F, G)>().or_raise().plan;
         if self.view.in_processor && plan.is_watching() {
-            let message = format!("`{}` is a parameter, so `filtered` cannot be combined with `Changed` or `Where`; name every filter in its type", Self::name());
+            let message = format!(
+                "`{}` is a parameter, so `filtered` cannot be combined with `Changed` or `Where`; name every filter in its type",
+                Self::name()
+            );
             Error::InvalidAccess { message }.raise();
         }
         Query { view: View { plan, ..self.view }, narrowing: self.narrowing, types: PhantomData }
@@ -144,7 +166,10 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     pub fn since(mut self, cursor: &mut ChangeCursor) -> Self {
         let world = self.view.world;
         if self.view.in_processor {
-            let message = format!("`{}` is a parameter, whose `Changed` already counts from the last run; remove `since`", Self::name());
+            let message = format!(
+                "`{}` is a parameter, whose `Changed` already counts from the last run; remove `since`",
+                Self::name()
+            );
             Error::InvalidAccess { message }.raise();
         }
         if *cursor.world.get_or_insert(world.id()) != world.id() {

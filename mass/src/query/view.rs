@@ -4,7 +4,9 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Data, Env, Iter, IterMut, IterableData, Narrowing, Param, Plan, Span, Unnarrowed, Walk};
+use super::{
+    Data, Env, Iter, IterMut, IterableData, Narrowing, Param, Plan, Span, Unnarrowed, Walk,
+};
 use crate::meta::short_name;
 use crate::storage::Tick;
 use crate::workers::{Workers, vectorised};
@@ -95,7 +97,10 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     pub fn for_each(&mut self, each: impl FnMut(D::Item<'_>)) {
         let (walk, env) = (self.walk(), Env::at(self.view.tick));
         // SAFETY: the query's access, borrowed exclusively.
-        vectorised(#[inline(always)] move || unsafe { walk.visit::<D>(env, Self::PER_ROW, each) });
+        vectorised(
+            #[inline(always)]
+            move || unsafe { walk.visit::<D>(env, Self::PER_ROW, each) },
+        );
     }
 
     /// How many entities match.
@@ -124,7 +129,9 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     #[inline(always)]
     unsafe fn read<'s>(&self, span: Span) -> D::Read<'w, 's> {
         // SAFETY: the query's access, and the caller's promise.
-        unsafe { D::read(D::fetch(&mut self.walk().cursor(span, Env::at(0))), span.start as usize, 1) }
+        unsafe {
+            D::read(D::fetch(&mut self.walk().cursor(span, Env::at(0))), span.start as usize, 1)
+        }
     }
 
     /// # Safety
@@ -154,7 +161,10 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     ///
     /// # Errors
     /// If an entity is named twice, is dead, or does not match.
-    pub fn get_many_mut<const K: usize>(&mut self, entities: [Entity; K]) -> Result<[D::Item<'_>; K], Error>
+    pub fn get_many_mut<const K: usize>(
+        &mut self,
+        entities: [Entity; K],
+    ) -> Result<[D::Item<'_>; K], Error>
     where
         D: IterableData,
     {
@@ -164,7 +174,8 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
                 return Err(Error::SameEntity { entity });
             }
             self.view.world.locate(entity)?;
-            spans[at] = self.find(entity).ok_or_else(|| Error::NoMatch { query: Self::name(), entity })?;
+            spans[at] =
+                self.find(entity).ok_or_else(|| Error::NoMatch { query: Self::name(), entity })?;
         }
         // SAFETY: different rows, of data whose items do not overlap.
         Ok(spans.map(|span| unsafe { self.write(span) }))
@@ -202,13 +213,16 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
         let View { world, plan, .. } = self.view;
         let mut entities = Vec::new();
         for span in self.walk() {
-            entities.extend_from_slice(world.storage.chunk(plan.chunks[span.entry as usize]).entities());
+            entities.extend_from_slice(
+                world.storage.chunk(plan.chunks[span.entry as usize]).entities(),
+            );
         }
         entities
     }
 
     pub(super) fn name() -> String {
-        short_name(&format!("Query<{}, {}>", type_name::<D>(), type_name::<F>())).replace(", ()>", ">")
+        short_name(&format!("Query<{}, {}>", type_name::<D>(), type_name::<F>()))
+            .replace(", ()>", ">")
     }
 }
 

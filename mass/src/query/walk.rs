@@ -44,7 +44,12 @@ impl<'a> Walk<'a> {
     /// # Safety
     /// For `'a` the plan is current for the storage, and [`Plan::passes`] may be called.
     #[inline(always)]
-    pub unsafe fn new(storage: &'a Storage, plan: &'a Plan, since: Tick, narrow: Option<Narrow<'a>>) -> Self {
+    pub unsafe fn new(
+        storage: &'a Storage,
+        plan: &'a Plan,
+        since: Tick,
+        narrow: Option<Narrow<'a>>,
+    ) -> Self {
         let filtered = plan.is_watching() || narrow.is_some();
         Self { storage, plan, list: None, narrow, since, filtered, at: 0 }
     }
@@ -58,7 +63,13 @@ impl<'a> Walk<'a> {
 
     #[inline(always)]
     pub fn accepts(&self, entry: usize) -> bool {
-        fn test(storage: &Storage, plan: &Plan, entry: usize, since: Tick, narrow: Option<Narrow<'_>>) -> bool {
+        fn test(
+            storage: &Storage,
+            plan: &Plan,
+            entry: usize,
+            since: Tick,
+            narrow: Option<Narrow<'_>>,
+        ) -> bool {
             // SAFETY: promised to `new`.
             let passes = unsafe { plan.passes(storage, entry, since) };
             passes && narrow.is_none_or(|narrow| narrow(storage, plan.chunks[entry]))
@@ -98,7 +109,12 @@ impl<'a> Walk<'a> {
     /// The plan and `env` were bound for `P`, and nothing else holds access that conflicts with it
     /// on these rows.
     #[inline(always)]
-    pub unsafe fn visit<P: Param>(mut self, env: Env, per_row: bool, mut each: impl FnMut(P::Item<'_>)) {
+    pub unsafe fn visit<P: Param>(
+        mut self,
+        env: Env,
+        per_row: bool,
+        mut each: impl FnMut(P::Item<'_>),
+    ) {
         while let Some(span) = self.next() {
             // SAFETY: the caller's promise; no item outlives its call.
             unsafe {

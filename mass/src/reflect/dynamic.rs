@@ -14,12 +14,18 @@ fn pack(types: &Composition, values: impl IntoIterator<Item = Value>) -> Result<
     types.check()?;
     let values: Vec<Value> = values.into_iter().collect();
     let mut parts: Vec<_> = values.iter().map(|value| (value.info(), Form::Value)).collect();
-    for &info in types.types().iter().filter(|&&info| values.iter().all(|value| value.info() != info)) {
+    for &info in
+        types.types().iter().filter(|&&info| values.iter().all(|value| value.info() != info))
+    {
         parts.push((info, default_form(info)?));
     }
     let mut packs = Packs::new(&parts);
     // SAFETY: the first parts are the values, whose blocks are then freed without dropping them.
-    unsafe { packs.push(|nth| values.get(nth).map_or(Source::Default, |value| Source::Move(value.as_ref().data()))) };
+    unsafe {
+        packs.push(|nth| {
+            values.get(nth).map_or(Source::Default, |value| Source::Move(value.as_ref().data()))
+        })
+    };
     values.into_iter().for_each(|value| drop(value.into_block()));
     Ok(packs)
 }
@@ -36,13 +42,17 @@ impl World {
     /// # Errors
     /// If no type has that name, or several do.
     pub fn type_named(&self, name: &str) -> Result<&'static TypeInfo, Error> {
-        let found: Vec<_> = self.types().filter(|info| info.path() == name || info.name() == name).collect();
+        let found: Vec<_> =
+            self.types().filter(|info| info.path() == name || info.name() == name).collect();
         let message = match found[..] {
             [info] => return Ok(info),
             [] => format!("the world knows no type named {name:?}; call `register` for it first"),
             _ => {
                 let paths: Vec<&str> = found.iter().map(|info| info.path()).collect();
-                format!("several types are named {name:?}; give one of their paths: {}", paths.join(", "))
+                format!(
+                    "several types are named {name:?}; give one of their paths: {}",
+                    paths.join(", ")
+                )
             }
         };
         Err(Error::Name { message })
@@ -53,7 +63,11 @@ impl World {
     ///
     /// # Errors
     /// If a type has neither a value nor a default, or as [`try_spawn`](Self::try_spawn).
-    pub fn spawn_dynamic(&mut self, types: &Composition, values: impl IntoIterator<Item = Value>) -> Result<Entity, Error> {
+    pub fn spawn_dynamic(
+        &mut self,
+        types: &Composition,
+        values: impl IntoIterator<Item = Value>,
+    ) -> Result<Entity, Error> {
         Ok(self.spawn_packs(FamilyId::default(), &mut pack(types, values)?)?[0])
     }
 
@@ -61,7 +75,12 @@ impl World {
     ///
     /// # Errors
     /// If a type has neither a value nor a default, or as [`insert`](Self::insert).
-    pub fn insert_dynamic(&mut self, entity: Entity, types: &Composition, values: impl IntoIterator<Item = Value>) -> Result<(), Error> {
+    pub fn insert_dynamic(
+        &mut self,
+        entity: Entity,
+        types: &Composition,
+        values: impl IntoIterator<Item = Value>,
+    ) -> Result<(), Error> {
         let mut packs = pack(types, values)?;
         let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
         // SAFETY: one bundle of the edit.
@@ -74,26 +93,41 @@ impl World {
     /// If the entity is not alive, or no entity can have one of the types.
     pub fn remove_dynamic(&mut self, entity: Entity, types: &Composition) -> Result<(), Error> {
         types.check()?;
-        let parts: Vec<Part> = types.types().iter().map(|&info| Part { info, offset: 0, form: Form::Name }).collect();
+        let parts: Vec<Part> =
+            types.types().iter().map(|&info| Part { info, offset: 0, form: Form::Name }).collect();
         let edit = self.edit_of(Mode::Insert, &[], &parts)?;
         // SAFETY: the edit brings no values.
         unsafe { self.edit_one(entity, edit, &mut Values::none()) }
     }
 
     /// The entities that have `all` the types and `none` of the others.
-    pub fn query_dynamic<'w>(&'w self, all: &Composition, none: &Composition) -> impl Iterator<Item = EntityRef<'w>> + use<'w> {
+    pub fn query_dynamic<'w>(
+        &'w self,
+        all: &Composition,
+        none: &Composition,
+    ) -> impl Iterator<Item = EntityRef<'w>> + use<'w> {
         let storage = &self.storage;
         let matches = |&id: &ArchetypeId| {
-            let has = |info: &&TypeInfo| storage.element(info.id).is_some_and(|it| storage.archetype(id).has(it));
+            let has = |info: &&TypeInfo| {
+                storage.element(info.id).is_some_and(|it| storage.archetype(id).has(it))
+            };
             all.types().iter().all(has) && !none.types().iter().any(has)
         };
-        let archetypes: Vec<_> = (0..storage.archetypes().len() as u32).map(ArchetypeId).filter(matches).collect();
+        let archetypes: Vec<_> =
+            (0..storage.archetypes().len() as u32).map(ArchetypeId).filter(matches).collect();
         let chunks = archetypes.into_iter().flat_map(|id| storage.chunks_of(id));
-        chunks.flat_map(|id| storage.chunk(id).entities()).filter_map(|&entity| self.entity(entity).ok())
+        chunks
+            .flat_map(|id| storage.chunk(id).entities())
+            .filter_map(|&entity| self.entity(entity).ok())
     }
 
     /// As [`query_dynamic`](Self::query_dynamic), lending each entity to `each` to write.
-    pub fn query_dynamic_mut(&mut self, all: &Composition, none: &Composition, mut each: impl FnMut(EntityMut<'_>)) {
+    pub fn query_dynamic_mut(
+        &mut self,
+        all: &Composition,
+        none: &Composition,
+        mut each: impl FnMut(EntityMut<'_>),
+    ) {
         for entity in self.query_dynamic(all, none).map(|view| view.id()).collect::<Vec<_>>() {
             self.entity_mut(entity).into_iter().for_each(&mut each);
         }
@@ -138,7 +172,8 @@ impl<'w> EntityRef<'w> {
 
     /// The entity's value of that type. A tag has none.
     pub fn value(&self, info: &'static TypeInfo) -> Option<ValueRef<'w>> {
-        let place = self.world.storage.value_at(self.location, info).filter(|_| info.kind != Kind::Tag)?;
+        let place =
+            self.world.storage.value_at(self.location, info).filter(|_| info.kind != Kind::Tag)?;
         // SAFETY: the entity has it, and nothing writes while the world is borrowed.
         Some(unsafe { ValueRef::from_raw(info, place.data) })
     }

@@ -21,15 +21,25 @@ impl Debug for ValueRef<'_> {
             return own.fmt(f);
         }
         let fields = self.info().fields().iter().enumerate();
-        let fields: Vec<_> = fields.filter_map(|(at, field)| Some((field, self.field_at(at)?.1.unwrap_or(&Opaque)))).collect();
+        let fields: Vec<_> = fields
+            .filter_map(|(at, field)| Some((field, self.field_at(at)?.1.unwrap_or(&Opaque))))
+            .collect();
         let name = match fields.first().and_then(|(field, _)| field.variant()) {
             Some(variant) => format!("{}::{variant}", self.info().name()),
             None => self.info().name(),
         };
         if fields.first().is_some_and(|(field, _)| field.name() == "0") {
-            fields.iter().fold(&mut f.debug_tuple(&name), |tuple, (_, value)| tuple.field(value)).finish()
+            fields
+                .iter()
+                .fold(&mut f.debug_tuple(&name), |tuple, (_, value)| tuple.field(value))
+                .finish()
         } else {
-            fields.iter().fold(&mut f.debug_struct(&name), |it, (field, value)| it.field(field.name(), value)).finish()
+            fields
+                .iter()
+                .fold(&mut f.debug_struct(&name), |it, (field, value)| {
+                    it.field(field.name(), value)
+                })
+                .finish()
         }
     }
 }

@@ -40,7 +40,9 @@ pub struct LayoutReport {
 impl TypeInfo {
     /// Each field's offset, and the padding.
     pub fn layout_report(&'static self) -> LayoutReport {
-        let placed = |&field: &FieldInfo| Some(FieldLayout { field, offset: field.offset()?, padding_after: 0 });
+        let placed = |&field: &FieldInfo| {
+            Some(FieldLayout { field, offset: field.offset()?, padding_after: 0 })
+        };
         let mut fields: Vec<FieldLayout> = self.fields().iter().filter_map(placed).collect();
         fields.sort_by_key(|it| (it.offset, it.field.size()));
         let mut next = self.size();
@@ -55,9 +57,22 @@ impl TypeInfo {
 impl fmt::Display for LayoutReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let info = self.info;
-        writeln!(f, "{}: {} bytes, aligned to {}, {} of padding", info.name(), info.size(), info.align(), self.padding)?;
+        writeln!(
+            f,
+            "{}: {} bytes, aligned to {}, {} of padding",
+            info.name(),
+            info.size(),
+            info.align(),
+            self.padding
+        )?;
         for FieldLayout { field, offset, padding_after } in &self.fields {
-            writeln!(f, "{offset:>6} {:>6}  {}: {}", field.size(), field.name(), crate::meta::short_name(field.type_name()))?;
+            writeln!(
+                f,
+                "{offset:>6} {:>6}  {}: {}",
+                field.size(),
+                field.name(),
+                crate::meta::short_name(field.type_name())
+            )?;
             if *padding_after > 0 {
                 writeln!(f, "{:>6} {padding_after:>6}  (padding)", offset + field.size())?;
             }
@@ -102,7 +117,11 @@ impl fmt::Display for ArchetypeReport {
             write!(f, "{name:?} ")?;
         }
         writeln!(f, "{}", self.composition)?;
-        writeln!(f, "  {} entities of {} bytes in {} chunks of up to {}", self.entities, self.bytes_per_entity, self.chunks, self.entities_per_chunk)?;
+        writeln!(
+            f,
+            "  {} entities of {} bytes in {} chunks of up to {}",
+            self.entities, self.bytes_per_entity, self.chunks, self.entities_per_chunk
+        )?;
         writeln!(f, "  {:.0}% full, {} bytes wasted", self.fill * 100.0, self.wasted_bytes)?;
         self.warning.iter().try_for_each(|warning| writeln!(f, "  warning: {warning}"))
     }
@@ -128,7 +147,12 @@ impl World {
         let (table, family) = (storage.table(id), storage.family(storage.archetype(id).family));
         let (mut chunks, mut entities, mut rows, mut bytes) = (0, 0, 0, 0);
         for chunk in storage.chunks_of(id).map(|chunk| storage.chunk(chunk)) {
-            (chunks, entities, rows, bytes) = (chunks + 1, entities + chunk.len(), rows + chunk.capacity(), bytes + chunk.bytes());
+            (chunks, entities, rows, bytes) = (
+                chunks + 1,
+                entities + chunk.len(),
+                rows + chunk.capacity(),
+                bytes + chunk.bytes(),
+            );
         }
         let (composition, variants) = (self.composition(id), storage.variants_of(id));
         let few = FEW_PER_VARIANT.min(table.full as usize);

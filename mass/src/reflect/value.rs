@@ -81,7 +81,10 @@ impl Value {
     pub fn default_of(info: &'static TypeInfo) -> Result<Self, Error> {
         Composition::new().with(info).check()?;
         if !info.erased.has_default() {
-            return Err(Error::Unsuitable { name: info.name(), reason: "has no `Default`; derive it".to_owned() });
+            return Err(Error::Unsuitable {
+                name: info.name(),
+                reason: "has no `Default`; derive it".to_owned(),
+            });
         }
         // SAFETY: checked above, and the place is room for that type.
         Ok(unsafe { Self::written(info, |place| info.erased.write_default(place)) })
@@ -161,7 +164,11 @@ impl Deref for ArcValue {
 impl<'a> ValueRef<'a> {
     /// Erases the type of a reference.
     pub fn new<T: Element<Kind: kind::OnEntity>>(value: &'a T) -> Self {
-        Self { info: TypeInfo::of::<T>(), data: std::ptr::from_ref(value).cast(), life: PhantomData }
+        Self {
+            info: TypeInfo::of::<T>(),
+            data: std::ptr::from_ref(value).cast(),
+            life: PhantomData,
+        }
     }
 
     /// # Safety
@@ -192,7 +199,9 @@ impl<'a> ValueRef<'a> {
     pub fn try_clone(self) -> Result<Value, Error> {
         check_clone(self.info)?;
         // SAFETY: a value of that type, and room for another.
-        Ok(unsafe { Value::written(self.info, |place| self.info.erased.write_clone(self.data, place)) })
+        Ok(unsafe {
+            Value::written(self.info, |place| self.info.erased.write_clone(self.data, place))
+        })
     }
 
     /// The field of that name, if the value has it and it is an `F`.
@@ -221,13 +230,20 @@ pub(super) fn check_clone(info: &TypeInfo) -> Result<(), Error> {
     if info.erased.has_clone() {
         return Ok(());
     }
-    Err(Error::Unsuitable { name: info.name(), reason: "cannot be cloned; add `#[derive(Clone)]` to it".to_owned() })
+    Err(Error::Unsuitable {
+        name: info.name(),
+        reason: "cannot be cloned; add `#[derive(Clone)]` to it".to_owned(),
+    })
 }
 
 impl<'a> ValueMut<'a> {
     /// Erases the type of a reference.
     pub fn new<T: Element<Kind: kind::OnEntity>>(value: &'a mut T) -> Self {
-        Self { info: TypeInfo::of::<T>(), data: std::ptr::from_mut(value).cast(), life: PhantomData }
+        Self {
+            info: TypeInfo::of::<T>(),
+            data: std::ptr::from_mut(value).cast(),
+            life: PhantomData,
+        }
     }
 
     /// # Safety

@@ -11,8 +11,15 @@ use crate::processor::State;
 /// global; the rest take nothing.
 #[derive(Clone, Copy)]
 pub enum Access {
-    Data { info: &'static TypeInfo, usage: Usage, optional: bool, slice: bool },
-    Entity { slice: bool },
+    Data {
+        info: &'static TypeInfo,
+        usage: Usage,
+        optional: bool,
+        slice: bool,
+    },
+    Entity {
+        slice: bool,
+    },
     Has(&'static TypeInfo),
     With(&'static TypeInfo),
     Without(&'static TypeInfo),
@@ -43,7 +50,9 @@ pub struct StateSpec {
 impl Access {
     pub(crate) const fn optional(self) -> Self {
         match self {
-            Self::Data { info, usage, slice, .. } => Self::Data { info, usage, optional: true, slice },
+            Self::Data { info, usage, slice, .. } => {
+                Self::Data { info, usage, optional: true, slice }
+            }
             _ => panic!("only data can be optional"),
         }
     }
@@ -56,9 +65,12 @@ impl Access {
                 shape.in_chunks = info.kind.is_on_entity();
                 shape.slices = slice;
                 shape.rows = !slice && matches!(info.kind, Kind::Fragment);
-                shape.writes_chunk = matches!((info.kind, usage), (Kind::ChunkFragment, Usage::Write));
+                shape.writes_chunk =
+                    matches!((info.kind, usage), (Kind::ChunkFragment, Usage::Write));
             }
-            Self::Entity { slice } => (shape.in_chunks, shape.slices, shape.rows) = (true, slice, !slice),
+            Self::Entity { slice } => {
+                (shape.in_chunks, shape.slices, shape.rows) = (true, slice, !slice)
+            }
             Self::Received(_) => (shape.in_chunks, shape.rows) = (true, true),
             Self::Has(_) => shape.in_chunks = true,
             Self::All(mut all) => {

@@ -10,7 +10,7 @@ mod set;
 
 pub use access::{Access, StateSpec};
 pub(crate) use conflict::conflicts;
-pub use rules::{Verdict, check};
 pub(crate) use rules::Setting;
-pub use set::{Grain, Presence, Requirement, Requirements, Usage};
+pub use rules::{Verdict, check};
 pub(crate) use set::OWN;
+pub use set::{Grain, Presence, Requirement, Requirements, Usage};

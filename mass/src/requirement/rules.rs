@@ -79,7 +79,9 @@ impl Requirements {
         let setting = Setting { on: setting.on.filter(|_| !all.iter().any(received)), ..setting };
         match (Rules { all: &all, set: self, setting }).first_fault() {
             None => Ok(all),
-            Some(fault) => Err(Error::InvalidAccess { message: crate::meta::short_name(&fault.pieces.concat()) }),
+            Some(fault) => Err(Error::InvalidAccess {
+                message: crate::meta::short_name(&fault.pieces.concat()),
+            }),
         }
     }
 }
@@ -140,8 +142,22 @@ impl Rules<'_> {
         let (me, t) = (self.setting.name, r.subject.name);
         let Some(info) = r.info else {
             return match r.source {
-                Access::World if self.setting.observer => blame(r, &["the observer `", me, "` cannot take `&mut World`, for it runs in the middle of a change; take `&mut Commands`, and use `commands.run(|world| ..)`"]),
-                Access::World if self.setting.on.is_some() => blame(r, &["`", me, "` runs once for each signalled entity, so it cannot take `&mut World`; take `&mut Commands` instead"]),
+                Access::World if self.setting.observer => blame(
+                    r,
+                    &[
+                        "the observer `",
+                        me,
+                        "` cannot take `&mut World`, for it runs in the middle of a change; take `&mut Commands`, and use `commands.run(|world| ..)`",
+                    ],
+                ),
+                Access::World if self.setting.on.is_some() => blame(
+                    r,
+                    &[
+                        "`",
+                        me,
+                        "` runs once for each signalled entity, so it cannot take `&mut World`; take `&mut Commands` instead",
+                    ],
+                ),
                 _ => None,
             };
         };
@@ -149,18 +165,107 @@ impl Rules<'_> {
             (Access::Uses(..), _) => None,
             (Access::Received(_), _) => match self.setting.on {
                 Some(on) if on.declaration.site == info.declaration.site => None,
-                _ => blame(r, &["`", me, "` takes `Received<", t, ">` but does not run on that signal; write `#[processor(on = ", t, ")]`, or take `Signals<", t, ">`"]),
+                _ => blame(
+                    r,
+                    &[
+                        "`",
+                        me,
+                        "` takes `Received<",
+                        t,
+                        ">` but does not run on that signal; write `#[processor(on = ",
+                        t,
+                        ")]`, or take `Signals<",
+                        t,
+                        ">`",
+                    ],
+                ),
             },
-            (_, Kind::Signal) => blame(r, &["`", t, "` is a signal; write `#[processor(on = ", t, ")]` and take `Received<", t, ">`"]),
-            (Access::Data { usage: Usage::Concurrent, .. }, Kind::Subsystem(ThreadSafety::ReadWrite)) => None,
-            (Access::Data { usage: Usage::Concurrent, .. }, _) => blame(r, &["`Concurrent<", t, ">` needs a subsystem that threads can write together; declare `", t, "` with `#[derive(Subsystem)]` and `#[mass(thread_safe_read, thread_safe_write)]`, or take `&mut ", t, "`"]),
-            (Access::Data { .. }, Kind::Tag) => blame(r, &["`", t, "` is a tag, which has no data to read; use `With<", t, ">` to require it, or `Has<", t, ">` to test for it"]),
-            (Access::Changed(_), Kind::Tag) => blame(r, &["`", t, "` is a tag, which has no data to change; use `With<", t, ">`, or `#[observer(add = ", t, ")]`"]),
-            (Access::Data { usage: Usage::Write, .. }, Kind::ConstSharedFragment) => blame(r, &["`", t, "` is a const shared fragment and cannot be written; take `&", t, "`, or remove its `#[mass(const)]`"]),
+            (_, Kind::Signal) => blame(
+                r,
+                &[
+                    "`",
+                    t,
+                    "` is a signal; write `#[processor(on = ",
+                    t,
+                    ")]` and take `Received<",
+                    t,
+                    ">`",
+                ],
+            ),
+            (
+                Access::Data { usage: Usage::Concurrent, .. },
+                Kind::Subsystem(ThreadSafety::ReadWrite),
+            ) => None,
+            (Access::Data { usage: Usage::Concurrent, .. }, _) => blame(
+                r,
+                &[
+                    "`Concurrent<",
+                    t,
+                    ">` needs a subsystem that threads can write together; declare `",
+                    t,
+                    "` with `#[derive(Subsystem)]` and `#[mass(thread_safe_read, thread_safe_write)]`, or take `&mut ",
+                    t,
+                    "`",
+                ],
+            ),
+            (Access::Data { .. }, Kind::Tag) => blame(
+                r,
+                &[
+                    "`",
+                    t,
+                    "` is a tag, which has no data to read; use `With<",
+                    t,
+                    ">` to require it, or `Has<",
+                    t,
+                    ">` to test for it",
+                ],
+            ),
+            (Access::Changed(_), Kind::Tag) => blame(
+                r,
+                &[
+                    "`",
+                    t,
+                    "` is a tag, which has no data to change; use `With<",
+                    t,
+                    ">`, or `#[observer(add = ",
+                    t,
+                    ")]`",
+                ],
+            ),
+            (Access::Data { usage: Usage::Write, .. }, Kind::ConstSharedFragment) => blame(
+                r,
+                &[
+                    "`",
+                    t,
+                    "` is a const shared fragment and cannot be written; take `&",
+                    t,
+                    "`, or remove its `#[mass(const)]`",
+                ],
+            ),
             (Access::Data { .. }, Kind::Fragment) => None,
-            (Access::Data { slice: true, .. }, kind) => blame(r, &["`", t, "` is a ", kind.noun(), ", with no value per entity to make a slice of; take `&", t, "`"]),
+            (Access::Data { slice: true, .. }, kind) => blame(
+                r,
+                &[
+                    "`",
+                    t,
+                    "` is a ",
+                    kind.noun(),
+                    ", with no value per entity to make a slice of; take `&",
+                    t,
+                    "`",
+                ],
+            ),
             (Access::Data { .. }, Kind::Subsystem(_)) if r.scope == OWN => None,
-            (_, Kind::Subsystem(_)) => blame(r, &["`", t, "` is a subsystem, which no entity has, so it cannot be in a query or a filter; take `&", t, "` as a parameter of its own"]),
+            (_, Kind::Subsystem(_)) => blame(
+                r,
+                &[
+                    "`",
+                    t,
+                    "` is a subsystem, which no entity has, so it cannot be in a query or a filter; take `&",
+                    t,
+                    "` as a parameter of its own",
+                ],
+            ),
             _ => None,
         }
     }
@@ -168,14 +273,85 @@ impl Rules<'_> {
     const fn in_parallel(&self, r: &Requirement) -> Option<Fault> {
         let (me, t) = (self.setting.name, r.subject.name);
         match *r.source {
-            Access::World => blame(r, &["`", me, "` takes `&mut World`, which only one thread can hold; remove `parallel`"]),
-            Access::State(state) if !state.shareable => blame(r, &["`", me, "` is `parallel`, so several threads would use the `", state.name, "` in `", self.name(r), "` at once; remove `parallel`, or run once per frame and call `par_for_each` inside"]),
-            Access::Data { usage: Usage::Write, .. } if r.scope != OWN => blame(r, &["`", me, "` is `parallel`, so several threads would write `", t, "` through the query `", self.name(r), "`; read it as `&", t, "` and send changes as commands or signals, or remove `parallel`"]),
+            Access::World => blame(
+                r,
+                &[
+                    "`",
+                    me,
+                    "` takes `&mut World`, which only one thread can hold; remove `parallel`",
+                ],
+            ),
+            Access::State(state) if !state.shareable => blame(
+                r,
+                &[
+                    "`",
+                    me,
+                    "` is `parallel`, so several threads would use the `",
+                    state.name,
+                    "` in `",
+                    self.name(r),
+                    "` at once; remove `parallel`, or run once per frame and call `par_for_each` inside",
+                ],
+            ),
+            Access::Data { usage: Usage::Write, .. } if r.scope != OWN => blame(
+                r,
+                &[
+                    "`",
+                    me,
+                    "` is `parallel`, so several threads would write `",
+                    t,
+                    "` through the query `",
+                    self.name(r),
+                    "`; read it as `&",
+                    t,
+                    "` and send changes as commands or signals, or remove `parallel`",
+                ],
+            ),
             Access::Data { info, usage, .. } => match (info.kind, usage) {
-                (Kind::SharedFragment, Usage::Write) => blame(r, &["`", me, "` is `parallel`, so several threads would write one value of the shared fragment `", t, "`; take `&", t, "`, or remove `parallel`"]),
-                (Kind::Subsystem(ThreadSafety::GameThread), _) => blame(r, &["`", me, "` is `parallel`, but the subsystem `", t, "` is tied to the game thread; remove `parallel`"]),
-                (Kind::Subsystem(_), Usage::Write) => blame(r, &["`", me, "` is `parallel`, so several threads would write the subsystem `", t, "`; remove `parallel`, or declare it `#[mass(thread_safe_read, thread_safe_write)]` and take `Concurrent<", t, ">`"]),
-                (Kind::Subsystem(ThreadSafety::Exclusive), _) => blame(r, &["`", me, "` is `parallel`, but only one thread at a time may use the subsystem `", t, "`; add `#[mass(thread_safe_read)]` to it, or remove `parallel`"]),
+                (Kind::SharedFragment, Usage::Write) => blame(
+                    r,
+                    &[
+                        "`",
+                        me,
+                        "` is `parallel`, so several threads would write one value of the shared fragment `",
+                        t,
+                        "`; take `&",
+                        t,
+                        "`, or remove `parallel`",
+                    ],
+                ),
+                (Kind::Subsystem(ThreadSafety::GameThread), _) => blame(
+                    r,
+                    &[
+                        "`",
+                        me,
+                        "` is `parallel`, but the subsystem `",
+                        t,
+                        "` is tied to the game thread; remove `parallel`",
+                    ],
+                ),
+                (Kind::Subsystem(_), Usage::Write) => blame(
+                    r,
+                    &[
+                        "`",
+                        me,
+                        "` is `parallel`, so several threads would write the subsystem `",
+                        t,
+                        "`; remove `parallel`, or declare it `#[mass(thread_safe_read, thread_safe_write)]` and take `Concurrent<",
+                        t,
+                        ">`",
+                    ],
+                ),
+                (Kind::Subsystem(ThreadSafety::Exclusive), _) => blame(
+                    r,
+                    &[
+                        "`",
+                        me,
+                        "` is `parallel`, but only one thread at a time may use the subsystem `",
+                        t,
+                        "`; add `#[mass(thread_safe_read)]` to it, or remove `parallel`",
+                    ],
+                ),
                 _ => None,
             },
             _ => None,
@@ -185,22 +361,60 @@ impl Rules<'_> {
     const fn pair(&self, a: &Requirement, b: &Requirement) -> Option<Fault> {
         let (me, first, second) = (self.setting.name, self.name(a), self.name(b));
         match (a.source, b.source) {
-            (Access::Time | Access::State(_), _) | (_, Access::Time | Access::State(_)) => return None,
+            (Access::Time | Access::State(_), _) | (_, Access::Time | Access::State(_)) => {
+                return None;
+            }
             (Access::World, _) | (_, Access::World) => {
                 let other = if matches!(a.source, Access::World) { second } else { first };
-                return blame(b, &["`", me, "` takes `&mut World`, which already reaches everything; remove `", other, "`, and go through the world instead"]);
+                return blame(
+                    b,
+                    &[
+                        "`",
+                        me,
+                        "` takes `&mut World`, which already reaches everything; remove `",
+                        other,
+                        "`, and go through the world instead",
+                    ],
+                );
             }
-            (Access::Commands, Access::Commands) => return blame(b, &["`", me, "` takes `&mut Commands` twice; remove `", second, "`"]),
+            (Access::Commands, Access::Commands) => {
+                return blame(
+                    b,
+                    &["`", me, "` takes `&mut Commands` twice; remove `", second, "`"],
+                );
+            }
             _ => {}
         }
         if a.scope == b.scope {
             if is_same(a, b) && contradict(a, b) {
-                return blame(b, &["`", me, "` both requires and excludes `", a.subject.name, "`, so nothing can match; remove `Without<", a.subject.name, ">` or what requires it"]);
+                return blame(
+                    b,
+                    &[
+                        "`",
+                        me,
+                        "` both requires and excludes `",
+                        a.subject.name,
+                        "`, so nothing can match; remove `Without<",
+                        a.subject.name,
+                        ">` or what requires it",
+                    ],
+                );
             }
             let (this, that) = (a.source.shape(), b.source.shape());
             if this.rows && that.slices || this.slices && that.rows {
                 let (single, slice) = if this.rows { (first, second) } else { (second, first) };
-                return blame(b, &["`", me, "` mixes one entity's data in `", single, "` with a whole chunk's slice in `", slice, "`; take only references to run per entity, or only slices to run per chunk"]);
+                return blame(
+                    b,
+                    &[
+                        "`",
+                        me,
+                        "` mixes one entity's data in `",
+                        single,
+                        "` with a whole chunk's slice in `",
+                        slice,
+                        "`; take only references to run per entity, or only slices to run per chunk",
+                    ],
+                );
             }
         }
         if is_same(a, b) { self.aliasing(a, b) } else { None }
@@ -227,9 +441,28 @@ impl Rules<'_> {
         };
         let verb = if matches!(other.usage, Usage::Read) { "reads" } else { "writes" };
         if a.parameter == b.parameter {
-            return blame(b, &["`", me, "` writes `", t, "` and also ", verb, " it in one query; ", way_out]);
+            return blame(
+                b,
+                &["`", me, "` writes `", t, "` and also ", verb, " it in one query; ", way_out],
+            );
         }
-        blame(b, &["`", me, "` writes `", t, "` through `", self.name(writer), "` and ", verb, " it through `", self.name(other), "`; ", way_out])
+        blame(
+            b,
+            &[
+                "`",
+                me,
+                "` writes `",
+                t,
+                "` through `",
+                self.name(writer),
+                "` and ",
+                verb,
+                " it through `",
+                self.name(other),
+                "`; ",
+                way_out,
+            ],
+        )
     }
 
     const fn may_be_disjoint(&self, one: u16, other: u16) -> bool {
@@ -261,7 +494,16 @@ impl Rules<'_> {
             rest = more;
         }
         match filter {
-            Some(r) if !self.set.triggered => blame(r, &["`", self.setting.name, "` filters on `", r.subject.name, "` but takes nothing from any entity; add a parameter such as `Entity`, or move the filter into a `Query`"]),
+            Some(r) if !self.set.triggered => blame(
+                r,
+                &[
+                    "`",
+                    self.setting.name,
+                    "` filters on `",
+                    r.subject.name,
+                    "` but takes nothing from any entity; add a parameter such as `Entity`, or move the filter into a `Query`",
+                ],
+            ),
             _ => None,
         }
     }

@@ -263,7 +263,8 @@ impl Requirements {
 
 impl fmt::Display for Requirements {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.iter().try_for_each(|r| writeln!(f, "{}: {r}", self.names.get(r.parameter).unwrap_or(&"_")))
+        self.iter()
+            .try_for_each(|r| writeln!(f, "{}: {r}", self.names.get(r.parameter).unwrap_or(&"_")))
     }
 }
 
@@ -304,13 +305,19 @@ impl Flatten<'_> {
                 self.any_ofs += 1;
                 return self.visit(inner, scope, self.any_ofs);
             }
-            Access::Data { info, usage, optional: true, .. } => (Some(info), usage, Presence::Optional),
+            Access::Data { info, usage, optional: true, .. } => {
+                (Some(info), usage, Presence::Optional)
+            }
             Access::Data { info, usage, .. } => (Some(info), usage, Presence::Required),
             Access::With(info) if any_of != 0 => (Some(info), Usage::None, Presence::AnyOf),
             Access::With(info) => (Some(info), Usage::None, Presence::Required),
             Access::Without(info) => (Some(info), Usage::None, Presence::Absent),
-            Access::Has(info) | Access::Received(info) => (Some(info), Usage::None, Presence::Optional),
-            Access::Changed(info) | Access::Where(info, _) => (Some(info), Usage::Watch, Presence::Required),
+            Access::Has(info) | Access::Received(info) => {
+                (Some(info), Usage::None, Presence::Optional)
+            }
+            Access::Changed(info) | Access::Where(info, _) => {
+                (Some(info), Usage::Watch, Presence::Required)
+            }
             Access::Uses(info, usage) => {
                 scope = EVERYWHERE;
                 (Some(info), usage, Presence::Optional)
@@ -324,7 +331,9 @@ impl Flatten<'_> {
         };
         if self.count >= self.skip && self.count - self.skip < self.out.len() {
             let subject = match info {
-                Some(TypeInfo { declaration: d, .. }) => Subject { name: d.name, id: d.site, exact: !d.generic },
+                Some(TypeInfo { declaration: d, .. }) => {
+                    Subject { name: d.name, id: d.site, exact: !d.generic }
+                }
                 None => Requirement::BLANK.subject,
             };
             let parameter = self.parameter;

@@ -11,7 +11,9 @@ use super::execute::Schedule;
 use super::roster::{Adjustment, Order, Roster};
 use crate::error::Faults;
 use crate::meta::short_name;
-use crate::processor::{Addable, Definition, Label, Orderable, Processor, ProcessorGroup, Registration, Runner};
+use crate::processor::{
+    Addable, Definition, Label, Orderable, Processor, ProcessorGroup, Registration, Runner,
+};
 use crate::workers::Workers;
 use crate::{Error, NetMode, Phase, Simd, Simulation, Subsystem, World};
 
@@ -89,7 +91,9 @@ impl SimulationBuilder {
 
     /// Adds every processor and observer of the program that is not `manual`, ordered by full path.
     pub fn add_registered(self) -> Self {
-        registered("").into_iter().fold(self, |builder, definition| builder.enrol(definition, false))
+        registered("")
+            .into_iter()
+            .fold(self, |builder, definition| builder.enrol(definition, false))
     }
 
     /// As [`add_registered`](Self::add_registered), for one module and those inside it, such as
@@ -97,7 +101,9 @@ impl SimulationBuilder {
     pub fn add_registered_in(mut self, module: &str) -> Self {
         let found = registered(&format!("{module}::"));
         if found.is_empty() {
-            let message = format!("the module `{module}` has no registered processors; give its full path, starting with the crate's name");
+            let message = format!(
+                "the module `{module}` has no registered processors; give its full path, starting with the crate's name"
+            );
             self.faults.push(Error::Name { message });
         }
         found.into_iter().fold(self, |builder, definition| builder.enrol(definition, false))
@@ -144,14 +150,22 @@ impl SimulationBuilder {
 
     /// Runs `First` before `Then`. Each is a processor or a group.
     pub fn order<First: Orderable, Then: Orderable>(mut self) -> Self {
-        self.roster.orders.push(Order { first: Label::of::<First>(), then: Label::of::<Then>(), flush: false });
+        self.roster.orders.push(Order {
+            first: Label::of::<First>(),
+            then: Label::of::<Then>(),
+            flush: false,
+        });
         self
     }
 
     /// As [`order`](Self::order), with a flush in between, so that `Then` sees the effect of the
     /// commands and signals of `First`.
     pub fn flush_between<First: Orderable, Then: Orderable>(mut self) -> Self {
-        self.roster.orders.push(Order { first: Label::of::<First>(), then: Label::of::<Then>(), flush: true });
+        self.roster.orders.push(Order {
+            first: Label::of::<First>(),
+            then: Label::of::<Then>(),
+            flush: true,
+        });
         self
     }
 
@@ -172,7 +186,10 @@ impl SimulationBuilder {
 
     /// Runs a processor, or each in a group, only when `condition` holds. It is asked once all
     /// processors before that one have ended, so those overlap with none after it.
-    pub fn run_if<P: Orderable>(self, condition: impl Fn(&World) -> bool + Send + Sync + 'static) -> Self {
+    pub fn run_if<P: Orderable>(
+        self,
+        condition: impl Fn(&World) -> bool + Send + Sync + 'static,
+    ) -> Self {
         self.adjust::<P>(Adjustment::RunIf(Arc::new(condition)))
     }
 
@@ -231,8 +248,11 @@ impl SimulationBuilder {
         self.faults.take()?;
         Simd::limit()?;
         // What is said of a group holds for those that are moved to it, and for replacements.
-        self.adjustments.sort_by_key(|(_, it)| !matches!(it, Adjustment::Group(_) | Adjustment::Replace(_)));
-        self.adjustments.iter().try_for_each(|(label, adjustment)| self.roster.adjust(*label, adjustment))?;
+        self.adjustments
+            .sort_by_key(|(_, it)| !matches!(it, Adjustment::Group(_) | Adjustment::Replace(_)));
+        self.adjustments
+            .iter()
+            .try_for_each(|(label, adjustment)| self.roster.adjust(*label, adjustment))?;
 
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let workers = match self.threads.unwrap_or_else(|| Threads::Own(cores())) {
@@ -246,7 +266,8 @@ impl SimulationBuilder {
         let mut schedule = Schedule::default();
         (schedule.roster, schedule.timed, schedule.mode) = (self.roster, self.timings, self.mode);
         schedule.workers = (unless(self.serial_graph), unless(self.serial_chunks));
-        for definition in self.startup.into_iter().rev().filter(|it| it.options.runs_in(self.mode)) {
+        for definition in self.startup.into_iter().rev().filter(|it| it.options.runs_in(self.mode))
+        {
             let mut runner = Runner::new(definition)?;
             runner.attach(&mut world)?;
             schedule.startup.push(runner.into());
@@ -259,14 +280,16 @@ impl SimulationBuilder {
 
 fn registered(prefix: &str) -> Vec<&'static Definition> {
     let all = inventory::iter::<Registration>().map(|registration| registration.0);
-    let mut found: Vec<_> = all.filter(|definition| (definition.label.path)().starts_with(prefix)).collect();
+    let mut found: Vec<_> =
+        all.filter(|definition| (definition.label.path)().starts_with(prefix)).collect();
     found.sort_by_key(|definition| (definition.label.path)());
     found
 }
 
 impl fmt::Debug for SimulationBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let added: Vec<String> = self.roster.members.iter().map(|member| member.runs.label.name()).collect();
+        let added: Vec<String> =
+            self.roster.members.iter().map(|member| member.runs.label.name()).collect();
         f.debug_struct("SimulationBuilder").field("added", &added).finish_non_exhaustive()
     }
 }

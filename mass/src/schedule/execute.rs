@@ -72,8 +72,10 @@ impl Schedule {
     /// Makes the graph from the roster, keeping the state of the processors that are there already.
     /// If that fails, nothing has changed.
     pub fn compile(&mut self, world: &mut World) -> Result<(), Error> {
-        let runs = |member: &Member| !member.runs.is_observer() && member.runs.options.runs_in(self.mode);
-        let places: Vec<usize> = (0..self.roster.members.len()).filter(|&at| runs(&self.roster.members[at])).collect();
+        let runs =
+            |member: &Member| !member.runs.is_observer() && member.runs.options.runs_in(self.mode);
+        let places: Vec<usize> =
+            (0..self.roster.members.len()).filter(|&at| runs(&self.roster.members[at])).collect();
         let members: Vec<&Member> = places.iter().map(|&at| &self.roster.members[at]).collect();
         let sorted = order::sort(&members, &self.roster.orders)?;
 
@@ -82,16 +84,28 @@ impl Schedule {
             let mut runner = Runner::new(self.roster.members[member].runs)?;
             runner.attach(world)?;
             let (spent, last) = (Duration::ZERO, Duration::ZERO);
-            nodes.push(Node { runner, member, enabled: true, allowed: true, spent, last, faults: Vec::new() });
+            nodes.push(Node {
+                runner,
+                member,
+                enabled: true,
+                allowed: true,
+                spent,
+                last,
+                faults: Vec::new(),
+            });
         }
         self.install_observers(world)?;
-        nodes.extend(self.nodes.drain(..).map(|node| node.into_inner().unwrap_or_else(|it| it.into_inner())));
+        nodes.extend(
+            self.nodes.drain(..).map(|node| node.into_inner().unwrap_or_else(|it| it.into_inner())),
+        );
         nodes.sort_by_key(|node| node.member);
 
-        let processors: Vec<_> = members.iter().zip(&nodes).map(|(member, node)| (member.phase, &node.runner)).collect();
+        let processors: Vec<_> =
+            members.iter().zip(&nodes).map(|(member, node)| (member.phase, &node.runner)).collect();
         self.graph = Graph::new(&processors, &sorted);
         let mut nodes: Vec<Option<Node>> = nodes.into_iter().map(Some).collect();
-        self.nodes = sorted.list.iter().filter_map(|&at| nodes[at].take()).map(Mutex::new).collect();
+        self.nodes =
+            sorted.list.iter().filter_map(|&at| nodes[at].take()).map(Mutex::new).collect();
         self.cut();
         self.world = 0;
         Ok(())
@@ -103,13 +117,21 @@ impl Schedule {
         for (at, node) in self.nodes.iter_mut().map(lock_mut).enumerate() {
             let member = &self.roster.members[node.member];
             let mut edges = self.graph.edges().iter().filter(|edge| edge.ends.1 == at);
-            let asked = edges.any(|edge| edge.ends.0 >= flushed_at && edge.reasons().contains(&Reason::Flush));
+            let asked = edges
+                .any(|edge| edge.ends.0 >= flushed_at && edge.reasons().contains(&Reason::Flush));
             let flush_first = asked || node.runner.exclusive;
             let conditional = !member.conditions.is_empty() || member.runs.options.run_if.is_some();
             let segments = &mut self.segments[member.phase as usize];
             match segments.last_mut() {
-                Some(last) if !(flush_first || conditional || after_exclusive) => last.nodes.end += 1,
-                _ => segments.push(Segment { nodes: at..at + 1, flush_first, conditional, overlap: None }),
+                Some(last) if !(flush_first || conditional || after_exclusive) => {
+                    last.nodes.end += 1
+                }
+                _ => segments.push(Segment {
+                    nodes: at..at + 1,
+                    flush_first,
+                    conditional,
+                    overlap: None,
+                }),
             }
             after_exclusive = node.runner.exclusive;
             if flush_first {
@@ -123,7 +145,9 @@ impl Schedule {
 
     fn install_observers(&self, world: &mut World) -> Result<(), Error> {
         let mut observers = self.roster.members.iter().filter(|member| member.runs.is_observer());
-        observers.try_for_each(|member| if member.runs.options.runs_in(self.mode) { world.install(member.runs) } else { Ok(()) })
+        observers.try_for_each(|member| {
+            if member.runs.options.runs_in(self.mode) { world.install(member.runs) } else { Ok(()) }
+        })
     }
 
     /// Safe code can put another world in the place of the one that the simulation was built with.
@@ -171,14 +195,17 @@ impl Schedule {
             self.flush(world, &mut pending);
         });
         if panic.happened() {
-            self.nodes.iter_mut().for_each(|node| panic.merge(lock_mut(node).runner.commands.discard()));
+            self.nodes
+                .iter_mut()
+                .for_each(|node| panic.merge(lock_mut(node).runner.commands.discard()));
         }
         panic.resume();
     }
 
     /// Applies the commands of the `pending` nodes as one buffer.
     fn flush(&mut self, world: &mut World, pending: &mut Range<usize>) {
-        let buffers = self.nodes[pending.clone()].iter_mut().map(|node| &mut lock_mut(node).runner.commands);
+        let buffers =
+            self.nodes[pending.clone()].iter_mut().map(|node| &mut lock_mut(node).runner.commands);
         let mut buffers = buffers.filter(|commands| !commands.is_empty());
         if let Some(first) = buffers.next() {
             buffers.for_each(|later| first.append(later));
@@ -203,7 +230,9 @@ impl Schedule {
         let (graph_workers, loop_workers) = &self.workers;
         let overlap = segment.overlap.as_mut().filter(|_| graph_workers.threads() > 1);
         let in_order = |nodes: &mut [Mutex<Node>], world: &mut World, timed: bool| {
-            for (tick, node) in (first_tick..).zip(nodes.iter_mut().map(lock_mut)).filter(|(_, node)| node.is_on()) {
+            for (tick, node) in
+                (first_tick..).zip(nodes.iter_mut().map(lock_mut)).filter(|(_, node)| node.is_on())
+            {
                 let start = timed.then(Instant::now);
                 node.runner.run_alone(world, loop_workers, tick);
                 if let Some(start) = start {

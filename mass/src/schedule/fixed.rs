@@ -30,7 +30,11 @@ impl FixedStep {
         if step.is_finite() && step > 0.0 {
             return Ok(Self { step, max_steps: 8, unspent: 0.0 });
         }
-        Err(Error::InvalidSetting { message: format!("the fixed step is {step}; it must be a finite number of seconds, more than zero") })
+        Err(Error::InvalidSetting {
+            message: format!(
+                "the fixed step is {step}; it must be a finite number of seconds, more than zero"
+            ),
+        })
     }
 
     /// The most ticks of one [`advance`](Self::advance); 8 by default. Time beyond them is dropped,

@@ -76,7 +76,11 @@ impl<'s> Frame<'s> {
     /// # Errors
     /// Only if the phase cannot run, and then neither does `host`. Other faults are kept for the
     /// next call, so that the result of `host` is not lost.
-    pub fn run_beside<R: Send>(&mut self, phase: Phase, host: impl FnOnce() -> R + Send) -> Result<R, Error> {
+    pub fn run_beside<R: Send>(
+        &mut self,
+        phase: Phase,
+        host: impl FnOnce() -> R + Send,
+    ) -> Result<R, Error> {
         self.check(phase)?;
         self.run_until(phase as usize);
         let (host, result) = (Mutex::new(Some(host)), Mutex::new(None));

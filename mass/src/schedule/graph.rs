@@ -33,13 +33,19 @@ pub enum Reason {
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let noun = |usage: &Usage| if matches!(usage, Usage::Write | Usage::Concurrent) { "write" } else { "read" };
+        let noun = |usage: &Usage| {
+            if matches!(usage, Usage::Write | Usage::Concurrent) { "write" } else { "read" }
+        };
         match self {
             Self::Stated => f.write_str("stated order"),
             Self::Flush => f.write_str("stated order, with a flush"),
             Self::Exclusive => f.write_str("&mut World"),
-            Self::Conflict { info, .. } if info.kind == Kind::Signal => write!(f, "both receive {}", info.name()),
-            Self::Conflict { info, first, then } => write!(f, "{}: {}, then {}", info.name(), noun(first), noun(then)),
+            Self::Conflict { info, .. } if info.kind == Kind::Signal => {
+                write!(f, "both receive {}", info.name())
+            }
+            Self::Conflict { info, first, then } => {
+                write!(f, "{}: {}, then {}", info.name(), noun(first), noun(then))
+            }
         }
     }
 }
@@ -100,7 +106,8 @@ impl Graph {
             *stated.entry((position[first], position[then])).or_default() |= flush;
         }
 
-        let names: Vec<String> = list.iter().map(|(_, runner)| runner.definition.label.name()).collect();
+        let names: Vec<String> =
+            list.iter().map(|(_, runner)| runner.definition.label.name()).collect();
         // For each processor, those that a chain of stated orders puts before it.
         let mut preceded_by: Vec<Vec<bool>> = Vec::new();
         let mut edges = Vec::new();
@@ -111,11 +118,18 @@ impl Graph {
                 if let Some(&flush) = stated.get(&(first, then)) {
                     reasons.push(if flush { Reason::Flush } else { Reason::Stated });
                     preceding[first] = true;
-                    preceding.iter_mut().zip(&preceded_by[first]).for_each(|(own, other)| *own |= other);
+                    preceding
+                        .iter_mut()
+                        .zip(&preceded_by[first])
+                        .for_each(|(own, other)| *own |= other);
                 }
                 reasons.extend((earlier.exclusive || later.exclusive).then_some(Reason::Exclusive));
                 let found = conflicts(&earlier.requirements, &later.requirements).into_iter();
-                reasons.extend(found.map(|(info, first, then)| Reason::Conflict { info, first, then }));
+                reasons.extend(found.map(|(info, first, then)| Reason::Conflict {
+                    info,
+                    first,
+                    then,
+                }));
                 let matters = |reason: &Reason| !matches!(reason, Reason::Conflict { info, .. } if info.kind == Kind::Signal);
                 if !reasons.is_empty() {
                     let ambiguous = !preceding[first] && reasons.iter().any(matters);
@@ -146,20 +160,24 @@ impl Graph {
 
     /// The graph in Graphviz's DOT language: a box for each phase, and ambiguous edges dashed.
     pub fn to_dot(&self) -> String {
-        let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
+        let quoted =
+            |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
         let mut dot = String::from("digraph schedule {\n    node [shape=box];\n");
         let numbered: Vec<_> = self.processors().enumerate().collect();
         // Writing to a string cannot fail.
         for phase in numbered.chunk_by(|a, b| a.1.0 == b.1.0) {
-            let _ = writeln!(dot, "    subgraph cluster_{0} {{\n        label=\"{0}\";", phase[0].1.0);
+            let _ =
+                writeln!(dot, "    subgraph cluster_{0} {{\n        label=\"{0}\";", phase[0].1.0);
             for (nth, (_, name)) in phase {
                 let _ = writeln!(dot, "        p{nth} [label={}];", quoted(name));
             }
             dot.push_str("    }\n");
         }
         for edge in &self.edges {
-            let (style, (first, then)) = (if edge.ambiguous { ", style=dashed" } else { "" }, edge.ends);
-            let _ = writeln!(dot, "    p{first} -> p{then} [label={}{style}];", quoted(&edge.why()));
+            let (style, (first, then)) =
+                (if edge.ambiguous { ", style=dashed" } else { "" }, edge.ends);
+            let _ =
+                writeln!(dot, "    p{first} -> p{then} [label={}{style}];", quoted(&edge.why()));
         }
         dot + "}\n"
     }

@@ -52,9 +52,18 @@ impl Vertices<'_> {
     }
 
     fn state(&mut self, own: Label, options: &Options) {
-        options.before.iter().for_each(|&then| self.order(Order { first: own, then, flush: false }));
-        options.after.iter().for_each(|&first| self.order(Order { first, then: own, flush: false }));
-        options.after_flush.iter().for_each(|&first| self.order(Order { first, then: own, flush: true }));
+        options
+            .before
+            .iter()
+            .for_each(|&then| self.order(Order { first: own, then, flush: false }));
+        options
+            .after
+            .iter()
+            .for_each(|&first| self.order(Order { first, then: own, flush: false }));
+        options
+            .after_flush
+            .iter()
+            .for_each(|&first| self.order(Order { first, then: own, flush: true }));
     }
 
     fn order(&mut self, Order { first, then, flush }: Order) {
@@ -70,7 +79,11 @@ impl Vertices<'_> {
     fn chain(&self, path: &[usize]) -> String {
         let name = |&vertex: &usize| match vertex.checked_sub(self.members.len()) {
             None => format!("`{}`", self.members[vertex].runs.label.name()),
-            Some(nth) => format!("the {} of group `{}`", ["start", "end"][nth % 2], self.groups[nth / 2].name()),
+            Some(nth) => format!(
+                "the {} of group `{}`",
+                ["start", "end"][nth % 2],
+                self.groups[nth / 2].name()
+            ),
         };
         path.iter().map(name).collect::<Vec<_>>().join(" -> ")
     }
@@ -82,7 +95,9 @@ impl Vertices<'_> {
         while let Some(vertex) = queue.pop_front() {
             for &(next, _) in &self.next[vertex] {
                 if goal(next) {
-                    let back = std::iter::successors(Some(vertex), |&at| came_from[at].filter(|_| at != from));
+                    let back = std::iter::successors(Some(vertex), |&at| {
+                        came_from[at].filter(|_| at != from)
+                    });
                     let mut path: Vec<usize> = std::iter::once(next).chain(back).collect();
                     path.reverse();
                     return Some(path);
@@ -101,7 +116,8 @@ impl Vertices<'_> {
         self.next.iter().flatten().for_each(|&(to, _)| waits[to] += 1);
         // A group's vertex has no phase, and so goes as soon as it can.
         let key = |vertex: usize| Reverse((self.phase(vertex), vertex));
-        let mut ready: BinaryHeap<_> = (0..waits.len()).filter(|&vertex| waits[vertex] == 0).map(key).collect();
+        let mut ready: BinaryHeap<_> =
+            (0..waits.len()).filter(|&vertex| waits[vertex] == 0).map(key).collect();
         let mut sorted = Vec::new();
         while let Some(Reverse((_, vertex))) = ready.pop() {
             sorted.push(vertex);
@@ -124,7 +140,9 @@ impl Vertices<'_> {
             if !seen.contains(&(vertex, flush)) {
                 seen.push((vertex, flush));
                 if vertex >= self.members.len() {
-                    open.extend(self.next[vertex].iter().map(|&(next, more)| (next, flush || more)));
+                    open.extend(
+                        self.next[vertex].iter().map(|&(next, more)| (next, flush || more)),
+                    );
                 }
             }
         }
@@ -134,8 +152,16 @@ impl Vertices<'_> {
 }
 
 pub(super) fn sort(members: &[&Member], orders: &[Order]) -> Result<Sorted, Error> {
-    let labels = members.iter().enumerate().flat_map(|(at, it)| [it.added, it.runs].map(|it| (it.label.id, (at, at))));
-    let mut vertices = Vertices { members, groups: Vec::new(), ends: labels.collect(), next: vec![Vec::new(); members.len()] };
+    let labels = members
+        .iter()
+        .enumerate()
+        .flat_map(|(at, it)| [it.added, it.runs].map(|it| (it.label.id, (at, at))));
+    let mut vertices = Vertices {
+        members,
+        groups: Vec::new(),
+        ends: labels.collect(),
+        next: vec![Vec::new(); members.len()],
+    };
     for (at, member) in members.iter().enumerate() {
         vertices.enclose((at, at), member.group);
         vertices.state(member.added.label, &member.added.options);
@@ -148,8 +174,10 @@ pub(super) fn sort(members: &[&Member], orders: &[Order]) -> Result<Sorted, Erro
     for first in 0..members.len() {
         for (then, flush) in vertices.followers(first) {
             if members[then].phase < members[first].phase {
-                let chain = vertices.chain(&vertices.path(first, |vertex| vertex == then).unwrap_or_default());
-                let [first, second] = [first, then].map(|at| (members[at].runs.label.name(), members[at].phase));
+                let chain = vertices
+                    .chain(&vertices.path(first, |vertex| vertex == then).unwrap_or_default());
+                let [first, second] =
+                    [first, then].map(|at| (members[at].runs.label.name(), members[at].phase));
                 return Err(Error::PhaseOrder { chain, first, second });
             }
             stated.push((first, then, flush));

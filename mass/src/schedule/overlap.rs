@@ -46,7 +46,11 @@ impl Overlap {
     /// `None` if each of the nodes waits for the one before.
     pub fn new(graph: &Graph, range: Range<usize>, nodes: &mut [Mutex<Node>]) -> Option<Self> {
         let (mut followers, mut waits) = (vec![Vec::new(); range.len()], vec![0; range.len()]);
-        let inside = graph.edges().iter().map(|edge| edge.ends).filter(|(a, b)| range.contains(a) && range.contains(b));
+        let inside = graph
+            .edges()
+            .iter()
+            .map(|edge| edge.ends)
+            .filter(|(a, b)| range.contains(a) && range.contains(b));
         for (first, then) in inside {
             followers[first - range.start].push(then - range.start);
             waits[then - range.start] += 1;
@@ -57,9 +61,15 @@ impl Overlap {
         Some(Self {
             followers,
             waits,
-            progress: Mutex::new(Progress { ready: Vec::with_capacity(range.len()), ..Progress::default() }),
+            progress: Mutex::new(Progress {
+                ready: Vec::with_capacity(range.len()),
+                ..Progress::default()
+            }),
             starts: vec![Duration::ZERO; range.len()],
-            on_caller: nodes[range].iter_mut().map(|node| lock_mut(node).runner.on_caller).collect(),
+            on_caller: nodes[range]
+                .iter_mut()
+                .map(|node| lock_mut(node).runner.on_caller)
+                .collect(),
             frames_left: PATIENCE_FRAMES,
             dear: true,
         })
@@ -85,7 +95,9 @@ impl Overlap {
         for (at, node) in nodes.iter_mut().map(lock_mut).enumerate() {
             let time = if node.is_on() { node.last } else { Duration::ZERO };
             let end = self.starts[at] + time;
-            self.followers[at].iter().for_each(|&next| self.starts[next] = self.starts[next].max(end));
+            self.followers[at]
+                .iter()
+                .for_each(|&next| self.starts[next] = self.starts[next].max(end));
             (total, longest_chain) = (total + time, longest_chain.max(end));
         }
         // Two threads save half of the total at most.
@@ -97,7 +109,13 @@ impl Overlap {
     /// # Safety
     /// The nodes are those that it was made from, attached to the world, and none is exclusive. The
     /// ticks from `first_tick` on are set aside for them.
-    pub unsafe fn run(&mut self, nodes: &mut [Mutex<Node>], world: &mut World, workers: (&Workers, &Workers), first_tick: Tick) {
+    pub unsafe fn run(
+        &mut self,
+        nodes: &mut [Mutex<Node>],
+        world: &mut World,
+        workers: (&Workers, &Workers),
+        first_tick: Tick,
+    ) {
         let progress = lock_mut(&mut self.progress);
         progress.waits.clone_from(&self.waits);
         progress.ready.clear();
@@ -109,7 +127,11 @@ impl Overlap {
             if node.is_on() {
                 let start = Instant::now();
                 // SAFETY: the caller's promise, and all that conflict with it have ended or wait.
-                unsafe { node.runner.run(world, workers.1, first_tick + at as Tick, &mut |it| node.faults.push(it)) };
+                unsafe {
+                    node.runner.run(world, workers.1, first_tick + at as Tick, &mut |it| {
+                        node.faults.push(it)
+                    })
+                };
                 node.note(start.elapsed());
             }
         };
@@ -128,7 +150,12 @@ impl Overlap {
 
     /// Runs nodes until none is ready for this thread, and says whether the segment has ended. A
     /// helper brings the flag that calls the caller back.
-    fn work(&self, job: &Job<'_>, helper: Option<&AtomicBool>, run_node: &(dyn Fn(usize) + Sync)) -> bool {
+    fn work(
+        &self,
+        job: &Job<'_>,
+        helper: Option<&AtomicBool>,
+        run_node: &(dyn Fn(usize) + Sync),
+    ) -> bool {
         let mut progress = lock(&self.progress);
         loop {
             if progress.panic.happened() {
@@ -137,12 +164,14 @@ impl Overlap {
             // The caller first takes those that no helper can.
             let ready = progress.ready.iter().enumerate();
             let mine = ready.filter(|&(_, &at)| helper.is_none() || !self.on_caller[at]);
-            let next = mine.min_by_key(|&(_, &at)| (!self.on_caller[at], at)).map(|(place, _)| place);
+            let next =
+                mine.min_by_key(|&(_, &at)| (!self.on_caller[at], at)).map(|(place, _)| place);
             let next = next.map(|place| progress.ready.swap_remove(place));
             progress.running += usize::from(next.is_some());
 
             let for_helpers = progress.ready.iter().filter(|&&at| !self.on_caller[at]).count();
-            let (ended, more) = (progress.running == 0 && progress.ready.is_empty(), !progress.ready.is_empty());
+            let (ended, more) =
+                (progress.running == 0 && progress.ready.is_empty(), !progress.ready.is_empty());
             drop(progress);
             if let Some(flag) = helper.filter(|_| ended || more) {
                 job.call_owner(flag);

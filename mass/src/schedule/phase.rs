@@ -22,8 +22,14 @@ pub enum Phase {
 
 impl Phase {
     /// All, in the order that they run.
-    pub const ALL: [Self; 6] =
-        [Self::PrePhysics, Self::StartPhysics, Self::DuringPhysics, Self::EndPhysics, Self::PostPhysics, Self::FrameEnd];
+    pub const ALL: [Self; 6] = [
+        Self::PrePhysics,
+        Self::StartPhysics,
+        Self::DuringPhysics,
+        Self::EndPhysics,
+        Self::PostPhysics,
+        Self::FrameEnd,
+    ];
 }
 
 impl fmt::Display for Phase {

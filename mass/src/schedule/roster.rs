@@ -80,7 +80,8 @@ impl Roster {
 
     /// The members that `label` names: one processor, or all in a group.
     pub fn named(&self, label: Label) -> Result<Vec<usize>, Error> {
-        let named: Vec<usize> = (0..self.members.len()).filter(|&at| self.members[at].is_or_is_in(label.id)).collect();
+        let named: Vec<usize> =
+            (0..self.members.len()).filter(|&at| self.members[at].is_or_is_in(label.id)).collect();
         if named.is_empty() && (label.group)().is_none() {
             return Err(Error::NotAdded { name: label.name() });
         }
@@ -92,8 +93,12 @@ impl Roster {
             match adjustment {
                 Adjustment::Phase(phase) => self.members[at].phase = *phase,
                 Adjustment::Group(group) => self.members[at].group = Some(*group),
-                Adjustment::RunIf(condition) => self.members[at].conditions.push(Arc::clone(condition)),
-                Adjustment::Replace(new) if self.members.iter().any(|member| member.is(new.label.id)) => {
+                Adjustment::RunIf(condition) => {
+                    self.members[at].conditions.push(Arc::clone(condition))
+                }
+                Adjustment::Replace(new)
+                    if self.members.iter().any(|member| member.is(new.label.id)) =>
+                {
                     return Err(Error::AddedTwice { name: new.label.name() });
                 }
                 Adjustment::Replace(new) => self.members[at].runs = new,

@@ -74,7 +74,9 @@ impl Simulation {
     pub fn add<P: Addable>(&mut self) -> Result<(), Error> {
         let before = self.schedule.roster.members.len();
         self.schedule.roster.add(P::__DEFINITION, false)?;
-        self.schedule.compile(&mut self.world).inspect_err(|_| self.schedule.roster.members.truncate(before))
+        self.schedule
+            .compile(&mut self.world)
+            .inspect_err(|_| self.schedule.roster.members.truncate(before))
     }
 
     /// Turns a processor, or all in a group, on or off. Changes and signals wait for one that is off.
@@ -115,6 +117,9 @@ impl Simulation {
 impl fmt::Debug for Simulation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let processors: Vec<&str> = self.graph().processors().map(|(_, name)| name).collect();
-        f.debug_struct("Simulation").field("world", &self.world).field("processors", &processors).finish_non_exhaustive()
+        f.debug_struct("Simulation")
+            .field("world", &self.world)
+            .field("processors", &processors)
+            .finish_non_exhaustive()
     }
 }

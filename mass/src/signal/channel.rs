@@ -87,7 +87,11 @@ impl<S> Log<S> {
     /// Drops what every receiver has read of the first `most` signals ever sent.
     pub(super) fn trim(&mut self, most: u64) {
         self.cursors.retain(|cursor| Arc::strong_count(cursor) > 1);
-        let read = self.cursors.iter().map(|cursor| cursor.load(Relaxed)).fold(most.min(self.sent()), u64::min);
+        let read = self
+            .cursors
+            .iter()
+            .map(|cursor| cursor.load(Relaxed))
+            .fold(most.min(self.sent()), u64::min);
         let count = read.saturating_sub(self.dropped) as usize;
         self.dropped += count as u64;
         self.targets.drain(..count);
@@ -150,7 +154,8 @@ impl Channels {
 
     /// The log of a type that has been opened.
     pub fn log<S: Signal>(&self) -> MutexGuard<'_, Log<S>> {
-        let channel: &dyn Any = &*self.channels[*self.places.get(TypeId::of::<S>()).expect("it is open")];
+        let channel: &dyn Any =
+            &*self.channels[*self.places.get(TypeId::of::<S>()).expect("it is open")];
         lock(channel.downcast_ref::<Mutex<Log<S>>>().expect("the place is that type's"))
     }
 

@@ -26,7 +26,14 @@ impl Trigger {
         let make = || -> Box<dyn Inbox> {
             let delivery = Delivery { values: std::ptr::null(), bounds: std::ptr::null() };
             let (order, sorted, bounds) = (Vec::new(), Vec::new(), Vec::new());
-            Box::new(Sorted::<S> { cursor: None, order, sorted, bounds, log: std::ptr::null_mut(), delivery })
+            Box::new(Sorted::<S> {
+                cursor: None,
+                order,
+                sorted,
+                bounds,
+                log: std::ptr::null_mut(),
+                delivery,
+            })
         };
         Self { info: TypeInfo::of::<S>(), make }
     }
@@ -89,7 +96,12 @@ impl<S: Signal> Inbox for Sorted<S> {
             let (entry, row) = ((signals[0].0 >> 32) as u32, signals[0].0 as u32);
             match spans.last_mut() {
                 Some(last) if (last.entry, last.end) == (entry, row) => last.end += 1,
-                _ => spans.push(Span { entry, start: row, end: row + 1, nth: (nth as u32).wrapping_sub(row) }),
+                _ => spans.push(Span {
+                    entry,
+                    start: row,
+                    end: row + 1,
+                    nth: (nth as u32).wrapping_sub(row),
+                }),
             }
             self.bounds.push(self.bounds[nth] + signals.len());
         }
@@ -97,9 +109,11 @@ impl<S: Signal> Inbox for Sorted<S> {
         self.log = log.values.as_mut_ptr();
         self.sorted.clear();
         // SAFETY: positions in the log, each once; nothing looks at them there until they are back.
-        let take = |&(_, at): &(u64, usize)| unsafe { self.log.add(at).cast::<MaybeUninit<S>>().read() };
+        let take =
+            |&(_, at): &(u64, usize)| unsafe { self.log.add(at).cast::<MaybeUninit<S>>().read() };
         self.sorted.extend(self.order.iter().map(take));
-        self.delivery = Delivery { values: self.sorted.as_mut_ptr().cast(), bounds: self.bounds.as_ptr() };
+        self.delivery =
+            Delivery { values: self.sorted.as_mut_ptr().cast(), bounds: self.bounds.as_ptr() };
         (&raw mut self.delivery).cast()
     }
 

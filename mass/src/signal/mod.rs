@@ -30,7 +30,12 @@ impl World {
     ///
     /// # Errors
     /// If the entity is not alive, or the delay is negative or not finite.
-    pub fn signal_after(&mut self, entity: Entity, seconds: f32, value: impl Signal) -> Result<(), Error> {
+    pub fn signal_after(
+        &mut self,
+        entity: Entity,
+        seconds: f32,
+        value: impl Signal,
+    ) -> Result<(), Error> {
         self.locate(entity)?;
         self.post(Some(entity), seconds, value)
     }
@@ -52,7 +57,12 @@ impl World {
         self.post(None, seconds, value)
     }
 
-    pub(crate) fn post<S: Signal>(&mut self, target: Option<Entity>, seconds: f32, value: S) -> Result<(), Error> {
+    pub(crate) fn post<S: Signal>(
+        &mut self,
+        target: Option<Entity>,
+        seconds: f32,
+        value: S,
+    ) -> Result<(), Error> {
         Time::check_seconds("the delay of a signal", seconds)?;
         self.meet(TypeInfo::of::<S>())?;
         let log = self.channels.open::<S>();

@@ -152,6 +152,10 @@ impl World {
     #[track_caller]
     pub fn signal_reader<S: Signal>(&mut self) -> SignalReader<S> {
         self.meet(TypeInfo::of::<S>()).or_raise();
-        SignalReader { cursor: self.channels.open::<S>().subscribe(), world: self.id(), signal: PhantomData }
+        SignalReader {
+            cursor: self.channels.open::<S>().subscribe(),
+            world: self.id(),
+            signal: PhantomData,
+        }
     }
 }

@@ -60,12 +60,19 @@ pub(crate) struct Partition {
 impl Storage {
     /// The next archetype to be made must be of this family.
     pub fn add_family(&mut self, name: Option<String>, chunk_bytes: usize) -> FamilyId {
-        self.families.push(Family { name, chunk_bytes, first: ArchetypeId(self.archetypes.len() as u32) });
+        self.families.push(Family {
+            name,
+            chunk_bytes,
+            first: ArchetypeId(self.archetypes.len() as u32),
+        });
         FamilyId(self.families.len() as u32 - 1)
     }
 
     pub fn archetype_named(&self, name: &str) -> Option<ArchetypeId> {
-        self.families.iter().find(|family| family.name.as_deref() == Some(name)).map(|family| family.first)
+        self.families
+            .iter()
+            .find(|family| family.name.as_deref() == Some(name))
+            .map(|family| family.first)
     }
 
     pub fn family(&self, id: FamilyId) -> &Family {
@@ -107,7 +114,11 @@ impl Storage {
     }
 
     /// Finds or makes the archetype of `family` with exactly these elements.
-    pub fn archetype_with(&mut self, family: FamilyId, mut elements: Vec<ElementId>) -> ArchetypeId {
+    pub fn archetype_with(
+        &mut self,
+        family: FamilyId,
+        mut elements: Vec<ElementId>,
+    ) -> ArchetypeId {
         elements.sort_unstable();
         elements.dedup();
         let key = (family, elements.into_boxed_slice());
@@ -129,7 +140,14 @@ impl Storage {
         }
         let has_shared = layout.first_shared < layout.columns.len();
         let (columns, partitions) = (columns.into(), Vec::new());
-        self.archetypes.push(Archetype { family, elements, table, columns, partitions, has_shared });
+        self.archetypes.push(Archetype {
+            family,
+            elements,
+            table,
+            columns,
+            partitions,
+            has_shared,
+        });
         if !has_shared {
             self.add_partition(id, Box::default());
         }
@@ -152,7 +170,8 @@ impl Storage {
         if let Some(&id) = self.partition_ids.get(&*self.partition_key) {
             return id;
         }
-        let shared: Box<[SharedId]> = self.partition_key[1..].iter().map(|&id| SharedId(id)).collect();
+        let shared: Box<[SharedId]> =
+            self.partition_key[1..].iter().map(|&id| SharedId(id)).collect();
         let id = self.add_partition(ArchetypeId(self.partition_key[0]), shared);
         self.partitions[id.index()].shared.iter().for_each(|&value| self.shared.hold(value, id));
         self.partition_ids.insert(self.partition_key.as_slice().into(), id);

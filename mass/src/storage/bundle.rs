@@ -70,7 +70,11 @@ for_tuples!(tuple_bundle);
 /// The parts of one field of a derived bundle. The function only names the field's true type.
 #[allow(missing_docs)]
 #[inline(always)]
-pub fn field_parts<S, F: Bundle>(_: fn(&S) -> *const F, offset: usize, visit: &mut impl FnMut(Part)) {
+pub fn field_parts<S, F: Bundle>(
+    _: fn(&S) -> *const F,
+    offset: usize,
+    visit: &mut impl FnMut(Part),
+) {
     F::__parts(offset, visit);
 }
 

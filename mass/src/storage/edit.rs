@@ -69,12 +69,21 @@ pub(crate) struct Edit {
 pub(crate) enum Write {
     Nothing,
     Discard,
-    Init { column: usize },
-    Overwrite { column: usize },
+    Init {
+        column: usize,
+    },
+    Overwrite {
+        column: usize,
+    },
     /// The value of a chunk fragment that the entity did not have counts only for a chunk that
     /// the entity opens, or each arrival would reset the state of all its neighbours.
-    Chunk { column: usize, overwrite: bool },
-    Shared { column: usize },
+    Chunk {
+        column: usize,
+        overwrite: bool,
+    },
+    Shared {
+        column: usize,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -124,7 +133,12 @@ impl Storage {
     }
 
     /// Finds or makes an edit. The parts must be of kinds that an entity can have.
-    pub fn edit_with(&mut self, mode: Mode, add: &[Part], remove: &[Part]) -> Result<EditId, Error> {
+    pub fn edit_with(
+        &mut self,
+        mode: Mode,
+        add: &[Part],
+        remove: &[Part],
+    ) -> Result<EditId, Error> {
         for parts in [add, remove] {
             for (at, part) in parts.iter().enumerate() {
                 assert!(part.info.kind.is_on_entity());
@@ -188,7 +202,8 @@ impl Storage {
         };
         let applied: Vec<bool> = edit.leaves.iter().map(applies).collect();
         let brought = edit.leaves.iter().filter(|leaf| applies(leaf)).map(|leaf| leaf.element);
-        let kept = source.elements.iter().copied().filter(|e| !(enabled && edit.remove.contains(e)));
+        let kept =
+            source.elements.iter().copied().filter(|e| !(enabled && edit.remove.contains(e)));
         let to = self.archetype_with(source.family, kept.chain(brought).collect());
 
         let edge = self.plan_edge(id, from, to, &applied);
@@ -200,7 +215,13 @@ impl Storage {
         edge
     }
 
-    fn plan_edge(&self, edit: EditId, from: ArchetypeId, to: ArchetypeId, applied: &[bool]) -> Edge {
+    fn plan_edge(
+        &self,
+        edit: EditId,
+        from: ArchetypeId,
+        to: ArchetypeId,
+        applied: &[bool],
+    ) -> Edge {
         let leaves = &self.edit(edit).leaves;
         let (source, target) = (self.archetype(from), self.archetype(to));
         let (old, new) = (self.table(from), self.table(to));
@@ -234,7 +255,8 @@ impl Storage {
         let shared_source = |column: usize| {
             let brought = writes.iter().position(|write| *write == Write::Shared { column });
             brought.map(SharedSource::Brought).unwrap_or_else(|| {
-                let kept = source.column(new.columns[column].element).expect("not brought, so kept");
+                let kept =
+                    source.column(new.columns[column].element).expect("not brought, so kept");
                 SharedSource::Kept(kept - old.first_shared)
             })
         };

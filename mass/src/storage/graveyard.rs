@@ -7,11 +7,14 @@ use super::memory::Block;
 use crate::meta::TypeInfo;
 use crate::unwind::FirstPanic;
 
+/// A value's offset, and what drops it.
+type Grave = (usize, unsafe fn(*mut u8));
+
 #[derive(Default)]
 pub(crate) struct Graveyard {
     bytes: Block,
     used: usize,
-    graves: Vec<(usize, unsafe fn(*mut u8))>,
+    graves: Vec<Grave>,
 }
 
 impl Graveyard {

@@ -26,12 +26,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use archetype::Archetype;
 pub use bundle::{Bundle, Part, field_parts};
-pub(crate) use packs::{Packs, Source};
 pub(crate) use bundle::{Form, parts_of};
 pub(crate) use chunk::{Chunk, Rows, Tick};
 pub(crate) use edit::{EditSpec, Edits, Mode, Write};
 pub(crate) use layout::{CHUNK_BYTES, DEFAULT_CHUNK_BYTES};
 pub(crate) use memory::Block;
+pub(crate) use packs::{Packs, Source};
 pub(crate) use shared::Token;
 pub(crate) use slots::Slots;
 pub(crate) use values::{Payloads, Single, Values};
@@ -210,7 +210,8 @@ impl Storage {
     /// Where the value of `info` is for the entity at `location`.
     #[inline(always)]
     pub fn value_at(&self, location: Location, info: &TypeInfo) -> Option<Place> {
-        let mut place = self.place(self.chunk(location.chunk), self.element(info.id)?, info.kind)?;
+        let mut place =
+            self.place(self.chunk(location.chunk), self.element(info.id)?, info.kind)?;
         if matches!(info.kind, Kind::Fragment) {
             place.data = place.data.wrapping_add(location.row as usize * info.size());
         }

@@ -52,7 +52,8 @@ impl Packs {
         let mut layout = Layout::new::<()>();
         let place = |&(info, form): &(&'static TypeInfo, Form)| {
             assert!(info.kind.is_on_entity());
-            let (longer, offset) = layout.extend(layout_of(info, form)).expect("a bundle fits in memory");
+            let (longer, offset) =
+                layout.extend(layout_of(info, form)).expect("a bundle fits in memory");
             layout = longer;
             Part { info, offset, form }
         };
@@ -77,7 +78,9 @@ impl Packs {
         let used = self.len() * self.layout.size();
         self.block.grow_to(used + self.layout.size(), self.layout.align(), used);
         let start = self.block.start().wrapping_add(used);
-        let made = |&(nth, part): &(usize, &Part)| part.form == Form::Value && !matches!(source(nth), Source::Move(_));
+        let made = |&(nth, part): &(usize, &Part)| {
+            part.form == Form::Value && !matches!(source(nth), Source::Move(_))
+        };
         for (nth, Part { info, offset, .. }) in self.parts.iter().enumerate().filter(made) {
             let mut panic = FirstPanic::default();
             // SAFETY: aligned room for that type, and the caller's promise.
@@ -95,10 +98,15 @@ impl Packs {
             }
             panic.resume();
         }
-        for (nth, part) in self.parts.iter().enumerate().filter(|(_, part)| part.form != Form::Name) {
+        for (nth, part) in self.parts.iter().enumerate().filter(|(_, part)| part.form != Form::Name)
+        {
             if let Source::Move(value) = source(nth) {
                 // SAFETY: room for that part, and the caller's promise.
-                unsafe { start.add(part.offset).copy_from_nonoverlapping(value, layout_of(part.info, part.form).size()) };
+                unsafe {
+                    start
+                        .add(part.offset)
+                        .copy_from_nonoverlapping(value, layout_of(part.info, part.form).size())
+                };
             }
         }
         self.taken.push(false);
@@ -115,7 +123,9 @@ impl Drop for Packs {
         for nth in (0..self.len()).filter(|&nth| !self.taken[nth]) {
             for part in &self.parts {
                 // SAFETY: a whole bundle that the storage has not taken.
-                unsafe { drop_part(part, self.block.start().add(nth * self.layout.size()), &mut panic) };
+                unsafe {
+                    drop_part(part, self.block.start().add(nth * self.layout.size()), &mut panic)
+                };
             }
         }
         panic.resume_unless_unwinding();

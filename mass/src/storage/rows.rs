@@ -10,10 +10,22 @@ macro_rules! by_size {
     ($size:ident, $body:expr) => {
         match $size {
             0 => {}
-            4 => { let $size = 4; $body }
-            8 => { let $size = 8; $body }
-            12 => { let $size = 12; $body }
-            16 => { let $size = 16; $body }
+            4 => {
+                let $size = 4;
+                $body
+            }
+            8 => {
+                let $size = 8;
+                $body
+            }
+            12 => {
+                let $size = 12;
+                $body
+            }
+            16 => {
+                let $size = 16;
+                $body
+            }
             _ => $body,
         }
     };
@@ -31,9 +43,12 @@ unsafe fn gather(from: *const u8, rows: Rows<'_>, to: *mut u8, size: usize) {
             Rows::Run { start, len } => {
                 copy_value(from.add(start as usize * size), to, len as usize * size);
             }
-            Rows::List(rows) => by_size!(size, for (nth, &row) in rows.iter().enumerate() {
-                copy_value(from.add(row as usize * size), to.add(nth * size), size);
-            }),
+            Rows::List(rows) => by_size!(
+                size,
+                for (nth, &row) in rows.iter().enumerate() {
+                    copy_value(from.add(row as usize * size), to.add(nth * size), size);
+                }
+            ),
         }
     }
 }
@@ -178,9 +193,16 @@ impl Storage {
         unsafe {
             for (at, column) in table.columns[..table.fragments].iter().enumerate() {
                 let (start, size) = (chunk.column(at), column.info.size());
-                by_size!(size, for &(hole, filler) in fills {
-                    copy_value(start.add(filler as usize * size), start.add(hole as usize * size), size);
-                });
+                by_size!(
+                    size,
+                    for &(hole, filler) in fills {
+                        copy_value(
+                            start.add(filler as usize * size),
+                            start.add(hole as usize * size),
+                            size,
+                        );
+                    }
+                );
             }
             for &(hole, filler) in fills {
                 let entity = chunk.handles().add(filler as usize).read();
@@ -210,7 +232,12 @@ fn pair_holes(rows: Rows<'_>, remaining: u32, len: u32, fills: &mut Vec<(u32, u3
 /// # Safety
 /// The chunks differ, the columns are theirs, `rows` are rows of `from`, and `to` has room.
 #[inline(always)]
-unsafe fn copy_rows(from: &Chunk, rows: Rows<'_>, to: &Chunk, carried: impl Iterator<Item = Carry>) {
+unsafe fn copy_rows(
+    from: &Chunk,
+    rows: Rows<'_>,
+    to: &Chunk,
+    carried: impl Iterator<Item = Carry>,
+) {
     // SAFETY: the caller's promise.
     unsafe {
         gather(from.handles().cast(), rows, to.handles().add(to.len()).cast(), size_of::<Entity>());

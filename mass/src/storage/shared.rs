@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex, Weak};
 use super::graveyard::Graveyard;
 use super::memory::Block;
 use super::{ElementId, PartitionId, SharedId};
-use crate::unwind::lock;
 use crate::meta::{KeyMap, KeyWriter, SharedKey, TypeInfo};
+use crate::unwind::lock;
 
 /// What a user's handle holds on to. Its address proves which world it came from.
 pub(crate) struct Token(SharedId);
@@ -91,7 +91,8 @@ impl SharedValues {
             return id;
         }
 
-        let (layout, _) = Layout::new::<AtomicU64>().extend(info.layout).expect("it fits in memory");
+        let (layout, _) =
+            Layout::new::<AtomicU64>().extend(info.layout).expect("it fits in memory");
         let block = Block::new(layout);
         // SAFETY: the layout starts with a version.
         unsafe { block.start().cast::<AtomicU64>().write(AtomicU64::new(0)) };

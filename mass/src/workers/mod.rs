@@ -8,8 +8,8 @@ use std::thread::JoinHandle;
 
 pub(crate) use board::Job;
 use board::{Board, Helpers};
-pub(crate) use simd::vectorised;
 pub use simd::Simd;
+pub(crate) use simd::vectorised;
 
 use crate::Error;
 

@@ -47,7 +47,9 @@ impl Simd {
             "avx2" => Ok(Self::Avx2),
             "avx512" | "" => Ok(Self::Avx512),
             other => Err(Error::InvalidSetting {
-                message: format!("`MASS_SIMD` is {other:?}; set it to baseline, avx2 or avx512, or unset it"),
+                message: format!(
+                    "`MASS_SIMD` is {other:?}; set it to baseline, avx2 or avx512, or unset it"
+                ),
             }),
         }
     }
@@ -57,7 +59,8 @@ impl Simd {
         {
             use std::is_x86_feature_detected as has;
             if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt") {
-                let wide = has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq");
+                let wide =
+                    has!("avx512f") && has!("avx512vl") && has!("avx512bw") && has!("avx512dq");
                 return if wide { Self::Avx512 } else { Self::Avx2 };
             }
         }

@@ -34,20 +34,34 @@ impl World {
 
     /// `location` is where a living entity is, as in the two below.
     #[inline(always)]
-    pub(super) fn get_at<T: Element<Kind: kind::Readable>>(&self, location: Location) -> Option<&T> {
+    pub(super) fn get_at<T: Element<Kind: kind::Readable>>(
+        &self,
+        location: Location,
+    ) -> Option<&T> {
         // SAFETY: a live value of that type, which nothing writes while the world is borrowed.
-        self.storage.value_at(location, TypeInfo::of::<T>()).map(|place| unsafe { &*place.data.cast() })
+        self.storage
+            .value_at(location, TypeInfo::of::<T>())
+            .map(|place| unsafe { &*place.data.cast() })
     }
 
     #[inline(always)]
-    pub(super) fn get_mut_at<T: Element<Kind: kind::Writable>>(&mut self, entity: Entity, location: Location) -> Option<&mut T> {
+    pub(super) fn get_mut_at<T: Element<Kind: kind::Writable>>(
+        &mut self,
+        entity: Entity,
+        location: Location,
+    ) -> Option<&mut T> {
         // SAFETY: a live value of that type, and the world is borrowed exclusively.
         self.lend(entity, location, TypeInfo::of::<T>()).map(|value| unsafe { &mut *value.cast() })
     }
 
     /// Where the entity's value is, after counting it as written.
     #[inline(always)]
-    pub(crate) fn lend(&mut self, entity: Entity, location: Location, info: &TypeInfo) -> Option<*mut u8> {
+    pub(crate) fn lend(
+        &mut self,
+        entity: Entity,
+        location: Location,
+        info: &TypeInfo,
+    ) -> Option<*mut u8> {
         let place = self.storage.value_at(location, info)?;
         // SAFETY: the version of a live value; only a tag has none.
         if let Some(version) = unsafe { place.version.as_ref() } {

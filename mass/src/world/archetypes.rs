@@ -45,7 +45,10 @@ impl Composition {
 
     pub(crate) fn check(&self) -> Result<(), Error> {
         match self.0.iter().find(|info| !info.kind.is_on_entity()) {
-            Some(info) => Err(Error::Unsuitable { name: info.name(), reason: format!("is a {}, which no entity can have", info.kind) }),
+            Some(info) => Err(Error::Unsuitable {
+                name: info.name(),
+                reason: format!("is a {}, which no entity can have", info.kind),
+            }),
             None => Ok(()),
         }
     }
@@ -110,12 +113,22 @@ impl World {
     ///
     /// # Errors
     /// If the name is taken, the size is out of range, or no entity of this world can have a type.
-    pub fn add_archetype(&mut self, name: &str, types: &Composition, chunk_bytes: Option<usize>) -> Result<Archetype, Error> {
-        let chunk_bytes = chunk_bytes.unwrap_or(self.storage.family(FamilyId::default()).chunk_bytes);
+    pub fn add_archetype(
+        &mut self,
+        name: &str,
+        types: &Composition,
+        chunk_bytes: Option<usize>,
+    ) -> Result<Archetype, Error> {
+        let chunk_bytes =
+            chunk_bytes.unwrap_or(self.storage.family(FamilyId::default()).chunk_bytes);
         check_chunk_bytes(chunk_bytes)?;
         types.check()?;
         if self.archetype_named(name).is_some() {
-            return Err(Error::Name { message: format!("there is an archetype named {name:?} already; choose another name, or get it with `archetype_named`") });
+            return Err(Error::Name {
+                message: format!(
+                    "there is an archetype named {name:?} already; choose another name, or get it with `archetype_named`"
+                ),
+            });
         }
         types.0.iter().try_for_each(|info| self.meet(info))?;
         let elements = types.0.iter().map(|info| self.storage.register(info)).collect();
@@ -131,11 +144,21 @@ impl World {
 
     /// The archetype that a living entity is in now.
     pub fn archetype_of(&self, entity: Entity) -> Option<Archetype> {
-        Some(Archetype::new(self, self.storage.chunk(self.storage.slots.locate(entity)?.chunk).archetype))
+        Some(Archetype::new(
+            self,
+            self.storage.chunk(self.storage.slots.locate(entity)?.chunk).archetype,
+        ))
     }
 
     pub(crate) fn composition(&self, id: ArchetypeId) -> Composition {
-        Composition(self.storage.archetype(id).elements.iter().map(|&element| self.storage.info(element)).collect())
+        Composition(
+            self.storage
+                .archetype(id)
+                .elements
+                .iter()
+                .map(|&element| self.storage.info(element))
+                .collect(),
+        )
     }
 
     /// Spawns an entity of the archetype for each bundle. What the bundle lacks comes from `Default`,
@@ -144,7 +167,11 @@ impl World {
     /// # Errors
     /// If a type that the bundle lacks has no `Default`, the archetype is another world's, or as
     /// [`try_spawn`](Self::try_spawn). Nothing changes then.
-    pub fn spawn_in<B: Bundle>(&mut self, archetype: Archetype, bundles: impl IntoIterator<Item = B>) -> Result<Vec<Entity>, Error> {
+    pub fn spawn_in<B: Bundle>(
+        &mut self,
+        archetype: Archetype,
+        bundles: impl IntoIterator<Item = B>,
+    ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
         let mut packs = self.pack(id, bundles.into_iter())?;
         self.spawn_packs(self.storage.archetype(id).family, &mut packs)
@@ -156,11 +183,19 @@ impl World {
     /// # Errors
     /// As [`spawn_in`](Self::spawn_in), or if the entities would not match `D`. A primary key that
     /// is repeated after `fill` is a fault of the next flush.
-    pub fn create<D: QueryData>(&mut self, archetype: Archetype, count: usize, common: impl Bundle + Clone, mut fill: impl FnMut(D::Item<'_>)) -> Result<Vec<Entity>, Error> {
+    pub fn create<D: QueryData>(
+        &mut self,
+        archetype: Archetype,
+        count: usize,
+        common: impl Bundle + Clone,
+        mut fill: impl FnMut(D::Item<'_>),
+    ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
         let mut plan = Plan::standing_alone::<D, ()>(self)?;
         if count > self.storage.slots.available() {
-            return Err(Error::InvalidSetting { message: format!("the world has too few entity indexes left for {count} more") });
+            return Err(Error::InvalidSetting {
+                message: format!("the world has too few entity indexes left for {count} more"),
+            });
         }
         let mut packs = self.pack(id, std::iter::repeat_n(common, count))?;
         let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
@@ -168,8 +203,13 @@ impl World {
         let edge = self.storage.edge_from(root, edit);
         let to = self.storage.edge(edge).to;
         if !plan.matches(&self.storage, to) {
-            let (data, types) = (crate::meta::short_name(std::any::type_name::<D>()), self.composition(to));
-            return Err(Error::InvalidAccess { message: format!("`create` cannot fill `{data}`, since the entities have only {types}") });
+            let (data, types) =
+                (crate::meta::short_name(std::any::type_name::<D>()), self.composition(to));
+            return Err(Error::InvalidAccess {
+                message: format!(
+                    "`create` cannot fill `{data}`, since the entities have only {types}"
+                ),
+            });
         }
 
         let (mut entities, mut values) = (Vec::new(), packs.values());
@@ -183,8 +223,13 @@ impl World {
                 plan.usages().for_each(|(info, _)| births.world.listeners.will_write(info));
                 for run in births.runs.iter() {
                     if plan.focus(storage, run.chunk) {
-                        let (span, per_row) = ([Span::new(0, run.start, run.len)], !D::ACCESS.shape().slices);
-                        Walk::over(storage, &plan, &span).visit::<D>(Env::at(storage.now()), per_row, &mut fill);
+                        let (span, per_row) =
+                            ([Span::new(0, run.start, run.len)], !D::ACCESS.shape().slices);
+                        Walk::over(storage, &plan, &span).visit::<D>(
+                            Env::at(storage.now()),
+                            per_row,
+                            &mut fill,
+                        );
                     }
                 }
             });
@@ -194,16 +239,29 @@ impl World {
     }
 
     /// Completes each bundle to the types of the archetype.
-    fn pack<B: Bundle>(&self, id: ArchetypeId, bundles: impl Iterator<Item = B>) -> Result<Packs, Error> {
+    fn pack<B: Bundle>(
+        &self,
+        id: ArchetypeId,
+        bundles: impl Iterator<Item = B>,
+    ) -> Result<Packs, Error> {
         let given = parts_of::<B>();
         let mut parts: Vec<_> = given.iter().map(|part| (part.info, part.form)).collect();
-        for info in self.composition(id).0.into_iter().filter(|&info| given.iter().all(|part| part.info != info)) {
+        for info in self
+            .composition(id)
+            .0
+            .into_iter()
+            .filter(|&info| given.iter().all(|part| part.info != info))
+        {
             parts.push((info, default_form(info)?));
         }
         let mut packs = Packs::new(&parts);
         for bundle in bundles {
             let start = (&raw const bundle).cast::<u8>();
-            let source = |nth: usize| given.get(nth).map_or(Source::Default, |part| Source::Move(start.wrapping_add(part.offset)));
+            let source = |nth: usize| {
+                given
+                    .get(nth)
+                    .map_or(Source::Default, |part| Source::Move(start.wrapping_add(part.offset)))
+            };
             // SAFETY: the first parts are the bundle's, which is forgotten once they have moved.
             unsafe { packs.push(source) };
             let _ = ManuallyDrop::new(bundle);
@@ -211,14 +269,20 @@ impl World {
         Ok(packs)
     }
 
-    pub(crate) fn spawn_packs(&mut self, family: FamilyId, packs: &mut Packs) -> Result<Vec<Entity>, Error> {
+    pub(crate) fn spawn_packs(
+        &mut self,
+        family: FamilyId,
+        packs: &mut Packs,
+    ) -> Result<Vec<Entity>, Error> {
         let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
         let root = self.storage.archetype_with(family, Vec::new());
         let (count, mut values, mut entities) = (packs.len(), packs.values(), Vec::new());
         // SAFETY: the packs are bundles of the edit.
         unsafe {
             self.admit(edit, None, &values, count)?;
-            self.births(root, edit, Some(&mut entities), &mut |births| births.add_all(&mut values, count));
+            self.births(root, edit, Some(&mut entities), &mut |births| {
+                births.add_all(&mut values, count)
+            });
         }
         self.settle();
         Ok(entities)
@@ -230,6 +294,9 @@ pub(crate) fn default_form(info: &'static TypeInfo) -> Result<Form, Error> {
     match info.kind {
         Kind::Tag | Kind::ChunkFragment => Ok(Form::Name),
         _ if info.erased.has_default() => Ok(Form::Value),
-        _ => Err(Error::Unsuitable { name: info.name(), reason: "has no `Default`; derive it, or give a value".to_owned() }),
+        _ => Err(Error::Unsuitable {
+            name: info.name(),
+            reason: "has no `Default`; derive it, or give a value".to_owned(),
+        }),
     }
 }

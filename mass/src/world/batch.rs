@@ -13,19 +13,31 @@ use crate::{Entity, Error, World};
 /// They fail as the call for one entity does, and then change nothing.
 impl World {
     /// [`insert`](Self::insert) of a clone of `bundle` for each entity.
-    pub fn insert_batch<B: Bundle + Clone>(&mut self, entities: &[Entity], bundle: B) -> Result<usize, Error> {
+    pub fn insert_batch<B: Bundle + Clone>(
+        &mut self,
+        entities: &[Entity],
+        bundle: B,
+    ) -> Result<usize, Error> {
         // SAFETY: an edit that adds `B`.
         unsafe { self.clone_to_each(Edits::<B>::INSERT, entities, bundle) }
     }
 
     /// [`insert_if_absent`](Self::insert_if_absent) of a clone of `bundle` for each entity.
-    pub fn insert_batch_if_absent<B: Bundle + Clone>(&mut self, entities: &[Entity], bundle: B) -> Result<usize, Error> {
+    pub fn insert_batch_if_absent<B: Bundle + Clone>(
+        &mut self,
+        entities: &[Entity],
+        bundle: B,
+    ) -> Result<usize, Error> {
         // SAFETY: an edit that adds `B`.
         unsafe { self.clone_to_each(Edits::<B>::INSERT_IF_ABSENT, entities, bundle) }
     }
 
     /// [`set`](Self::set) of a clone of `bundle` for each entity.
-    pub fn set_batch<B: Bundle + Clone>(&mut self, entities: &[Entity], bundle: B) -> Result<usize, Error> {
+    pub fn set_batch<B: Bundle + Clone>(
+        &mut self,
+        entities: &[Entity],
+        bundle: B,
+    ) -> Result<usize, Error> {
         // SAFETY: an edit that adds `B`.
         unsafe { self.clone_to_each(Edits::<B>::SET, entities, bundle) }
     }
@@ -39,17 +51,27 @@ impl World {
     /// [`remove`](Self::remove) for each entity.
     pub fn remove_batch<B: Bundle>(&mut self, entities: &[Entity]) -> Result<usize, Error> {
         // SAFETY: the edit brings no values.
-        unsafe { self.edit_each(Edits::<(), B>::INSERT, &self.living(entities), &mut Values::none()) }
+        unsafe {
+            self.edit_each(Edits::<(), B>::INSERT, &self.living(entities), &mut Values::none())
+        }
     }
 
     /// [`swap_tags`](Self::swap_tags) for each entity.
-    pub fn swap_tags_batch<From: Tag, To: Tag>(&mut self, entities: &[Entity]) -> Result<usize, Error> {
+    pub fn swap_tags_batch<From: Tag, To: Tag>(
+        &mut self,
+        entities: &[Entity],
+    ) -> Result<usize, Error> {
         // SAFETY: a swap brings no values.
-        unsafe { self.edit_each(Edits::<To, From>::SWAP, &self.living(entities), &mut Values::none()) }
+        unsafe {
+            self.edit_each(Edits::<To, From>::SWAP, &self.living(entities), &mut Values::none())
+        }
     }
 
     /// [`insert`](Self::insert) of each entity's own bundle. Of two for one entity, the later stays.
-    pub fn insert_each<B: Bundle>(&mut self, pairs: impl IntoIterator<Item = (Entity, B)>) -> Result<usize, Error> {
+    pub fn insert_each<B: Bundle>(
+        &mut self,
+        pairs: impl IntoIterator<Item = (Entity, B)>,
+    ) -> Result<usize, Error> {
         let mut entities = Vec::new();
         let mut bundles = Payloads::collect(pairs.into_iter().map(|(entity, bundle)| {
             entities.push(entity);
@@ -63,7 +85,12 @@ impl World {
 
     /// # Safety
     /// The edit adds `B`.
-    unsafe fn clone_to_each<B: Bundle + Clone>(&mut self, spec: &EditSpec, entities: &[Entity], bundle: B) -> Result<usize, Error> {
+    unsafe fn clone_to_each<B: Bundle + Clone>(
+        &mut self,
+        spec: &EditSpec,
+        entities: &[Entity],
+        bundle: B,
+    ) -> Result<usize, Error> {
         let entities = self.living(entities);
         let mut bundles = Payloads::collect(std::iter::repeat_n(bundle, entities.len()));
         // SAFETY: one `B` for each entity.
@@ -72,7 +99,12 @@ impl World {
 
     /// # Safety
     /// `values` has a valid bundle of the edit for each entity.
-    unsafe fn edit_each(&mut self, spec: &EditSpec, entities: &[Entity], values: &mut Values<'_>) -> Result<usize, Error> {
+    unsafe fn edit_each(
+        &mut self,
+        spec: &EditSpec,
+        entities: &[Entity],
+        values: &mut Values<'_>,
+    ) -> Result<usize, Error> {
         let edit = self.edit_for(spec)?;
         // SAFETY: the caller's promise.
         unsafe {
@@ -86,7 +118,9 @@ impl World {
     /// The living entities among `entities`, each once, in the order of their first mention.
     fn living<'a>(&self, entities: &'a [Entity]) -> Cow<'a, [Entity]> {
         let slots = &self.storage.slots;
-        if entities.is_sorted_by(|a, b| a < b) && entities.iter().all(|&entity| self.contains(entity)) {
+        if entities.is_sorted_by(|a, b| a < b)
+            && entities.iter().all(|&entity| self.contains(entity))
+        {
             return Cow::Borrowed(entities);
         }
         // 64 slots to a word, so that the cost follows the batch and not the world.

@@ -25,15 +25,25 @@ impl World {
         Ok(edit)
     }
 
-    pub(crate) fn edit_of(&mut self, mode: Mode, add: &[Part], remove: &[Part]) -> Result<EditId, Error> {
+    pub(crate) fn edit_of(
+        &mut self,
+        mode: Mode,
+        add: &[Part],
+        remove: &[Part],
+    ) -> Result<EditId, Error> {
         add.iter().chain(remove).try_for_each(|part| self.meet(part.info))?;
         self.storage.edit_with(mode, add, remove)
     }
 
     /// Whether [`admit`](Self::admit) could refuse bundles of this edit.
     pub(super) fn may_refuse(&self, edit: EditId) -> bool {
-        let strict = |part: Part| self.listeners.watcher(part.info).is_some_and(|it| it.is_strict());
-        self.storage.edit(edit).leaves.iter().any(|leaf| leaf.part.form == Form::Handle || strict(leaf.part))
+        let strict =
+            |part: Part| self.listeners.watcher(part.info).is_some_and(|it| it.is_strict());
+        self.storage
+            .edit(edit)
+            .leaves
+            .iter()
+            .any(|leaf| leaf.part.form == Form::Handle || strict(leaf.part))
     }
 
     /// Finds, before anything changes, every reason to refuse `count` bundles that are meant for
@@ -41,7 +51,13 @@ impl World {
     ///
     /// # Safety
     /// `values` has that many valid bundles of the edit.
-    pub(super) unsafe fn admit(&mut self, edit: EditId, targets: Option<&[Entity]>, values: &Values<'_>, count: usize) -> Result<(), Error> {
+    pub(super) unsafe fn admit(
+        &mut self,
+        edit: EditId,
+        targets: Option<&[Entity]>,
+        values: &Values<'_>,
+        count: usize,
+    ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
         unsafe { self.admit_handles(edit, values, count) }?;
         let world = Held::new(self);
@@ -49,7 +65,9 @@ impl World {
         for leaf in &edit.leaves {
             let Part { info, offset, .. } = leaf.part;
             let part = |nth: usize| values.peek(nth).wrapping_add(offset).cast_const();
-            let Some(watcher) = world.listeners.watcher(info).filter(|it| it.is_strict()) else { continue };
+            let Some(watcher) = world.listeners.watcher(info).filter(|it| it.is_strict()) else {
+                continue;
+            };
             let arrival = |nth: usize| {
                 let Some(targets) = targets else { return Some((None, part(nth))) };
                 let chunk = storage.chunk(storage.slots.locate(targets[nth])?.chunk);
@@ -72,8 +90,15 @@ impl World {
     ///
     /// # Safety
     /// As [`admit`](Self::admit).
-    pub(super) unsafe fn admit_handles(&self, edit: EditId, values: &Values<'_>, count: usize) -> Result<(), Error> {
-        for leaf in self.storage.edit(edit).leaves.iter().filter(|leaf| leaf.part.form == Form::Handle) {
+    pub(super) unsafe fn admit_handles(
+        &self,
+        edit: EditId,
+        values: &Values<'_>,
+        count: usize,
+    ) -> Result<(), Error> {
+        for leaf in
+            self.storage.edit(edit).leaves.iter().filter(|leaf| leaf.part.form == Form::Handle)
+        {
             // SAFETY: a part in the form of a handle is a token.
             let token = |nth: usize| unsafe { &*values.peek(nth).add(leaf.part.offset).cast() };
             if (0..count).any(|nth| self.storage.shared.redeem(token(nth)).is_none()) {
@@ -87,7 +112,12 @@ impl World {
     ///
     /// # Safety
     /// `values` has one valid bundle of the edit.
-    pub(crate) unsafe fn edit_one(&mut self, entity: Entity, edit: EditId, values: &mut Values<'_>) -> Result<(), Error> {
+    pub(crate) unsafe fn edit_one(
+        &mut self,
+        entity: Entity,
+        edit: EditId,
+        values: &mut Values<'_>,
+    ) -> Result<(), Error> {
         let Location { chunk, row } = self.locate(entity)?;
         // SAFETY: the caller's promise, and the row is the entity's.
         unsafe {
@@ -105,7 +135,12 @@ impl World {
     ///
     /// # Safety
     /// `values` has a valid bundle of the edit for each target.
-    pub(crate) unsafe fn edit_many(&mut self, edit: EditId, targets: &[Entity], values: &mut Values<'_>) -> usize {
+    pub(crate) unsafe fn edit_many(
+        &mut self,
+        edit: EditId,
+        targets: &[Entity],
+        values: &mut Values<'_>,
+    ) -> usize {
         // Each bundle's shared values may lead to another partition.
         let most = if self.storage.edit(edit).brings_shared { 1 } else { usize::MAX };
         self.in_groups(targets, most, |world, chunk, rows, first| {
@@ -129,7 +164,12 @@ impl World {
     /// Calls `step` with groups of at most `most` targets and the position of the first. It says
     /// how many of them, at least one, it has dealt with.
     #[inline(always)]
-    fn in_groups(&mut self, targets: &[Entity], most: usize, mut step: impl FnMut(&mut Self, ChunkId, Rows<'_>, usize) -> usize) -> usize {
+    fn in_groups(
+        &mut self,
+        targets: &[Entity],
+        most: usize,
+        mut step: impl FnMut(&mut Self, ChunkId, Rows<'_>, usize) -> usize,
+    ) -> usize {
         let mut list = std::mem::take(&mut self.rows);
         let (mut at, mut missing) = (0, 0);
         while let Some(&entity) = targets.get(at) {
@@ -139,7 +179,9 @@ impl World {
             };
             let (rest, entities) = (&targets[at..], self.storage.chunk(chunk).entities());
             let rest = &rest[..rest.len().min(most)];
-            let rows = if row == 0 && rest.get(..entities.len()).is_some_and(|rest| Entity::same(rest, entities)) {
+            let rows = if row == 0
+                && rest.get(..entities.len()).is_some_and(|rest| Entity::same(rest, entities))
+            {
                 Rows::Run { start: 0, len: entities.len() as u32 }
             } else {
                 list.clear();
@@ -166,7 +208,14 @@ impl World {
     /// `rows` are rows of the chunk, and `values` has a valid bundle for each from `first` on. There
     /// is only one if the edit brings shared values.
     #[inline(always)]
-    unsafe fn edit_rows(&mut self, edit: EditId, chunk: ChunkId, rows: Rows<'_>, values: &mut Values<'_>, first: usize) -> Result<usize, Error> {
+    unsafe fn edit_rows(
+        &mut self,
+        edit: EditId,
+        chunk: ChunkId,
+        rows: Rows<'_>,
+        values: &mut Values<'_>,
+        first: usize,
+    ) -> Result<usize, Error> {
         let from = self.storage.chunk(chunk).archetype;
         let edge = self.storage.edge_from(from, edit);
         // SAFETY: the caller's promise, and the edge starts at the chunk's archetype.

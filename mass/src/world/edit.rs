@@ -22,7 +22,9 @@ impl World {
     /// As [`insert`](Self::insert).
     pub fn insert_if_absent<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
         // SAFETY: an edit that adds `B`.
-        unsafe { self.edit_by(entity, Edits::<B>::INSERT_IF_ABSENT, &mut Single::new(bundle).values()) }
+        unsafe {
+            self.edit_by(entity, Edits::<B>::INSERT_IF_ABSENT, &mut Single::new(bundle).values())
+        }
     }
 
     /// Overwrites the parts of the bundle that the entity has, and drops the others.
@@ -56,7 +58,12 @@ impl World {
     /// # Safety
     /// `values` has one valid bundle of the edit.
     #[inline(always)]
-    unsafe fn edit_by(&mut self, entity: Entity, spec: &EditSpec, values: &mut Values<'_>) -> Result<(), Error> {
+    unsafe fn edit_by(
+        &mut self,
+        entity: Entity,
+        spec: &EditSpec,
+        values: &mut Values<'_>,
+    ) -> Result<(), Error> {
         let edit = self.edit_for(spec)?;
         // SAFETY: the caller's promise.
         unsafe { self.edit_one(entity, edit, values) }

@@ -60,7 +60,8 @@ impl Step {
         let Some(edge) = self.edge.map(|edge| storage.edge(edge)) else { return false };
         let mut parts = storage.edit(edge.edit).leaves.iter().zip(&edge.writes);
         let stored = |write: Write| !matches!(write, Write::Nothing | Write::Discard);
-        !edge.added.contains(&element) && parts.any(|(leaf, &write)| leaf.element == element && stored(write))
+        !edge.added.contains(&element)
+            && parts.any(|(leaf, &write)| leaf.element == element && stored(write))
     }
 }
 
@@ -111,7 +112,11 @@ pub(crate) trait Watcher: Send + Sync {
     ///
     /// # Safety
     /// Each pointer leads to a value of the fragment.
-    unsafe fn admit(&self, world: Held<'_>, arrivals: &[(Option<Entity>, *const u8)]) -> Result<(), Error>;
+    unsafe fn admit(
+        &self,
+        world: Held<'_>,
+        arrivals: &[(Option<Entity>, *const u8)],
+    ) -> Result<(), Error>;
 
     /// Reports the values that are not allowed and have not been reported.
     ///
@@ -186,17 +191,23 @@ impl Listeners {
         }
         let audience = self.audiences[at].get_or_insert_with(|| {
             let those = |role: Role, when: fn(Interest) -> bool| -> Vec<Arc<dyn Listener>> {
-                let all = self.all.iter().filter(|(own, it)| *own == role && when(it.interest(storage, step)));
+                let all = self
+                    .all
+                    .iter()
+                    .filter(|(own, it)| *own == role && when(it.interest(storage, step)));
                 all.map(|(_, listener)| Arc::clone(listener)).collect()
             };
             Audience {
-                before: [Role::Observer, Role::Bookkeeping].map(|role| those(role, |it| it.before)).concat(),
+                before: [Role::Observer, Role::Bookkeeping]
+                    .map(|role| those(role, |it| it.before))
+                    .concat(),
                 bookkeeping_after: those(Role::Bookkeeping, |it| it.after),
                 observers_after: those(Role::Observer, |it| it.after),
             }
         });
         let Audience { before, bookkeeping_after, observers_after } = audience;
-        (before.len() + bookkeeping_after.len() + observers_after.len() > 0).then_some(AudienceId(at))
+        (before.len() + bookkeeping_after.len() + observers_after.len() > 0)
+            .then_some(AudienceId(at))
     }
 
     fn audience(&self, id: AudienceId) -> &Audience {
@@ -208,7 +219,11 @@ impl World {
     /// `None` if nobody listens.
     #[inline(always)]
     pub(super) fn audience(&mut self, step: Step) -> Option<AudienceId> {
-        if self.listeners.is_empty() { None } else { self.listeners.find_audience(&self.storage, step) }
+        if self.listeners.is_empty() {
+            None
+        } else {
+            self.listeners.find_audience(&self.storage, step)
+        }
     }
 
     pub(super) fn tell_before(&mut self, audience: AudienceId, change: Change<'_>) {
@@ -216,7 +231,11 @@ impl World {
         world.listeners.audience(audience).before.iter().for_each(|it| it.before(world, change));
     }
 
-    pub(super) fn tell_after<'a>(&mut self, audience: AudienceId, changes: impl Iterator<Item = Change<'a>> + Clone) {
+    pub(super) fn tell_after<'a>(
+        &mut self,
+        audience: AudienceId,
+        changes: impl Iterator<Item = Change<'a>> + Clone,
+    ) {
         let world = Held::new(self);
         let audience = world.listeners.audience(audience);
         for listener in audience.bookkeeping_after.iter().chain(&audience.observers_after) {

@@ -22,8 +22,8 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::sync::Mutex;
 
-pub use archetypes::{Archetype, Composition};
 pub(crate) use archetypes::default_form;
+pub use archetypes::{Archetype, Composition};
 pub use builder::{NetMode, WorldBuilder};
 pub(crate) use listeners::{Change, Held, Interest, Listener, Role, Step, Watcher};
 pub use reserve::{Reserve, Status};
@@ -204,12 +204,18 @@ impl World {
         self.extensions.get(TypeId::of::<T>())?.downcast_ref()
     }
 
-    pub(crate) fn extension_or<T: Any + Send + Sync>(&mut self, make: impl FnOnce(&mut Self) -> T) -> &mut T {
+    pub(crate) fn extension_or<T: Any + Send + Sync>(
+        &mut self,
+        make: impl FnOnce(&mut Self) -> T,
+    ) -> &mut T {
         if self.extension::<T>().is_none() {
             let made = Box::new(make(self));
             self.extensions.insert(TypeId::of::<T>(), made);
         }
-        self.extensions.get_mut(TypeId::of::<T>()).and_then(|it| it.downcast_mut()).expect("it is there now")
+        self.extensions
+            .get_mut(TypeId::of::<T>())
+            .and_then(|it| it.downcast_mut())
+            .expect("it is there now")
     }
 
     /// Keeps a fault for the running or the next `tick`, `run` or `flush`.

@@ -35,9 +35,16 @@ impl Births<'_> {
     /// # Safety
     /// It is a valid bundle of the batch's edit, and `reserved` is reserved.
     #[inline]
-    pub unsafe fn add(&mut self, values: &mut Values<'_>, nth: usize, reserved: Option<Entity>, more: usize) -> Result<(), Error> {
+    pub unsafe fn add(
+        &mut self,
+        values: &mut Values<'_>,
+        nth: usize,
+        reserved: Option<Entity>,
+        more: usize,
+    ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        let (entity, chunk, row) = unsafe { self.world.place(self.edge, values, nth, reserved, more) }?;
+        let (entity, chunk, row) =
+            unsafe { self.world.place(self.edge, values, nth, reserved, more) }?;
         match self.runs.last_mut() {
             Some(last) if last.chunk == chunk => last.len += 1,
             _ => self.runs.push(Run { chunk, start: row, len: 1 }),
@@ -55,8 +62,9 @@ impl Births<'_> {
     pub unsafe fn add_all(&mut self, values: &mut Values<'_>, count: usize) {
         let shared = self.world.storage.edit(self.world.storage.edge(self.edge).edit).brings_shared;
         for nth in 0..count {
+            let more = if shared { 0 } else { count - nth - 1 };
             // SAFETY: the caller's promise.
-            if let Err(error) = unsafe { self.add(values, nth, None, if shared { 0 } else { count - nth - 1 }) } {
+            if let Err(error) = unsafe { self.add(values, nth, None, more) } {
                 self.world.report(error);
             }
         }
@@ -81,7 +89,8 @@ impl Births<'_> {
             let start = storage.chunk(chunk).len();
             let mut panic = FirstPanic::default();
             // SAFETY: the caller's promise, and the chunk is in the edge's target.
-            let ended = panic.catch(|| unsafe { storage.fill_chunk(self.edge, chunk, first, &mut bundles) });
+            let ended = panic
+                .catch(|| unsafe { storage.fill_chunk(self.edge, chunk, first, &mut bundles) });
             let born = &storage.chunk(chunk).entities()[start..];
             if !born.is_empty() {
                 self.runs.push(Run { chunk, start: start as u32, len: born.len() as u32 });
@@ -102,7 +111,14 @@ impl World {
     /// The edge starts at an archetype without types, the nth bundle is valid for its edit, and
     /// `reserved` is reserved.
     #[inline(always)]
-    unsafe fn place(&mut self, edge: EdgeId, values: &mut Values<'_>, nth: usize, reserved: Option<Entity>, more: usize) -> Result<(Entity, ChunkId, u32), Error> {
+    unsafe fn place(
+        &mut self,
+        edge: EdgeId,
+        values: &mut Values<'_>,
+        nth: usize,
+        reserved: Option<Entity>,
+        more: usize,
+    ) -> Result<(Entity, ChunkId, u32), Error> {
         // SAFETY: the caller's promise. The chunk has room, and its columns are written at once.
         unsafe {
             let partition = self.storage.destination(edge, None, values.peek(nth))?;
@@ -118,7 +134,13 @@ impl World {
     /// # Safety
     /// `root` has no types, `values` has one valid bundle of the edit, which inserts, and
     /// `reserved` is reserved.
-    pub(crate) unsafe fn spawn_one(&mut self, root: ArchetypeId, edit: EditId, values: &mut Values<'_>, reserved: Option<Entity>) -> Result<Entity, Error> {
+    pub(crate) unsafe fn spawn_one(
+        &mut self,
+        root: ArchetypeId,
+        edit: EditId,
+        values: &mut Values<'_>,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
         if !self.listeners.watchers().is_empty() {
             // SAFETY: the caller's promise.
             unsafe { self.admit(edit, None, values, 1) }?;
@@ -153,7 +175,11 @@ impl World {
 
         let step = Step { from: None, edge: Some(edge) };
         if let Some(audience) = self.audience(step) {
-            let change = |&Run { chunk, start, len }: &Run| Change { step, chunk, rows: Rows::Run { start, len } };
+            let change = |&Run { chunk, start, len }: &Run| Change {
+                step,
+                chunk,
+                rows: Rows::Run { start, len },
+            };
             panic.catch(|| self.tell_after(audience, runs.iter().map(change)));
         }
         self.runs = runs;

@@ -68,7 +68,8 @@ impl World {
         let edit = self.edit_for(Edits::<B>::INSERT)?;
         self.check_reserved(reserved)?;
         // SAFETY: the edit is the one that inserts `B`, and the handle is reserved.
-        unsafe { self.spawn_one(ArchetypeId::EMPTY, edit, &mut bundle.values(), Some(reserved)) }.map(drop)
+        unsafe { self.spawn_one(ArchetypeId::EMPTY, edit, &mut bundle.values(), Some(reserved)) }
+            .map(drop)
     }
 
     /// Gives up a reserved handle, which is dead from then on.
@@ -83,6 +84,10 @@ impl World {
 
     pub(crate) fn check_reserved(&mut self, entity: Entity) -> Result<(), Error> {
         self.storage.slots.keep_promises();
-        if self.storage.slots.is_reserved(entity) { Ok(()) } else { Err(Error::NotReserved { entity }) }
+        if self.storage.slots.is_reserved(entity) {
+            Ok(())
+        } else {
+            Err(Error::NotReserved { entity })
+        }
     }
 }

@@ -108,7 +108,8 @@ impl World {
     pub fn leaks(&self) -> Vec<Leak> {
         let Some(ledger) = self.retainers.ledger.as_deref().map(lock) else { return Vec::new() };
         let dead = ledger.held.iter().filter(|(entity, _)| !self.contains(**entity));
-        dead.map(|(&entity, it)| Leak { entity, count: it.count, owners: it.owners.clone() }).collect()
+        dead.map(|(&entity, it)| Leak { entity, count: it.count, owners: it.owners.clone() })
+            .collect()
     }
 
     #[inline]

@@ -38,7 +38,10 @@ pub struct Shared<T>(Arc<Token>, PhantomData<fn() -> T>);
 
 impl<T: SharedFragment> Shared<T> {
     pub(crate) fn id_in(&self, storage: &Storage) -> Result<SharedId, Error> {
-        storage.shared.redeem(&self.0).ok_or_else(|| Error::ForeignShared { name: TypeInfo::of::<T>().name() })
+        storage
+            .shared
+            .redeem(&self.0)
+            .ok_or_else(|| Error::ForeignShared { name: TypeInfo::of::<T>().name() })
     }
 }
 
@@ -101,8 +104,11 @@ impl World {
 
     /// The distinct values of `T` that an entity or a handle holds.
     pub fn shared_values<T: SharedFragment>(&self) -> Vec<Shared<T>> {
-        let (shared, element) = (&self.storage.shared, self.storage.element(TypeInfo::of::<T>().id));
-        let held = |&id: &SharedId| shared.has_token(id) || self.storage.chunks_sharing(id).next().is_some();
+        let (shared, element) =
+            (&self.storage.shared, self.storage.element(TypeInfo::of::<T>().id));
+        let held = |&id: &SharedId| {
+            shared.has_token(id) || self.storage.chunks_sharing(id).next().is_some()
+        };
         let ids = element.into_iter().flat_map(|element| shared.all_of(element));
         ids.filter(held).map(|id| Shared(shared.token(id), PhantomData)).collect()
     }
@@ -130,7 +136,10 @@ impl World {
     ///
     /// # Errors
     /// If the handle comes from another world.
-    pub fn shared_mut<T: SharedFragment + Element<Kind: kind::Writable>>(&mut self, handle: &Shared<T>) -> Result<&mut T, Error> {
+    pub fn shared_mut<T: SharedFragment + Element<Kind: kind::Writable>>(
+        &mut self,
+        handle: &Shared<T>,
+    ) -> Result<&mut T, Error> {
         let value = self.storage.shared.get(handle.id_in(&self.storage)?);
         value.version().store(self.storage.now(), Relaxed);
         // SAFETY: a handle is only made for a filled `T`, and the world is borrowed exclusively.

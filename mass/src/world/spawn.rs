@@ -43,7 +43,10 @@ impl World {
     ///
     /// # Errors
     /// As [`try_spawn`](Self::try_spawn), for any of the bundles. None is spawned then.
-    pub fn try_spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Result<Vec<Entity>, Error> {
+    pub fn try_spawn_batch<B: Bundle>(
+        &mut self,
+        bundles: impl IntoIterator<Item = B>,
+    ) -> Result<Vec<Entity>, Error> {
         let mut entities = Vec::new();
         self.spawn_into(bundles.into_iter(), Some(&mut entities))?;
         Ok(entities)
@@ -58,7 +61,11 @@ impl World {
         self.spawn_into(bundles.into_iter(), None)
     }
 
-    fn spawn_into<B: Bundle>(&mut self, bundles: impl Iterator<Item = B>, handles: Option<&mut Vec<Entity>>) -> Result<(), Error> {
+    fn spawn_into<B: Bundle>(
+        &mut self,
+        bundles: impl Iterator<Item = B>,
+        handles: Option<&mut Vec<Entity>>,
+    ) -> Result<(), Error> {
         let edit = self.edit_for(Edits::<B>::INSERT)?;
         let mut panic = FirstPanic::default();
         let mut result = Ok(());
@@ -85,7 +92,12 @@ impl World {
     ///
     /// # Safety
     /// The edit is the one that inserts `B`.
-    pub(crate) unsafe fn spawn_all<B: Bundle>(&mut self, edit: EditId, mut bundles: impl Iterator<Item = B>, handles: Option<&mut Vec<Entity>>) {
+    pub(crate) unsafe fn spawn_all<B: Bundle>(
+        &mut self,
+        edit: EditId,
+        mut bundles: impl Iterator<Item = B>,
+        handles: Option<&mut Vec<Entity>>,
+    ) {
         let plain = self.storage.edit(edit).plain;
         // SAFETY: the caller's promise.
         unsafe {

@@ -50,8 +50,12 @@ impl Subsystems {
     #[inline(always)]
     pub fn find(&self, info: &TypeInfo) -> Result<*mut u8, Error> {
         match self.places.get(info.id).map(|&at| &self.entries[at]) {
-            Some(entry @ Entry { value: Some(value), .. }) if entry.is_here() => Ok(value.as_ptr().cast()),
-            Some(Entry { value: Some(_), .. }) => Err(Error::WrongThread { subsystem: info.name() }),
+            Some(entry @ Entry { value: Some(value), .. }) if entry.is_here() => {
+                Ok(value.as_ptr().cast())
+            }
+            Some(Entry { value: Some(_), .. }) => {
+                Err(Error::WrongThread { subsystem: info.name() })
+            }
             _ => Ok(std::ptr::null_mut()),
         }
     }

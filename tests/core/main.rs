@@ -1,0 +1,3 @@
+//! Storage, queries, processors, the scheduler, commands and observers.
+
+mod pinned;
