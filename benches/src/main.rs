@@ -1,5 +1,17 @@
+//! Mass beside its peers: `cargo run --release --manifest-path benches/Cargo.toml -- --help`.
+
+mod allocations;
+mod cases;
+mod scaling;
+mod shared_memory;
+
+workloads::declare_fragments!(mass::Fragment);
+
 fn main() -> anyhow::Result<()> {
-    let mut libraries = peers::PEERS.to_vec();
+    let mut libraries = vec![cases::MASS];
+    #[cfg(feature = "peers")]
+    libraries.extend(peers::PEERS);
     libraries.push(floor::FLOOR);
-    harness::main(&harness::Suite { libraries, studies: vec![], probes: vec![] })
+    let studies = vec![scaling::STUDY, allocations::STUDY, shared_memory::STUDY];
+    harness::main(&harness::Suite { libraries, studies, probes: shared_memory::PROBES.to_vec() })
 }

@@ -83,7 +83,7 @@ pub use query::{
 };
 pub use random::{Random, RandomSource};
 pub use reflect::{
-    ArcValue, ArchetypeReport, FieldLayout, LayoutReport, Value, ValueMut, ValueRef,
+    ArcValue, ArchetypeReport, FieldLayout, LayoutReport, NewRows, Value, ValueMut, ValueRef,
 };
 pub use relation::{ChildOf, Links, Relation};
 pub use requirement::{Grain, Presence, Requirement, Requirements, Usage};

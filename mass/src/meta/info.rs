@@ -274,9 +274,24 @@ pub(crate) trait Erased: Sync {
     fn has_clone(&self) -> bool;
     /// Panics unless [`has_clone`](Self::has_clone).
     unsafe fn write_clone(&self, value: *const u8, out: *mut u8);
+    /// Writes `count` clones of the `original`, or without one defaults. After a panic none is left.
+    unsafe fn write_many(&self, original: Option<*const u8>, out: *mut u8, count: usize);
     unsafe fn debug<'a>(&self, value: *const u8) -> Option<&'a dyn Debug>;
     unsafe fn field<'a>(&self, value: *const u8, index: usize) -> Option<Field<'a>>;
     unsafe fn field_mut<'a>(&self, value: *mut u8, index: usize) -> Option<&'a mut dyn Any>;
+}
+
+/// Drops the first values of a column that a panic has left unfinished.
+struct Written<T> {
+    start: *mut T,
+    count: usize,
+}
+
+impl<T> Drop for Written<T> {
+    fn drop(&mut self) {
+        // SAFETY: that many have been written, and nobody else knows of them.
+        unsafe { std::ptr::slice_from_raw_parts_mut(self.start, self.count).drop_in_place() }
+    }
 }
 
 type Field<'a> = (&'a dyn Any, Option<&'a dyn Debug>);
@@ -310,6 +325,22 @@ impl<T: Element> Erased for Of<T> {
         let clone = T::__clone().expect("the type can be cloned");
         // SAFETY: the trait's contract.
         unsafe { out.cast::<T>().write(clone(&*value.cast())) }
+    }
+
+    unsafe fn write_many(&self, original: Option<*const u8>, out: *mut u8, count: usize) {
+        let mut written = Written { start: out.cast::<T>(), count: 0 };
+        while written.count < count {
+            // SAFETY: the trait's contract, for each of the places.
+            unsafe {
+                let place = written.start.add(written.count).cast();
+                match original {
+                    Some(original) => self.write_clone(original, place),
+                    None => self.write_default(place),
+                }
+            }
+            written.count += 1;
+        }
+        written.count = 0;
     }
 
     unsafe fn debug<'a>(&self, value: *const u8) -> Option<&'a dyn Debug> {

@@ -13,8 +13,11 @@ use super::edit::{SharedSource, Write};
 use super::memory::copy_value;
 use super::shared::Token;
 use super::slots::NO_INDEXES;
-use super::{Bundle, ChunkId, EdgeId, Location, PartitionId, Rows, SharedId, Storage, Values};
+use super::{
+    Bundle, ChunkId, EdgeId, Location, PartitionId, Rows, SharedId, Source, Storage, Values,
+};
 use crate::meta::Kind;
+use crate::unwind::FirstPanic;
 use crate::{Entity, Error};
 
 impl Storage {
@@ -253,6 +256,45 @@ impl Storage {
         }
         filled.storage.columns = columns;
         ended
+    }
+
+    /// Adds up to `most` entities whose fragments are clones or defaults, and returns how many. If
+    /// user code panics, it adds none.
+    ///
+    /// # Safety
+    /// `edge` leads from an archetype without types to the chunk's, and each source is valid for its
+    /// part of the edge's edit, and no move.
+    pub unsafe fn fill_copies(
+        &mut self,
+        edge: EdgeId,
+        id: ChunkId,
+        sources: &[Source],
+        most: usize,
+    ) -> usize {
+        let count = most.min(self.chunk(id).room()).min(self.slots.available());
+        let (chunk, edge) = (&self.chunks[id.index()], &self.edges[edge.index()]);
+        let parts = self.edits[edge.edit.index()].leaves.iter().zip(&edge.writes).zip(sources);
+        let columns = parts.filter_map(|((leaf, write), source)| {
+            let (Write::Init { column }, info) = (*write, leaf.part.info) else { return None };
+            // SAFETY: a column of the edge's target, whose rows end within the capacity.
+            Some((info, unsafe { chunk.column(column).add(chunk.len() * info.size()) }, *source))
+        });
+        for (done, (info, start, source)) in columns.clone().enumerate() {
+            let mut panic = FirstPanic::default();
+            let original = if let Source::Clone(value) = source { Some(value) } else { None };
+            // SAFETY: room for that many values of the type, and the caller's promise.
+            panic.catch(|| unsafe { info.erased.write_many(original, start, count) });
+            for (info, start, _) in columns.clone().take(if panic.happened() { done } else { 0 }) {
+                // SAFETY: written in an earlier turn, and never counted in.
+                (0..count).for_each(|nth| unsafe {
+                    self.graveyard.admit(info, start.add(nth * info.size()))
+                });
+            }
+            panic.resume();
+        }
+        // SAFETY: every fragment column of these rows is written.
+        unsafe { self.name_rows(id, count) };
+        count
     }
 
     /// How many new entities the chunk can take, which has room for one.

@@ -192,11 +192,7 @@ impl World {
     ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
         let mut plan = Plan::standing_alone::<D, ()>(self)?;
-        if count > self.storage.slots.available() {
-            return Err(Error::InvalidSetting {
-                message: format!("the world has too few entity indexes left for {count} more"),
-            });
-        }
+        self.check_room(count)?;
         let mut packs = self.pack(id, std::iter::repeat_n(common, count))?;
         let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
         let root = self.storage.archetype_with(self.storage.archetype(id).family, Vec::new());
@@ -236,6 +232,15 @@ impl World {
         }
         self.settle();
         Ok(entities)
+    }
+
+    pub(crate) fn check_room(&mut self, count: usize) -> Result<(), Error> {
+        if count <= self.storage.slots.available() {
+            return Ok(());
+        }
+        Err(Error::InvalidSetting {
+            message: format!("the world has too few entity indexes left for {count} more"),
+        })
     }
 
     /// Completes each bundle to the types of the archetype.

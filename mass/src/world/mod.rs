@@ -26,6 +26,7 @@ pub(crate) use archetypes::default_form;
 pub use archetypes::{Archetype, Composition};
 pub use builder::{NetMode, WorldBuilder};
 pub(crate) use listeners::{Change, Held, Interest, Listener, Role, Step, Watcher};
+pub(crate) use place::Run;
 pub use reserve::{Reserve, Status};
 pub use retain::{Leak, Retained};
 pub use shared::Shared;
@@ -81,7 +82,7 @@ pub struct World {
     context: Option<String>,
     /// Scratch space for batches.
     rows: Vec<u32>,
-    runs: Vec<place::Run>,
+    runs: Vec<Run>,
 }
 
 static_assertions::assert_impl_all!(World: Send, Sync);

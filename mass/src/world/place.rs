@@ -6,9 +6,11 @@
 use std::iter::once;
 
 use super::{Change, Step};
-use crate::storage::{ArchetypeId, Bundle, ChunkId, EdgeId, EditId, Rows, Values};
+use crate::storage::{
+    ArchetypeId, Bundle, ChunkId, EdgeId, EditId, Form, Packs, Rows, Source, Values,
+};
 use crate::unwind::FirstPanic;
-use crate::{Entity, Error, World};
+use crate::{Entity, Error, TypeInfo, World};
 
 /// No more than this is set aside on the word of an iterator's size hint.
 const TRUSTED_HINT: usize = 1 << 24;
@@ -70,17 +72,54 @@ impl Births<'_> {
         }
     }
 
+    /// Places `count` entities whose parts are clones or defaults.
+    ///
+    /// # Safety
+    /// The parts are those of the batch's edit, and each source is valid for its part.
+    pub unsafe fn add_copies(
+        &mut self,
+        parts: &[(&'static TypeInfo, Form)],
+        sources: &[Source],
+        count: usize,
+    ) {
+        self.expect(count);
+        let mut left = count;
+        while left > 0 {
+            // The first row of each chunk goes the usual way, which opens the chunk.
+            let mut pack = Packs::new(parts);
+            // SAFETY: the caller's promise, and nothing is moved.
+            unsafe {
+                pack.push(|nth| sources[nth]);
+                self.add(&mut pack.values(), 0, None, left - 1)
+                    .expect("only a handle can be refused");
+            }
+            let (storage, run) =
+                (&mut self.world.storage, self.runs.last_mut().expect("a row was added"));
+            // SAFETY: the caller's promise, and the chunk is in the edge's target.
+            let added = unsafe { storage.fill_copies(self.edge, run.chunk, sources, left - 1) };
+            run.len += added as u32;
+            if let Some(handles) = &mut self.handles {
+                let entities = storage.chunk(run.chunk).entities();
+                handles.extend_from_slice(&entities[entities.len() - added..]);
+            }
+            left -= added + 1;
+        }
+    }
+
+    fn expect(&mut self, count: usize) {
+        self.world.storage.slots.make_room(count.min(TRUSTED_HINT));
+        if let Some(handles) = &mut self.handles {
+            handles.reserve(count.min(TRUSTED_HINT));
+        }
+    }
+
     /// Places every bundle, column by column.
     ///
     /// # Safety
     /// The batch's edit is the one that inserts `B`, and is plain.
     #[inline]
     pub unsafe fn add_plain<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) {
-        let expected = bundles.size_hint().0.min(TRUSTED_HINT);
-        self.world.storage.slots.make_room(expected);
-        if let Some(handles) = &mut self.handles {
-            handles.reserve(expected);
-        }
+        self.expect(bundles.size_hint().0);
         // No chunk is opened until there is a bundle for it.
         while let Some(first) = bundles.next() {
             let storage = &mut self.world.storage;
