@@ -1,0 +1,75 @@
+//! Compiles and runs the Rust code in the manual, and checks its links.
+
+macro_rules! pages {
+    ($($name:ident: $text:expr,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = $text]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    advice: include_str!("../docs/advice.md"),
+    archetypes: include_str!("../docs/archetypes.md"),
+    commands: include_str!("../docs/commands.md"),
+    entities: include_str!("../docs/entities.md"),
+    from_bevy: include_str!("../docs/from-bevy.md"),
+    from_entitas: include_str!("../docs/from-entitas.md"),
+    from_unreal: include_str!("../docs/from-unreal.md"),
+    guarantees: include_str!("../docs/guarantees.md"),
+    guide: include_str!("../docs/guide.md"),
+    indexes: include_str!("../docs/indexes.md"),
+    processors: include_str!("../docs/processors.md"),
+    queries: include_str!("../docs/queries.md"),
+    scheduling: include_str!("../docs/scheduling.md"),
+    signals: include_str!("../docs/signals.md"),
+    types: include_str!("../docs/types.md"),
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::{Path, PathBuf};
+
+    use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
+
+    fn root() -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+    }
+
+    fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
+    }
+
+    fn pages() -> impl Iterator<Item = PathBuf> {
+        entries(root().join("docs")).filter(|path| path.extension().is_some_and(|it| it == "md"))
+    }
+
+    fn events(page: &Path) -> Vec<Event<'static>> {
+        let text = fs::read_to_string(page).unwrap();
+        Parser::new_ext(&text, Options::ENABLE_TABLES).map(Event::into_static).collect()
+    }
+
+    fn is_rust(event: &Event<'_>) -> bool {
+        matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language)))
+            if language.starts_with("rust"))
+    }
+
+    #[test]
+    fn every_page_with_rust_code_is_a_doctest() {
+        // A page about another crate may be a doctest of that crate.
+        let libraries = entries(root()).map(|folder| folder.join("src/lib.rs"));
+        let mut sources = include_str!("docs.rs").to_owned();
+        sources.extend(libraries.filter_map(|path| fs::read_to_string(path).ok()));
+
+        let with_code: Vec<_> = pages().filter(|page| events(page).iter().any(is_rust)).collect();
+        assert!(!with_code.is_empty());
+        for page in with_code {
+            let name = page.file_name().unwrap().display();
+            assert!(
+                sources.contains(&format!("../docs/{name}\")")),
+                "nothing compiles the code in docs/{name}; add the page to tests/docs.rs"
+            );
+        }
+    }
+}
