@@ -11,10 +11,7 @@ use workloads::Workload;
 
 use crate::cases::case;
 
-pub(crate) const STUDY: Study = Study {
-    name: "allocations",
-    run,
-};
+pub(crate) const STUDY: Study = Study { name: "allocations", run };
 
 const TICKED: [Workload; 7] = [
     Workload::Iter10k,
@@ -36,10 +33,7 @@ fn run(once: bool) -> Result<Vec<Figure>> {
         let mut case = case(workload, workload.entities());
         let mut play = || (0..frames).for_each(|_| case.run());
         play();
-        let name = format!(
-            "{}: {frames} frames after {frames} to warm up",
-            workload.name()
-        );
+        let name = format!("{}: {frames} frames after {frames} to warm up", workload.name());
         figures.push(Figure::new(name, count_allocations(play).into(), "allocations").at_most(0.0));
     }
     figures.push(idle()?);
@@ -59,20 +53,13 @@ fn idle() -> Result<Figure> {
         used += processor_time()? - before;
     }
     let percent = 100.0 * used.div_duration_f64(PAUSE * PAUSES);
-    Ok(Figure::new(
-        format!("idle for {PAUSE:?} between ticks"),
-        percent,
-        "% of a core",
-    )
-    .at_most(1.0))
+    Ok(Figure::new(format!("idle for {PAUSE:?} between ticks"), percent, "% of a core")
+        .at_most(1.0))
 }
 
 /// Of all threads of this process.
 fn processor_time() -> io::Result<Duration> {
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is to a live `timespec`, which is all that the call writes.
     if unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) } != 0 {
         return Err(io::Error::last_os_error());

@@ -10,10 +10,8 @@ use workloads::{for_each_bit, for_each_counter, for_each_processor};
 
 use crate::{Columns, Id, Position, Velocity, digest, fragments, starting};
 
-pub(crate) const MASS: Library = Library {
-    name: "mass",
-    case: |workload| Some(case(workload, workload.entities())),
-};
+pub(crate) const MASS: Library =
+    Library { name: "mass", case: |workload| Some(case(workload, workload.entities())) };
 
 #[derive(Fragment)]
 struct Extra(u32);
@@ -99,11 +97,7 @@ pub(crate) fn case(workload: Workload, count: u32) -> Box<dyn Case> {
     repeating(
         simulation,
         |simulation, round| {
-            simulation
-                .world_mut()
-                .subsystem_mut::<Round>()
-                .expect("inserted")
-                .0 = round;
+            simulation.world_mut().subsystem_mut::<Round>().expect("inserted").0 = round;
             simulation.tick(DT).expect("the frame is sound");
         },
         |simulation| checksum(simulation.world_mut()),
@@ -112,11 +106,7 @@ pub(crate) fn case(workload: Workload, count: u32) -> Box<dyn Case> {
 
 pub(crate) fn checksum(world: &mut World) -> u64 {
     let query = world.query::<(&Position, &Velocity, &Id)>();
-    query
-        .filtered::<(Without<Marked>, Without<Extra>)>()
-        .iter()
-        .map(digest)
-        .sum()
+    query.filtered::<(Without<Marked>, Without<Extra>)>().iter().map(digest).sum()
 }
 
 pub(crate) fn populated(count: u32) -> (World, Vec<Entity>) {
@@ -176,10 +166,7 @@ fn add_remove(count: u32) -> Box<dyn Case> {
             }
             witness::record(|| {
                 let added = world.query::<(&Id, &Extra)>();
-                added
-                    .iter()
-                    .map(|(id, extra)| digest_value(id.0, extra.0))
-                    .sum()
+                added.iter().map(|(id, extra)| digest_value(id.0, extra.0)).sum()
             });
             for &entity in &entities {
                 world.remove::<Extra>(entity).expect("alive");

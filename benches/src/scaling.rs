@@ -8,28 +8,17 @@ use workloads::{Case, Workload, filling};
 
 use crate::cases::{case, checksum, populated};
 
-pub(crate) const STUDY: Study = Study {
-    name: "scaling",
-    run,
-};
+pub(crate) const STUDY: Study = Study { name: "scaling", run };
 
 const SIZES: [(&str, u32); 2] = [("1,000,000", 1_000_000), ("10,000,000", 10_000_000)];
 
 fn run(once: bool) -> Result<Vec<Figure>> {
     let samples = if once { 1 } else { 5 };
     Ok([
-        compare("spawning", samples, |count| {
-            case(Workload::SpawnBatch, count)
-        }),
-        compare("iterating", samples * 3, |count| {
-            case(Workload::Iter1m, count)
-        }),
-        compare("tagging a tenth", samples, |count| {
-            case(Workload::DeferredTag10, count)
-        }),
-        compare("tagging all", samples, |count| {
-            case(Workload::DeferredTagAll, count)
-        }),
+        compare("spawning", samples, |count| case(Workload::SpawnBatch, count)),
+        compare("iterating", samples * 3, |count| case(Workload::Iter1m, count)),
+        compare("tagging a tenth", samples, |count| case(Workload::DeferredTag10, count)),
+        compare("tagging all", samples, |count| case(Workload::DeferredTagAll, count)),
         compare("destroying", samples, destroy),
     ]
     .into_iter()

@@ -7,23 +7,16 @@ use workloads::{Case, Library, Workload, digest_value, filling};
 
 use crate::{Fragments, Id, starting};
 
-pub(crate) const STUDY: Study = Study {
-    name: "shared_memory",
-    run,
-};
+pub(crate) const STUDY: Study = Study { name: "shared_memory", run };
 
 pub(crate) const PROBES: [Library; 2] = [SHARED, BARE];
 
-const SHARED: Library = Library {
-    name: "mass with shared values",
-    case: |workload| Some(shared(workload.entities())),
-};
+const SHARED: Library =
+    Library { name: "mass with shared values", case: |workload| Some(shared(workload.entities())) };
 
 /// Entities with no data weigh what the entity table does, with each row's handle.
-const BARE: Library = Library {
-    name: "mass without fragments",
-    case: |workload| Some(bare(workload.entities())),
-};
+const BARE: Library =
+    Library { name: "mass without fragments", case: |workload| Some(bare(workload.entities())) };
 
 const VALUES: u32 = 10_000;
 
@@ -37,18 +30,13 @@ struct Bare;
 fn run(_once: bool) -> Result<Vec<Figure>> {
     let count = Workload::Memory.entities();
     let (resident, checksum) = resident_bytes(SHARED.name)?;
-    let expected = (0..count)
-        .map(|id| digest_value(id, id % VALUES))
-        .sum::<u64>();
+    let expected = (0..count).map(|id| digest_value(id, id % VALUES)).sum::<u64>();
     ensure!(
         checksum == expected,
         "the entities do not have the shared values that they were given"
     );
     let (table, spawned) = resident_bytes(BARE.name)?;
-    ensure!(
-        spawned == u64::from(count),
-        "{spawned} of {count} bare entities exist"
-    );
+    ensure!(spawned == u64::from(count), "{spawned} of {count} bare entities exist");
 
     let raw = size_of::<Fragments>() as f64
         + size_of::<Squad>() as f64 * f64::from(VALUES) / f64::from(count);

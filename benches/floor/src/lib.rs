@@ -15,10 +15,7 @@ use store::{Handle, Store};
 workloads::declare_fragments!();
 workloads::declare_slice_loops!(#[inline(always)]);
 
-pub const FLOOR: Library = Library {
-    name: "floor",
-    case,
-};
+pub const FLOOR: Library = Library { name: "floor", case };
 
 fn case(workload: Workload) -> Option<Box<dyn Case>> {
     let count = workload.entities();
@@ -36,20 +33,14 @@ fn case(workload: Workload) -> Option<Box<dyn Case>> {
 
 impl Columns {
     fn checksum(&self) -> u64 {
-        self.rows()
-            .map(|(position, velocity, id)| digest((&position, &velocity, &id)))
-            .sum()
+        self.rows().map(|(position, velocity, id)| digest((&position, &velocity, &id))).sum()
     }
 }
 
 fn fragmented(count: u32) -> Vec<Columns> {
     let archetype = |tags: usize| {
         let (positions, velocities, ids) = starting(count).skip(tags).step_by(1024).collect();
-        Columns {
-            positions,
-            velocities,
-            ids,
-        }
+        Columns { positions, velocities, ids }
     };
     (0..1024).map(archetype).collect()
 }
@@ -114,10 +105,7 @@ fn deferred_tag(count: u32, chosen: impl Fn(u32, u32) -> bool + 'static) -> Box<
             let plain = store.table(false);
             let rows = plain.handles.iter().zip(&plain.columns.ids);
             commands.clear();
-            commands.extend(
-                rows.filter(|(_, id)| chosen(id.0, round))
-                    .map(|(handle, _)| handle),
-            );
+            commands.extend(rows.filter(|(_, id)| chosen(id.0, round)).map(|(handle, _)| handle));
             store.set_tag(&commands, true);
             witness::record(|| store.table(true).columns.checksum());
             commands.clone_from(&store.table(true).handles);

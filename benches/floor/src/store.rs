@@ -29,27 +29,12 @@ pub(crate) struct Store {
 impl Store {
     pub(crate) fn new(columns: &Columns) -> Self {
         let rows = 0..columns.ids.len() as u32;
-        let handles = rows
-            .clone()
-            .map(|index| Handle { index, serial: 1 })
-            .collect();
+        let handles = rows.clone().map(|index| Handle { index, serial: 1 }).collect();
         Self {
-            slots: rows
-                .map(|row| Slot {
-                    serial: 1,
-                    table: 0,
-                    row,
-                })
-                .collect(),
+            slots: rows.map(|row| Slot { serial: 1, table: 0, row }).collect(),
             tables: [
-                Table {
-                    columns: columns.clone(),
-                    handles,
-                },
-                Table {
-                    columns: Columns::starting(0),
-                    handles: Vec::new(),
-                },
+                Table { columns: columns.clone(), handles },
+                Table { columns: Columns::starting(0), handles: Vec::new() },
             ],
             flipped: false,
         }
@@ -63,9 +48,7 @@ impl Store {
     pub(crate) fn position(&self, handle: Handle) -> Option<&Position> {
         let slot = self.slots.get(handle.index as usize)?;
         let positions = &self.tables[usize::from(slot.table)].columns.positions;
-        positions
-            .get(slot.row as usize)
-            .filter(|_| u32::from(slot.serial) == handle.serial)
+        positions.get(slot.row as usize).filter(|_| u32::from(slot.serial) == handle.serial)
     }
 
     /// Gives or takes the tag. The handles are alive, and none of them is in that state yet.
@@ -76,22 +59,14 @@ impl Store {
         }
         let table = u16::from(tagged != self.flipped);
         let [first, second] = &mut self.tables;
-        let (from, to) = if table == 1 {
-            (first, second)
-        } else {
-            (second, first)
-        };
+        let (from, to) = if table == 1 { (first, second) } else { (second, first) };
         for &handle in handles.iter().rev() {
             let slot = &mut self.slots[handle.index as usize];
             let row = slot.row as usize;
             (slot.table, slot.row) = (table, to.handles.len() as u32);
             to.handles.push(from.handles.swap_remove(row));
-            to.columns
-                .positions
-                .push(from.columns.positions.swap_remove(row));
-            to.columns
-                .velocities
-                .push(from.columns.velocities.swap_remove(row));
+            to.columns.positions.push(from.columns.positions.swap_remove(row));
+            to.columns.velocities.push(from.columns.velocities.swap_remove(row));
             to.columns.ids.push(from.columns.ids.swap_remove(row));
             if let Some(moved) = from.handles.get(row) {
                 self.slots[moved.index as usize].row = row as u32;

@@ -40,19 +40,11 @@ impl Axis {
 }
 
 pub(crate) fn draw(standings: &[Standing]) -> Result<String> {
-    let bars: Vec<_> = standings
-        .iter()
-        .filter_map(|bar| Some((bar, bar.best_peer?, bar.ratio()?)))
-        .collect();
-    ensure!(
-        !bars.is_empty(),
-        "no workload has figures for both Mass and a peer"
-    );
-    let axis = Axis::covering(
-        bars.iter()
-            .flat_map(|(bar, ..)| [bar.ratio(), bar.target()])
-            .flatten(),
-    );
+    let bars: Vec<_> =
+        standings.iter().filter_map(|bar| Some((bar, bar.best_peer?, bar.ratio()?))).collect();
+    ensure!(!bars.is_empty(), "no workload has figures for both Mass and a peer");
+    let axis =
+        Axis::covering(bars.iter().flat_map(|(bar, ..)| [bar.ratio(), bar.target()]).flatten());
     let bottom = TOP + ROW_HEIGHT * bars.len() as f64;
     let height = bottom + 32.0;
 
@@ -69,38 +61,19 @@ pub(crate) fn draw(standings: &[Standing]) -> Result<String> {
     for power in axis.least..=axis.most {
         let ratio = 2f64.powi(power);
         let (x, opacity) = (axis.x(ratio), if power == 0 { 1.0 } else { 0.25 });
-        writeln!(
-            svg,
-            r#"<path d="M{x} {TOP}V{bottom}" stroke="{INK}" opacity="{opacity}"/>"#
-        )?;
+        writeln!(svg, r#"<path d="M{x} {TOP}V{bottom}" stroke="{INK}" opacity="{opacity}"/>"#)?;
         text(&mut svg, x, bottom + 14.0, "middle", &format!("{ratio}x"))?;
     }
     for (place, (bar, peer, ratio)) in bars.into_iter().enumerate() {
         let y = TOP + ROW_HEIGHT * (place as f64 + 0.5);
-        let colour = if bar.is_met() == Some(false) {
-            MISSED
-        } else {
-            MET
-        };
+        let colour = if bar.is_met() == Some(false) { MISSED } else { MET };
         text(&mut svg, LEFT - 12.0, y, "end", bar.mass.workload.name())?;
         span(&mut svg, axis.x(1.0), axis.x(ratio), y, colour)?;
         if let Some(target) = bar.target() {
             target_mark(&mut svg, axis.x(target), y)?;
         }
-        text(
-            &mut svg,
-            RIGHT + 60.0,
-            y,
-            "end",
-            &format!("{}x", three_figures(ratio)),
-        )?;
-        text(
-            &mut svg,
-            RIGHT + 72.0,
-            y,
-            "start",
-            &format!("vs {}", peer.library),
-        )?;
+        text(&mut svg, RIGHT + 60.0, y, "end", &format!("{}x", three_figures(ratio)))?;
+        text(&mut svg, RIGHT + 72.0, y, "start", &format!("vs {}", peer.library))?;
     }
     svg += "</svg>\n";
     Ok(svg)
@@ -109,15 +82,9 @@ pub(crate) fn draw(standings: &[Standing]) -> Result<String> {
 fn heading(svg: &mut String) -> std::fmt::Result {
     let title = "The best peer's time (or memory) divided by Mass's; right of 1x, Mass is ahead";
     writeln!(svg, "<title>{title}</title>")?;
-    writeln!(
-        svg,
-        r#"<text x="{LEFT}" y="20" font-size="14" font-weight="600">{title}</text>"#
-    )?;
+    writeln!(svg, r#"<text x="{LEFT}" y="20" font-size="14" font-weight="600">{title}</text>"#)?;
     let y = 42.0;
-    for (x, colour, label) in [
-        (LEFT, MET, "target met"),
-        (LEFT + 120.0, MISSED, "target missed"),
-    ] {
+    for (x, colour, label) in [(LEFT, MET, "target met"), (LEFT + 120.0, MISSED, "target missed")] {
         span(svg, x, x + 16.0, y, colour)?;
         text(svg, x + 22.0, y, "start", label)?;
     }
@@ -127,18 +94,11 @@ fn heading(svg: &mut String) -> std::fmt::Result {
 
 fn text(svg: &mut String, x: f64, middle: f64, anchor: &str, words: &str) -> std::fmt::Result {
     let words = words.replace('&', "&amp;").replace('<', "&lt;");
-    writeln!(
-        svg,
-        r#"<text x="{x}" y="{}" text-anchor="{anchor}">{words}</text>"#,
-        middle + 4.5
-    )
+    writeln!(svg, r#"<text x="{x}" y="{}" text-anchor="{anchor}">{words}</text>"#, middle + 4.5)
 }
 
 fn span(svg: &mut String, from: f64, to: f64, y: f64, colour: &str) -> std::fmt::Result {
-    writeln!(
-        svg,
-        r#"<path d="M{from} {y}H{to}" stroke="{colour}" stroke-width="16"/>"#
-    )
+    writeln!(svg, r#"<path d="M{from} {y}H{to}" stroke="{colour}" stroke-width="16"/>"#)
 }
 
 /// White with a dark edge, to show on a bar and on either background.

@@ -26,41 +26,23 @@ pub struct Figure {
 
 impl Figure {
     pub fn new(name: impl Into<String>, value: f64, unit: &'static str) -> Self {
-        Self {
-            name: name.into(),
-            value,
-            unit,
-            limit: None,
-        }
+        Self { name: name.into(), value, unit, limit: None }
     }
 
     /// States the target. A miss is reported, and does not fail the run.
     pub fn at_most(self, limit: f64) -> Self {
-        Self {
-            limit: Some(limit),
-            ..self
-        }
+        Self { limit: Some(limit), ..self }
     }
 }
 
 pub(crate) fn print(out: &mut dyn Write, study: &str, figures: &[Figure]) -> io::Result<()> {
-    for Figure {
-        name,
-        value,
-        unit,
-        limit,
-    } in figures
-    {
+    for Figure { name, value, unit, limit } in figures {
         let verdict = |limit| {
             let verdict = if *value <= limit { "met" } else { "MISSED" };
             format!("at most {}: {verdict}", three_figures(limit))
         };
         let target = limit.map_or(String::new(), verdict);
-        writeln!(
-            out,
-            "{study}\t{name}\t{}\t{unit}\t{target}",
-            three_figures(*value)
-        )?;
+        writeln!(out, "{study}\t{name}\t{}\t{unit}\t{target}", three_figures(*value))?;
     }
     Ok(())
 }

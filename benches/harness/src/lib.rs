@@ -83,11 +83,7 @@ fn run(selection: &Selection) -> Result<()> {
         figure::print(out, study.name, &(study.run)(selection.sampling.once)?)?;
     }
     if selection.build_time {
-        figure::print(
-            out,
-            build_time::NAME,
-            &build_time::measure(&selection.named_libraries)?,
-        )?;
+        figure::print(out, build_time::NAME, &build_time::measure(&selection.named_libraries)?)?;
     }
 
     anyhow::ensure!(

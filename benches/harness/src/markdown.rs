@@ -11,19 +11,15 @@ pub(crate) fn table(rows: &[Row], targets: Targets) -> String {
     libraries.sort_by_key(|&name| (name != MASS, name == FLOOR, name));
     libraries.dedup();
 
-    let mut text = format!(
-        "| workload | {} | best peer / Mass | target |\n",
-        libraries.join(" | ")
-    );
+    let mut text =
+        format!("| workload | {} | best peer / Mass | target |\n", libraries.join(" | "));
     text += &format!("|---|{}\n", "--:|".repeat(libraries.len() + 2));
     for workload in Workload::ALL {
         let own: Vec<_> = rows.iter().filter(|row| row.workload == workload).collect();
         if own.is_empty() {
             continue;
         }
-        let rivals = own
-            .iter()
-            .filter(|row| row.library != FLOOR && competes(row));
+        let rivals = own.iter().filter(|row| row.library != FLOOR && competes(row));
         let best = rivals.min_by(|a, b| a.median.total_cmp(&b.median));
         let cell = |&library: &&str| match own.iter().find(|row| row.library == library) {
             Some(row) if Some(row) == best => format!("**{}**", row.quantity()),
@@ -37,11 +33,8 @@ pub(crate) fn table(rows: &[Row], targets: Targets) -> String {
         let standing = standing.as_ref();
         let times =
             |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| three_figures(ratio) + "x");
-        let missed = if standing.and_then(Standing::is_met) == Some(false) {
-            ", missed"
-        } else {
-            ""
-        };
+        let missed =
+            if standing.and_then(Standing::is_met) == Some(false) { ", missed" } else { "" };
         cells.push(times(standing.and_then(Standing::ratio)));
         cells.push(times(standing.and_then(Standing::target)) + missed);
         text += &format!("| `{}` | {} |\n", workload.name(), cells.join(" | "));

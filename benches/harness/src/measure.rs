@@ -33,8 +33,7 @@ impl Contestant {
         for _ in 0..runs {
             self.case.run();
         }
-        self.samples_ns
-            .push(start.elapsed().as_nanos() as f64 / f64::from(runs));
+        self.samples_ns.push(start.elapsed().as_nanos() as f64 / f64::from(runs));
     }
 }
 
@@ -52,12 +51,7 @@ pub(crate) fn workload(
     }
     let set_up = |library: &Library| {
         let case = (library.case)(workload)?;
-        Some(Contestant {
-            name: library.name,
-            case,
-            samples_ns: Vec::new(),
-            witnessed: 0,
-        })
+        Some(Contestant { name: library.name, case, samples_ns: Vec::new(), witnessed: 0 })
     };
     let mut contestants: Vec<_> = libraries.iter().filter_map(set_up).collect();
 
@@ -73,10 +67,7 @@ pub(crate) fn workload(
         workload,
         library: contestant.name.to_owned(),
         median: median(&mut contestant.samples_ns),
-        checksum: contestant
-            .case
-            .checksum()
-            .wrapping_add(contestant.witnessed),
+        checksum: contestant.case.checksum().wrapping_add(contestant.witnessed),
     };
     Ok(contestants.into_iter().map(row).collect())
 }
@@ -116,29 +107,13 @@ mod tests {
     fn skipped_work_shows_even_when_the_world_ends_the_same() {
         let honest = Library {
             name: "honest",
-            case: |_| {
-                Some(repeating(
-                    (),
-                    |(), round| witness::record(|| round.into()),
-                    |()| 7,
-                ))
-            },
+            case: |_| Some(repeating((), |(), round| witness::record(|| round.into()), |()| 7)),
         };
-        let idle = Library {
-            name: "idle",
-            case: |_| Some(repeating((), |(), _| {}, |()| 7)),
-        };
+        let idle = Library { name: "idle", case: |_| Some(repeating((), |(), _| {}, |()| 7)) };
         for once in [true, false] {
-            let sampling = Sampling {
-                once,
-                cold_heap: false,
-            };
-            assert!(agree(
-                &workload(Workload::AddRemove, &[honest, honest], sampling).unwrap()
-            ));
-            assert!(!agree(
-                &workload(Workload::AddRemove, &[honest, idle], sampling).unwrap()
-            ));
+            let sampling = Sampling { once, cold_heap: false };
+            assert!(agree(&workload(Workload::AddRemove, &[honest, honest], sampling).unwrap()));
+            assert!(!agree(&workload(Workload::AddRemove, &[honest, idle], sampling).unwrap()));
         }
     }
 }

@@ -53,12 +53,7 @@ With none named, all but {} run.
 }
 
 fn library_names(suite: &Suite) -> String {
-    suite
-        .libraries
-        .iter()
-        .map(|library| library.name)
-        .collect::<Vec<_>>()
-        .join(", ")
+    suite.libraries.iter().map(|library| library.name).collect::<Vec<_>>().join(", ")
 }
 
 fn workload_names(suite: &Suite) -> String {
@@ -91,17 +86,12 @@ pub(crate) fn parse(
             Long("targets") => selection.targets = parser.value()?.string()?.parse()?,
             Long("library") => {
                 let names = parser.value()?.string()?;
-                selection
-                    .named_libraries
-                    .extend(names.split(',').map(str::to_owned));
+                selection.named_libraries.extend(names.split(',').map(str::to_owned));
             }
             Long("weigh") => {
                 let name = parser.value()?.string()?;
-                let known = suite
-                    .libraries
-                    .iter()
-                    .chain(&suite.probes)
-                    .find(|known| known.name == name);
+                let known =
+                    suite.libraries.iter().chain(&suite.probes).find(|known| known.name == name);
                 return Ok(Request::Weigh(
                     *known.with_context(|| format!("`{name}` cannot be weighed"))?,
                 ));
@@ -115,10 +105,7 @@ pub(crate) fn parse(
         [verb, file] if verb == "chart" => Ok(Request::Chart(file.into(), selection.targets)),
         [verb, file] if verb == "table" => Ok(Request::Table(file.into(), selection.targets)),
         [verb, ..] if verb == "chart" || verb == "table" => {
-            bail!(
-                "`{}` takes one file: the saved output of a run",
-                verb.display()
-            )
+            bail!("`{}` takes one file: the saved output of a run", verb.display())
         }
         names => {
             selection.narrow_libraries(suite)?;
@@ -161,10 +148,7 @@ impl Selection {
             } else if name == build_time::NAME {
                 self.build_time = true;
             } else {
-                bail!(
-                    "there is no workload `{name}`; there are {}",
-                    workload_names(suite)
-                );
+                bail!("there is no workload `{name}`; there are {}", workload_names(suite));
             }
         }
         Ok(())
@@ -176,19 +160,9 @@ mod tests {
     use super::*;
 
     fn refusal(arguments: &[&str]) -> String {
-        let libraries = vec![Library {
-            name: MASS,
-            case: |_| None,
-        }];
-        let suite = Suite {
-            libraries,
-            studies: Vec::new(),
-            probes: Vec::new(),
-        };
-        parse(arguments.iter().map(OsString::from), &suite)
-            .err()
-            .expect("refused")
-            .to_string()
+        let libraries = vec![Library { name: MASS, case: |_| None }];
+        let suite = Suite { libraries, studies: Vec::new(), probes: Vec::new() };
+        parse(arguments.iter().map(OsString::from), &suite).err().expect("refused").to_string()
     }
 
     #[test]

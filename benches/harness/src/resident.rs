@@ -15,16 +15,8 @@ pub(crate) fn row(name: &str) -> Result<Option<Row>> {
         .args(["--weigh", name])
         .stderr(Stdio::inherit())
         .output()?;
-    ensure!(
-        child.status.success(),
-        "weighing {name} failed ({})",
-        child.status
-    );
-    String::from_utf8(child.stdout)?
-        .lines()
-        .next()
-        .map(parse_row)
-        .transpose()
+    ensure!(child.status.success(), "weighing {name} failed ({})", child.status);
+    String::from_utf8(child.stdout)?.lines().next().map(parse_row).transpose()
 }
 
 /// The resident bytes per entity of a library or a probe, and its checksum.
@@ -42,15 +34,7 @@ pub(crate) fn weigh_here(library: Library) -> Result<()> {
         case.run();
         let median = (anonymous_bytes()? - before) / f64::from(workload.entities());
         let (library, checksum) = (library.name.to_owned(), case.checksum());
-        println!(
-            "{}",
-            Row {
-                workload,
-                library,
-                median,
-                checksum
-            }
-        );
+        println!("{}", Row { workload, library, median, checksum });
     }
     Ok(())
 }
@@ -70,12 +54,7 @@ fn anonymous_bytes() -> Result<f64> {
     let path = "/proc/self/smaps_rollup";
     let summary = fs::read_to_string(path)
         .with_context(|| format!("weighing memory needs Linux's {path}"))?;
-    let kib = summary
-        .lines()
-        .find_map(|line| line.strip_prefix("Anonymous:")?.strip_suffix("kB"));
-    Ok(kib
-        .with_context(|| format!("{path} has no `Anonymous` line"))?
-        .trim()
-        .parse::<f64>()?
+    let kib = summary.lines().find_map(|line| line.strip_prefix("Anonymous:")?.strip_suffix("kB"));
+    Ok(kib.with_context(|| format!("{path} has no `Anonymous` line"))?.trim().parse::<f64>()?
         * 1024.0)
 }

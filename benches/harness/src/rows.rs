@@ -36,18 +36,9 @@ pub(crate) fn three_figures(value: f64) -> String {
 
 impl fmt::Display for Row {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            workload,
-            library,
-            median,
-            checksum,
-        } = self;
+        let Self { workload, library, median, checksum } = self;
         let decimals = if *workload == Workload::Memory { 2 } else { 0 };
-        write!(
-            out,
-            "{}\t{library}\t{median:.decimals$}\t{checksum}",
-            workload.name()
-        )
+        write!(out, "{}\t{library}\t{median:.decimals$}\t{checksum}", workload.name())
     }
 }
 
@@ -57,25 +48,17 @@ pub(crate) fn agree(rows: &[Row]) -> bool {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<Row>> {
-    let rows = fs::read_to_string(path)
-        .map_err(Into::into)
-        .and_then(|text| parse(&text));
+    let rows = fs::read_to_string(path).map_err(Into::into).and_then(|text| parse(&text));
     rows.with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub(crate) fn parse(text: &str) -> Result<Vec<Row>> {
-    let lines = text
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .map(str::trim)
-        .zip(1..);
+    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
     let mut rows: Vec<Row> = Vec::new();
     for (line, number) in lines.filter(|(line, _)| !line.is_empty() && *line != HEADER) {
         let row = parse_row(line).with_context(|| format!("line {number}"))?;
         ensure!(
-            !rows
-                .iter()
-                .any(|seen| seen.workload == row.workload && seen.library == row.library),
+            !rows.iter().any(|seen| seen.workload == row.workload && seen.library == row.library),
             "line {number}: a second row for {} in {}",
             row.library,
             row.workload.name()
@@ -91,19 +74,14 @@ pub(crate) fn parse_row(line: &str) -> Result<Row> {
     let [workload, library, median, checksum] = line.split('\t').collect::<Vec<_>>()[..] else {
         bail!("expected a workload, a library, a median and a checksum, separated by tabs");
     };
-    let positive = median
-        .parse()
-        .ok()
-        .filter(|median: &f64| median.is_finite() && *median > 0.0);
+    let positive = median.parse().ok().filter(|median: &f64| median.is_finite() && *median > 0.0);
     Ok(Row {
         workload: Workload::from_name(workload)
             .with_context(|| format!("there is no workload `{workload}`"))?,
         library: library.to_owned(),
         median: positive
             .with_context(|| format!("the median `{median}` is not a positive number"))?,
-        checksum: checksum
-            .parse()
-            .with_context(|| format!("`{checksum}` is not a checksum"))?,
+        checksum: checksum.parse().with_context(|| format!("`{checksum}` is not a checksum"))?,
     })
 }
 

@@ -65,23 +65,14 @@ impl<'a> Standing<'a> {
     pub(crate) fn of(workload: Workload, rows: &'a [Row], targets: Targets) -> Option<Self> {
         let rows = rows.iter().filter(|row| row.workload == workload);
         let named = |name| rows.clone().find(|row| row.library == name);
-        let peers = rows
-            .clone()
-            .filter(|row| row.library != MASS && row.library != FLOOR && competes(row));
+        let peers =
+            rows.clone().filter(|row| row.library != MASS && row.library != FLOOR && competes(row));
         let best_peer = peers.min_by(|a, b| a.median.total_cmp(&b.median));
-        Some(Self {
-            mass: named(MASS)?,
-            best_peer,
-            floor: named(FLOOR),
-            targets,
-        })
+        Some(Self { mass: named(MASS)?, best_peer, floor: named(FLOOR), targets })
     }
 
     pub(crate) fn of_all(rows: &'a [Row], targets: Targets) -> Vec<Self> {
-        Workload::ALL
-            .into_iter()
-            .filter_map(|workload| Self::of(workload, rows, targets))
-            .collect()
+        Workload::ALL.into_iter().filter_map(|workload| Self::of(workload, rows, targets)).collect()
     }
 
     /// The best peer's figure divided by Mass's.
@@ -108,27 +99,12 @@ impl<'a> Standing<'a> {
 
 impl fmt::Display for Standing<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "{}: mass {}",
-            self.mass.workload.name(),
-            self.mass.quantity()
-        )?;
+        write!(out, "{}: mass {}", self.mass.workload.name(), self.mass.quantity())?;
         if let Some(floor) = self.floor {
-            write!(
-                out,
-                ", {:.0}% of the floor's speed",
-                100.0 * floor.median / self.mass.median
-            )?;
+            write!(out, ", {:.0}% of the floor's speed", 100.0 * floor.median / self.mass.median)?;
         }
         if let Some((peer, ratio)) = self.best_peer.zip(self.ratio()) {
-            write!(
-                out,
-                ", {}x {} ({})",
-                three_figures(ratio),
-                peer.library,
-                peer.quantity()
-            )?;
+            write!(out, ", {}x {} ({})", three_figures(ratio), peer.library, peer.quantity())?;
         }
         if let Some((target, met)) = self.target().zip(self.is_met()) {
             write!(

@@ -153,10 +153,7 @@ fn add_remove(count: u32) -> Box<dyn Case> {
             }
             witness::record(|| {
                 let mut added = world.query::<(&Id, &Extra)>();
-                added
-                    .iter(world)
-                    .map(|(id, extra)| digest_value(id.0, extra.0))
-                    .sum()
+                added.iter(world).map(|(id, extra)| digest_value(id.0, extra.0)).sum()
             });
             for &entity in &entities {
                 world.entity_mut(entity).remove::<Extra>();

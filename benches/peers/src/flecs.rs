@@ -61,9 +61,7 @@ fn empty() -> World {
     world.component::<Id>();
     world.component::<Extra>();
     world.component::<Marked>();
-    world
-        .component::<SparselyMarked>()
-        .add_trait::<flecs::DontFragment>();
+    world.component::<SparselyMarked>().add_trait::<flecs::DontFragment>();
     world
 }
 
@@ -85,20 +83,14 @@ fn fragmented(count: u32) -> World {
 }
 
 fn iterate(world: World) -> Box<dyn Case> {
-    let query = world
-        .query::<(&mut Position, &Velocity)>()
-        .set_cached()
-        .build();
+    let query = world.query::<(&mut Position, &Velocity)>().set_cached().build();
     repeating(
         world,
         move |_, _| {
             query.run(|mut table| {
                 while table.next() {
                     let mut positions = table.field_mut::<Position>(0);
-                    advance_all(
-                        positions.as_mut_slice(),
-                        table.field::<Velocity>(1).as_slice(),
-                    );
+                    advance_all(positions.as_mut_slice(), table.field::<Velocity>(1).as_slice());
                 }
             });
         },
@@ -109,17 +101,12 @@ fn iterate(world: World) -> Box<dyn Case> {
 fn steer_par(count: u32) -> Box<dyn Case> {
     let world = populated(count).0;
     world.set_threads(THREADS as i32);
-    world
-        .system::<(&mut Position, &mut Velocity)>()
-        .par_run(|mut table| {
-            while table.next() {
-                let mut positions = table.field_mut::<Position>(0);
-                steer_all(
-                    positions.as_mut_slice(),
-                    table.field_mut::<Velocity>(1).as_mut_slice(),
-                );
-            }
-        });
+    world.system::<(&mut Position, &mut Velocity)>().par_run(|mut table| {
+        while table.next() {
+            let mut positions = table.field_mut::<Position>(0);
+            steer_all(positions.as_mut_slice(), table.field_mut::<Velocity>(1).as_mut_slice());
+        }
+    });
     repeating(world, progress, checksum)
 }
 
@@ -138,10 +125,7 @@ fn spawn(count: u32, fill: fn(&World, &Columns)) -> Box<dyn Case> {
 
 fn spawn_batch(world: &World, columns: &Columns) -> Vec<Entity> {
     let mut bulk = world.entity_bulk(columns.ids.len() as u32);
-    bulk.set(&columns.positions)
-        .set(&columns.velocities)
-        .set(&columns.ids)
-        .build()
+    bulk.set(&columns.positions).set(&columns.velocities).set(&columns.ids).build()
 }
 
 /// Each entity starts in its final table, where a chain of `set` calls would move it through three.
@@ -156,11 +140,7 @@ fn spawn_single(world: &World, columns: &Columns) {
     for (position, velocity, id) in rows {
         // SAFETY: the table is this world's, and its three `Copy` columns are set before any read.
         let entity = unsafe { sys::ecs_new_w_table(world.ptr_mut(), table) };
-        world
-            .entity_from_id(entity)
-            .set(position)
-            .set(velocity)
-            .set(id);
+        world.entity_from_id(entity).set(position).set(velocity).set(id);
     }
 }
 
@@ -173,10 +153,8 @@ fn random_get(count: u32) -> Box<dyn Case> {
         move |world, _| {
             let component = world.component_id::<Position>();
             let read = |&entity: &Entity| {
-                let position = world
-                    .entity_from_id(entity)
-                    .get_untyped(component)
-                    .cast::<Position>();
+                let position =
+                    world.entity_from_id(entity).get_untyped(component).cast::<Position>();
                 // SAFETY: the id is that of `Position`, and nothing changes the world during the read.
                 bit_sum(&unsafe { position.as_ref() }.expect("present").0)
             };
@@ -230,10 +208,7 @@ fn deferred_tag<Tag: ComponentId>(
             witness::record(|| {
                 let mut sum = 0;
                 let mut marked = world.query::<(&Position, &Velocity, &Id)>();
-                marked
-                    .with(tag)
-                    .build()
-                    .each(|entity| sum += digest(entity));
+                marked.with(tag).build().each(|entity| sum += digest(entity));
                 sum
             });
             world.defer(|| {
@@ -313,19 +288,11 @@ static COUNTERS: [CounterKind; 20] =
 
 fn schedule(count: u32) -> Box<dyn Case> {
     let world = World::new();
-    COUNTERS
-        .iter()
-        .for_each(|kind| (kind.populate)(&world, count));
+    COUNTERS.iter().for_each(|kind| (kind.populate)(&world, count));
     for step in 1..=5 {
-        COUNTERS
-            .iter()
-            .for_each(|kind| (kind.add_system)(&world, step));
+        COUNTERS.iter().for_each(|kind| (kind.add_system)(&world, step));
     }
     repeating(world, progress, |world| {
-        COUNTERS
-            .iter()
-            .zip(0..)
-            .map(|(kind, number)| (kind.checksum)(world, number))
-            .sum()
+        COUNTERS.iter().zip(0..).map(|(kind, number)| (kind.checksum)(world, number)).sum()
     })
 }

@@ -78,13 +78,11 @@ fn steer_par(count: u32) -> Box<dyn Case> {
         populated(count).0,
         |world, _| {
             for archetype in world.archetypes() {
-                let columns = archetype
-                    .get::<&mut Position>()
-                    .zip(archetype.get::<&mut Velocity>());
+                let columns =
+                    archetype.get::<&mut Position>().zip(archetype.get::<&mut Velocity>());
                 if let Some((mut positions, mut velocities)) = columns {
-                    let batches = positions
-                        .par_chunks_mut(BATCH)
-                        .zip(velocities.par_chunks_mut(BATCH));
+                    let batches =
+                        positions.par_chunks_mut(BATCH).zip(velocities.par_chunks_mut(BATCH));
                     POOL.install(|| {
                         batches.for_each(|(positions, velocities)| steer_all(positions, velocities))
                     });
@@ -167,23 +165,18 @@ fn deferred_tag(count: u32, chosen: impl Fn(u32, u32) -> bool + 'static) -> Box<
     repeating(
         populated(count).0,
         move |world, round| {
-            world
-                .query_mut::<(Entity, &Id)>()
-                .into_iter()
-                .for_each(|(entity, id)| {
-                    if chosen(id.0, round) {
-                        commands.insert_one(entity, Marked);
-                    }
-                });
+            world.query_mut::<(Entity, &Id)>().into_iter().for_each(|(entity, id)| {
+                if chosen(id.0, round) {
+                    commands.insert_one(entity, Marked);
+                }
+            });
             commands.run_on(world);
             witness::record(|| {
                 let marked = world.query_mut::<With<(&Position, &Velocity, &Id), &Marked>>();
                 marked.into_iter().map(digest).sum()
             });
             let marked = world.query_mut::<With<Entity, &Marked>>();
-            marked
-                .into_iter()
-                .for_each(|entity| commands.remove_one::<Marked>(entity));
+            marked.into_iter().for_each(|entity| commands.remove_one::<Marked>(entity));
             commands.run_on(world);
         },
         checksum,
@@ -196,15 +189,12 @@ fn deferred_churn(count: u32) -> Box<dyn Case> {
     repeating(
         populated(count).0,
         move |world, round| {
-            world
-                .query_mut::<(Entity, &Id)>()
-                .into_iter()
-                .for_each(|(entity, id)| {
-                    if is_chosen(id.0, round) {
-                        commands.despawn(entity);
-                        newborn.push(fragments(churned(id.0, round)));
-                    }
-                });
+            world.query_mut::<(Entity, &Id)>().into_iter().for_each(|(entity, id)| {
+                if is_chosen(id.0, round) {
+                    commands.despawn(entity);
+                    newborn.push(fragments(churned(id.0, round)));
+                }
+            });
             commands.run_on(world);
             spawn_batch(world, &newborn);
             newborn.clear();

@@ -87,9 +87,7 @@ fn steer_par(count: u32) -> Box<dyn Case> {
         move |world, _| {
             for chunk in query.iter_chunks_mut(world) {
                 let (positions, velocities) = chunk.into_components();
-                let batches = positions
-                    .par_chunks_mut(BATCH)
-                    .zip(velocities.par_chunks_mut(BATCH));
+                let batches = positions.par_chunks_mut(BATCH).zip(velocities.par_chunks_mut(BATCH));
                 POOL.install(|| {
                     batches.for_each(|(positions, velocities)| steer_all(positions, velocities))
                 });
@@ -146,23 +144,14 @@ fn add_remove(count: u32) -> Box<dyn Case> {
         world,
         move |world, round| {
             for &entity in &entities {
-                world
-                    .entry(entity)
-                    .expect("alive")
-                    .add_component(Extra(round));
+                world.entry(entity).expect("alive").add_component(Extra(round));
             }
             witness::record(|| {
                 let mut added = <(&Id, &Extra)>::query();
-                added
-                    .iter(world)
-                    .map(|(id, extra)| digest_value(id.0, extra.0))
-                    .sum()
+                added.iter(world).map(|(id, extra)| digest_value(id.0, extra.0)).sum()
             });
             for &entity in &entities {
-                world
-                    .entry(entity)
-                    .expect("alive")
-                    .remove_component::<Extra>();
+                world.entry(entity).expect("alive").remove_component::<Extra>();
             }
         },
         checksum,
@@ -218,11 +207,11 @@ fn deferred_churn(count: u32) -> Box<dyn Case> {
 
 fn schedule(count: u32) -> Box<dyn Case> {
     fn bump<const KIND: u32>(step: u32) -> impl Runnable {
-        SystemBuilder::new("bump")
-            .with_query(<&mut Counter<KIND>>::query())
-            .build(move |_, world, _, query| {
+        SystemBuilder::new("bump").with_query(<&mut Counter<KIND>>::query()).build(
+            move |_, world, _, query| {
                 query.for_each_mut(world, |counter| counter.0 += step);
-            })
+            },
+        )
     }
 
     let mut world = World::default();

@@ -11,22 +11,10 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use workloads::{Library, THREADS};
 
 pub const PEERS: [Library; 4] = [
-    Library {
-        name: "bevy_ecs",
-        case: bevy::case,
-    },
-    Library {
-        name: "hecs",
-        case: hecs::case,
-    },
-    Library {
-        name: "legion",
-        case: legion::case,
-    },
-    Library {
-        name: "flecs_ecs",
-        case: flecs::case,
-    },
+    Library { name: "bevy_ecs", case: bevy::case },
+    Library { name: "hecs", case: hecs::case },
+    Library { name: "legion", case: legion::case },
+    Library { name: "flecs_ecs", case: flecs::case },
 ];
 
 /// The rows in one task of `steer_par`, where the caller chooses.

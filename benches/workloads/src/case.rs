@@ -28,12 +28,7 @@ pub fn repeating<W: 'static>(
     run: impl FnMut(&mut W, u32) + 'static,
     checksum: fn(&mut W) -> u64,
 ) -> Box<dyn Case> {
-    Box::new(Repeating {
-        run,
-        world,
-        round: 0,
-        checksum,
-    })
+    Box::new(Repeating { run, world, round: 0, checksum })
 }
 
 /// A case that fills a new world each time. Making the empty world and the input, and dropping the
@@ -43,13 +38,7 @@ pub fn filling<W: 'static, I: 'static>(
     fill: impl FnMut(&mut W, I) + 'static,
     checksum: fn(&mut W) -> u64,
 ) -> Box<dyn Case> {
-    Box::new(Filling {
-        empty,
-        fill,
-        world: None,
-        input: None,
-        checksum,
-    })
+    Box::new(Filling { empty, fill, world: None, input: None, checksum })
 }
 
 struct Repeating<W, R> {

@@ -15,16 +15,8 @@ pub fn starting_body(id: u32) -> Body {
 #[inline]
 pub fn churned(id: u32, round: u32) -> Body {
     let (column, row) = ((id % 1024) as f32, (id / 1024) as f32);
-    let position = Vec3 {
-        x: column,
-        y: row,
-        z: round as f32,
-    };
-    let velocity = Vec3 {
-        x: 1.0 + row / 512.0,
-        y: 1.0 + column / 256.0,
-        z: 0.5,
-    };
+    let position = Vec3 { x: column, y: row, z: round as f32 };
+    let velocity = Vec3 { x: 1.0 + row / 512.0, y: 1.0 + column / 256.0, z: 0.5 };
     (position, velocity, id)
 }
 
@@ -47,20 +39,13 @@ pub fn shuffled<T>(mut handles: Vec<T>) -> Vec<T> {
 /// What `random_get` adds up: cheap, but it needs the whole position.
 #[inline(always)]
 pub fn bit_sum(position: &Vec3) -> u64 {
-    [position.x, position.y, position.z]
-        .map(|axis| u64::from(axis.to_bits()))
-        .iter()
-        .sum()
+    [position.x, position.y, position.z].map(|axis| u64::from(axis.to_bits())).iter().sum()
 }
 
 /// A hash of every bit of one entity. It has 40 bits, so the sum over ten million cannot overflow.
 pub fn digest((position, velocity, id): Body) -> u64 {
-    let axes = [position, velocity]
-        .into_iter()
-        .flat_map(|vector| [vector.x, vector.y, vector.z]);
-    axes.fold(mix(id.into()), |hash, axis| {
-        mix(hash ^ u64::from(axis.to_bits()))
-    }) >> 24
+    let axes = [position, velocity].into_iter().flat_map(|vector| [vector.x, vector.y, vector.z]);
+    axes.fold(mix(id.into()), |hash, axis| mix(hash ^ u64::from(axis.to_bits()))) >> 24
 }
 
 /// A hash of a value and of whose it is, with as many bits as [`digest`].

@@ -98,10 +98,7 @@ impl Workload {
 
     /// Whether the target rests on choosing AVX-512 at run time.
     pub fn rests_on_dispatch(self) -> bool {
-        matches!(
-            self,
-            Self::Iter10k | Self::Iter1m | Self::Fragmented | Self::SteerPar
-        )
+        matches!(self, Self::Iter10k | Self::Iter1m | Self::Fragmented | Self::SteerPar)
     }
 
     pub fn plan(self) -> Plan {
@@ -116,10 +113,6 @@ impl Workload {
             Self::SpawnSingle | Self::DeferredTagAll => (5, 1, 1),
             Self::Memory => (1, 1, 1),
         };
-        Plan {
-            turns,
-            samples,
-            runs,
-        }
+        Plan { turns, samples, runs }
     }
 }

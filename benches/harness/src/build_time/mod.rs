@@ -30,16 +30,8 @@ pub(crate) fn measure(libraries: &[String]) -> Result<Vec<Figure>> {
     for twin in TWINS.iter().filter(wanted) {
         let name = twin.library;
         let costs = costs(twin).with_context(|| format!("cannot measure the {name} program"))?;
-        figures.push(Figure::new(
-            format!("{name}: clean debug build"),
-            costs.clean_s,
-            "s",
-        ));
-        figures.push(Figure::new(
-            format!("{name}: rebuild after one edit"),
-            costs.rebuild_s,
-            "s",
-        ));
+        figures.push(Figure::new(format!("{name}: clean debug build"), costs.clean_s, "s"));
+        figures.push(Figure::new(format!("{name}: rebuild after one edit"), costs.rebuild_s, "s"));
         figures.push(Figure::new(
             format!("{name}: debug iteration"),
             costs.visit_ns,
@@ -47,38 +39,24 @@ pub(crate) fn measure(libraries: &[String]) -> Result<Vec<Figure>> {
         ));
         all.push(costs);
     }
-    ensure!(
-        !all.is_empty(),
-        "{NAME} has programs for mass and bevy_ecs only"
-    );
+    ensure!(!all.is_empty(), "{NAME} has programs for mass and bevy_ecs only");
     if let [mass, bevy] = &all[..] {
-        ensure!(
-            mass.checksum == bevy.checksum,
-            "the two programs' checksums differ"
-        );
+        ensure!(mass.checksum == bevy.checksum, "the two programs' checksums differ");
         let ratio = |name, value| Figure::new(format!("mass / bevy_ecs: {name}"), value, "x");
         figures.push(ratio("clean debug build", mass.clean_s / bevy.clean_s).at_most(0.5));
-        figures.push(ratio(
-            "rebuild after one edit",
-            mass.rebuild_s / bevy.rebuild_s,
-        ));
+        figures.push(ratio("rebuild after one edit", mass.rebuild_s / bevy.rebuild_s));
         figures.push(ratio("debug iteration", mass.visit_ns / bevy.visit_ns));
     }
     Ok(figures)
 }
 
 fn costs(twin: &Twin) -> Result<Costs> {
-    let benches = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("..")
-        .canonicalize()?;
+    let benches = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").canonicalize()?;
     let directory = tempfile::tempdir()?;
     let root = directory.path();
     let main = root.join("src/main.rs");
     fs::create_dir(root.join("src"))?;
-    fs::write(
-        root.join("Cargo.toml"),
-        twin.manifest(&benches.with_file_name("mass")),
-    )?;
+    fs::write(root.join("Cargo.toml"), twin.manifest(&benches.with_file_name("mass")))?;
     fs::write(&main, twin.source(0))?;
     // The same versions as the rest of the comparison, downloaded before the clock starts.
     fs::copy(benches.join("Cargo.lock"), root.join("Cargo.lock"))?;
@@ -97,10 +75,7 @@ fn costs(twin: &Twin) -> Result<Costs> {
     }
 
     let output = cargo(root, "run")?;
-    let (visit_ns, checksum) = output
-        .trim()
-        .split_once(' ')
-        .context("it printed no figures")?;
+    let (visit_ns, checksum) = output.trim().split_once(' ').context("it printed no figures")?;
     Ok(Costs {
         clean_s,
         rebuild_s: median(&mut rebuilds),

@@ -65,22 +65,11 @@ impl Twin {
 
     /// Each value of `edit` gives the first processor another body.
     pub(super) fn source(&self, edit: u32) -> String {
-        let Self {
-            prelude,
-            derive,
-            processor,
-            start,
-            add,
-            finish,
-            tick,
-            values,
-            ..
-        } = self;
+        let Self { prelude, derive, processor, start, add, finish, tick, values, .. } = self;
         let fill = |template: &str, n: usize| {
             let factor = if n == 0 { 1 + edit } else { 1 };
-            let text = template
-                .replace("{n}", &n.to_string())
-                .replace("{factor}", &format!("{factor}.5"));
+            let text =
+                template.replace("{n}", &n.to_string()).replace("{factor}", &format!("{factor}.5"));
             text.replace("{next}", &((n + 1) % TYPES).to_string())
         };
         let each = |template: &str| (0..TYPES).map(|n| fill(template, n)).collect::<Vec<_>>();
@@ -94,10 +83,9 @@ impl Twin {
             .collect::<Vec<_>>()
             .join(", ");
         let adds = each(add).join("\n    ");
-        let sums = each(&format!(
-            "for one in {values} {{ checksum += u64::from(one.value.to_bits()); }}"
-        ))
-        .join("\n    ");
+        let sums =
+            each(&format!("for one in {values} {{ checksum += u64::from(one.value.to_bits()); }}"))
+                .join("\n    ");
         format!(
             "{prelude}
 
