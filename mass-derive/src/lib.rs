@@ -39,7 +39,14 @@ fn derive(
 /// | `#[mass(context = A \| B)]` | the type | only worlds with those context names can use it |
 /// | `#[mass(crate = path)]` | the type | the path of `mass`, if the dependency is renamed |
 ///
-/// The last two go with the other kinds of type too.
+/// The last two go with the other kinds of type too, as do the options for snapshots:
+///
+/// | option | meaning |
+/// |---|---|
+/// | `#[mass(name = "..")]` | its name in snapshots; the type's own by default |
+/// | `#[mass(alias = "..")]` | an earlier name that still loads |
+/// | `#[mass(transient)]` | its values are not saved; for fragments, chunk fragments and signals |
+/// | `#[mass(saved)]` | a subsystem is saved, which by default it is not |
 #[proc_macro_derive(Fragment, attributes(mass))]
 pub fn fragment(input: TokenStream) -> TokenStream {
     derive(input, |input, errors| element::derive(Derive::Fragment, input, errors))

@@ -52,7 +52,9 @@ fn reader(name: &str) -> Option<Reader> {
         }
         "crate" | "with" => (|input| input.parse().map(Value::Path), "path"),
         "run_if" => (|input| input.parse().map(Value::Expr), "function"),
-        "phase" | "flags" | "context" => (|input| words(input).map(Value::Words), "Name"),
+        "phase" | "flags" | "context" | "name" | "alias" => {
+            (|input| words(input).map(Value::Words), "Name")
+        }
         _ => return None,
     })
 }
@@ -95,7 +97,7 @@ impl Options {
                         (None, None) => Value::Flag,
                     };
                     if self.has(&text)
-                        && !["before", "after", "after_flush", "add", "remove", "context"]
+                        && !["before", "after", "after_flush", "add", "remove", "context", "alias"]
                             .contains(&text.as_str())
                     {
                         errors.at(&name, format!("`{name}` is given twice; remove one"));

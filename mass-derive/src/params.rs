@@ -40,6 +40,9 @@ pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let lent = lifetimes::renamed(quote!(#arguments), &input.generics, "__item");
+    let types =
+        data.fields.iter().map(|field| lifetimes::renamed(&field.ty, &input.generics, "static"));
+    let locals = quote!(#mass::__saving!(params #chain; #(#types,)*););
     let chain = quote!(<#chain as #private::Param>);
     // The struct fetches and borrows exactly as the tuple of its fields does. Its own `Fetch` keeps
     // the fields' types, which may be private, out of the impl's interface.
@@ -61,6 +64,7 @@ pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             const ACCESS: #private::Access = #chain::ACCESS;
             type Item<'__item> = #name #lent;
             type Fetch = __Fetch #arguments;
+            #locals
 
             #[inline(always)]
             unsafe fn fetch(__cursor: &mut #private::Cursor) -> Self::Fetch {

@@ -96,6 +96,12 @@ pub enum Error {
     /// A type lacks what the call needs of it, such as `Default` or `Clone`.
     #[non_exhaustive]
     Unsuitable { name: String, reason: String },
+    /// A snapshot cannot be made, or cannot be loaded.
+    #[non_exhaustive]
+    Snapshot { message: String },
+    /// A file cannot be read or written.
+    #[non_exhaustive]
+    File { verb: &'static str, path: std::path::PathBuf, source: std::io::Error },
     /// More than one fault, in the order that they arose. `omitted` counts those past the first 64.
     #[non_exhaustive]
     Several { errors: Vec<Error>, omitted: usize },
@@ -171,6 +177,7 @@ impl fmt::Display for Error {
             ),
             Self::InvalidAccess { message }
             | Self::InvalidSetting { message }
+            | Self::Snapshot { message }
             | Self::Name { message } => f.write_str(message),
             Self::MissingSubsystem { processor, subsystem } => write!(
                 f,
@@ -235,6 +242,9 @@ impl fmt::Display for Error {
                 "linking entity {source} to entity {target} by `{relation}` would make a cycle; unlink one of them first"
             ),
             Self::Unsuitable { name, reason } => write!(f, "`{name}` {reason}"),
+            Self::File { verb, path, source } => {
+                write!(f, "cannot {verb} {}: {source}", path.display())
+            }
             Self::Several { errors, omitted } => {
                 write!(f, "{} faults:", errors.len() + omitted)?;
                 errors.iter().try_for_each(|error| write!(f, "\n- {error}"))?;
@@ -251,6 +261,7 @@ impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         match self {
             Self::Failed { source, .. } => Some(&**source),
+            Self::File { source, .. } => Some(source),
             _ => None,
         }
     }

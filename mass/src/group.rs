@@ -118,6 +118,7 @@ impl World {
 
 /// What has happened to an entity in a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum GroupChange {
     /// See [`Entered`].
@@ -191,6 +192,7 @@ impl<S: Signal> Listener for Reporter<S> {
 macro_rules! group_events {
     ($($(#[$doc:meta])* $name:ident: $changes:pat,)*) => {$(
         $(#[$doc])*
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = "", transparent))]
         pub struct $name<F>(GroupChange, PhantomData<fn() -> F>);
 
         impl<F> $name<F> {
@@ -208,6 +210,7 @@ macro_rules! group_events {
 
         impl<F: Filter + 'static> Element for $name<F> {
             type Kind = kind::Signal;
+            crate::__saving!(element);
             const DECLARATION: Declaration = Declaration {
                 generic: true,
                 set_up: Some(|SetUp(world)| match world.matcher::<F>() {
@@ -236,11 +239,15 @@ macro_rules! context_events {
     ($($(#[$doc:meta])* $name:ident: $change:ident,)*) => {$(
         $(#[$doc])*
         #[derive(Debug)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
         #[non_exhaustive]
         pub struct $name;
 
+        crate::__saving!(known $name);
+
         impl Element for $name {
             type Kind = kind::Signal;
+            crate::__saving!(element);
             const DECLARATION: Declaration = Declaration {
                 set_up: Some(|SetUp(world)| Reporter::install(world, Plan::default(), |it| (it == GroupChange::$change).then_some(Self))),
                 ..Declaration::new(stringify!($name), concat!(module_path!(), stringify!($name)))
@@ -259,6 +266,7 @@ context_events! {
 
 /// A signal to nobody, sent when a world first meets a group's filter.
 #[derive(crate::Signal, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct GroupCreated {
     /// The filter's name, such as `With<Health>`.

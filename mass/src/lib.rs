@@ -46,6 +46,7 @@ mod error;
 mod group;
 mod index;
 mod meta;
+mod probing;
 mod processor;
 mod query;
 mod random;
@@ -54,6 +55,8 @@ mod relation;
 mod requirement;
 mod schedule;
 mod signal;
+#[cfg(feature = "serde")]
+mod snapshot;
 mod storage;
 mod time;
 mod unwind;
@@ -91,6 +94,8 @@ pub use schedule::{
     Edge, FixedStep, Frame, Graph, Phase, Plugin, Reason, Simulation, SimulationBuilder,
 };
 pub use signal::{Received, SignalReader, Signals};
+#[cfg(feature = "serde")]
+pub use snapshot::{Checkpoint, SnapshotFormat, Transient};
 pub use storage::Bundle;
 pub use time::Time;
 pub use workers::Simd;
@@ -117,12 +122,14 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::index::{declare_index, declare_unique, find_all, find_one};
-    pub use crate::meta::{Declaration, Fallback, Probe, kind, tag_field};
+    pub use crate::meta::{Declaration, Fallback, Probe, Saving, kind, tag_field};
     pub use crate::processor::{
         Definition, Event, Label, Options, Parameter, Registration, Signature,
     };
     pub use crate::query::{Cursor, Param};
     pub use crate::requirement::{Access, Verdict, check};
+    #[cfg(feature = "serde")]
+    pub use crate::snapshot::{Keep, KeepFallback, Keeping, Known};
     pub use crate::storage::{Part, field_parts};
 }
 

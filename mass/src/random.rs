@@ -24,6 +24,7 @@ use crate::{Entity, World};
 /// }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Random(u64);
 
 /// Where the streams of one frame come from: a parameter for a processor that does not run once per

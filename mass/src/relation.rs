@@ -3,7 +3,7 @@
 //! Links live in a table by slot, beside the chunks, so linking moves no data. The sources of one
 //! target are a doubly linked list, so each link and unlink takes constant time.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::error::BoxedError;
 use crate::meta::short_name;
-use crate::processor::world_param;
+use crate::processor::{Run, State, WorldState, world_param};
 use crate::requirement::{Access, Usage};
 use crate::storage::{Slots, Storage};
 use crate::world::{Change, Held, Interest, Listener, Role, Step};
@@ -38,6 +38,9 @@ pub trait Relation: 'static {
     /// Whether destroying a target destroys its sources, theirs, and so on. They go right after it,
     /// with their links cut. Otherwise they are only unlinked.
     const CASCADE: bool = false;
+
+    /// Its name in snapshots, if not that of the type.
+    const NAME: Option<&'static str> = None;
 }
 
 /// The relation of a child to its parent. Destroying a parent destroys its descendants.
@@ -71,7 +74,47 @@ struct Node {
     next: Cell,
 }
 
-struct Nodes<R>(Vec<Node>, PhantomData<fn() -> R>);
+pub(crate) struct LinkTable {
+    id: TypeId,
+    pub name: String,
+    cascade: bool,
+    /// By slot.
+    nodes: Vec<Node>,
+}
+
+impl LinkTable {
+    fn links<'w, R>(&'w self, slots: &'w Slots) -> Links<'w, R> {
+        Links { nodes: &self.nodes, slots, relation: PhantomData }
+    }
+
+    /// Each source with its target; the sources of one target in the order of linking.
+    #[cfg(feature = "serde")]
+    pub fn pairs(&self, slots: &Slots) -> Vec<(Entity, Entity)> {
+        let links = self.links::<()>(slots);
+        let targets = self.nodes.iter().filter_map(|node| links.target(node.first_source.get()?));
+        targets
+            .flat_map(|target| links.sources(target).map(move |source| (source, target)))
+            .collect()
+    }
+}
+
+/// Sorted by name, so that the order of cascades does not depend on which was used first.
+#[derive(Default)]
+struct LinkTables(Vec<LinkTable>);
+
+/// Makes the relation known to each world that its processor runs in.
+struct Registering<R>(PhantomData<fn() -> R>);
+
+impl<R: Relation> State for Registering<R> {
+    fn attach(&mut self, world: &mut World) {
+        world.register_relation::<R>();
+    }
+
+    unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe { WorldState.prepare(run) }
+    }
+}
 
 /// The links of the relation `R`: a parameter, or the result of [`World::links`]. Links change only
 /// at a flush, so the parameter conflicts with nothing.
@@ -100,7 +143,7 @@ impl<R> fmt::Debug for Links<'_, R> {
 #[mass(thread_safe_read)]
 struct Relations;
 
-world_param!([R: Relation] Links<'_, R> => Links<'a, R>, "`Links`", true, Access::Uses(TypeInfo::of::<Relations>(), Usage::Read), World::links);
+world_param!([R: Relation] Links<'_, R> => Links<'a, R>, "`Links`", true, Access::Uses(TypeInfo::of::<Relations>(), Usage::Read), World::links, Registering::<R>(PhantomData));
 
 impl<'w, R> Links<'w, R> {
     fn node(self, entity: Entity) -> Option<&'w Node> {
@@ -158,25 +201,28 @@ impl<'w, R> Links<'w, R> {
 }
 
 /// Cuts the links of entities that are destroyed.
-struct Undertaker<R>(PhantomData<fn() -> R>);
+struct Undertaker;
 
-impl<R: Relation> Listener for Undertaker<R> {
+impl Listener for Undertaker {
     fn interest(&self, _: &Storage, step: Step) -> Interest {
         Interest { before: step.edge.is_none(), after: false }
     }
 
     fn before(&self, world: Held<'_>, change: Change<'_>) {
-        let links = world.links::<R>();
-        for entity in change.entities(&world.storage) {
+        let tables = world.link_tables().iter().filter(|table| !table.nodes.is_empty());
+        for (table, entity) in
+            tables.flat_map(|table| change.entities(&world.storage).map(move |it| (table, it)))
+        {
+            let links = table.links::<()>(&world.storage.slots);
             links.cut(entity);
-            if R::CASCADE && links.sources(entity).next().is_some() {
+            if table.cascade && links.sources(entity).next().is_some() {
                 world.deferred.despawn(links.descendants(entity));
             }
             // Depth first without a stack: go down to a leaf, cut it, and go back up.
             let mut at = entity;
             loop {
                 match links.sources(at).next() {
-                    Some(source) if R::CASCADE => at = source,
+                    Some(source) if table.cascade => at = source,
                     Some(source) => _ = links.cut(source),
                     None => match links.cut(at) {
                         Some(target) => at = target,
@@ -189,9 +235,63 @@ impl<R: Relation> Listener for Undertaker<R> {
 }
 
 impl World {
+    pub(crate) fn link_tables(&self) -> &[LinkTable] {
+        self.extension::<LinkTables>().map_or(&[], |tables| &tables.0)
+    }
+
+    fn link_table<R: Relation>(&mut self) -> &mut LinkTable {
+        let LinkTables(tables) = self.extension_or(|world| {
+            world.listeners.add(Role::Bookkeeping, Arc::new(Undertaker));
+            LinkTables::default()
+        });
+        let at =
+            tables.iter().position(|table| table.id == TypeId::of::<R>()).unwrap_or_else(|| {
+                let name = R::NAME.map_or_else(|| short_name(type_name::<R>()), str::to_owned);
+                let at = tables.partition_point(|table| table.name <= name);
+                tables.insert(
+                    at,
+                    LinkTable {
+                        id: TypeId::of::<R>(),
+                        name,
+                        cascade: R::CASCADE,
+                        nodes: Vec::new(),
+                    },
+                );
+                at
+            });
+        &mut tables[at]
+    }
+
+    /// Makes the world know a relation before any link has it, so that a snapshot with such links
+    /// can be loaded. A processor's `Links` parameter does so too, and [`ChildOf`] needs neither.
+    pub fn register_relation<R: Relation>(&mut self) {
+        self.link_table::<R>();
+    }
+
+    /// Gives the tables at these positions these links between living entities, and the others none.
+    #[cfg(feature = "serde")]
+    pub(crate) fn replace_links<'a>(
+        &mut self,
+        links: impl Iterator<Item = (usize, &'a [(Entity, Entity)])>,
+    ) {
+        if self.link_tables().is_empty() {
+            return;
+        }
+        let mut tables = std::mem::take(&mut self.extension_or(|_| LinkTables::default()).0);
+        tables.iter_mut().for_each(|table| table.nodes.clear());
+        for (at, pairs) in links {
+            tables[at].nodes.resize_with(self.storage.slots.extent(), Node::default);
+            pairs.iter().for_each(|&(source, target)| {
+                tables[at].links::<()>(&self.storage.slots).tie(source, target)
+            });
+        }
+        self.extension_or(|_| LinkTables::default()).0 = tables;
+    }
+
     /// The links of the relation `R`.
     pub fn links<R: Relation>(&self) -> Links<'_, R> {
-        let nodes = self.extension::<Nodes<R>>().map_or(&[][..], |nodes| &nodes.0);
+        let table = self.link_tables().iter().find(|table| table.id == TypeId::of::<R>());
+        let nodes = table.map_or(&[][..], |table| &table.nodes);
         Links { nodes, slots: &self.storage.slots, relation: PhantomData }
     }
 
@@ -220,11 +320,7 @@ impl World {
             return Ok(());
         }
         let extent = self.storage.slots.extent();
-        let nodes = self.extension_or(|world| {
-            world.listeners.add(Role::Bookkeeping, Arc::new(Undertaker::<R>(PhantomData)));
-            Nodes::<R>(Vec::new(), PhantomData)
-        });
-        nodes.0.resize_with(extent, Node::default);
+        self.link_table::<R>().nodes.resize_with(extent, Node::default);
         self.links::<R>().cut(source);
         self.links::<R>().tie(source, target);
         Ok(())

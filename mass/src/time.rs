@@ -29,6 +29,12 @@ impl Time {
         self.frame
     }
 
+    #[cfg(feature = "serde")]
+    pub(crate) fn at(dt: f32, elapsed: f64, frame: u64) -> Option<Self> {
+        let sound = |seconds: f64| seconds.is_finite() && seconds >= 0.0;
+        (sound(dt.into()) && sound(elapsed)).then_some(Self { dt, elapsed, frame })
+    }
+
     pub(crate) fn check_seconds(what: &'static str, seconds: f32) -> Result<(), Error> {
         if seconds.is_finite() && seconds >= 0.0 {
             Ok(())

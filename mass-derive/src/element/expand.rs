@@ -44,6 +44,14 @@ pub fn generics(element: &Element<'_>) -> Generics {
     generics
 }
 
+fn saving(element: &Element<'_>) -> TokenStream {
+    let (mass, options) = (&element.mass, &element.options);
+    let (aliases, transient, saved) =
+        (options.words("alias"), options.has("transient"), options.has("saved"));
+    let name = options.words("name").first().map_or(quote!(None), |name| quote!(Some(#name)));
+    quote!(#mass::__private::Saving { name: ::core::option::Option::#name, aliases: &[#(#aliases),*], transient: #transient, opted_in: #saved })
+}
+
 fn declaration(element: &Element<'_>) -> TokenStream {
     let (mass, generic, name) =
         (&element.mass, element.is_generic(), element.input.ident.unraw().to_string());
@@ -59,6 +67,7 @@ fn declaration(element: &Element<'_>) -> TokenStream {
         }
     }
     let (contexts, indexes) = (element.options.words("context"), index::declaration(element));
+    let saving = saving(element);
     let site = quote!(
         ::core::concat!(::core::module_path!(), "::", #name, ":", ::core::line!(), ":", ::core::column!())
     );
@@ -68,6 +77,7 @@ fn declaration(element: &Element<'_>) -> TokenStream {
             generic: #generic,
             fields: const { &[#(#fields),*] },
             contexts: &[#(#contexts),*],
+            saving: #saving,
             #indexes
             ..#mass::__private::Declaration::new(#name, #site)
         }
@@ -112,10 +122,13 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
     let kind = Ident::new(kind(element).0, at_name);
     let (option, probe) =
         (quote!(::core::option::Option), quote!(#mass::__private::Probe::<Self>::NEW));
+    let known = (!element.is_generic()).then(|| quote!(#mass::__saving!(known #name);));
     let alias = quote_spanned!(at_name=> __kind::#kind);
     quote! {
         #[allow(unused_imports)]
         use #mass::__private::{Fallback as _, kind as __kind};
+
+        #known
 
         #[automatically_derived]
         impl #parameters #mass::Element for #name #arguments #bounds {
@@ -123,6 +136,7 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
             const DECLARATION: #mass::__private::Declaration = #declaration;
 
             #field_functions
+            #mass::__saving!(element);
 
             #[inline]
             fn __debug(&self) -> #option<&dyn ::core::fmt::Debug> {

@@ -26,27 +26,38 @@ impl Derive {
         match self {
             Self::Fragment => (
                 "a fragment",
-                &["unique", "context", "crate"],
+                &["unique", "transient", "name", "alias", "context", "crate"],
                 &["index", "primary_index", "skip", "with"],
             ),
-            Self::Tag => ("a tag", &["context", "crate"], &[]),
+            Self::Tag => ("a tag", &["name", "alias", "context", "crate"], &[]),
             Self::SharedFragment => (
                 "a shared fragment",
-                &["const", "key", "context", "crate"],
+                &["const", "key", "name", "alias", "context", "crate"],
                 &["key", "skip", "with"],
             ),
             Self::SharedKey => (
                 "a key",
-                &["key", "unique", "context", "crate"],
+                &["key", "unique", "transient", "name", "alias", "context", "crate"],
                 &["key", "skip", "with", "index", "primary_index"],
             ),
-            Self::ChunkFragment => ("a chunk fragment", &["context", "crate"], &[]),
+            Self::ChunkFragment => {
+                ("a chunk fragment", &["transient", "name", "alias", "context", "crate"], &[])
+            }
             Self::Subsystem => (
                 "a subsystem",
-                &["thread_safe_read", "thread_safe_write", "game_thread", "context", "crate"],
+                &[
+                    "thread_safe_read",
+                    "thread_safe_write",
+                    "game_thread",
+                    "saved",
+                    "name",
+                    "alias",
+                    "context",
+                    "crate",
+                ],
                 &[],
             ),
-            Self::Signal => ("a signal", &["context", "crate"], &[]),
+            Self::Signal => ("a signal", &["transient", "name", "alias", "context", "crate"], &[]),
         }
     }
 }

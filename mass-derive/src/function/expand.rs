@@ -66,7 +66,7 @@ impl Generics {
     }
 }
 
-fn options(function: &Function) -> TokenStream {
+fn options(function: &Function, callable: bool) -> TokenStream {
     let (options, modes) = (&function.options, &function.modes);
     let (mass, mut fields) = (options.mass(), options.order());
     fields.extend(function.phase.iter().map(|phase| quote!(phase: #mass::Phase::#phase,)));
@@ -78,6 +78,16 @@ fn options(function: &Function) -> TokenStream {
     let (game_thread, parallel) =
         (options.has("game_thread"), options.has("parallel") && !options.has("game_thread"));
 
+    let locals = function
+        .parameters()
+        .filter(|it| callable && !matches!(*it.ty, syn::Type::Reference(_)))
+        .map(|parameter| {
+            let (cfgs, ty) = (
+                cfgs(parameter),
+                lifetimes::renamed(&parameter.ty, &function.signature.generics, "static"),
+            );
+            quote!(#cfgs #ty)
+        });
     let event = quote!(#mass::__private::Event);
     let mut events: Vec<TokenStream> = Vec::new();
     events.extend(options.types("add").into_iter().map(|ty| quote!(#event::add::<#ty>())));
@@ -95,6 +105,7 @@ fn options(function: &Function) -> TokenStream {
                 game_thread: #game_thread,
                 modes: &[#(#mass::NetMode::#modes),*],
                 events: &[#(#events),*],
+                locals: #mass::__saving!(locals #(#locals,)*),
                 #fields
                 ..#mass::__private::Options::DEFAULT
             }
@@ -104,7 +115,7 @@ fn options(function: &Function) -> TokenStream {
 
 fn definition(function: &Function, generics: &Generics, callable: bool) -> TokenStream {
     let (mass, name, options) =
-        (function.options.mass(), &function.signature.ident, options(function));
+        (function.options.mass(), &function.signature.ident, options(function, callable));
     let (mut adds, mut takes, mut arguments, mut names) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (nth, parameter) in function.parameters().enumerate().filter(|_| callable) {

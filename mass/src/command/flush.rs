@@ -41,6 +41,11 @@ impl Deferred {
         }
     }
 
+    #[cfg(feature = "serde")]
+    pub fn discard(&mut self) -> FirstPanic {
+        lock_mut(&mut self.answers).commands.discard()
+    }
+
     /// These count towards no limit of rounds, since the entities run out.
     pub fn despawn(&self, entities: impl Iterator<Item = Entity>) {
         lock(&self.answers).commands.despawns.extend(entities);

@@ -206,6 +206,16 @@ impl<T: Fragment> Watcher for Keeper<T> {
         }
     }
 
+    #[cfg(feature = "serde")]
+    fn reload(&self) {
+        let Tables { all, seen, noted } = &mut *self.write();
+        // Every chunk now counts as written, so the next look-up fills the tables again.
+        *seen = 0;
+        self.will_write();
+        noted.clear();
+        all.iter_mut().for_each(|(_, table)| table.clear());
+    }
+
     fn is_strict(&self) -> bool {
         self.strict.load(Relaxed)
     }

@@ -66,7 +66,7 @@ impl<T> Debug for Index<'_, T> {
 }
 
 impl<T: Fragment> Index<'_, T> {
-    /// The entity whose computed key is `key`: the holder of a primary key, or else any one of them.
+    /// The entity whose computed key is `key`: the holder of a primary key, or else the lowest handle.
     ///
     /// # Panics
     /// If no index of `T` with keys of type `K` has been added.

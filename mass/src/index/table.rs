@@ -45,6 +45,8 @@ pub(super) trait AnyTable<T>: Any + Send + Sync {
     /// [`commit`](Self::commit), so that two entities can swap.
     fn compare(&mut self, slots: &Slots, entities: &[Entity], values: &[T]);
     fn commit(&mut self);
+    #[cfg(feature = "serde")]
+    fn clear(&mut self);
     fn forget(&mut self, slots: &Slots, entity: Entity);
     fn admit(&self, arrivals: &mut dyn Iterator<Item = (Option<Entity>, &T)>) -> Result<(), Error>;
     /// Reports each primary key that has come to be repeated and still is.
@@ -67,12 +69,13 @@ impl<T, K: IndexKey> Table<T, K> {
         self.refusal.is_some()
     }
 
-    /// The holder that has had the key longest, or after it has left the lowest handle.
+    /// The holder of a primary key, and else the lowest handle.
     pub fn first<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<Entity>
     where
         K: Borrow<Q>,
     {
-        self.holders.get(key).map(|holders| holders.first)
+        let Holders { first, rest } = self.holders.get(key)?;
+        Some(*rest.first().filter(|_| !self.is_primary()).map_or(first, |other| other.min(first)))
     }
 
     /// Sorted by handle.
@@ -120,6 +123,13 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
                 self.arriving.push((entity, slot));
             }
         }
+    }
+
+    #[cfg(feature = "serde")]
+    fn clear(&mut self) {
+        self.arriving.clear();
+        self.suspects.clear();
+        let _old = (std::mem::take(&mut self.holders), std::mem::take(&mut self.shadow));
     }
 
     fn commit(&mut self) {

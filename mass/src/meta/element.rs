@@ -41,6 +41,12 @@ pub trait Element: Sized + 'static {
         None
     }
 
+    #[cfg(feature = "serde")]
+    #[doc(hidden)]
+    fn __keep() -> crate::snapshot::Keep<Self> {
+        crate::snapshot::Keep::NOTHING
+    }
+
     #[doc(hidden)]
     fn __clone() -> Option<fn(&Self) -> Self> {
         None

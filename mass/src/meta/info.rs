@@ -118,6 +118,17 @@ impl FieldInfo {
     }
 }
 
+/// What a derive says about its type's place in snapshots.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Saving {
+    pub name: Option<&'static str>,
+    pub aliases: &'static [&'static str],
+    pub transient: bool,
+    /// For a subsystem, whether it is saved at all.
+    pub opted_in: bool,
+}
+
 /// What a derive says about its type. Safety never rests on any of it.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
@@ -131,6 +142,7 @@ pub struct Declaration {
     pub contexts: &'static [&'static str],
     /// Whether it has a primary index, so that the order of its writers decides who holds a key.
     pub has_primary: bool,
+    pub saving: Saving,
     /// Runs when a world first meets the type.
     pub set_up: Option<fn(&mut crate::world::SetUp<'_>)>,
 }
@@ -152,6 +164,7 @@ impl Declaration {
             fields: &[],
             contexts: &[],
             has_primary: false,
+            saving: Saving { name: None, aliases: &[], transient: false, opted_in: false },
             set_up: None,
         }
     }
@@ -268,6 +281,11 @@ impl Debug for TypeInfo {
 /// the result is, and every `out` to aligned room for one.
 pub(crate) trait Erased: Sync {
     unsafe fn write_key(&self, value: *const u8, key: &mut KeyWriter);
+    #[cfg(feature = "serde")]
+    fn keeping(&self) -> crate::snapshot::Keeping;
+    /// Moves the value into a box.
+    #[cfg(feature = "serde")]
+    unsafe fn boxed(&self, value: *const u8) -> Box<dyn Any>;
     fn has_default(&self) -> bool;
     /// Panics unless [`has_default`](Self::has_default).
     unsafe fn write_default(&self, out: *mut u8);
@@ -301,6 +319,21 @@ impl<T: Element> Erased for Of<T> {
         if let Some(write) = <T::Kind as KindOf<T>>::WRITE_KEY {
             // SAFETY: the trait's contract.
             write(unsafe { &*value.cast() }, key);
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    fn keeping(&self) -> crate::snapshot::Keeping {
+        T::__keep().erase()
+    }
+
+    #[cfg(feature = "serde")]
+    unsafe fn boxed(&self, value: *const u8) -> Box<dyn Any> {
+        let mut boxed = Box::<T>::new_uninit();
+        // SAFETY: the trait's contract, and the caller gives the value up.
+        unsafe {
+            boxed.as_mut_ptr().copy_from_nonoverlapping(value.cast(), 1);
+            boxed.assume_init()
         }
     }
 

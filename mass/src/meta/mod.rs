@@ -9,7 +9,7 @@ mod type_map;
 pub use element::{
     ChunkFragment, Element, Fragment, SharedFragment, Signal, Subsystem, Tag, kind, tag_field,
 };
-pub use info::{Declaration, FieldInfo, Kind, ThreadSafety, TypeInfo};
+pub use info::{Declaration, FieldInfo, Kind, Saving, ThreadSafety, TypeInfo};
 pub use key::{KeyWriter, SharedKey};
 pub use probe::{Fallback, Probe};
 

@@ -4,6 +4,7 @@ use std::any::{TypeId, type_name};
 
 use super::signature::Kernel;
 use crate::meta::short_name;
+use crate::probing::Locals;
 use crate::requirement::{Requirements, Setting, Verdict};
 use crate::signal::Trigger;
 use crate::storage::{Bundle, Part, parts_of};
@@ -122,6 +123,7 @@ pub struct Options {
     pub run_if: Option<fn(&World) -> bool>,
     /// Empty unless it is an observer.
     pub events: &'static [Event],
+    pub locals: Locals,
 }
 
 #[allow(missing_docs)]
@@ -137,6 +139,7 @@ impl Options {
         modes: &[],
         run_if: None,
         events: &[],
+        locals: crate::__saving!(locals),
     };
 
     pub(crate) fn runs_in(&self, mode: NetMode) -> bool {
@@ -153,6 +156,9 @@ pub struct Definition {
     pub(crate) options: Options,
     pub(super) trigger: Option<Trigger>,
     pub(super) kernel: Kernel,
+    /// Those inside parameter structs.
+    #[cfg(feature = "serde")]
+    pub(crate) locals: Locals,
 }
 
 #[allow(missing_docs)]

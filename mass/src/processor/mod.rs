@@ -8,6 +8,8 @@ mod observer;
 mod params;
 mod run;
 mod runner;
+#[cfg(feature = "serde")]
+mod saved;
 mod signature;
 mod state;
 
@@ -19,4 +21,6 @@ pub use params::{Concurrent, Local};
 pub use signature::{Parameter, Signature};
 
 pub(crate) use runner::{Run, Runner};
+#[cfg(feature = "serde")]
+pub(crate) use saved::Kept;
 pub(crate) use state::{State, WorldState, world_param};

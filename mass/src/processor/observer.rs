@@ -9,8 +9,8 @@ use crate::unwind::{FirstPanic, lock};
 use crate::world::{Change, Held, Interest, Listener, Role, Step};
 use crate::{Error, World};
 
-struct Observing {
-    runner: Mutex<Runner>,
+pub(super) struct Observing {
+    pub runner: Mutex<Runner>,
     added: Vec<ElementId>,
     removed: Vec<ElementId>,
     spawn: bool,
@@ -57,7 +57,7 @@ impl Listener for Observing {
 
 /// The observers that a world has.
 #[derive(Default)]
-struct Installed(Mutex<Vec<TypeId>>);
+pub(super) struct Installed(pub Vec<(TypeId, Arc<Observing>)>);
 
 impl World {
     /// Installs an observer, unless the world has it already. If it cannot be installed, that is
@@ -77,7 +77,12 @@ impl World {
     }
 
     pub(crate) fn install(&mut self, definition: &'static Definition) -> Result<(), Error> {
-        if lock(&self.extension_or(|_| Installed::default()).0).contains(&definition.label.id) {
+        if self
+            .extension_or(|_| Installed::default())
+            .0
+            .iter()
+            .any(|(id, _)| *id == definition.label.id)
+        {
             return Ok(());
         }
         let mut runner = Runner::new(definition)?;
@@ -105,9 +110,9 @@ impl World {
         }
         runner.attach(self)?;
         let runner = Mutex::new(runner);
-        self.listeners
-            .add(Role::Observer, Arc::new(Observing { runner, added, removed, spawn, despawn }));
-        lock(&self.extension_or(|_| Installed::default()).0).push(definition.label.id);
+        let observer = Arc::new(Observing { runner, added, removed, spawn, despawn });
+        self.listeners.add(Role::Observer, observer.clone());
+        self.extension_or(|_| Installed::default()).0.push((definition.label.id, observer));
         Ok(())
     }
 }

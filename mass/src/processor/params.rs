@@ -83,7 +83,12 @@ impl<T: fmt::Debug> fmt::Debug for Local<'_, T> {
 
 struct LocalState<T>(T);
 
-impl<T: Send> State for LocalState<T> {
+impl<T: Default + Send + 'static> State for LocalState<T> {
+    #[cfg(feature = "serde")]
+    fn kept(&mut self) -> Option<crate::processor::Kept> {
+        Some(super::Kept::local(&mut self.0))
+    }
+
     unsafe fn prepare(&mut self, _: &Run<'_>) -> *mut u8 {
         (&raw mut self.0).cast()
     }

@@ -8,7 +8,7 @@ use crate::{Error, World};
 
 /// The runners that `run` has made, so that their state lasts from call to call.
 #[derive(Default)]
-struct Kept(Mutex<Vec<Runner>>);
+pub(super) struct Kept(pub Mutex<Vec<Runner>>);
 
 impl World {
     /// Runs one processor as a frame of its own, and flushes; for tests and tools.

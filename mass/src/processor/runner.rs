@@ -366,6 +366,28 @@ impl Runner {
     }
 }
 
+#[cfg(feature = "serde")]
+impl Runner {
+    /// Its state, in the order of its parameters; only the `Local`s if it is attached elsewhere.
+    pub fn kept(&mut self, world: &World) -> Vec<super::Kept> {
+        let states = self
+            .globals
+            .iter_mut()
+            .filter_map(|it| if let Global::State(state) = it { state.kept() } else { None });
+        let all = states.chain(self.inbox.as_mut().and_then(|inbox| inbox.kept()));
+        all.filter(|kept| self.world == world.id() || matches!(kept, super::Kept::Local { .. }))
+            .collect()
+    }
+
+    pub fn last_run_in(&self, world: &World) -> Tick {
+        if self.world == world.id() { self.since } else { 0 }
+    }
+
+    pub fn set_last_run(&mut self, tick: Tick) {
+        self.since = tick;
+    }
+}
+
 /// The first row that has each distinct combination of the plan's values, in the order of the walk.
 fn one_row_of_each_value(plan: &Plan, walk: Walk<'_>, spans: &mut Vec<Span>) {
     let values = |span: &Span| plan.addresses(span.entry as usize);

@@ -106,6 +106,8 @@ impl<P: Param> Signature<P> {
             options,
             trigger: self.trigger,
             kernel: kernel::<P, R, F>,
+            #[cfg(feature = "serde")]
+            locals: P::locals,
         }
     }
 }

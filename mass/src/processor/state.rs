@@ -7,6 +7,12 @@ use crate::World;
 use crate::query::{Plan, View};
 
 pub(crate) trait State: Send {
+    /// What a snapshot must hold of it.
+    #[cfg(feature = "serde")]
+    fn kept(&mut self) -> Option<crate::processor::Kept> {
+        None
+    }
+
     /// Precedes the first run in each world.
     fn attach(&mut self, _world: &mut World) {}
 

@@ -79,6 +79,10 @@ pub unsafe trait Param {
     type Item<'a>;
     type Fetch: Copy;
 
+    /// Reports the abilities of the `Local`s inside a parameter struct.
+    #[cfg(feature = "serde")]
+    fn locals(_visit: &mut dyn FnMut(crate::snapshot::Keeping)) {}
+
     /// # Safety
     /// The cursor was bound for `ACCESS`, which has passed the rules.
     unsafe fn fetch(cursor: &mut Cursor) -> Self::Fetch;
@@ -96,6 +100,11 @@ macro_rules! tuple_param {
             const ACCESS: Access = Access::All(&[$($T::ACCESS),*]);
             type Item<'a> = ($($T::Item<'a>,)*);
             type Fetch = ($($T::Fetch,)*);
+
+            #[cfg(feature = "serde")]
+            fn locals(_visit: &mut dyn FnMut(crate::snapshot::Keeping)) {
+                $($T::locals(_visit);)*
+            }
 
             #[inline(always)]
             unsafe fn fetch(_cursor: &mut Cursor) -> Self::Fetch {

@@ -28,6 +28,7 @@ pub(crate) struct Plan {
     looks_up: bool,
 
     epoch: u64,
+    generation: u64,
     archetypes_seen: usize,
     archetypes: Vec<ArchetypeId>,
     /// The entries: every chunk of those archetypes, in order.
@@ -137,6 +138,9 @@ impl Plan {
     }
 
     fn match_new_archetypes(&mut self, storage: &Storage) {
+        if std::mem::replace(&mut self.generation, storage.generation) != storage.generation {
+            self.reset();
+        }
         if self.archetypes_seen == storage.archetypes().len() {
             return;
         }

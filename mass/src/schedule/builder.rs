@@ -266,8 +266,7 @@ impl SimulationBuilder {
         let mut schedule = Schedule::default();
         (schedule.roster, schedule.timed, schedule.mode) = (self.roster, self.timings, self.mode);
         schedule.workers = (unless(self.serial_graph), unless(self.serial_chunks));
-        for definition in self.startup.into_iter().rev().filter(|it| it.options.runs_in(self.mode))
-        {
+        for definition in self.startup.into_iter().filter(|it| it.options.runs_in(self.mode)) {
             let mut runner = Runner::new(definition)?;
             runner.attach(&mut world)?;
             schedule.startup.push(runner.into());

@@ -52,13 +52,14 @@ struct Segment {
 }
 
 #[derive(Default)]
-pub(super) struct Schedule {
-    pub roster: Roster,
-    pub graph: Graph,
+pub(crate) struct Schedule {
+    pub(super) roster: Roster,
+    pub(super) graph: Graph,
     /// In the order of the graph.
-    pub nodes: Vec<Mutex<Node>>,
-    /// Those that have yet to run, last first.
+    pub(super) nodes: Vec<Mutex<Node>>,
     pub startup: Vec<Mutex<Runner>>,
+    /// How many of those have run.
+    pub started: usize,
     segments: [Vec<Segment>; 6],
     /// For the graph, and for the loops inside processors.
     pub workers: (Workers, Workers),
@@ -152,7 +153,7 @@ impl Schedule {
 
     /// Safe code can put another world in the place of the one that the simulation was built with.
     #[inline]
-    fn attach(&mut self, world: &mut World) -> Result<(), Error> {
+    pub fn attach(&mut self, world: &mut World) -> Result<(), Error> {
         if self.world != world.id() {
             self.world = 0;
             self.nodes.iter_mut().try_for_each(|node| lock_mut(node).runner.attach(world))?;
@@ -164,13 +165,27 @@ impl Schedule {
     }
 
     pub fn start_up(&mut self, world: &mut World) {
-        while let Some(mut runner) = self.startup.pop() {
-            let runner = lock_mut(&mut runner);
-            match self.attach(world).and_then(|()| runner.attach(world)) {
+        while self.started < self.startup.len() {
+            self.started += 1;
+            let attached = self.attach(world);
+            let runner = lock_mut(&mut self.startup[self.started - 1]);
+            match attached.and_then(|()| runner.attach(world)) {
                 Ok(()) => world.run_and_flush(runner),
                 Err(error) => world.report(error),
             }
         }
+    }
+
+    /// Visits each processor and its switch.
+    #[cfg(feature = "serde")]
+    pub fn each_runner(
+        &self,
+        visit: &mut dyn FnMut(&mut Runner, &mut bool) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.nodes.iter().try_for_each(|node| {
+            let Node { runner, enabled, .. } = &mut *crate::unwind::lock(node);
+            visit(runner, enabled)
+        })
     }
 
     /// Faults go to the world. After a panic no processor has commands left.

@@ -13,8 +13,8 @@ use crate::{Error, World};
 
 /// A world, the processors that run on it, and their threads.
 pub struct Simulation {
-    pub(super) world: World,
-    pub(super) schedule: Schedule,
+    pub(crate) world: World,
+    pub(crate) schedule: Schedule,
     pub(super) workers: Workers,
 }
 

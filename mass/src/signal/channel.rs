@@ -16,13 +16,13 @@ use crate::storage::Slots;
 use crate::unwind::{lock, lock_mut};
 
 /// How many signals of its log a receiver has read. The log forgets one that only it still holds.
-pub(super) type Cursor = Arc<AtomicU64>;
+pub(crate) type Cursor = Arc<AtomicU64>;
 
-struct Delayed<S> {
-    due: f64,
+pub(super) struct Delayed<S> {
+    pub due: f64,
     nth: u64,
-    target: Option<Entity>,
-    value: S,
+    pub target: Option<Entity>,
+    pub value: S,
 }
 
 impl<S> Ord for Delayed<S> {
@@ -50,11 +50,11 @@ pub(crate) struct Log<S> {
     pub(super) targets: Vec<Option<Entity>>,
     pub(super) values: Vec<S>,
     /// How many signals have been dropped from the front.
-    dropped: u64,
+    pub(super) dropped: u64,
     /// How many had been sent when the last frame ended.
-    old: u64,
-    cursors: Vec<Cursor>,
-    delayed: BinaryHeap<Delayed<S>>,
+    pub(super) old: u64,
+    pub(super) cursors: Vec<Cursor>,
+    pub(super) delayed: BinaryHeap<Delayed<S>>,
     delayed_ever: u64,
 }
 
@@ -69,7 +69,7 @@ impl<S> Log<S> {
         self.delayed_ever += 1;
     }
 
-    fn sent(&self) -> u64 {
+    pub(super) fn sent(&self) -> u64 {
         self.dropped + self.targets.len() as u64
     }
 
@@ -99,13 +99,20 @@ impl<S> Log<S> {
     }
 }
 
-trait Channel: Any + Send + Sync {
+pub(super) trait Channel: Any + Send + Sync {
+    #[cfg(feature = "serde")]
+    fn saved(&self) -> &dyn super::saved::SavedLog;
     /// Returns how many were skipped.
     fn release_due(&mut self, now: f64, slots: &Slots) -> u64;
     fn end_frame(&mut self);
 }
 
 impl<S: Signal> Channel for Mutex<Log<S>> {
+    #[cfg(feature = "serde")]
+    fn saved(&self) -> &dyn super::saved::SavedLog {
+        self
+    }
+
     fn release_due(&mut self, now: f64, slots: &Slots) -> u64 {
         let (log, mut skipped) = (lock_mut(self), 0);
         while log.delayed.peek().is_some_and(|next| next.due <= now) {
@@ -129,8 +136,8 @@ impl<S: Signal> Channel for Mutex<Log<S>> {
 
 #[derive(Default)]
 pub(crate) struct Channels {
-    channels: Vec<Box<dyn Channel>>,
-    places: TypeMap<usize>,
+    pub(super) channels: Vec<Box<dyn Channel>>,
+    pub(super) places: TypeMap<usize>,
 }
 
 impl Channels {

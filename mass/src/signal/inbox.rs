@@ -40,6 +40,9 @@ impl Trigger {
 }
 
 pub(crate) trait Inbox: Send {
+    #[cfg(feature = "serde")]
+    fn kept(&mut self) -> Option<crate::processor::Kept>;
+
     fn attach(&mut self, world: &mut World);
 
     /// Sets `spans` to the signalled rows that `walk` would visit, and returns the global of
@@ -75,6 +78,13 @@ struct Sorted<S> {
 unsafe impl<S: Signal> Send for Sorted<S> {}
 
 impl<S: Signal> Inbox for Sorted<S> {
+    #[cfg(feature = "serde")]
+    fn kept(&mut self) -> Option<crate::processor::Kept> {
+        self.cursor
+            .clone()
+            .map(|cursor| crate::processor::Kept::Cursor(TypeInfo::of::<S>(), cursor))
+    }
+
     fn attach(&mut self, world: &mut World) {
         self.cursor = Some(world.channels.open::<S>().subscribe());
     }

@@ -6,8 +6,12 @@
 mod channel;
 mod inbox;
 mod reader;
+#[cfg(feature = "serde")]
+mod saved;
 
 pub(crate) use channel::Channels;
+#[cfg(feature = "serde")]
+pub(crate) use channel::Cursor;
 pub(crate) use inbox::{Inbox, Trigger};
 pub use inbox::{On, Received};
 pub use reader::{SignalReader, Signals};

@@ -70,6 +70,13 @@ struct Reading<S> {
 unsafe impl<S: Signal> Send for Reading<S> {}
 
 impl<S: Signal> State for Reading<S> {
+    #[cfg(feature = "serde")]
+    fn kept(&mut self) -> Option<crate::processor::Kept> {
+        self.cursor
+            .clone()
+            .map(|cursor| crate::processor::Kept::Cursor(TypeInfo::of::<S>(), cursor))
+    }
+
     fn attach(&mut self, world: &mut World) {
         self.cursor = Some(world.channels.open::<S>().subscribe());
     }

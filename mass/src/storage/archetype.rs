@@ -102,8 +102,11 @@ impl Storage {
 
     /// The chunks that have rows which share the value.
     pub fn chunks_sharing(&self, value: SharedId) -> impl Iterator<Item = &Chunk> {
-        let partitions = self.shared.get(value).partitions.iter();
-        let chunks = partitions.flat_map(|id| &self.partitions[id.index()].chunks);
+        let mut partitions = self.shared.get(value).partitions.clone();
+        partitions.sort_unstable_by_key(|id| {
+            (self.partitions[id.index()].archetype, self.partitions[id.index()].listed_at)
+        });
+        let chunks = partitions.into_iter().flat_map(|id| &self.partitions[id.index()].chunks);
         chunks.map(|&id| self.chunk(id)).filter(|chunk| chunk.len() > 0)
     }
 
@@ -154,7 +157,7 @@ impl Storage {
         id
     }
 
-    fn table_with(&mut self, elements: &[ElementId], chunk_bytes: usize) -> u32 {
+    pub(super) fn table_with(&mut self, elements: &[ElementId], chunk_bytes: usize) -> u32 {
         let columns = elements.iter().map(|&element| Column { element, info: self.info(element) });
         let columns: Vec<Column> = columns.filter(|column| column.info.kind != Kind::Tag).collect();
         let key = (chunk_bytes, columns.iter().map(|column| column.element).collect());

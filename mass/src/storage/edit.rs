@@ -61,7 +61,7 @@ pub(crate) struct Edit {
     pub plain: bool,
     remove: Box<[ElementId]>,
     /// By archetype.
-    edges: Vec<Option<EdgeId>>,
+    pub(super) edges: Vec<Option<EdgeId>>,
 }
 
 /// What becomes of one part of the bundle.

@@ -4,6 +4,7 @@
 //! change of tags can hand a chunk to another archetype as it is.
 
 use std::alloc::Layout;
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::ElementId;
@@ -49,7 +50,8 @@ impl Table {
             Kind::ChunkFragment => 1,
             _ => 2,
         };
-        columns.sort_by_key(rank);
+        // How many rows fit must not depend on the order in which a world has met the types.
+        columns.sort_by_key(|it| (rank(it), Reverse(it.info.align()), it.info.size()));
         let stored = || columns.iter().filter(|column| rank(column) < 2);
         let align = stored().map(|column| column.info.align()).fold(COLUMN_ALIGN, usize::max);
         let mut class = |capacity: usize, bytes: usize| {

@@ -112,6 +112,22 @@ impl Pool {
         }
     }
 
+    /// Keeps the block whatever the limit, until the next [`trim`](Self::trim).
+    #[cfg(feature = "serde")]
+    pub fn hoard(&mut self, bin: BinId, block: Block) {
+        self.bytes += block.size();
+        self.bins[bin.0 as usize].1.push(block);
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn trim(&mut self) {
+        for (_, blocks) in &mut self.bins {
+            while let Some(block) = blocks.pop_if(|_| self.bytes > POOL_BYTES) {
+                self.bytes -= block.size();
+            }
+        }
+    }
+
     pub fn give_outgrown(&mut self, bin: BinId, block: Block) {
         if self.bins[bin.0 as usize].1.len() < OUTGROWN_PER_BIN {
             self.give(bin, block);

@@ -13,6 +13,8 @@ mod graveyard;
 mod layout;
 mod memory;
 mod packs;
+#[cfg(feature = "serde")]
+mod replace;
 mod room;
 mod rows;
 mod shared;
@@ -32,6 +34,8 @@ pub(crate) use edit::{EditSpec, Edits, Mode, Write};
 pub(crate) use layout::{CHUNK_BYTES, DEFAULT_CHUNK_BYTES};
 pub(crate) use memory::Block;
 pub(crate) use packs::{Packs, Source};
+#[cfg(feature = "serde")]
+pub(crate) use replace::Arrival;
 pub(crate) use shared::Token;
 pub(crate) use slots::Slots;
 pub(crate) use values::{Payloads, Single, Values};
@@ -106,6 +110,11 @@ pub(crate) struct Storage {
     epoch: u64,
     /// What a direct write counts as: later than every run and every cursor so far.
     tick: AtomicU64,
+    /// The tick at the last load.
+    #[cfg(feature = "serde")]
+    pub first_tick: Tick,
+    /// Changes when a load makes the archetypes anew.
+    pub generation: u64,
 
     // Scratch space, kept so that a steady frame allocates nothing.
     partition_key: Vec<u32>,

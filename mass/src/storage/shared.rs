@@ -64,12 +64,15 @@ impl SharedValues {
         self.values[id.index()].as_mut().expect("a shared value outlives its holders")
     }
 
-    pub fn all_of(&self, element: ElementId) -> impl Iterator<Item = SharedId> {
-        let values = self.values.iter().enumerate();
-        values.filter_map(move |(at, value)| {
-            let value = value.as_ref()?;
-            (value.filled && value.element == element).then_some(SharedId(at as u32))
-        })
+    /// In the order of their keys, which a load keeps.
+    pub fn all_of(&self, element: ElementId) -> Vec<SharedId> {
+        let is_one = |id: &SharedId| {
+            self.values[id.index()].as_ref().is_some_and(|it| it.filled && it.element == element)
+        };
+        let mut ids: Vec<SharedId> =
+            (0..self.values.len() as u32).map(SharedId).filter(is_one).collect();
+        ids.sort_unstable_by_key(|&id| &self.get(id).key);
+        ids
     }
 
     /// Finds or makes the place of the values equal to `value`, which it only reads. Runs user code.
@@ -86,6 +89,10 @@ impl SharedValues {
         self.key.bytes.clear();
         // SAFETY: the caller's promise.
         unsafe { info.erased.write_key(value, &mut self.key) };
+        self.place_of_key(element, info)
+    }
+
+    fn place_of_key(&mut self, element: ElementId, info: &'static TypeInfo) -> SharedId {
         element.0.write_key(&mut self.key);
         if let Some(&id) = self.ids.get(&*self.key.bytes) {
             return id;
@@ -200,6 +207,60 @@ impl SharedValues {
 
     pub(super) fn evict_all(&mut self, graveyard: &mut Graveyard) {
         (0..self.values.len()).for_each(|at| self.evict(SharedId(at as u32), graveyard));
+    }
+}
+
+#[cfg(feature = "serde")]
+impl SharedValue {
+    /// The key that it was interned with, if that is no longer the value's own. Runs user code.
+    ///
+    /// # Safety
+    /// The place is filled, and nothing is writing it.
+    pub unsafe fn drifted_key(&self) -> Option<Vec<u8>> {
+        let (mut own, key) =
+            (KeyWriter::default(), &self.key[..self.key.len() - size_of::<ElementId>()]);
+        // SAFETY: the caller's promise.
+        unsafe { self.info.erased.write_key(self.data(), &mut own) };
+        (own.bytes != key).then(|| key.to_vec())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl SharedValues {
+    /// Every partition is gone. Only the values that a handle holds stay.
+    pub(super) fn let_all_go(&mut self, graveyard: &mut Graveyard) {
+        for (id, value) in (0..).map(SharedId).zip(&mut self.values) {
+            let Some(value) = value else { continue };
+            value.partitions.clear();
+            self.loose.extend((!std::mem::replace(&mut value.queued, true)).then_some(id));
+        }
+        self.sweep(graveyard);
+    }
+
+    /// Moves `value` in under that key, in place of any that a handle has kept.
+    ///
+    /// # Safety
+    /// `value` is a valid value of the shared fragment `info`, whose id is `element`, and is not
+    /// used again.
+    pub(super) unsafe fn put(
+        &mut self,
+        element: ElementId,
+        info: &'static TypeInfo,
+        key: Vec<u8>,
+        value: *const u8,
+        graveyard: &mut Graveyard,
+    ) -> SharedId {
+        self.key.bytes = key;
+        let id = self.place_of_key(element, info);
+        let place = self.get_mut(id);
+        // SAFETY: the caller's promise, and a filled place holds a value of that type.
+        unsafe {
+            if std::mem::take(&mut place.filled) {
+                graveyard.admit(info, place.data());
+            }
+            self.fill(id, value, graveyard);
+        }
+        id
     }
 }
 

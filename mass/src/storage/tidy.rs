@@ -36,7 +36,9 @@ impl Storage {
         let needed = chunks - open.len() + loose_rows.div_ceil(full);
         // The gap between the two limits keeps steady churn from merging in every frame.
         if chunks > needed + needed / 4 {
-            open.sort_unstable_by_key(|&chunk| (Reverse(self.chunk(chunk).len), chunk));
+            open.sort_unstable_by_key(|&chunk| {
+                (Reverse(self.chunk(chunk).len), self.chunk(chunk).listed_at)
+            });
             let mut fullest = 0;
             while chunks > needed + needed / 16 {
                 let (from, to) = (open[open.len() - 1], open[fullest]);

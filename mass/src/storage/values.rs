@@ -104,7 +104,7 @@ impl Payloads {
         Self::erased(Layout::new::<B>(), TypeInfo::dropper::<B>())
     }
 
-    fn erased(layout: Layout, drop: Option<unsafe fn(*mut u8)>) -> Self {
+    pub fn erased(layout: Layout, drop: Option<unsafe fn(*mut u8)>) -> Self {
         let empty = Layout::from_size_align(0, layout.align()).expect("the alignment is valid");
         Self { block: Block::new(empty), len: 0, layout, drop, taken: Vec::new() }
     }
@@ -175,6 +175,57 @@ impl Payloads {
             self.taken.clear();
         }
         panic
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Payloads {
+    /// Copies of values whose type has that layout.
+    ///
+    /// # Safety
+    /// Each run is that many valid values of a type that is `Copy + Send`.
+    pub unsafe fn copied(layout: Layout, runs: &[(*const u8, usize)]) -> Self {
+        let mut copies = Self::erased(layout, None);
+        copies.reserve(runs.iter().map(|run| run.1).sum());
+        for &(start, count) in runs {
+            // SAFETY: the caller's promise, and there is room.
+            unsafe {
+                copies
+                    .block
+                    .start()
+                    .add(copies.len * layout.size())
+                    .copy_from_nonoverlapping(start, count * layout.size())
+            };
+            copies.len += count;
+        }
+        copies
+    }
+
+    /// The type is one that an entity can have, and has a default.
+    pub fn defaults(info: &TypeInfo, count: usize) -> Self {
+        assert!(info.kind.is_on_entity());
+        let mut defaults = Self::erased(info.layout, info.drop);
+        defaults.reserve(count);
+        // SAFETY: room for that many.
+        unsafe { info.erased.write_many(None, defaults.block.start(), count) };
+        defaults.len = count;
+        defaults
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        let bytes =
+            (self.len + more).checked_mul(self.layout.size()).expect("the values fit in memory");
+        self.block.grow_to(bytes, 1, self.len * self.layout.size());
+    }
+
+    pub fn start(&self) -> *const u8 {
+        self.block.start()
+    }
+
+    /// Stops owning the values, which stay where they are until it is dropped.
+    pub fn forget(&mut self) -> *const u8 {
+        self.len = 0;
+        self.start()
     }
 }
 

@@ -1,10 +1,11 @@
 //! Named archetypes, and spawning into them.
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::mem::ManuallyDrop;
 
 use super::builder::check_chunk_bytes;
-use crate::meta::{Kind, TypeInfo};
+use crate::meta::{KeyMap, Kind, TypeInfo};
 use crate::query::{Env, Plan, QueryData, Span, Walk};
 use crate::storage::{ArchetypeId, Bundle, FamilyId, Form, Mode, Packs, Source, parts_of};
 use crate::{Entity, Error, World};
@@ -79,15 +80,30 @@ impl fmt::Display for Composition {
 pub struct Archetype {
     world: u64,
     id: ArchetypeId,
+    /// Of its name and types, since a load may give the id to another.
+    hash: u64,
 }
 
 impl Archetype {
     pub(crate) fn new(world: &World, id: ArchetypeId) -> Self {
-        Self { world: world.id(), id }
+        let archetype = world.storage.archetype(id);
+        let identity = (&world.storage.family(archetype.family).name, &archetype.elements);
+        Self {
+            world: world.id(),
+            id,
+            hash: KeyMap::<(), ()>::default().hasher().hash_one(identity),
+        }
     }
 
     pub(crate) fn id_in(self, world: &World) -> Result<ArchetypeId, Error> {
-        world.check_id(self.world, "Archetype").map(|()| self.id)
+        world.check_id(self.world, "Archetype")?;
+        if self.id.index() < world.storage.archetypes().len() && Self::new(world, self.id) == self {
+            return Ok(self.id);
+        }
+        Err(Error::Name {
+            message: "this `Archetype` is from before a load; get it again with `archetype_named`"
+                .to_owned(),
+        })
     }
 }
 

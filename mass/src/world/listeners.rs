@@ -105,6 +105,9 @@ pub(crate) trait Watcher: Send + Sync {
     fn will_write(&self);
     /// One entity's value is about to be.
     fn will_write_one(&self, entity: Entity);
+    /// The world has been given other entities.
+    #[cfg(feature = "serde")]
+    fn reload(&self);
     /// Whether some values are not allowed.
     fn is_strict(&self) -> bool;
 
@@ -155,6 +158,10 @@ impl Listeners {
 
     pub fn add(&mut self, role: Role, listener: Arc<dyn Listener>) {
         self.all.push((role, listener));
+        self.forget_steps();
+    }
+
+    pub fn forget_steps(&mut self) {
         self.audiences.clear();
     }
 
@@ -216,6 +223,13 @@ impl Listeners {
 }
 
 impl World {
+    #[cfg(feature = "serde")]
+    pub(crate) fn reload_watchers(&mut self) -> crate::unwind::FirstPanic {
+        let mut panic = crate::unwind::FirstPanic::default();
+        self.listeners.watchers().iter().for_each(|watcher| _ = panic.catch(|| watcher.reload()));
+        panic
+    }
+
     /// `None` if nobody listens.
     #[inline(always)]
     pub(super) fn audience(&mut self, step: Step) -> Option<AudienceId> {

@@ -68,7 +68,19 @@ impl Subsystems {
         Ok(())
     }
 
-    fn insert(&mut self, info: &'static TypeInfo, value: Box<dyn Any>) {
+    /// The types that it has a value of.
+    #[cfg(feature = "serde")]
+    pub fn types(&self) -> impl Iterator<Item = &'static TypeInfo> {
+        self.entries.iter().filter(|entry| entry.value.is_some()).map(|entry| entry.info)
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn discard(&mut self, info: &TypeInfo) {
+        self.places.get(info.id).inspect(|&&at| drop(self.entries[at].take()));
+    }
+
+    /// The value is of that type.
+    pub fn insert(&mut self, info: &'static TypeInfo, value: Box<dyn Any>) {
         let tied = info.kind == Kind::Subsystem(ThreadSafety::GameThread);
         self.any_tied |= tied;
         let thread = tied.then(|| std::thread::current().id());

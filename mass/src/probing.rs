@@ -1,0 +1,55 @@
+//! The parts of the macros' expansions that exist only with the `serde` feature.
+
+/// The abilities of the type that a probe stands for.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __keep {
+    ($probe:expr) => {{
+        #[allow(unused_imports)]
+        use $crate::__private::KeepFallback as _;
+        let keep = $probe.__copied($probe.__cloned($crate::__private::Keep::NOTHING));
+        $probe.__encoded($probe.__shared($probe.__signal(keep)))
+    }};
+}
+
+/// Expands to one piece of an expansion, or without the feature to as little as fits in its place.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __saving {
+    (element) => {
+        fn __keep() -> $crate::__private::Keep<Self> {
+            $crate::__keep!($crate::__private::Probe::<Self>::NEW)
+        }
+    };
+    (known $name:ident) => {
+        $crate::__private::inventory::submit! { $crate::__private::Known($crate::TypeInfo::of::<$name>()) }
+    };
+    (locals $($(#[$cfg:meta])* $ty:ty,)*) => {
+        |_visit| { $($(#[$cfg])* _visit($crate::__keep!($crate::__private::Probe::<$ty>::NEW.__state()).erase());)* }
+    };
+    (params $chain:ty; $($ty:ty,)*) => {
+        fn locals(visit: &mut dyn ::core::ops::FnMut($crate::__private::Keeping)) {
+            $(visit($crate::__keep!($crate::__private::Probe::<$ty>::NEW.__state()).erase());)*
+            <$chain as $crate::__private::Param>::locals(visit);
+        }
+    };
+}
+
+/// Expands to one piece of an expansion, or without the feature to as little as fits in its place.
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __saving {
+    (locals $($rest:tt)*) => {
+        ()
+    };
+    ($($rest:tt)*) => {};
+}
+
+/// Reports the abilities of the `Local`s among some parameters.
+#[cfg(feature = "serde")]
+pub type Locals = fn(&mut dyn FnMut(crate::snapshot::Keeping));
+#[cfg(not(feature = "serde"))]
+pub type Locals = ();

@@ -1,0 +1,139 @@
+//! The calls that save, load, checkpoint and restore a world or a simulation.
+
+use std::cell::Cell;
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::Path;
+
+use super::capture::Purpose;
+use super::file;
+use super::image::Image;
+use crate::{Error, Simulation, World};
+
+/// How a snapshot is written. Loading tells the two apart by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SnapshotFormat {
+    /// Compact, with a checksum.
+    Binary,
+    /// For people and for other tools. It cannot hold NaN, an infinity, or a map with compound keys.
+    Json,
+}
+
+impl SnapshotFormat {
+    fn of(path: &Path) -> Self {
+        if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
+            Self::Json
+        } else {
+            Self::Binary
+        }
+    }
+}
+
+/// A copy of a world's or a simulation's state in memory, to roll back to any number of times.
+pub struct Checkpoint {
+    image: Image,
+    /// A `Local` in it need not be `Sync`.
+    values: PhantomData<Cell<()>>,
+}
+
+impl Checkpoint {
+    /// How many frames had ended when it was made.
+    pub fn frame(&self) -> u64 {
+        self.image.time.2
+    }
+}
+
+impl fmt::Debug for Checkpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Checkpoint").field("frame", &self.frame()).finish_non_exhaustive()
+    }
+}
+
+impl World {
+    fn put(&mut self, image: &Image, whole: bool) -> Result<(), Error> {
+        self.restore_image(image, whole, &mut |_| Ok(()))
+    }
+}
+
+impl Simulation {
+    fn capture(&self, purpose: Purpose) -> Result<Image, Error> {
+        let mut image = self.world().capture(purpose)?;
+        image.started = Some(self.schedule.started);
+        self.schedule.each_runner(&mut |runner, enabled| {
+            image.add_processor(self.world(), runner, *enabled, purpose)
+        })?;
+        Ok(image)
+    }
+
+    fn put(&mut self, image: &Image, whole: bool) -> Result<(), Error> {
+        let Self { world, schedule, .. } = self;
+        schedule.attach(world)?;
+        world.restore_image(image, whole, &mut |visit| schedule.each_runner(visit))?;
+        // A world that was saved alone has been set up already.
+        schedule.started = image.started.unwrap_or(usize::MAX).min(schedule.startup.len());
+        Ok(())
+    }
+}
+
+macro_rules! snapshots {
+    ($($owner:ident: $what:literal)*) => {$(
+        #[doc = concat!("Snapshots of ", $what, ". They need the `serde` feature.")]
+        impl $owner {
+            /// Writes a snapshot: as JSON if the name ends in `.json`, and else in the binary format.
+            /// An earlier file is replaced in one step, or not at all.
+            ///
+            /// # Errors
+            /// If a type cannot be saved, or the file cannot be written.
+            pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+                file::write(path.as_ref(), &self.to_bytes(SnapshotFormat::of(path.as_ref()))?)
+            }
+
+            /// A snapshot as bytes.
+            ///
+            /// # Errors
+            /// If a type cannot be saved.
+            pub fn to_bytes(&self, format: SnapshotFormat) -> Result<Vec<u8>, Error> {
+                file::encode(&self.capture(Purpose::File(format))?, format)
+            }
+
+            /// Replaces the contents by those of a snapshot. No observer runs, and no event is sent.
+            ///
+            /// # Errors
+            /// If the file cannot be read, is cut short, damaged or of a newer version, or names a
+            /// type that is unknown or no longer fits. Nothing changes then.
+            pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+                file::read(path.as_ref(), |image| self.put(image, false))
+            }
+
+            /// As [`load`](Self::load), from bytes.
+            ///
+            /// # Errors
+            /// As [`load`](Self::load).
+            pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
+                self.put(&file::decode(bytes)?, false)
+            }
+
+            /// Copies all that a snapshot holds, in memory. Types that are `Copy` are quickest.
+            ///
+            /// # Errors
+            /// If a type can neither be cloned nor saved.
+            pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
+                self.capture(Purpose::Checkpoint).map(|image| Checkpoint { image, values: PhantomData })
+            }
+
+            /// Rolls back to a checkpoint, as [`load`](Self::load) does to a file.
+            ///
+            /// # Errors
+            /// If the checkpoint is of another context. Nothing changes then.
+            pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), Error> {
+                self.put(&checkpoint.image, true)
+            }
+        }
+    )*};
+}
+
+snapshots! {
+    World: "the world, with its observers' state"
+    Simulation: "the world and the state of every processor"
+}

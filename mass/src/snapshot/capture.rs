@@ -1,0 +1,315 @@
+//! Making the image of a world.
+
+use std::collections::BTreeSet;
+
+use super::file::VERSION;
+use super::image::{
+    ChunkImage, FamilyImage, Image, PartitionImage, ProcessorImage, RelationImage, SharedImage,
+    SignalImage, Stored, TypeImage,
+};
+use super::keeping::Run;
+use super::{ArchetypeImage, Keeping, SnapshotFormat, refusal};
+use crate::meta::{KeyMap, Kind, TypeInfo};
+use crate::processor::{Kept, Runner};
+use crate::storage::{ArchetypeId, ElementId, SharedId, Tick};
+use crate::{Error, World};
+
+/// What an image is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    File(SnapshotFormat),
+    Checkpoint,
+    /// Leaves out what only the host's handles and readers keep alive.
+    Checksum,
+}
+
+impl Purpose {
+    fn format(self) -> Option<SnapshotFormat> {
+        match self {
+            Self::File(format) => Some(format),
+            Self::Checkpoint => None,
+            Self::Checksum => Some(SnapshotFormat::Binary),
+        }
+    }
+}
+
+/// The name of a type in a snapshot, then its aliases.
+pub(super) fn names(info: &TypeInfo) -> impl Iterator<Item = String> {
+    let (own, saving) = (info.name(), info.declaration.saving);
+    let arguments = own.find('<').map_or(String::new(), |at| own[at..].to_owned());
+    let given = saving
+        .name
+        .or(Some(info.declaration.name))
+        .into_iter()
+        .chain(saving.aliases.iter().copied());
+    given.map(move |name| format!("{name}{arguments}"))
+}
+
+/// A shared fragment may become const, and back.
+pub(super) fn kind_of(info: &TypeInfo) -> String {
+    if info.kind.is_shared() { Kind::SharedFragment } else { info.kind }.to_string()
+}
+
+/// What can be done with the `Local` of that type in the processor.
+pub(super) fn local_keeping(runner: &Runner, bare: Keeping) -> Keeping {
+    let mut found = bare;
+    let mut visit = |keeping: Keeping| found = if keeping.id == bare.id { keeping } else { found };
+    (runner.definition.options.locals)(&mut visit);
+    (runner.definition.locals)(&mut visit);
+    found
+}
+
+struct Capture<'w> {
+    world: &'w World,
+    purpose: Purpose,
+}
+
+impl Capture<'_> {
+    fn tick(&self, tick: Tick) -> Tick {
+        tick.saturating_sub(self.world.storage.first_tick)
+    }
+
+    /// # Safety
+    /// The runs are valid values of the type, which nothing is writing.
+    unsafe fn values(&self, info: &'static TypeInfo, runs: &[Run]) -> Result<TypeImage, Error> {
+        let (keeping, format) = (info.erased.keeping(), self.purpose.format());
+        let has_default = info.erased.has_default() || info.kind == Kind::Signal;
+        let way_out = match info.kind {
+            Kind::Subsystem(_) => "remove its `#[mass(saved)]`",
+            kind if kind.is_shared() => "do without the type",
+            _ => "mark it `#[mass(transient)]`",
+        };
+        let values = if info.kind == Kind::Tag {
+            Stored::Nothing
+        } else if !keeping.shareable && !runs.is_empty() && matches!(info.kind, Kind::Subsystem(_))
+        {
+            return Err(refusal(format!(
+                "the subsystem `{}` is not `Send + Sync`, so it cannot be saved; {way_out}",
+                info.name()
+            )));
+        } else if !info.declaration.saving.transient || format.is_none() && keeping.can_clone() {
+            // SAFETY: the caller's promise, and every type that gets here is `Sync`.
+            unsafe { keeping.store(runs, format, way_out) }?
+        } else if has_default || runs.is_empty() || self.purpose == Purpose::Checksum {
+            Stored::Nothing
+        } else {
+            return Err(refusal(format!(
+                "`{}` is transient, so it is loaded as its default; derive `Default` for it",
+                info.name()
+            )));
+        };
+        let name = names(info).next().unwrap_or_default();
+        Ok(TypeImage { name, kind: kind_of(info), values, shared: Vec::new(), info: Some(info) })
+    }
+
+    /// The types, and the archetypes that name them by position.
+    fn storage(&self) -> Result<(Vec<TypeImage>, Vec<ArchetypeImage>), Error> {
+        let storage = &self.world.storage;
+        let used: BTreeSet<ElementId> =
+            storage.archetypes().iter().flat_map(|it| it.elements.iter().copied()).collect();
+        let mut elements: Vec<ElementId> = used.into_iter().collect();
+        elements.sort_by_cached_key(|&element| names(storage.info(element)).next());
+
+        let wanted = |&id: &SharedId| {
+            self.purpose != Purpose::Checksum || storage.chunks_sharing(id).next().is_some()
+        };
+        let shared: Vec<Vec<SharedId>> = elements
+            .iter()
+            .map(|&it| storage.shared.all_of(it).into_iter().filter(wanted).collect())
+            .collect();
+        let positions: KeyMap<SharedId, usize> =
+            shared.iter().flat_map(|ids| ids.iter().copied().zip(0..)).collect();
+        let value = |&id: &SharedId| (storage.shared.get(id).data().cast_const(), 1);
+        let mut runs: Vec<Vec<Run>> =
+            shared.iter().map(|ids| ids.iter().map(value).collect()).collect();
+
+        let mut place_of = vec![0; storage.elements().len()];
+        elements.iter().enumerate().for_each(|(at, element)| place_of[element.index()] = at);
+        let untidy: KeyMap<_, usize> = storage.untidy().iter().copied().zip(0..).collect();
+        let mut archetypes = Vec::new();
+        for (id, archetype) in (0..).map(ArchetypeId).zip(storage.archetypes()) {
+            let mut types: Vec<usize> =
+                archetype.elements.iter().map(|element| place_of[element.index()]).collect();
+            types.sort_unstable();
+            let mut partitions = Vec::new();
+            for (partition, chunks) in storage.partitions_of(id) {
+                let values =
+                    types.iter().filter_map(|&at| storage.shared_of(partition, elements[at]));
+                // A panic may have left a place that no value has filled, and no row shares.
+                let Some(shared) = values.map(|id| positions.get(&id).copied()).collect() else {
+                    continue;
+                };
+                let chunks =
+                    chunks.iter().map(|&id| storage.chunk(id)).filter(|chunk| chunk.len() > 0).map(
+                        |chunk| {
+                            for &at in &types {
+                                let kind = storage.info(elements[at]).kind;
+                                if let (Kind::Fragment | Kind::ChunkFragment, Some(place)) =
+                                    (kind, storage.place(chunk, elements[at], kind))
+                                {
+                                    runs[at].push((
+                                        place.data.cast_const(),
+                                        if kind == Kind::Fragment { chunk.len() } else { 1 },
+                                    ));
+                                }
+                            }
+                            let versions = types
+                                .iter()
+                                .map(|&at| self.tick(storage.last_write(chunk, elements[at])))
+                                .collect();
+                            ChunkImage {
+                                entities: chunk.entities().to_vec(),
+                                versions,
+                                open: chunk.open_place(),
+                            }
+                        },
+                    );
+                partitions.push(PartitionImage {
+                    shared,
+                    untidy: untidy.get(&partition).copied(),
+                    chunks: chunks.collect(),
+                });
+            }
+            archetypes.push(ArchetypeImage { family: archetype.family.index(), types, partitions });
+        }
+
+        let describe = |&id: &SharedId| {
+            let value = storage.shared.get(id);
+            // SAFETY: the place is filled, and nothing writes while the world is borrowed.
+            let key = unsafe { value.drifted_key() };
+            SharedImage {
+                version: self.tick(value.version().load(std::sync::atomic::Ordering::Relaxed)),
+                key,
+            }
+        };
+        let mut types = Vec::new();
+        for ((&element, runs), shared) in elements.iter().zip(&runs).zip(&shared) {
+            // SAFETY: the storage's own values of that type.
+            let image = unsafe { self.values(storage.info(element), runs) }?;
+            types.push(TypeImage { shared: shared.iter().map(describe).collect(), ..image });
+        }
+        Ok((types, archetypes))
+    }
+
+    fn subsystems(&self) -> Result<Vec<TypeImage>, Error> {
+        let mut images = Vec::new();
+        for info in self.world.subsystems.types().filter(|info| info.declaration.saving.opted_in) {
+            let value = self.world.subsystems.find(info)?;
+            // SAFETY: the world's own value, which is only read if it is `Sync`.
+            images.push(unsafe { self.values(info, &[(value.cast_const(), 1)]) }?);
+        }
+        images.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(images)
+    }
+
+    fn signals(&self) -> Result<Vec<SignalImage>, Error> {
+        let mut images = Vec::new();
+        for pending in self
+            .world
+            .channels
+            .pending()
+            .filter(|it| self.purpose != Purpose::Checksum && !it.targets.is_empty())
+        {
+            // SAFETY: the log's own values, and it stands still while the world is borrowed.
+            let signals = unsafe { self.values(pending.info, &pending.values) }?;
+            if !matches!(signals.values, Stored::Nothing) {
+                images.push(SignalImage {
+                    signals,
+                    targets: pending.targets,
+                    due: pending.due,
+                    old: pending.old,
+                });
+            }
+        }
+        images.sort_by(|a, b| a.signals.name.cmp(&b.signals.name));
+        Ok(images)
+    }
+
+    fn relations(&self) -> Vec<RelationImage> {
+        let tables = self.world.link_tables().iter();
+        let images = tables.map(|table| RelationImage {
+            name: table.name.clone(),
+            links: table.pairs(&self.world.storage.slots),
+        });
+        images.filter(|image| !image.links.is_empty()).collect()
+    }
+}
+
+impl World {
+    pub(super) fn capture(&self, purpose: Purpose) -> Result<Image, Error> {
+        let (capture, storage) = (Capture { world: self, purpose }, &self.storage);
+        let (types, archetypes) = capture.storage()?;
+        let families = storage
+            .families()
+            .iter()
+            .map(|it| FamilyImage { name: it.name.clone(), chunk_bytes: it.chunk_bytes });
+        let mut image = Image {
+            mass_snapshot: VERSION,
+            context: self.context_name().map(str::to_owned),
+            seed: self.seed,
+            time: (self.time.dt(), self.time.elapsed(), self.time.frame()),
+            tick: capture.tick(storage.now()),
+            skipped_commands: self.skipped,
+            slots: storage.slots.image(),
+            families: families.collect(),
+            archetypes,
+            types,
+            subsystems: capture.subsystems()?,
+            signals: capture.signals()?,
+            relations: capture.relations(),
+            processors: Vec::new(),
+            started: None,
+        };
+        let twins = |names: Vec<&String>| {
+            names.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0].clone())
+        };
+        let lists = [
+            image.types.iter().map(|it| &it.name).collect(),
+            image.subsystems.iter().map(|it| &it.name).collect(),
+            image.signals.iter().map(|it| &it.signals.name).collect(),
+        ];
+        if let (Some(name), Purpose::File(_)) = (lists.into_iter().find_map(twins), purpose) {
+            return Err(refusal(format!(
+                "two types are both named `{name}`; tell them apart with `#[mass(name = \"..\")]`"
+            )));
+        }
+        if purpose != Purpose::Checksum {
+            self.each_runner(&mut |runner| image.add_processor(self, runner, true, purpose))?;
+        }
+        Ok(image)
+    }
+}
+
+impl Image {
+    pub(super) fn add_processor(
+        &mut self,
+        world: &World,
+        runner: &mut Runner,
+        enabled: bool,
+        purpose: Purpose,
+    ) -> Result<(), Error> {
+        let (name, last_run) = (
+            runner.definition.label.name(),
+            runner.last_run_in(world).saturating_sub(world.storage.first_tick),
+        );
+        let (mut locals, mut unread) = (Vec::new(), Vec::new());
+        for kept in runner.kept(world) {
+            match kept {
+                Kept::Cursor(info, cursor) => unread.push(world.channels.unread(info, &cursor)),
+                Kept::Local { value, bare, .. } => {
+                    let way_out = format!("wrap it as `Local<Transient<..>>` in `{name}`");
+                    // SAFETY: the runner's own value of that type, and the runner is borrowed exclusively.
+                    locals.push(unsafe {
+                        local_keeping(runner, bare).store(
+                            &[(value.cast_const(), 1)],
+                            purpose.format(),
+                            &way_out,
+                        )
+                    }?);
+                }
+            }
+        }
+        self.processors.push(ProcessorImage { name, enabled, last_run, locals, unread });
+        Ok(())
+    }
+}

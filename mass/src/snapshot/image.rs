@@ -1,0 +1,178 @@
+//! Everything that decides how a run goes on, as plain data. These types are the file format.
+//!
+//! Ticks count from the world's last load, so that rolling back again and again never inflates them.
+
+use std::any::TypeId;
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde_json::value::RawValue;
+
+use super::SnapshotFormat;
+use crate::storage::{Payloads, Tick};
+use crate::{Entity, TypeInfo};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Image {
+    /// The version of the format. JSON has no header to hold it.
+    pub mass_snapshot: u32,
+    pub context: Option<String>,
+    pub seed: u64,
+    /// The last `dt`, the seconds elapsed, and the frames ended.
+    pub time: (f32, f64, u64),
+    pub tick: Tick,
+    pub skipped_commands: u64,
+    pub slots: SlotsImage,
+    /// The first has no name.
+    pub families: Vec<FamilyImage>,
+    /// In the order of iteration. The first is the empty one of the first family.
+    pub archetypes: Vec<ArchetypeImage>,
+    pub types: Vec<TypeImage>,
+    pub subsystems: Vec<TypeImage>,
+    pub signals: Vec<SignalImage>,
+    pub relations: Vec<RelationImage>,
+    pub processors: Vec<ProcessorImage>,
+    /// How many start-up processors have run; only in the image of a simulation.
+    pub started: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SlotsImage {
+    pub context: u8,
+    pub first_index: u32,
+    /// By slot: the serial of its entity, or of its next one.
+    pub serials: Vec<u32>,
+    /// The last is used first. A slot that is not free, reserved or in a chunk has retired.
+    pub free: Vec<u32>,
+    pub reserved: Vec<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct FamilyImage {
+    pub name: Option<String>,
+    pub chunk_bytes: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ArchetypeImage {
+    pub family: usize,
+    /// Positions among the image's types.
+    pub types: Vec<usize>,
+    pub partitions: Vec<PartitionImage>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PartitionImage {
+    /// For each shared fragment among the archetype's types, a position among its values.
+    pub shared: Vec<usize>,
+    /// Its place in the queue for the next tidy-up.
+    pub untidy: Option<usize>,
+    pub chunks: Vec<ChunkImage>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ChunkImage {
+    pub entities: Vec<Entity>,
+    /// When each of the archetype's types was last written.
+    pub versions: Vec<Tick>,
+    /// Its place among the partition's chunks that have room.
+    pub open: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct TypeImage {
+    pub name: String,
+    pub kind: String,
+    /// In the order of iteration: one a row, one a chunk, or one for each distinct shared value.
+    pub values: Stored,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared: Vec<SharedImage>,
+    /// Within one program, the type itself.
+    #[serde(skip)]
+    pub info: Option<&'static TypeInfo>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SharedImage {
+    pub version: Tick,
+    /// The key that it was interned with, if a write has changed the value's own since.
+    pub key: Option<Vec<u8>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SignalImage {
+    /// The values of those that were sent, then of the delayed ones.
+    pub signals: TypeImage,
+    pub targets: Vec<Option<Entity>>,
+    /// When each delayed one is due, in order.
+    pub due: Vec<f64>,
+    /// How many were sent before the last frame ended.
+    pub old: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct RelationImage {
+    pub name: String,
+    /// Sources and their targets; the sources of one target in the order of linking.
+    pub links: Vec<(Entity, Entity)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct ProcessorImage {
+    pub name: String,
+    pub enabled: bool,
+    pub last_run: Tick,
+    pub locals: Vec<Stored>,
+    /// For each parameter that receives signals, how many it has not read.
+    pub unread: Vec<u64>,
+}
+
+/// A list of values of one type.
+pub(super) enum Stored {
+    /// There are none, or the type is transient.
+    Nothing,
+    Values(TypeId, Payloads),
+    Encoded(SnapshotFormat, Vec<u8>),
+}
+
+impl Serialize for Stored {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Nothing => serializer.serialize_none(),
+            Self::Encoded(SnapshotFormat::Binary, bytes) => serializer.serialize_bytes(bytes),
+            Self::Encoded(SnapshotFormat::Json, text) => serde_json::from_slice::<&RawValue>(text)
+                .map_err(ser::Error::custom)?
+                .serialize(serializer),
+            Self::Values(..) => Err(ser::Error::custom("a checkpoint stays in memory")),
+        }
+    }
+}
+
+struct Bytes;
+
+impl de::Visitor<'_> for Bytes {
+    type Value = Stored;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("encoded values")
+    }
+
+    fn visit_unit<E>(self) -> Result<Stored, E> {
+        Ok(Stored::Nothing)
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Stored, E> {
+        Ok(Stored::Encoded(SnapshotFormat::Binary, bytes.to_vec()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Stored {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return deserializer.deserialize_any(Bytes);
+        }
+        let text = Option::<Box<RawValue>>::deserialize(deserializer)?;
+        Ok(text
+            .map_or(Self::Nothing, |text| Self::Encoded(SnapshotFormat::Json, text.get().into())))
+    }
+}

@@ -1,0 +1,32 @@
+//! Saving and loading, checkpoints, and checksums.
+//!
+//! All go through one [`Image`](image::Image) of the world. `capture` makes it. `prepare` checks it
+//! and runs all the user code that loading needs, without touching the world; `restore` then puts it
+//! in place, and cannot fail. `file` turns an image into bytes and back.
+
+mod api;
+mod capture;
+mod checksum;
+mod file;
+mod image;
+mod keeping;
+mod prepare;
+mod restore;
+mod values;
+
+pub use api::{Checkpoint, SnapshotFormat};
+pub use keeping::{Keep, KeepFallback, Keeping, Known};
+pub use values::Transient;
+
+pub(crate) use image::{ArchetypeImage, PartitionImage, SlotsImage};
+pub(crate) use keeping::Thawed;
+
+use crate::Error;
+
+pub(crate) fn refusal(message: impl Into<String>) -> Error {
+    Error::Snapshot { message: message.into() }
+}
+
+pub(crate) fn corrupt(what: impl std::fmt::Display) -> Error {
+    refusal(format!("the snapshot is damaged: {what}"))
+}
