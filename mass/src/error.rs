@@ -189,7 +189,7 @@ impl fmt::Display for Error {
             ),
             Self::AddedTwice { name } => write!(
                 f,
-                "`{name}` was added twice; add it once, or use `require` where it may be there already"
+                "`{name}` was added twice; add it once, before any plug-in that requires it, and use `require` where it may be there already"
             ),
             Self::NotAdded { name } => {
                 write!(f, "`{name}` is not a processor of this simulation; add it first")

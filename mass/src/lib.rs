@@ -75,8 +75,8 @@ pub use mass_derive::{
     Subsystem, Tag, observer, processor,
 };
 pub use meta::{
-    ChunkFragment, Element, FieldInfo, Fragment, KeyWriter, Kind, SharedFragment, SharedKey,
-    Signal, Subsystem, Tag, ThreadSafety, TypeInfo,
+    ChunkFragment, Element, EntityElement, FieldInfo, Fragment, KeyWriter, Kind, SharedFragment,
+    SharedKey, Signal, Subsystem, Tag, ThreadSafety, TypeInfo,
 };
 pub use processor::{Addable, Concurrent, Local, Observer, Orderable, Processor, ProcessorGroup};
 pub use query::{
@@ -108,11 +108,12 @@ pub use world::{
 pub mod prelude {
     pub use crate::{
         AnyOf, BatchedCommand, Bundle, ChangeCursor, Changed, ChildOf, ChunkFilter, ChunkFragment,
-        Collected, CommandKind, Commands, Composition, Concurrent, Entered, Entity, FixedStep,
-        Fragment, Has, Index, Left, Links, Local, NetMode, Observer, Params, Phase, Plugin,
-        Processor, ProcessorGroup, Query, Random, RandomSource, Received, Relation, Reserve,
-        Scratch, Shared, SharedFragment, SharedKey, Signal, Signals, Simulation, SimulationBuilder,
-        Subsystem, Tag, Time, Updated, Where, With, Without, World, observer, processor,
+        Collected, CommandKind, Commands, Composition, Concurrent, Created, Destroyed, Entered,
+        Entity, FixedStep, Fragment, Group, Has, Index, Left, Links, Local, NetMode, Observer,
+        Params, Phase, Plugin, Processor, ProcessorGroup, Query, Random, RandomSource, Received,
+        Relation, Reserve, Scratch, Shared, SharedFragment, SharedKey, Signal, Signals, Simulation,
+        SimulationBuilder, Status, Subsystem, Tag, Time, Updated, Where, With, Without, World,
+        observer, processor,
     };
 }
 

@@ -110,13 +110,18 @@ impl World {
     }
 }
 
-struct Seeded(RandomSource);
+struct Seeded {
+    source: RandomSource,
+    /// A hash of the processor's path.
+    salt: Option<u64>,
+}
 
 impl State for Seeded {
     unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
-        let frame = run.world.random_source().0;
-        self.0 = RandomSource(run.name.bytes().map(u64::from).fold(frame, mix));
-        (&raw mut self.0).cast()
+        let path = || (run.definition.label.path)().bytes().map(u64::from).fold(0, mix);
+        self.source =
+            RandomSource(mix(run.world.random_source().0, *self.salt.get_or_insert_with(path)));
+        (&raw mut self.source).cast()
     }
 }
 
@@ -126,7 +131,7 @@ unsafe impl Param for RandomSource {
     const ACCESS: Access = Access::State(&StateSpec {
         name: "random numbers",
         shareable: true,
-        make: || Box::new(Seeded(RandomSource(0))),
+        make: || Box::new(Seeded { source: RandomSource(0), salt: None }),
     });
     type Item<'a> = Self;
     type Fetch = Self;

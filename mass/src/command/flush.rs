@@ -26,6 +26,9 @@ struct Answers {
 pub(crate) struct Deferred {
     answers: Mutex<Answers>,
     spare: Mutex<Answers>,
+    /// The entities that a cascade has reached.
+    doomed: Mutex<Vec<Entity>>,
+    dying: Vec<Entity>,
     turns: Turns,
     /// Whether a buffer is being applied. A closure command may replace the world, so whoever sets
     /// this keeps a hold on it.
@@ -43,12 +46,13 @@ impl Deferred {
 
     #[cfg(feature = "serde")]
     pub fn discard(&mut self) -> FirstPanic {
+        lock_mut(&mut self.doomed).clear();
         lock_mut(&mut self.answers).commands.discard()
     }
 
     /// These count towards no limit of rounds, since the entities run out.
     pub fn despawn(&self, entities: impl Iterator<Item = Entity>) {
-        lock(&self.answers).commands.despawns.extend(entities);
+        lock(&self.doomed).extend(entities);
     }
 }
 
@@ -104,19 +108,38 @@ impl World {
         panic.resume();
     }
 
+    fn finish_cascades(&mut self) {
+        let (mut next, mut panic) =
+            (std::mem::take(&mut self.deferred.dying), FirstPanic::default());
+        while !lock_mut(&mut self.deferred.doomed).is_empty() && !panic.happened() {
+            std::mem::swap(&mut next, lock_mut(&mut self.deferred.doomed));
+            panic.catch(|| self.destroy_many(&next));
+            // Those that a panic has spared go at the next call.
+            lock_mut(&mut self.deferred.doomed).extend(next.drain(..).filter(|_| panic.happened()));
+        }
+        self.deferred.dying = next;
+        panic.resume();
+        self.storage.graveyard.bury();
+    }
+
     /// Applies the listeners' commands, and those that they cause, unless an outer call will.
     pub(crate) fn apply_deferred(&mut self) {
         self.storage.slots.keep_promises();
-        if lock_mut(&mut self.deferred.answers).commands.is_empty()
-            || self.deferred.busy.load(Relaxed)
+        let Deferred { answers, doomed, busy, .. } = &mut self.deferred;
+        if lock_mut(answers).commands.is_empty() && lock_mut(doomed).is_empty()
+            || busy.load(Relaxed)
         {
             return;
         }
         let mut round = std::mem::take(lock_mut(&mut self.deferred.spare));
         let (mut rounds, mut blamed) = (0, Vec::new());
-        while !lock_mut(&mut self.deferred.answers).commands.is_empty() {
+        loop {
+            self.finish_cascades();
+            if lock_mut(&mut self.deferred.answers).commands.is_empty() {
+                break;
+            }
             std::mem::swap(&mut round, lock_mut(&mut self.deferred.answers));
-            rounds += usize::from(!round.observers.is_empty());
+            rounds += 1;
             for observer in
                 round.observers.drain(..).filter(|_| rounds > MAX_ROUNDS - BLAMED_ROUNDS)
             {

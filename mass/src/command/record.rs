@@ -3,7 +3,7 @@
 use super::spec::{Closure, Spec, Specs};
 use super::{BatchedCommand, CommandKind, Commands};
 use crate::storage::Bundle;
-use crate::{Entity, Signal, Tag, World};
+use crate::{Archetype, Entity, Error, Signal, Tag, Unique, World};
 
 impl Commands {
     /// [`World::spawn`]. It gives no handle, since that would depend on the threads' timing; a
@@ -25,6 +25,34 @@ impl Commands {
         // SAFETY: the spec's payload is `B`.
         unsafe { queue.payloads.push(bundle) };
         queue.targets.push(reserved);
+    }
+
+    /// [`World::spawn_in`].
+    pub fn spawn_in<B: Bundle>(
+        &mut self,
+        archetype: Archetype,
+        bundles: impl IntoIterator<Item = B>,
+    ) {
+        let bundles: Vec<B> = bundles.into_iter().collect();
+        self.try_as(CommandKind::Create, move |world| world.spawn_in(archetype, bundles).map(drop));
+    }
+
+    /// [`World::build_in`].
+    pub fn build_in(&mut self, reserved: Entity, archetype: Archetype, bundle: impl Bundle) {
+        self.try_as(CommandKind::Create, move |world| world.build_in(reserved, archetype, bundle));
+    }
+
+    /// [`World::set_unique`].
+    pub fn set_unique(&mut self, value: impl Unique) {
+        self.try_as(CommandKind::Set, move |world| world.set_unique(value).map(drop));
+    }
+
+    fn try_as(
+        &mut self,
+        kind: CommandKind,
+        command: impl FnOnce(&mut World) -> Result<(), Error> + Send + 'static,
+    ) {
+        self.run_as(kind, move |world| command(world).unwrap_or_else(|error| world.report(error)));
     }
 
     /// [`World::release`]. A handle that is not reserved by then is skipped.
@@ -103,6 +131,11 @@ impl Commands {
     /// [`set`](Self::set) of a clone of `bundle` for each entity.
     pub fn set_batch(&mut self, entities: &[Entity], bundle: impl Bundle + Clone) {
         entities.iter().for_each(|&entity| self.set(entity, bundle.clone()));
+    }
+
+    /// [`World::insert_each`].
+    pub fn insert_each<B: Bundle>(&mut self, pairs: impl IntoIterator<Item = (Entity, B)>) {
+        pairs.into_iter().for_each(|(entity, bundle)| self.insert(entity, bundle));
     }
 
     /// [`World::tag_batch`].

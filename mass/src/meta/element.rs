@@ -77,6 +77,10 @@ element_traits! {
     /// Data stored once per chunk. Comes from `#[derive(ChunkFragment)]`.
     ChunkFragment: (Element<Kind = kind::Chunk> + Default + Send + Sync),
         "`{Self}` is not a chunk fragment", "add `#[derive(ChunkFragment)]` to it";
+    /// A type that an entity can have: a fragment, a tag, a shared fragment or a chunk fragment.
+    EntityElement: (Element<Kind: kind::OnEntity> + Send + Sync),
+        "an entity cannot have `{Self}`",
+        "add `#[derive(Fragment)]` to it, or `Tag`, `SharedFragment` or `ChunkFragment`";
     /// Data stored once per world. Comes from `#[derive(Subsystem)]`.
     Subsystem: (Element<Kind: kind::SubsystemKind>),
         "`{Self}` is not a subsystem", "add `#[derive(Subsystem)]` to it";
@@ -187,9 +191,9 @@ pub mod kind {
     }
 
     macro_rules! families {
-        ($($name:ident = $($kind:ident)|+, $message:literal, $note:literal;)*) => {$(
+        ($($name:ident $(: $($implied:ident),+)? = $($kind:ident)|+, $message:literal, $note:literal;)*) => {$(
             #[diagnostic::on_unimplemented(message = $message, note = $note)]
-            pub trait $name: seal::Sealed {}
+            pub trait $name: seal::Sealed $($(+ $implied)+)? {}
             $(
                 #[diagnostic::do_not_recommend]
                 impl $name for $kind {}
@@ -198,7 +202,7 @@ pub mod kind {
     }
 
     families! {
-        SharedKind = Shared | ConstShared,
+        SharedKind: OnEntity, Readable, PerChunk = Shared | ConstShared,
             "this type is not a shared fragment", "add `#[derive(SharedFragment)]` to it";
         SubsystemKind = Subsystem | ReadSubsystem | WriteSubsystem | GameThreadSubsystem,
             "this type is not a subsystem", "add `#[derive(Subsystem)]` to it";

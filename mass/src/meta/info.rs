@@ -253,6 +253,19 @@ impl TypeInfo {
         self.declaration.fields
     }
 
+    /// The error for a type without a trait that the derive looks for.
+    pub(crate) fn lacks(&self, what: &str) -> crate::Error {
+        let bounds = if self.declaration.generic {
+            format!(", and bound its parameters by `{what}`")
+        } else {
+            String::new()
+        };
+        crate::Error::Unsuitable {
+            name: self.name(),
+            reason: format!("has no `{what}`; add `#[derive({what})]` to it{bounds}"),
+        }
+    }
+
     /// The function that drops a `T` in place, if there is anything to do.
     pub(crate) const fn dropper<T>() -> Option<unsafe fn(*mut u8)> {
         unsafe fn drop_value<T>(value: *mut u8) {

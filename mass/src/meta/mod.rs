@@ -7,7 +7,8 @@ mod probe;
 mod type_map;
 
 pub use element::{
-    ChunkFragment, Element, Fragment, SharedFragment, Signal, Subsystem, Tag, kind, tag_field,
+    ChunkFragment, Element, EntityElement, Fragment, SharedFragment, Signal, Subsystem, Tag, kind,
+    tag_field,
 };
 pub use info::{Declaration, FieldInfo, Kind, Saving, ThreadSafety, TypeInfo};
 pub use key::{KeyWriter, SharedKey};

@@ -25,8 +25,7 @@ pub(crate) struct Run<'w> {
     pub tick: Tick,
     /// The tick of the last run, or zero.
     pub since: Tick,
-    /// The name of the function.
-    pub name: &'static str,
+    pub definition: &'static Definition,
 }
 
 enum Global {
@@ -88,6 +87,7 @@ impl Runner {
             requirements.iter().filter(|r| r.usage == Usage::Write).filter_map(|r| r.info);
         let written: Vec<_> = written.filter(|info| info.kind == Kind::Fragment).collect();
         let exclusive = requirements.iter().any(|r| matches!(r.source, Access::World));
+        let grain = definition.requirements.grain();
         let tied = |info: &TypeInfo| info.kind == Kind::Subsystem(ThreadSafety::GameThread);
         Ok(Self {
             definition,
@@ -95,8 +95,9 @@ impl Runner {
             exclusive,
             on_caller: definition.options.game_thread
                 || requirements.iter().any(|r| r.info.is_some_and(tied)),
-            grain: definition.requirements.grain(),
-            splits_chunks: definition.requirements.chain.shape().splits_chunks(),
+            grain,
+            splits_chunks: grain == Grain::Entity
+                && definition.requirements.chain.shape().splits_chunks(),
             plan: Plan::new(&requirements, OWN, definition.trigger.is_some()),
             pointers: Lent(vec![std::ptr::null_mut(); globals.len()]),
             globals,
@@ -151,7 +152,7 @@ impl Runner {
         // `&mut World` that points into the world.
         let failure = unsafe {
             let bound =
-                self.bind(&Run { world, workers, tick: 0, since: 0, name: self.definition.name });
+                self.bind(&Run { world, workers, tick: 0, since: 0, definition: self.definition });
             bound.map(|env| {
                 let env =
                     Env { time: &raw const time, world: std::ptr::from_mut(world).cast(), ..env };
@@ -174,7 +175,7 @@ impl Runner {
         tick: Tick,
         report: &mut dyn FnMut(Error),
     ) {
-        let run = Run { world, workers, tick, since: self.since, name: self.definition.name };
+        let run = Run { world, workers, tick, since: self.since, definition: self.definition };
         // SAFETY: the caller's promise.
         let result = unsafe {
             self.bind(&run).and_then(|env| {
@@ -216,7 +217,7 @@ impl Runner {
             workers: &world.workers,
             tick: world.storage.take_ticks(1),
             since: self.since,
-            name: self.definition.name,
+            definition: self.definition,
         };
         // SAFETY: attached, the world is held, and the spans are rows of the plan's one entry.
         let failure = unsafe {

@@ -91,7 +91,7 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
         unsafe { IterMut::new(self.walk(), self.view.tick) }
     }
 
-    /// Calls `each` with every item, in a loop that is compiled for the processor's vector
+    /// Calls `each` with every item, in a loop that is compiled for the CPU's vector
     /// instructions. Mark a long closure `#[inline(always)]` to make sure that it is included.
     #[inline]
     pub fn for_each(&mut self, each: impl FnMut(D::Item<'_>)) {

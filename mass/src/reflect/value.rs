@@ -81,10 +81,7 @@ impl Value {
     pub fn default_of(info: &'static TypeInfo) -> Result<Self, Error> {
         Composition::new().with(info).check()?;
         if !info.erased.has_default() {
-            return Err(Error::Unsuitable {
-                name: info.name(),
-                reason: "has no `Default`; derive it".to_owned(),
-            });
+            return Err(info.lacks("Default"));
         }
         // SAFETY: checked above, and the place is room for that type.
         Ok(unsafe { Self::written(info, |place| info.erased.write_default(place)) })
@@ -227,13 +224,7 @@ impl<'a> ValueRef<'a> {
 }
 
 pub(super) fn check_clone(info: &TypeInfo) -> Result<(), Error> {
-    if info.erased.has_clone() {
-        return Ok(());
-    }
-    Err(Error::Unsuitable {
-        name: info.name(),
-        reason: "cannot be cloned; add `#[derive(Clone)]` to it".to_owned(),
-    })
+    if info.erased.has_clone() { Ok(()) } else { Err(info.lacks("Clone")) }
 }
 
 impl<'a> ValueMut<'a> {

@@ -12,7 +12,7 @@ use super::roster::{Adjustment, Order, Roster};
 use crate::error::Faults;
 use crate::meta::short_name;
 use crate::processor::{
-    Addable, Definition, Label, Orderable, Processor, ProcessorGroup, Registration, Runner,
+    Addable, Definition, Label, Orderable, Processor, ProcessorGroup, Registration,
 };
 use crate::workers::Workers;
 use crate::{Error, NetMode, Phase, Simd, Simulation, Subsystem, World};
@@ -59,7 +59,7 @@ type Preparation = Box<dyn FnOnce(&mut World)>;
 pub struct SimulationBuilder {
     roster: Roster,
     adjustments: Vec<(Label, Adjustment)>,
-    startup: Vec<&'static Definition>,
+    startup: Vec<Label>,
     plugins: Vec<TypeId>,
     preparations: Vec<Preparation>,
     world: Option<World>,
@@ -109,14 +109,12 @@ impl SimulationBuilder {
         found.into_iter().fold(self, |builder, definition| builder.enrol(definition, false))
     }
 
-    /// Adds a processor that runs once, at the start of the first frame. Such processors run in the
-    /// order of adding, with a flush after each.
+    /// Makes a processor run once, at the start of the first frame, and not in every frame; it is
+    /// added unless it is there already. Such processors run in the order of these calls, with a
+    /// flush after each.
     pub fn startup<P: Processor>(mut self) -> Self {
-        if self.startup.iter().any(|other| other.label.id == P::__DEFINITION.label.id) {
-            self.faults.push(Error::AddedTwice { name: P::__DEFINITION.label.name() });
-        }
-        self.startup.push(P::__DEFINITION);
-        self
+        self.startup.push(Label::of::<P>());
+        self.require::<P>()
     }
 
     /// Adds a plug-in. Adding one type twice is an error, also after it was required, since one of
@@ -266,10 +264,8 @@ impl SimulationBuilder {
         let mut schedule = Schedule::default();
         (schedule.roster, schedule.timed, schedule.mode) = (self.roster, self.timings, self.mode);
         schedule.workers = (unless(self.serial_graph), unless(self.serial_chunks));
-        for definition in self.startup.into_iter().filter(|it| it.options.runs_in(self.mode)) {
-            let mut runner = Runner::new(definition)?;
-            runner.attach(&mut world)?;
-            schedule.startup.push(runner.into());
+        for label in self.startup {
+            schedule.start_with(label, &mut world)?;
         }
         schedule.compile(&mut world)?;
         self.preparations.into_iter().for_each(|step| step(&mut world));

@@ -11,7 +11,7 @@ use super::graph::{Graph, Reason};
 use super::order;
 use super::overlap::Overlap;
 use super::roster::{Member, Roster};
-use crate::processor::Runner;
+use crate::processor::{Label, Runner};
 use crate::unwind::{FirstPanic, lock_mut};
 use crate::workers::Workers;
 use crate::{Error, NetMode, Phase, World};
@@ -31,6 +31,13 @@ pub(super) struct Node {
 }
 
 impl Node {
+    fn new(roster: &Roster, member: usize, world: &mut World) -> Result<Self, Error> {
+        let mut runner = Runner::new(roster.members[member].runs)?;
+        runner.attach(world)?;
+        let (spent, last) = (Duration::ZERO, Duration::ZERO);
+        Ok(Self { runner, member, enabled: true, allowed: true, spent, last, faults: Vec::new() })
+    }
+
     #[inline(always)]
     pub fn is_on(&self) -> bool {
         self.enabled && self.allowed
@@ -57,7 +64,8 @@ pub(crate) struct Schedule {
     pub(super) graph: Graph,
     /// In the order of the graph.
     pub(super) nodes: Vec<Mutex<Node>>,
-    pub startup: Vec<Mutex<Runner>>,
+    /// The start-up processors.
+    pub(super) startup: Vec<Mutex<Node>>,
     /// How many of those have run.
     pub started: usize,
     segments: [Vec<Segment>; 6],
@@ -73,8 +81,9 @@ impl Schedule {
     /// Makes the graph from the roster, keeping the state of the processors that are there already.
     /// If that fails, nothing has changed.
     pub fn compile(&mut self, world: &mut World) -> Result<(), Error> {
-        let runs =
-            |member: &Member| !member.runs.is_observer() && member.runs.options.runs_in(self.mode);
+        let runs = |member: &Member| {
+            !member.startup && !member.runs.is_observer() && member.runs.options.runs_in(self.mode)
+        };
         let places: Vec<usize> =
             (0..self.roster.members.len()).filter(|&at| runs(&self.roster.members[at])).collect();
         let members: Vec<&Member> = places.iter().map(|&at| &self.roster.members[at]).collect();
@@ -82,18 +91,7 @@ impl Schedule {
 
         let mut nodes: Vec<Node> = Vec::new();
         for &member in &places[self.nodes.len()..] {
-            let mut runner = Runner::new(self.roster.members[member].runs)?;
-            runner.attach(world)?;
-            let (spent, last) = (Duration::ZERO, Duration::ZERO);
-            nodes.push(Node {
-                runner,
-                member,
-                enabled: true,
-                allowed: true,
-                spent,
-                last,
-                faults: Vec::new(),
-            });
+            nodes.push(Node::new(&self.roster, member, world)?);
         }
         self.install_observers(world)?;
         nodes.extend(
@@ -121,7 +119,7 @@ impl Schedule {
             let asked = edges
                 .any(|edge| edge.ends.0 >= flushed_at && edge.reasons().contains(&Reason::Flush));
             let flush_first = asked || node.runner.exclusive;
-            let conditional = !member.conditions.is_empty() || member.runs.options.run_if.is_some();
+            let conditional = member.is_conditional();
             let segments = &mut self.segments[member.phase as usize];
             match segments.last_mut() {
                 Some(last) if !(flush_first || conditional || after_exclusive) => {
@@ -164,14 +162,28 @@ impl Schedule {
         Ok(())
     }
 
+    /// Makes a processor of the roster the next start-up processor.
+    pub fn start_with(&mut self, label: Label, world: &mut World) -> Result<(), Error> {
+        for at in self.roster.named(label)? {
+            let member = &mut self.roster.members[at];
+            if !std::mem::replace(&mut member.startup, true)
+                && member.runs.options.runs_in(self.mode)
+            {
+                self.startup.push(Mutex::new(Node::new(&self.roster, at, world)?));
+            }
+        }
+        Ok(())
+    }
+
     pub fn start_up(&mut self, world: &mut World) {
         while self.started < self.startup.len() {
             self.started += 1;
             let attached = self.attach(world);
-            let runner = lock_mut(&mut self.startup[self.started - 1]);
-            match attached.and_then(|()| runner.attach(world)) {
-                Ok(()) => world.run_and_flush(runner),
-                Err(error) => world.report(error),
+            let node = lock_mut(&mut self.startup[self.started - 1]);
+            if let Err(error) = attached.and_then(|()| node.runner.attach(world)) {
+                world.report(error);
+            } else if node.enabled && self.roster.members[node.member].may_run(world) {
+                world.run_and_flush(&mut node.runner);
             }
         }
     }
@@ -236,10 +248,7 @@ impl Schedule {
         if segment.conditional {
             world.storage.slots.keep_promises();
             let node = lock_mut(&mut nodes[0]);
-            let member = &self.roster.members[node.member];
-            node.allowed = node.enabled
-                && member.runs.options.run_if.is_none_or(|condition| condition(world))
-                && member.conditions.iter().all(|condition| condition(world));
+            node.allowed = node.enabled && self.roster.members[node.member].may_run(world);
         }
         let first_tick = world.storage.take_ticks(nodes.len());
         let (graph_workers, loop_workers) = &self.workers;

@@ -37,11 +37,11 @@ impl FixedStep {
         })
     }
 
-    /// The most ticks of one [`advance`](Self::advance); 8 by default. Time beyond them is dropped,
+    /// The most ticks of one [`advance`](Self::advance); 8 by default, and at least 1. Time beyond them is dropped,
     /// or a slow frame would make the next one slower still.
     #[must_use]
     pub fn max_steps(self, max_steps: u32) -> Self {
-        Self { max_steps, ..self }
+        Self { max_steps: max_steps.max(1), ..self }
     }
 
     /// Adds `seconds` of real time, ticks once for each whole step, and returns how often.

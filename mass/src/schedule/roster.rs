@@ -29,6 +29,8 @@ pub(super) struct Member {
     pub runs: &'static Definition,
     /// Whether it is only there because something required it.
     pub required: bool,
+    /// Whether it runs once, before the first frame, instead of in its phase.
+    pub startup: bool,
     pub phase: Phase,
     pub group: Option<Label>,
     pub conditions: Vec<Condition>,
@@ -47,6 +49,15 @@ impl Member {
             next = (group.group)().and_then(|options| options.group);
         }
         groups
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        !self.conditions.is_empty() || self.runs.options.run_if.is_some()
+    }
+
+    pub fn may_run(&self, world: &World) -> bool {
+        self.runs.options.run_if.is_none_or(|condition| condition(world))
+            && self.conditions.iter().all(|condition| condition(world))
     }
 
     pub fn is_or_is_in(&self, id: TypeId) -> bool {
@@ -70,6 +81,7 @@ impl Roster {
                 added: definition,
                 runs: definition,
                 required,
+                startup: false,
                 phase: definition.options.phase,
                 group: definition.options.group,
                 conditions: Vec::new(),

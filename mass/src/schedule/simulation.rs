@@ -85,7 +85,7 @@ impl Simulation {
     /// If the processor was not added.
     pub fn set_enabled<P: Orderable>(&mut self, enabled: bool) -> Result<(), Error> {
         let named = self.schedule.roster.named(Label::of::<P>())?;
-        let nodes = self.schedule.nodes.iter_mut().map(lock_mut);
+        let nodes = self.schedule.nodes.iter_mut().chain(&mut self.schedule.startup).map(lock_mut);
         nodes.filter(|node| named.contains(&node.member)).for_each(|node| node.enabled = enabled);
         Ok(())
     }

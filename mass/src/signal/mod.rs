@@ -44,6 +44,38 @@ impl World {
         self.post(Some(entity), seconds, value)
     }
 
+    /// Sends a clone of the signal to each entity that is alive, and returns how many were sent.
+    ///
+    /// # Errors
+    /// If its type is limited to other contexts.
+    pub fn signal_batch(
+        &mut self,
+        entities: &[Entity],
+        value: impl Signal + Clone,
+    ) -> Result<usize, Error> {
+        self.signal_batch_after(entities, 0.0, value)
+    }
+
+    /// As [`signal_batch`](Self::signal_batch), after a delay as in [`signal_after`](Self::signal_after).
+    ///
+    /// # Errors
+    /// If the delay is negative or not finite.
+    pub fn signal_batch_after(
+        &mut self,
+        entities: &[Entity],
+        seconds: f32,
+        value: impl Signal + Clone,
+    ) -> Result<usize, Error> {
+        let mut sent = 0;
+        for &entity in entities {
+            if self.contains(entity) {
+                self.post(Some(entity), seconds, value.clone())?;
+                sent += 1;
+            }
+        }
+        Ok(sent)
+    }
+
     /// Sends a signal to nobody in particular, for the processors that take [`Signals`].
     ///
     /// # Panics

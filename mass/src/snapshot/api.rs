@@ -71,7 +71,7 @@ impl Simulation {
         schedule.attach(world)?;
         world.restore_image(image, whole, &mut |visit| schedule.each_runner(visit))?;
         // A world that was saved alone has been set up already.
-        schedule.started = image.started.unwrap_or(usize::MAX).min(schedule.startup.len());
+        schedule.started = image.started.unwrap_or(usize::MAX);
         Ok(())
     }
 }

@@ -288,8 +288,8 @@ impl Keeping {
         let thawed = match (stored, self.clone, self.codec) {
             (Stored::Nothing, ..) => Thawed::Owned(Payloads::erased(self.layout, None)),
             (Stored::Values(id, values), ..) if *id == self.id && self.copy => Thawed::Lent(values),
-            // SAFETY: values of this type.
             (Stored::Values(id, values), Some(clone), _) if *id == self.id => {
+                // SAFETY: values of this type.
                 Thawed::Owned(unsafe { clone(&[(values.start(), values.len())]) })
             }
             (Stored::Encoded(format, bytes), _, Some(codec)) => {

@@ -56,11 +56,10 @@ impl<'a> Revival<'a> {
                     &cursor,
                     unread.next().copied().unwrap_or(u64::MAX),
                 ),
-                // SAFETY: the runner's own value, and the new one was thawed as its type.
                 Kept::Local { value, replace, .. } => {
-                    _ = panic.catch(|| unsafe {
-                        replace(value, locals.next().as_mut().map(Thawed::give_up))
-                    })
+                    let new = locals.next().map(|mut new| (new.give_up(), new));
+                    // SAFETY: the runner's own value, and the new one was thawed as its type.
+                    panic.catch(|| unsafe { replace(value, new.as_ref().map(|new| new.0)) });
                 }
             }
         }

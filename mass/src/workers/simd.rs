@@ -22,7 +22,7 @@ pub enum Simd {
 static CHOSEN: AtomicU8 = AtomicU8::new(0);
 
 impl Simd {
-    /// The best level that the processor has, or at most the one that the environment variable
+    /// The best level that the CPU has, or at most the one that the environment variable
     /// `MASS_SIMD` names: `baseline`, `avx2` or `avx512`. It is chosen once.
     #[inline(always)]
     pub fn current() -> Self {
@@ -100,7 +100,7 @@ pub(crate) fn vectorised(work: impl FnOnce()) {
         }
 
         match Simd::current() {
-            // SAFETY: a level is only chosen when the processor has all its features.
+            // SAFETY: a level is only chosen when the CPU has all its features.
             Simd::Avx512 => unsafe { avx512(work) },
             // SAFETY: as above.
             Simd::Avx2 => unsafe { avx2(work) },

@@ -193,6 +193,25 @@ impl World {
         self.spawn_packs(self.storage.archetype(id).family, &mut packs)
     }
 
+    /// [`build`](Self::build), into the archetype as in [`spawn_in`](Self::spawn_in).
+    ///
+    /// # Errors
+    /// As those two.
+    pub fn build_in(
+        &mut self,
+        reserved: Entity,
+        archetype: Archetype,
+        bundle: impl Bundle,
+    ) -> Result<(), Error> {
+        let id = archetype.id_in(self)?;
+        let mut packs = self.pack(id, std::iter::once(bundle))?;
+        let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
+        let root = self.storage.archetype_with(self.storage.archetype(id).family, Vec::new());
+        self.check_reserved(reserved)?;
+        // SAFETY: one bundle of the edit, and the handle is reserved.
+        unsafe { self.spawn_one(root, edit, &mut packs.values(), Some(reserved)) }.map(drop)
+    }
+
     /// Spawns `count` entities as [`spawn_in`](Self::spawn_in) does for clones of `common`, and has
     /// `fill` write them, entity by entity or in slices, before any observer runs.
     ///
@@ -315,9 +334,6 @@ pub(crate) fn default_form(info: &'static TypeInfo) -> Result<Form, Error> {
     match info.kind {
         Kind::Tag | Kind::ChunkFragment => Ok(Form::Name),
         _ if info.erased.has_default() => Ok(Form::Value),
-        _ => Err(Error::Unsuitable {
-            name: info.name(),
-            reason: "has no `Default`; derive it, or give a value".to_owned(),
-        }),
+        _ => Err(info.lacks("Default")),
     }
 }

@@ -128,6 +128,11 @@ impl World {
         Ok(())
     }
 
+    /// Destroys every entity. Subsystems, observers and the clock stay.
+    pub fn clear(&mut self) {
+        self.despawn_batch(&self.query::<Entity>().entities());
+    }
+
     /// Destroys the entities, and returns how many were alive. One that is named twice counts once.
     pub fn despawn_batch(&mut self, entities: &[Entity]) -> usize {
         let missing = self.destroy_many(entities);

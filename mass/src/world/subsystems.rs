@@ -8,6 +8,7 @@ use std::any::Any;
 use std::ptr::NonNull;
 use std::thread::ThreadId;
 
+use crate::error::OrRaise;
 use crate::meta::{Kind, Subsystem, ThreadSafety, TypeInfo, TypeMap};
 use crate::unwind::FirstPanic;
 use crate::{Error, World};
@@ -107,7 +108,12 @@ impl Drop for Subsystems {
 
 impl World {
     /// Gives the world a subsystem, in place of any earlier one of its type.
+    ///
+    /// # Panics
+    /// If its type is limited to other contexts.
+    #[track_caller]
     pub fn insert_subsystem<T: Subsystem>(&mut self, value: T) {
+        self.check_context(TypeInfo::of::<T>()).or_raise();
         self.subsystems.insert(TypeInfo::of::<T>(), Box::new(value));
     }
 
