@@ -8,7 +8,7 @@ use mass::prelude::*;
 
 use crate::agent::{Destination, Dice, Gait, Heading, Position, Velocity, Visit};
 use crate::ground::Map;
-use crate::motion::steering::Crowding;
+use crate::motion::steering::{Crowding, Temper};
 use crate::motion::{DESTINATIONS, Neighbours, Routes, Vector, Walls, scatter};
 use crate::processors::{Tally, arrive, depart, index, navigate, replan, sense, steer, walk};
 
@@ -113,6 +113,7 @@ impl Crowd {
                 Velocity::default(),
                 Heading::default(),
                 Crowding::default(),
+                Temper::default(),
                 Visit::random(&mut rng),
                 Dice(rng.fork()),
                 Gait { speed: SPEEDS[usize::from(rng.u8(..SPEEDS.len() as u8))] },

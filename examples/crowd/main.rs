@@ -88,6 +88,7 @@ fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
         agents: agents.len(),
         frames: flags.frames,
         threads: settings.threads,
+        simd: mass::Simd::current(),
         seed: settings.seed,
         ms_per_frame: ms_per_frame(busy),
         processors: crowd
@@ -107,7 +108,7 @@ fn load_map(path: Option<&Path>) -> Result<Map> {
         return Ok(ground::town());
     };
     let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    ground::read(file).with_context(|| path.display().to_string())
+    ground::read(file).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The picture's file and the trace's, which overwrite neither the map nor each other.

@@ -3,7 +3,7 @@
 use mass::prelude::*;
 
 use crate::agent::{Destination, Dice, Gait, Heading, Position, Resting, Velocity, Visit};
-use crate::motion::steering::{self, Crowding};
+use crate::motion::steering::{self, Crowding, Temper};
 use crate::motion::{DESTINATIONS, Neighbours, Routes, Vector, Walls};
 
 #[derive(Subsystem, Default)]
@@ -67,10 +67,11 @@ pub fn sense(
     position: &Position,
     heading: &Heading,
     crowding: &mut Crowding,
-    dice: &mut Dice,
+    temper: &mut Temper,
+    Dice(rng): &mut Dice,
     neighbours: &Neighbours,
 ) {
-    *crowding = steering::crowding(neighbours, position.0, heading.0, &mut dice.0);
+    *crowding = temper.heed(steering::crowding(neighbours, position.0, heading.0, rng), rng);
 }
 
 /// Plain arithmetic on columns, which the compiler vectorises across agents.

@@ -148,7 +148,9 @@ fn choose_goals(map: &Map, cells: &[u32], rng: &mut Rng) -> Vec<u32> {
                 let (x, y) = map.locate(goal as usize);
                 ((x - column).pow(2) + (y - row).pow(2)).isqrt() as usize
             });
-            room.count().pow(2) * apart.min().unwrap_or(1)
+            // Those who rest in a doorway would close it.
+            let exits = map.exits(cell as usize).into_iter().flatten().count();
+            (room.count() * exits.pow(2)).pow(2) * apart.min().unwrap_or(1)
         });
         goals.extend(best);
     }

@@ -1,7 +1,8 @@
 //! Chooses an agent's velocity from where it wants to go and who is in the way.
 //!
 //! An agent brakes for whoever is ahead, so a queue does not crush its own front; it passes on
-//! the right, so opposing streams form lanes; and it backs away from anyone too close.
+//! the right, so opposing streams form lanes; and it backs away from anyone too close. Now and
+//! then one who is held up shoves, or two queues that meet in a narrow door would wait for ever.
 
 use fastrand::Rng;
 use mass::prelude::*;
@@ -17,17 +18,23 @@ const TOUCH: f32 = 0.55;
 /// Someone straight ahead at this distance, in metres, blocks the way fully.
 const STOP: f32 = 0.45;
 /// The strength of the push between agents that touch, and of that within reach, per second.
-const STIFF: f32 = 7.0;
+const STIFF: f32 = 12.0;
 const SOFT: f32 = 0.4;
 /// The shares of its speed that a fully blocked agent gives up, and turns to its right. It does
 /// not quite stop, or two streams would lock.
 const BRAKE: f32 = 0.85;
-const SIDESTEP: f32 = 0.5;
+const SIDESTEP: f32 = 0.8;
 /// An agent that is blocked this much more than fully stops trying, so pressure cannot build up
 /// through the depth of a jam.
 const SQUEEZE: f32 = 0.15;
 /// How long a change of velocity takes, in seconds.
 const REACTION: f32 = 0.12;
+/// An agent that is blocked more than this starts to shove, with this chance in each frame.
+const HELD_UP: f32 = 0.7;
+const SHOVE_CHANCE: f32 = 0.005;
+const SHOVE_FRAMES: u8 = 45;
+/// The share of the others' push that it gives way to meanwhile.
+const SHOVE_YIELD: f32 = 0.5;
 
 /// What the people nearby do to one agent.
 #[derive(Fragment, Default)]
@@ -36,6 +43,25 @@ pub struct Crowding {
     push: Vector,
     /// From 0, when the way ahead is free, through 1 at [`STOP`], and on up when squeezed.
     blocked: f32,
+}
+
+/// For how many more frames the agent shoves.
+#[derive(Fragment, Default)]
+pub struct Temper(u8);
+
+impl Temper {
+    /// The crowding that the agent heeds in this frame.
+    #[inline(always)]
+    pub fn heed(&mut self, crowding: Crowding, rng: &mut Rng) -> Crowding {
+        if self.0 == 0 && crowding.blocked > HELD_UP && rng.f32() < SHOVE_CHANCE {
+            self.0 = SHOVE_FRAMES;
+        }
+        if self.0 == 0 {
+            return crowding;
+        }
+        self.0 -= 1;
+        Crowding { push: crowding.push * SHOVE_YIELD, blocked: 0.0 }
+    }
 }
 
 /// `heading` has length 1, or 0 for an agent that stands.

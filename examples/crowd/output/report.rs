@@ -3,12 +3,14 @@
 use std::io::{Result, Write};
 use std::path::PathBuf;
 
+use mass::Simd;
 use serde_json::json;
 
 pub struct Report {
     pub agents: usize,
     pub frames: u32,
     pub threads: usize,
+    pub simd: Simd,
     pub seed: u64,
     /// The mean time of a tick, without set-up and output; 0 if there was none.
     pub ms_per_frame: f64,
@@ -25,6 +27,7 @@ impl Report {
         writeln!(out, "agents        {}", self.agents)?;
         writeln!(out, "frames        {}", self.frames)?;
         writeln!(out, "threads       {}", self.threads)?;
+        writeln!(out, "simd          {}", self.simd)?;
         writeln!(out, "per frame     {:.3} ms", self.ms_per_frame)?;
         for (name, ms) in &self.processors {
             writeln!(out, "  {name:<12}{ms:.3} ms")?;
@@ -41,6 +44,7 @@ impl Report {
             "agents": self.agents,
             "frames": self.frames,
             "threads": self.threads,
+            "simd": self.simd.to_string(),
             "seed": self.seed,
             "ms_per_frame": self.ms_per_frame,
             "ms_per_processor": processors.collect::<serde_json::Map<_, _>>(),

@@ -1,4 +1,4 @@
-use super::{berlin, map_of, map_text};
+use super::{benchmark, map_of, map_text};
 use crate::ground::{Regions, read, town};
 
 const ROWS: [&str; 2] = [".GS@", "OTW."];
@@ -82,8 +82,21 @@ fn the_town_is_one_region() {
 }
 
 #[test]
+fn the_benchmark_maps_read_with_all_their_ground() {
+    for (name, side, ground) in [
+        ("Berlin_1_256.map", 256, 47540),
+        ("arena.map", 49, 2054),
+        ("random-32-32-10.map", 32, 922),
+        ("room-64-64-8.map", 64, 3232),
+    ] {
+        let Some(map) = benchmark(name) else { continue };
+        assert_eq!((map.width(), map.height(), map.walkable_cells().count()), (side, side, ground));
+    }
+}
+
+#[test]
 fn berlin_has_its_ten_regions() {
-    let Some(map) = berlin() else { return };
+    let Some(map) = benchmark("Berlin_1_256.map") else { return };
     let mut sizes: Vec<_> = Regions::of(&map).iter().map(<[u32]>::len).collect();
     sizes.sort_unstable();
     assert_eq!(sizes[8..], [603, 46_880]);

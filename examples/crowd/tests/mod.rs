@@ -24,10 +24,9 @@ fn crowd_on(map: &Map, agents: usize, cell_size: f32) -> Crowd {
     Crowd::new(map, Settings { agents, cell_size, threads: 1, seed: 1 }).unwrap()
 }
 
-/// The benchmark map, which is kept outside the repository.
-fn berlin() -> Option<Map> {
-    let path =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/movingai/Berlin_1_256.map");
+/// A Moving AI benchmark map. They are kept outside the repository.
+fn benchmark(name: &str) -> Option<Map> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/movingai").join(name);
     let Ok(file) = std::fs::File::open(&path) else {
         // Not `eprintln!`, which the test harness would hide.
         crate::complain(&format!("skipped: {} is absent", path.display()));

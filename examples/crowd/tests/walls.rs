@@ -1,6 +1,6 @@
 use fastrand::Rng;
 
-use super::{berlin, crowd_on, map_of};
+use super::{benchmark, crowd_on, map_of};
 use crate::crowd::{Crowd, Sighting, inside_walls};
 use crate::ground::{Map, Terrain};
 use crate::motion::{Vector, Walls, scatter};
@@ -67,7 +67,7 @@ fn a_crush_pushes_nobody_into_a_wall() {
 
 #[test]
 fn nobody_in_berlin_is_inside_a_wall() {
-    let Some(map) = berlin() else { return };
+    let Some(map) = benchmark("Berlin_1_256.map") else { return };
     assert_stays_clear(crowd_on(&map, 5_000, 0.5), &map, 0.5, 20);
 }
 
