@@ -156,3 +156,21 @@ fn a_context_announces_each_group_once() {
     let announced = groups.read(&mut world).unwrap().values();
     assert!(announced.iter().map(|it| &it.filter).eq(["With<Note>", "Without<Note>"]));
 }
+
+#[test]
+fn tags_shared_fragments_and_signals_are_limited_too() {
+    #[derive(Tag)]
+    #[mass(context = Game)]
+    struct Boss;
+    #[derive(SharedFragment)]
+    #[mass(context = Game, key)]
+    struct Faction(u8);
+    #[derive(Signal)]
+    #[mass(context = Game)]
+    struct Roar;
+    let mut input = input();
+    let entity = input.spawn(());
+    assert_names(input.tag_batch::<Boss>(&[entity]).unwrap_err(), &[&"Boss", &"Input"]);
+    assert_names(input.insert(entity, Faction(1)).unwrap_err(), &[&"Faction", &"Input"]);
+    assert_names(input.signal(entity, Roar).unwrap_err(), &[&"Roar", &"Input"]);
+}

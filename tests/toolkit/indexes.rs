@@ -317,3 +317,21 @@ fn a_hundred_thousand_single_writes_between_two_look_ups_are_all_found() {
     world.get_mut::<Ticket>(late).unwrap().number = 100_000;
     assert_eq!(Ticket::by_number(&world, &100_000), [early, late]);
 }
+
+#[test]
+fn a_generic_fragment_has_an_index_for_each_argument_and_each_field() {
+    #[derive(Fragment)]
+    struct Piece<const BOARD: u8> {
+        #[mass(primary_index)]
+        cell: (u8, u8),
+        #[mass(primary_index)]
+        r#type: u8,
+    }
+    let mut world = World::new();
+    let first = world.spawn(Piece::<0> { cell: (1, 1), r#type: 1 });
+    let second = world.spawn(Piece::<1> { cell: (1, 1), r#type: 1 });
+    assert_names(world.try_spawn(Piece::<0> { cell: (2, 2), r#type: 1 }).unwrap_err(), &[&"type"]);
+    assert_eq!(Piece::<0>::by_cell(&world, &(2, 2)), None);
+    assert_eq!(Piece::<0>::by_cell(&world, &(1, 1)), Some(first));
+    assert_eq!(Piece::<1>::by_type(&world, &1), Some(second));
+}

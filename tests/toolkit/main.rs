@@ -10,6 +10,7 @@ mod frames;
 mod groups;
 mod indexes;
 mod message;
+mod panics;
 mod plugins;
 mod random;
 mod reflection;

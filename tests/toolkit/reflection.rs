@@ -206,3 +206,16 @@ fn an_entity_prints_with_all_its_values_even_without_debug() {
         &[&car, &"Speed { limit: 3 }", &"Parked", &"Model(2)", &"Engine { power: 90, code: .. }"],
     );
 }
+
+#[test]
+fn a_tag_and_a_chunk_fragment_can_be_given_as_values() {
+    #[derive(ChunkFragment, Default)]
+    struct Cache(Arc<()>);
+    let (mut world, token) = (World::new(), Arc::new(()));
+    let values = [Value::new(Parked), Value::new(Cache(Arc::clone(&token)))];
+    let car = world.spawn_dynamic(&Composition::new(), values).unwrap();
+    let twin = world.clone_entity(car).unwrap();
+    assert!(world.has::<Parked>(twin) && world.get::<Cache>(twin).is_some());
+    drop(world);
+    assert_eq!(Arc::strong_count(&token), 1);
+}

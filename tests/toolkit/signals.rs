@@ -290,3 +290,19 @@ fn a_signal_to_many_reaches_those_that_are_alive() {
         assert_eq!(wounds_after(3, 1.0, &mut sim, target), [(0, vec![1]), (1, vec![2])]);
     }
 }
+
+#[test]
+fn a_receiver_without_entity_data_is_called_once_for_each_signalled_entity() {
+    #[derive(Subsystem)]
+    struct Calls(u32);
+    #[processor(on = Hit)]
+    fn count(calls: &mut Calls) {
+        calls.0 += 1;
+    }
+    let (mut sim, target) = with_a_target(Simulation::builder().add::<count>().subsystem(Calls(0)));
+    let world = sim.world_mut();
+    let all = [target, world.spawn(()), world.spawn(()), target];
+    world.signal_batch(&all, Hit(1)).unwrap();
+    (0..2).for_each(|_| sim.tick(1.0).unwrap());
+    assert_eq!(sim.world().subsystem::<Calls>().unwrap().0, 3);
+}
