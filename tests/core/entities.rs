@@ -103,7 +103,8 @@ fn every_call_on_a_dead_entity_fails_names_it_and_drops_its_payload() {
     let (mut world, drops) = (World::new(), Drops::default());
     let dead = world.spawn(A(1));
     world.despawn(dead).unwrap();
-    for result in [world.despawn(dead), world.insert(dead, drops.value()), world.remove::<A>(dead)] {
+    for result in [world.despawn(dead), world.insert(dead, drops.value()), world.remove::<A>(dead)]
+    {
         let error = result.unwrap_err();
         assert!(matches!(error, Error::Dead { entity, .. } if entity == dead));
         assert_names(error, &[&dead.to_string()]);
@@ -180,7 +181,8 @@ fn a_size_hint_that_lies_spawns_exactly_what_is_yielded() {
     for (yielded, claimed) in [(300, 0), (300, 1), (300, 299), (3, 5000), (0, 9), (3, usize::MAX)] {
         let mut world = small_chunks();
         let plain = world.spawn_batch(Liar((0..yielded).map(A), claimed));
-        let shared = world.spawn_batch(Liar((yielded..2 * yielded).map(|i| (A(i), team(0))), claimed));
+        let shared =
+            world.spawn_batch(Liar((yielded..2 * yielded).map(|i| (A(i), team(0))), claimed));
         assert_eq!([plain.len(), shared.len(), world.len() / 2], [yielded as usize; 3]);
         assert!(all_a(&world).into_iter().eq(0..2 * yielded));
     }
@@ -239,7 +241,9 @@ fn a_reserved_handle_is_told_apart_from_a_dead_one() {
 #[test]
 fn dropping_the_world_drops_every_value_once() {
     let (mut world, drops) = (small_chunks(), Drops::default());
-    world.spawn_batch((0..200).map(|i| (drops.value(), crate::drops::CountedShared(i % 3, drops.value()))));
+    world.spawn_batch(
+        (0..200).map(|i| (drops.value(), crate::drops::CountedShared(i % 3, drops.value()))),
+    );
     assert_eq!(drops.alive(), 203);
     drop(world);
     assert_eq!(drops.alive(), 0);

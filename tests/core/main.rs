@@ -6,10 +6,16 @@ mod failure;
 mod rendezvous;
 
 mod chunks;
+mod commands;
 mod derives;
 mod entities;
+mod observers;
+mod panics;
 mod parallel;
 mod pinned;
 mod processors;
 mod queries;
+mod schedule;
 mod shared_values;
+mod subsystems;
+mod threads;

@@ -70,7 +70,8 @@ fn a_shared_fragment_runs_once_for_each_value_however_many_chunks_have_it() {
     world.spawn((team(0), Red));
     let excluded = world.spawn((team(2), Blue));
     world.run::<reward>(1.0).unwrap();
-    let scores = [entities[0], entities[1], excluded].map(|it| world.get::<Team>(it).unwrap().score);
+    let scores =
+        [entities[0], entities[1], excluded].map(|it| world.get::<Team>(it).unwrap().score);
     assert_eq!((scores, reward::REQUIREMENTS.grain()), ([1, 1, 0], Grain::Shared));
 }
 
@@ -275,7 +276,8 @@ fn the_requirements_list_each_type_with_its_usage_and_presence() {
     const GRAIN: Grain = busy::REQUIREMENTS.grain();
 
     let listed = busy::REQUIREMENTS.iter();
-    let listed = listed.filter_map(|it| Some((it.info()?.name(), it.usage(), it.presence(), it.query())));
+    let listed =
+        listed.filter_map(|it| Some((it.info()?.name(), it.usage(), it.presence(), it.query())));
     let expected = [
         ("A".to_owned(), Usage::Write, Presence::Required, None),
         ("Team".to_owned(), Usage::Read, Presence::Optional, None),
@@ -309,7 +311,10 @@ fn two_uses_of_one_instance_of_a_generic_fragment_conflict_at_build() {
     #[processor]
     fn different(_: &mut Boxed<A>, _: &Boxed<B>) {}
 
-    assert_names(Simulation::builder().add::<same>().build().unwrap_err(), &["`same`", "`Boxed<A>`"]);
+    assert_names(
+        Simulation::builder().add::<same>().build().unwrap_err(),
+        &["`same`", "`Boxed<A>`"],
+    );
     Simulation::builder().add::<different>().build().unwrap();
 }
 

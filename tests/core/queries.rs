@@ -197,7 +197,8 @@ fn threads_can_query_one_shared_world_at_once() {
         rendezvous.meet();
         query.iter().map(|a| a.0).sum::<u32>()
     };
-    let sums = std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(sum)).map(|it| it.join().unwrap()));
+    let sums =
+        std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(sum)).map(|it| it.join().unwrap()));
     assert_eq!(sums, [499_500; 4]);
 }
 
@@ -213,11 +214,15 @@ fn a_parallel_loop_outside_a_processor_uses_the_threads_of_the_simulation() {
 #[test]
 fn what_a_query_keeps_for_one_world_is_refused_on_another() {
     let (mut first, mut second) = (World::new(), World::new());
-    let (entity, handle, mut cursor) = (first.spawn(A(0)), first.share(team(1)), ChangeCursor::new());
+    let (entity, handle, mut cursor) =
+        (first.spawn(A(0)), first.share(team(1)), ChangeCursor::new());
     second.spawn((A(0), team(1)));
     assert_eq!(first.query::<&A>().since(&mut cursor).count(), 1);
 
-    assert_names(panic_text(|| second.query::<&A>().since(&mut cursor).count()), &["another world"]);
+    assert_names(
+        panic_text(|| second.query::<&A>().since(&mut cursor).count()),
+        &["another world"],
+    );
     assert_names(panic_text(|| second.query::<&A>().sharing(&handle).count()), &["another world"]);
     let spawned = second.spawn_in(first.archetype_of(entity).unwrap(), [A(1)]);
     assert!(matches!(spawned, Err(Error::WrongWorld { .. })));

@@ -190,7 +190,10 @@ fn a_handle_from_another_world_is_refused_and_nothing_changes() {
     let (own, foreign) = (world.share(team(1)), other.share(team(1)));
     let entity = world.spawn(A(0));
     assert!(matches!(world.shared(&foreign), Err(Error::ForeignShared { .. })));
-    assert!(matches!(world.insert(entity, (B(0), foreign.clone())), Err(Error::ForeignShared { .. })));
+    assert!(matches!(
+        world.insert(entity, (B(0), foreign.clone())),
+        Err(Error::ForeignShared { .. })
+    ));
     assert!(matches!(world.try_spawn_batch([own, foreign]), Err(Error::ForeignShared { .. })));
     assert_eq!((world.len(), world.has::<B>(entity)), (1, false));
 }
