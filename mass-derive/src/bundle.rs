@@ -1,12 +1,13 @@
 //! `#[derive(Bundle)]`.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::{Data, DeriveInput, parse_quote};
 
 use crate::Errors;
 use crate::element::is_packed;
 use crate::options::Options;
+use crate::spans::at;
 
 pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let mass = Options::of(&input.attrs, "an option of a bundle", &["crate"], errors).mass();
@@ -32,10 +33,19 @@ pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let parts = fields.iter().map(|(member, field)| {
         let ty = &field.ty;
-        quote!(#mass::__private::field_parts::<Self, #ty>(|__it| &raw const __it.#member, __base + ::core::mem::offset_of!(Self, #member), __visit);)
+        // The borrow makes the compiler refuse an unaligned field, however `packed` was spelled.
+        quote!(#mass::__private::field_parts::<Self, #ty>(|__it| { let _ = &__it.#member; &raw const __it.#member }, __base + ::core::mem::offset_of!(Self, #member), __visit);)
     });
+    // A bundle is taken apart, so its own `drop` would never run. These impls overlap if it has one.
+    let no_drop = quote_spanned!(at(name.span())=> impl #parameters BundleMustNotImplementDrop for #name #arguments #bounds {});
     // The parts are those of the fields, which are aligned and do not overlap.
     quote! {
+        #[allow(dead_code)]
+        trait BundleMustNotImplementDrop {}
+        #[allow(drop_bounds)]
+        impl<T: ::core::ops::Drop> BundleMustNotImplementDrop for T {}
+        #no_drop
+
         #[automatically_derived]
         unsafe impl #parameters #mass::Bundle for #name #arguments #bounds {
             #[inline]

@@ -21,20 +21,27 @@ impl Errors {
         self.0.len()
     }
 
-    /// Reports a word that is not among the `known` ones, and suggests the nearest.
-    pub fn unknown(&mut self, word: &syn::Ident, what: &str, known: &[&str]) {
+    /// Reports a word that is not among the `known` ones, and suggests and returns the nearest.
+    pub fn unknown<'a>(
+        &mut self,
+        word: &syn::Ident,
+        what: &str,
+        known: &[&'a str],
+    ) -> Option<&'a str> {
         let plain = |text: &str| text.to_lowercase().replace('_', "");
         let likeness = |known: &str| strsim::jaro_winkler(&plain(&word.to_string()), &plain(known));
         let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let nearest = nearest.copied().filter(|nearest| likeness(nearest) > 0.7);
         let list = known.iter().map(|known| format!("`{known}`")).collect::<Vec<_>>().join(", ");
         self.at(
             word,
-            match nearest.filter(|nearest| likeness(nearest) > 0.7) {
+            match nearest {
                 Some(nearest) => format!("`{word}` is not {what}; did you mean `{nearest}`?"),
                 None if known.is_empty() => format!("`{word}` is not {what}; remove it"),
                 None => format!("`{word}` is not {what}; use one of {list}"),
             },
         );
+        nearest
     }
 
     pub fn into_tokens(self) -> TokenStream {

@@ -13,6 +13,8 @@ mod group;
 mod lifetimes;
 mod options;
 mod params;
+mod spans;
+mod tokens;
 
 use proc_macro::TokenStream;
 
@@ -115,13 +117,14 @@ pub fn processor_group(input: TokenStream) -> TokenStream {
     derive(input, group::derive)
 }
 
-/// Makes a struct whose fields are bundles a bundle.
+/// Makes a struct whose fields are bundles a bundle. It is taken apart, so it cannot implement `Drop`.
 #[proc_macro_derive(Bundle, attributes(mass))]
 pub fn bundle(input: TokenStream) -> TokenStream {
     derive(input, bundle::derive)
 }
 
-/// Makes a struct whose fields are parameters of a processor a parameter. It may have one lifetime.
+/// Makes a struct whose fields are parameters of a processor a parameter.
+/// Its lifetimes all last for one call.
 #[proc_macro_derive(Params, attributes(mass))]
 pub fn params(input: TokenStream) -> TokenStream {
     derive(input, params::derive)

@@ -1,10 +1,13 @@
-//! Rewrites the lifetimes in a type, so that it can be named where they are not declared.
+//! The lifetimes in a parameter's type, which last for one call.
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::Generics;
+use syn::{GenericArgument, Generics, Lifetime, PathArguments, Type};
 
-/// `tokens`, with every lifetime that `generics` declares renamed to `name`.
+use crate::Errors;
+
+/// `tokens`, with every lifetime that `generics` declares renamed to `name`, so that a type can be
+/// named where they are not declared.
 pub fn renamed(tokens: impl ToTokens, generics: &Generics, name: &str) -> TokenStream {
     let mut after_tick = false;
     let rename = |tree: TokenTree| {
@@ -28,4 +31,32 @@ pub fn renamed(tokens: impl ToTokens, generics: &Generics, name: &str) -> TokenS
         }
     };
     tokens.into_token_stream().into_iter().map(rename).collect()
+}
+
+pub fn refuse_if_static(lifetime: &Lifetime, errors: &mut Errors) {
+    if lifetime.ident == "static" {
+        errors.at(lifetime, "this reference would outlive the call, and the data may move after it; remove `'static`, and copy what must last");
+    }
+}
+
+/// This only gives a better message: the borrow checker refuses the same through any alias.
+pub fn refuse_static(ty: &Type, errors: &mut Errors) {
+    match ty {
+        Type::Reference(it) => it.lifetime.iter().for_each(|it| refuse_if_static(it, errors)),
+        Type::Group(inner) => refuse_static(&inner.elem, errors),
+        Type::Paren(inner) => refuse_static(&inner.elem, errors),
+        Type::Tuple(tuple) => tuple.elems.iter().for_each(|ty| refuse_static(ty, errors)),
+        Type::Path(path) => {
+            let Some(last) = path.path.segments.last() else { return };
+            let PathArguments::AngleBracketed(arguments) = &last.arguments else { return };
+            match arguments.args.first() {
+                Some(GenericArgument::Lifetime(first)) => refuse_if_static(first, errors),
+                Some(GenericArgument::Type(inner)) if last.ident == "Option" => {
+                    refuse_static(inner, errors);
+                }
+                _ => {}
+            }
+        }
+        _ => {}
+    }
 }

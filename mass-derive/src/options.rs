@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, Ident, LitStr, Path, Token, Type};
+use syn::{Attribute, Expr, Ident, LitStr, Meta, Path, Token, Type};
 
 use crate::Errors;
 
@@ -47,14 +47,27 @@ type Reader = (fn(ParseStream<'_>) -> syn::Result<Value>, &'static str);
 
 fn reader(name: &str) -> Option<Reader> {
     Some(match name {
-        "before" | "after" | "after_flush" | "group" | "on" | "add" | "remove" => {
-            (|input| input.parse().map(Value::Type), "Name")
-        }
+        "before" | "after" | "after_flush" => (|input| input.parse().map(Value::Type), "processor"),
+        "group" | "on" | "add" | "remove" => (|input| input.parse().map(Value::Type), "Type"),
         "crate" | "with" => (|input| input.parse().map(Value::Path), "path"),
         "run_if" => (|input| input.parse().map(Value::Expr), "function"),
-        "phase" | "flags" | "context" | "name" | "alias" => {
-            (|input| words(input).map(Value::Words), "Name")
-        }
+        "phase" => (|input| words(input).map(Value::Words), "PostPhysics"),
+        "flags" => (|input| words(input).map(Value::Words), "Client | Server"),
+        "context" | "name" | "alias" => (|input| words(input).map(Value::Words), "Name"),
+        _ => return None,
+    })
+}
+
+/// Where an option belongs, for when it is found elsewhere.
+fn home(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "index" | "primary_index" => "on a field of a `Fragment`",
+        "unique" => "on a `Fragment`, above the type",
+        "const" => "on a `SharedFragment`, above the type",
+        "key" | "skip" | "with" => "on a field of a `SharedFragment`",
+        "thread_safe_read" | "thread_safe_write" => "on a `Subsystem`, above the type",
+        "add" | "remove" | "spawn" | "despawn" => "in `#[observer(..)]`",
+        "phase" | "parallel" | "on" | "run_if" => "in `#[processor(..)]`",
         _ => return None,
     })
 }
@@ -75,13 +88,25 @@ impl Options {
                 let name = input.call(Ident::parse_any)?;
                 let text = name.to_string();
                 if !known.contains(&text.as_str()) {
-                    errors.unknown(&name, what, known);
+                    if let Some(home) = home(&text) {
+                        errors.at(&name, format!("`{name}` is not {what}; it goes {home}"));
+                    } else if let Some(meant) = errors.unknown(&name, what, known)
+                        && reader(meant).is_none()
+                    {
+                        // What relies on the option is then not reported too.
+                        self.0.push((Ident::new(meant, name.span()), Value::Flag));
+                    }
                     while !input.is_empty() && !input.peek(Token![,]) {
                         input.parse::<TokenTree>()?;
                     }
                 } else {
                     let value = match (reader(&text), input.parse::<Option<Token![=]>>()?) {
-                        (Some((read, _)), Some(_)) => read(input)?,
+                        (Some((read, sample)), Some(_)) => read(input).map_err(|error| {
+                            let message = format!(
+                                "this is not a value of `{name}`; write `{name} = {sample}`"
+                            );
+                            syn::Error::new(error.span(), message)
+                        })?,
                         (Some((_, sample)), None) => {
                             return Err(syn::Error::new(
                                 name.span(),
@@ -101,8 +126,9 @@ impl Options {
                             .contains(&text.as_str())
                     {
                         errors.at(&name, format!("`{name}` is given twice; remove one"));
+                    } else {
+                        self.0.push((name, value));
                     }
-                    self.0.push((name, value));
                 }
                 if !input.is_empty() {
                     input.parse::<Token![,]>()?;
@@ -118,8 +144,9 @@ impl Options {
     pub fn of(attributes: &[Attribute], what: &str, known: &[&str], errors: &mut Errors) -> Self {
         let mut options = Self::default();
         for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("mass")) {
-            if let Some(list) = errors.keep(attribute.meta.require_list()) {
-                options.parse(list.tokens.clone(), what, known, errors);
+            match &attribute.meta {
+                Meta::List(list) => options.parse(list.tokens.clone(), what, known, errors),
+                other => errors.at(other, "options go in parentheses; write `#[mass(option)]`"),
             }
         }
         options

@@ -129,6 +129,7 @@ pub mod __private {
     };
     pub use crate::query::{Cursor, Param};
     pub use crate::requirement::{Access, Verdict, check};
+    pub use crate::signal::{On, signal};
     #[cfg(feature = "serde")]
     pub use crate::snapshot::{Keep, KeepFallback, Keeping, Known};
     pub use crate::storage::{Part, field_parts};

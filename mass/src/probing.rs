@@ -29,10 +29,10 @@ macro_rules! __saving {
     (locals $($(#[$cfg:meta])* $ty:ty,)*) => {
         |_visit| { $($(#[$cfg])* _visit($crate::__keep!($crate::__private::Probe::<$ty>::NEW.__state()).erase());)* }
     };
-    (params $chain:ty; $($ty:ty,)*) => {
+    (params $($ty:ty,)*) => {
         fn locals(visit: &mut dyn ::core::ops::FnMut($crate::__private::Keeping)) {
             $(visit($crate::__keep!($crate::__private::Probe::<$ty>::NEW.__state()).erase());)*
-            <$chain as $crate::__private::Param>::locals(visit);
+            $(<$ty as $crate::__private::Param>::locals(visit);)*
         }
     };
 }

@@ -1,12 +1,13 @@
 //! Expands `Element`: the kind, the declaration, and the functions that reflection calls.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Generics, parse_quote};
 
 use super::index;
 use super::parse::{Derive, Element, is_packed};
+use crate::spans::at;
 
 /// The name of the kind, and what it asks of the type.
 fn kind(element: &Element<'_>) -> (&'static str, TokenStream) {
@@ -118,7 +119,7 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let (declaration, field_functions) = (declaration(element), field_functions(element));
     // A type that does not fit its kind is reported at its name.
-    let at_name = Span::call_site().located_at(name.span());
+    let at_name = at(name.span());
     let kind = Ident::new(kind(element).0, at_name);
     let (option, probe) =
         (quote!(::core::option::Option), quote!(#mass::__private::Probe::<Self>::NEW));

@@ -63,7 +63,8 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
                 #[must_use]
                 #visibility fn #function<__Key>(source: &impl #mass::IndexSource<Self>, key: &__Key) -> #output<#mass::Entity>
                 where
-                    #ty: ::core::borrow::Borrow<__Key>,
+                    // The binder keeps a type that is no key from being reported here again.
+                    for<'__any> #ty: #mass::IndexKey + ::core::borrow::Borrow<__Key>,
                     __Key: ::core::hash::Hash + ::core::cmp::Eq + ?::core::marker::Sized,
                 {
                     #mass::__private::#find::<Self, #ty, __Key>(source, #position, key)

@@ -1,22 +1,17 @@
 //! Expands `SharedKey`: the variant's position, then each key field.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
+use syn::spanned::Spanned;
 use syn::{Data, Generics, Ident, parse_quote};
 
 use super::parse::{Derive, Element, Field, is_packed};
+use crate::spans::at;
+use crate::tokens::mentions;
 
 fn is_key(element: &Element<'_>, field: &Field<'_>) -> bool {
     let all = element.derive == Derive::SharedKey || element.options.has("key");
     !field.options.has("skip") && (all || field.options.has("key") || field.options.has("with"))
-}
-
-fn mentions(tokens: TokenStream, test: &impl Fn(&Ident) -> bool) -> bool {
-    tokens.into_iter().any(|tree| match tree {
-        TokenTree::Ident(word) => test(&word),
-        TokenTree::Group(group) => mentions(group.stream(), test),
-        _ => false,
-    })
 }
 
 /// The type's generics, with a bound on each key field that depends on them.
@@ -47,8 +42,8 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
         };
         let (mut bindings, mut writes) = (Vec::new(), Vec::new());
         for (nth, field) in element.fields.iter().filter(own).enumerate() {
-            let (member, ty, value) =
-                (&field.member, &field.source.ty, format_ident!("__field{nth}"));
+            let (member, ty) = (&field.member, &field.source.ty);
+            let value = format_ident!("__field{nth}", span = at(ty.span()));
             let write = field
                 .options
                 .tokens("with")

@@ -1,12 +1,13 @@
 //! The model of a derived type.
 
-use proc_macro2::{TokenStream, TokenTree};
-use quote::quote;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Fields, Ident, Member};
 
 use crate::Errors;
 use crate::options::Options;
+use crate::tokens::mentions;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Derive {
@@ -160,12 +161,6 @@ impl<'a> Element<'a> {
 
 /// Whether the fields may be unaligned, so that they cannot be borrowed.
 pub fn is_packed(input: &DeriveInput) -> bool {
-    let lists = input
-        .attrs
-        .iter()
-        .filter(|it| it.path().is_ident("repr"))
-        .filter_map(|it| it.meta.require_list().ok());
-    lists
-        .flat_map(|list| list.tokens.clone())
-        .any(|tree| matches!(tree, TokenTree::Ident(word) if word == "packed"))
+    let mut reprs = input.attrs.iter().filter(|it| it.path().is_ident("repr"));
+    reprs.any(|it| mentions(it.meta.to_token_stream(), &|word| word.unraw() == "packed"))
 }

@@ -8,11 +8,7 @@ use syn::{GenericParam, PatType, ReturnType};
 
 use super::parse::{Function, Role, name_of};
 use crate::lifetimes;
-
-/// A span that is shown at the user's token, and that lints know to be generated.
-fn at(span: Span) -> Span {
-    Span::call_site().located_at(span)
-}
+use crate::spans::{at, ends};
 
 fn cfgs(parameter: &PatType) -> TokenStream {
     parameter
@@ -70,11 +66,12 @@ fn options(function: &Function, callable: bool) -> TokenStream {
     let (options, modes) = (&function.options, &function.modes);
     let (mass, mut fields) = (options.mass(), options.order());
     fields.extend(function.phase.iter().map(|phase| quote!(phase: #mass::Phase::#phase,)));
-    fields.extend(
-        options
-            .tokens("run_if")
-            .map(|condition| quote!(run_if: ::core::option::Option::Some(#condition),)),
-    );
+    fields.extend(options.tokens("run_if").map(|condition| {
+        quote!(run_if: {
+            let __condition: fn(&#mass::World) -> ::core::primitive::bool = #condition;
+            ::core::option::Option::Some(__condition)
+        },)
+    }));
     let (game_thread, parallel) =
         (options.has("game_thread"), options.has("parallel") && !options.has("game_thread"));
 
@@ -122,13 +119,21 @@ fn definition(function: &Function, generics: &Generics, callable: bool) -> Token
         let (cfgs, name) = (cfgs(parameter), name_of(parameter));
         let ty = lifetimes::renamed(&parameter.ty, &function.signature.generics, "static");
         let value = format_ident!("__parameter{nth}", span = at(parameter.ty.span()));
-        adds.push(quote!(#cfgs let __signature = __signature.param::<#ty>();));
-        takes.push(quote!(#cfgs let (__rest, #value) = __rest;));
+        adds.push(quote! {
+            #cfgs let _ = <#ty as #mass::__private::Param>::ACCESS;
+            #cfgs let __signature = __signature.param(#mass::__private::Parameter::<#ty>::NEW.vetted());
+        });
+        // An alias that hides a `'static` is reported at this annotation.
+        let lent = lifetimes::renamed(&parameter.ty, &function.signature.generics, "_");
+        takes.push(quote!(#cfgs let (__rest, #value) = __rest; #cfgs let #value: #lent = #value;));
         arguments.push(quote!(#cfgs #value));
         names.push(quote!(#cfgs #name));
     }
     if let Some(signal) = function.options.tokens("on") {
-        adds.push(quote!(let __signature = __signature.on::<#signal>();));
+        adds.push(quote! {
+            #mass::__private::signal::<#signal>();
+            let __signature = __signature.on(#mass::__private::Parameter::<#mass::__private::On<#signal>>::NEW.vetted());
+        });
         takes.push(quote!(let (__rest, ()) = __rest;));
         names.push(quote!("on"));
     }
@@ -149,7 +154,7 @@ fn definition(function: &Function, generics: &Generics, callable: bool) -> Token
             #text,
             &[#(#names),*],
             #options,
-            #[inline(always)] |__rest| { #(#takes)* let () = __rest; #call },
+            #[inline(always)] |__lent_for_one_call| { let __rest = __lent_for_one_call; #(#takes)* let () = __rest; #call },
         )
     })
 }
@@ -159,13 +164,7 @@ fn checks(function: &Function) -> TokenStream {
     let (mass, name) = (function.options.mass(), &function.signature.ident);
     let mut places: Vec<(TokenStream, Span, Span)> = Vec::new();
     for parameter in function.parameters() {
-        let last = parameter
-            .ty
-            .to_token_stream()
-            .into_iter()
-            .last()
-            .map_or(parameter.ty.span(), |tree| tree.span());
-        places.push((cfgs(parameter), parameter.pat.span(), last));
+        places.push((cfgs(parameter), parameter.pat.span(), ends(&parameter.ty).1));
     }
     places.extend(
         function.options.word("on").map(|word| (TokenStream::new(), word.span(), word.span())),
@@ -212,7 +211,8 @@ pub fn expand(function: &Function, callable: bool) -> TokenStream {
     quote! {
         #[allow(
             clippy::inline_always, clippy::needless_pass_by_value, clippy::needless_pass_by_ref_mut,
-            clippy::too_many_arguments, clippy::trivially_copy_pass_by_ref, clippy::type_complexity
+            clippy::too_many_arguments, clippy::trivially_copy_pass_by_ref, clippy::type_complexity,
+            clippy::extra_unused_type_parameters
         )]
         #(#attributes)*
         #inline

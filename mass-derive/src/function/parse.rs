@@ -75,7 +75,7 @@ impl Function {
             let words: Vec<Ident> = options.words(name).into_iter().filter_map(word).collect();
             let (found, unknown): (Vec<_>, Vec<_>) =
                 words.into_iter().partition(|word| known.iter().any(|it| word == it));
-            unknown.iter().for_each(|word| errors.unknown(word, what, known));
+            unknown.iter().for_each(|word| _ = errors.unknown(word, what, known));
             found
         };
         let (phases, modes) =

@@ -1,9 +1,11 @@
 //! The mistakes in an annotated function that its syntax shows.
 
-use syn::{GenericArgument, Lifetime, PathArguments, Type};
+use quote::ToTokens;
+use syn::PatType;
 
 use super::parse::{Function, Role};
-use crate::Errors;
+use crate::tokens::mentions;
+use crate::{Errors, lifetimes};
 
 /// Returns whether the function can be called as its role needs.
 pub fn validate(function: &Function, errors: &mut Errors) -> bool {
@@ -27,32 +29,14 @@ pub fn validate(function: &Function, errors: &mut Errors) -> bool {
     if let Some(receiver) = signature.receiver() {
         errors.at(receiver, format!("{noun} is a free function without `self`; move it out of the `impl`, and keep its state in a `Local<T>` or a subsystem"));
     }
-    function.parameters().for_each(|parameter| parameter_type(&parameter.ty, noun, errors));
-    errors.count() == before
-}
-
-/// This only gives a better message: the borrow checker refuses the same through any alias.
-fn parameter_type(ty: &Type, noun: &str, errors: &mut Errors) {
-    let mut lifetime = |lifetime: &Lifetime| {
-        if lifetime.ident == "static" {
-            errors.at(lifetime, "this reference would outlive the call, and the data may move after it; remove `'static`, and copy what must last");
+    for PatType { ty, .. } in function.parameters() {
+        lifetimes::refuse_static(ty, errors);
+        if mentions(ty.to_token_stream(), &|word| word == "impl") {
+            errors.at(ty, format!("{noun} cannot take `impl Trait`; declare a generic parameter, and name it in `add::<..>()`"));
         }
-    };
-    match ty {
-        Type::Reference(reference) => reference.lifetime.iter().for_each(lifetime),
-        Type::ImplTrait(_) => errors.at(ty, format!("{noun} cannot take `impl Trait`; declare a generic parameter, and name it in `add::<..>()`")),
-        Type::Group(inner) => parameter_type(&inner.elem, noun, errors),
-        Type::Paren(inner) => parameter_type(&inner.elem, noun, errors),
-        Type::Tuple(tuple) => tuple.elems.iter().for_each(|ty| parameter_type(ty, noun, errors)),
-        Type::Path(path) => {
-            let Some(last) = path.path.segments.last() else { return };
-            let PathArguments::AngleBracketed(arguments) = &last.arguments else { return };
-            match arguments.args.first() {
-                Some(GenericArgument::Lifetime(first)) => lifetime(first),
-                Some(GenericArgument::Type(inner)) if last.ident == "Option" => parameter_type(inner, noun, errors),
-                _ => {}
-            }
-        }
-        _ => {}
     }
+    for parameter in signature.generics.lifetimes() {
+        parameter.bounds.iter().for_each(|bound| lifetimes::refuse_if_static(bound, errors));
+    }
+    errors.count() == before
 }

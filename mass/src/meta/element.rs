@@ -118,6 +118,19 @@ pub mod kind {
         const START: Option<fn() -> T> = None;
     }
 
+    /// As `KindOf`. Behind the blanket impl, an error does not quote the table of kinds.
+    pub trait Admits<T>: seal::Sealed {
+        const KIND: Kind;
+        const WRITE_KEY: Option<fn(&T, &mut KeyWriter)> = None;
+        const START: Option<fn() -> T> = None;
+    }
+
+    impl<T, K: Admits<T>> KindOf<T> for K {
+        const KIND: Kind = K::KIND;
+        const WRITE_KEY: Option<fn(&T, &mut KeyWriter)> = K::WRITE_KEY;
+        const START: Option<fn() -> T> = K::START;
+    }
+
     #[diagnostic::on_unimplemented(
         message = "`{Self}` is not `Send + Sync`, so processors on several threads cannot use it",
         label = "must be `Send + Sync`",
@@ -164,7 +177,7 @@ pub mod kind {
         ($($name:ident($($bound:tt)*) = $kind:expr, { $($item:item)* })*) => {$(
             pub enum $name {}
             impl seal::Sealed for $name {}
-            impl<T: $($bound)*> KindOf<T> for $name {
+            impl<T: $($bound)*> Admits<T> for $name {
                 const KIND: Kind = $kind;
                 $($item)*
             }

@@ -12,7 +12,6 @@ use crate::{Commands, Time, World};
 macro_rules! params {
     ($([$($generics:tt)*] $ty:ty => $item:ty: $access:expr, |$cursor:ident| $fetch:expr, |$pointer:ident| $make:expr;)*) => {$(
         // SAFETY: one pointer, which the runner has set for this access.
-        #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> Param for $ty {
             const ACCESS: Access = $access;
             type Item<'a> = $item;

@@ -1,6 +1,7 @@
 //! Ties a list of parameter types to the closure that takes them, and makes the loop around it.
 
 use std::marker::PhantomData;
+use std::ops::Deref;
 
 use super::{Definition, Label, Options};
 use crate::error::BoxedError;
@@ -10,26 +11,44 @@ use crate::requirement::{Access, Requirements};
 use crate::signal::{On, Trigger};
 use crate::workers::vectorised;
 
-/// A type that a processor can take. Going through `This` makes a wrong type one error, not many.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a parameter of a processor",
-    label = "a type in here lacks its Mass derive, or is not taken by reference",
-    note = "take `&T` or `&mut T`, where `T` has `#[derive(Fragment)]`, `SharedFragment`, `ChunkFragment` or `Subsystem`; the types in a `Query` or a filter need their derives too",
-    note = "the other parameters are slices and `Option`s of those, `Entity`, `&Time`, `&mut Commands`, `&mut World`, `Local<T>`, `Concurrent<T>` and structs with `#[derive(Params)]`"
-)]
+/// A type on its way into a [`Signature`]. Passing it through `vetted` makes a wrong type one error,
+/// not many: the method is then found on [`Refused`], and leaves the type unknown.
+pub struct Parameter<T: ?Sized>(PhantomData<fn() -> *const T>);
+
 #[allow(missing_docs)]
-pub trait Parameter {
-    type This: Param;
+impl<T: ?Sized> Parameter<T> {
+    pub const NEW: Self = Self(PhantomData);
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: Param> Parameter for T {
-    type This = T;
+#[allow(missing_docs)]
+impl<T: Param> Parameter<T> {
+    pub const fn vetted(self) -> Self {
+        self
+    }
+}
+
+/// What is left of a [`Parameter`] that a processor cannot take.
+pub struct Refused;
+
+#[allow(missing_docs)]
+impl Refused {
+    pub const fn vetted<Unknown>(&self) -> Parameter<Unknown> {
+        Parameter::NEW
+    }
+}
+
+impl<T: ?Sized> Deref for Parameter<T> {
+    type Target = Refused;
+
+    fn deref(&self) -> &Refused {
+        &Refused
+    }
 }
 
 /// What a processor can return.
 #[diagnostic::on_unimplemented(
     message = "a processor cannot return `{Self}`",
+    label = "nothing would receive this",
     note = "return `()`, or `Result<(), E>` where `E` is an error that is `Send + Sync`, or a string"
 )]
 #[allow(missing_docs)]
@@ -37,6 +56,7 @@ pub trait Outcome {
     fn note(self, first: &mut Option<BoxedError>);
 }
 
+#[diagnostic::do_not_recommend]
 impl Outcome for () {
     #[inline(always)]
     fn note(self, _: &mut Option<BoxedError>) {}
@@ -80,11 +100,11 @@ impl Signature<()> {
 impl<P: Param> Signature<P> {
     const CHAIN: &'static Access = &P::ACCESS;
 
-    pub const fn param<T: Parameter>(self) -> Signature<(P, T::This)> {
+    pub const fn param<T>(self, _: Parameter<T>) -> Signature<(P, T)> {
         Signature { trigger: self.trigger, params: PhantomData }
     }
 
-    pub const fn on<S: Signal>(self) -> Signature<(P, On<S>)> {
+    pub const fn on<S: Signal>(self, _: Parameter<On<S>>) -> Signature<(P, On<S>)> {
         Signature { trigger: Some(Trigger::of::<S>()), params: PhantomData }
     }
 

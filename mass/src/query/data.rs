@@ -43,8 +43,8 @@ pub trait QueryData: Data {}
 /// # Safety
 /// Do not implement it by hand.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a read-only query",
-    label = "`query` only borrows the world",
+    message = "`{Self}` cannot be fetched by a read-only query",
+    label = "writes, or names a type that has no data to read",
     note = "to write, use `query_mut`; to read, fetch `&T` of a type with `#[derive(Fragment)]`, `SharedFragment` or `ChunkFragment`, and put tags in `.filtered::<With<T>>()`"
 )]
 pub unsafe trait ReadOnlyData: Data {}
@@ -54,9 +54,8 @@ pub unsafe trait ReadOnlyData: Data {}
 /// # Safety
 /// Do not implement it by hand.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` writes a shared or chunk fragment, which several entities have in common",
-    label = "would hand out that `&mut` many times",
-    note = "use `for_each` or `get_mut`, which lend it for one call"
+    message = "`{Self}` writes a shared or chunk fragment, which several entities have in common; use `for_each` or `get_mut`, which lend it for one call",
+    label = "would hand out that `&mut` many times"
 )]
 pub unsafe trait IterableData: Data {}
 
@@ -65,13 +64,16 @@ pub unsafe trait IterableData: Data {}
 /// # Safety
 /// Do not implement it by hand.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` writes a shared fragment, which several chunks have in common",
-    label = "several threads would write one value",
-    note = "use `for_each`, or read the shared fragment as `&T`"
+    message = "`{Self}` writes a shared fragment, which several chunks have in common; use `for_each`, or read it as `&T`",
+    label = "several threads would write one value"
 )]
 pub unsafe trait ParallelData: Data {}
 
 /// Data that an entity may lack.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be optional",
+    note = "an `Option` holds one reference or slice, as in `Option<&T>`; test for a tag with `Has<T>`"
+)]
 pub trait Optional: Data<Fetch = *mut u8> {}
 
 const fn data<T: Element>(usage: Usage, slice: bool) -> Access {
@@ -129,7 +131,6 @@ macro_rules! borrows {
         }
 
         // SAFETY: what is written is read for `'s` only.
-        #[diagnostic::do_not_recommend]
         unsafe impl<T: Element> Data for $ty {
             type Read<'w, 's> = $read_ty;
 
@@ -174,7 +175,6 @@ unsafe impl<D: Optional> Param for Option<D> {
 }
 
 // SAFETY: as the inner data.
-#[diagnostic::do_not_recommend]
 unsafe impl<D: Optional> Data for Option<D> {
     type Read<'w, 's> = Option<D::Read<'w, 's>>;
 
@@ -270,7 +270,6 @@ admit!([D: Optional + ParallelData] Option<D>: , ParallelData);
 macro_rules! tuple_data {
     ($($T:ident $index:tt)*) => {
         // SAFETY: as each member.
-        #[diagnostic::do_not_recommend]
         #[allow(clippy::unused_unit, unused_unsafe)]
         unsafe impl<$($T: Data),*> Data for ($($T,)*) {
             type Read<'w, 's> = ($($T::Read<'w, 's>,)*);

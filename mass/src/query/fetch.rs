@@ -73,6 +73,12 @@ impl Cursor {
 /// # Safety
 /// `fetch` takes from the cursor exactly what `ACCESS` declares, in that order, and `item` makes no
 /// reference that `ACCESS` does not declare.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a processor",
+    label = "lacks its Mass derive, or is not taken in the right way",
+    note = "take `&T` or `&mut T`, or a slice or `Option` of one, where `T` has `#[derive(Fragment)]`, `SharedFragment`, `ChunkFragment` or `Subsystem`",
+    note = "take `&Time`, `&mut Commands` and `&mut World` just so, and `Entity`, `Query`, `Local`, filters and structs with `#[derive(Params)]` by value"
+)]
 #[allow(missing_docs)]
 pub unsafe trait Param {
     const ACCESS: Access;

@@ -23,6 +23,11 @@ pub unsafe trait Filter: Data {
 }
 
 /// One derived type, or a tuple of them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` lacks its Mass derive",
+    label = "not a tag or a fragment",
+    note = "a filter names types with `#[derive(Tag)]`, `Fragment`, `SharedFragment` or `ChunkFragment`, without `&`"
+)]
 pub trait ElementSet {
     #[doc(hidden)]
     const __SET: Set;
@@ -34,6 +39,7 @@ pub struct Set {
     without: Access,
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Element> ElementSet for T {
     const __SET: Set = Set {
         with: Access::With(TypeInfo::of::<T>()),
@@ -44,6 +50,7 @@ impl<T: Element> ElementSet for T {
 macro_rules! tuple_filter {
     (@filter) => {
         // SAFETY: it fetches nothing.
+        #[diagnostic::do_not_recommend]
         unsafe impl Filter for () {
             type And<G: Filter> = G;
         }

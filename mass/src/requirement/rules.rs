@@ -6,7 +6,7 @@
 
 use super::{Access, Grain, OWN, Presence, Requirement, Requirements, Usage};
 use crate::Error;
-use crate::meta::{Kind, ThreadSafety, TypeInfo};
+use crate::meta::{Kind, ThreadSafety, TypeInfo, short_name};
 
 /// What the rules need to know of the processor besides its parameters.
 #[derive(Clone, Copy)]
@@ -17,16 +17,56 @@ pub(crate) struct Setting {
     pub on: Option<&'static TypeInfo>,
 }
 
-/// A broken rule: the parameter to blame, and a sentence in pieces.
+/// A broken rule: the parameter to blame, and what to say about it.
+///
+/// A constant cannot call `format!`, so the text has placeholders: `{me}` for the processor, `{t}`
+/// for the type, and `{a}` and `{b}` for the two names in `about`.
 struct Fault {
     parameter: usize,
-    pieces: [&'static str; 14],
+    subject: &'static str,
+    text: [&'static str; 2],
+    about: [&'static str; 2],
 }
 
-const fn blame(who: &Requirement, said: &[&'static str]) -> Option<Fault> {
-    let mut pieces = [""; 14];
-    pieces.split_at_mut(said.len()).0.copy_from_slice(said);
-    Some(Fault { parameter: who.parameter, pieces })
+const fn blame(who: &Requirement, text: &'static str) -> Option<Fault> {
+    blame_with(who, [text, ""], ["", ""])
+}
+
+const fn blame_with(
+    who: &Requirement,
+    text: [&'static str; 2],
+    about: [&'static str; 2],
+) -> Option<Fault> {
+    Some(Fault { parameter: who.parameter, subject: who.subject.name, text, about })
+}
+
+impl Fault {
+    /// Writes as much of the sentence as fits, and returns its whole length.
+    const fn write(&self, processor: &str, out: &mut [u8]) -> usize {
+        let ([mut text, mut next], mut len) =
+            ([self.text[0].as_bytes(), self.text[1].as_bytes()], 0);
+        loop {
+            let (mut piece, rest) = match text {
+                [b'{', b'm', b'e', b'}', rest @ ..] => (processor.as_bytes(), rest),
+                [b'{', b't', b'}', rest @ ..] => (self.subject.as_bytes(), rest),
+                [b'{', b'a', b'}', rest @ ..] => (self.about[0].as_bytes(), rest),
+                [b'{', b'b', b'}', rest @ ..] => (self.about[1].as_bytes(), rest),
+                [_, ..] => text.split_at(1),
+                [] if next.is_empty() => return len,
+                [] => {
+                    (text, next) = (next, &[]);
+                    continue;
+                }
+            };
+            while let [byte, more @ ..] = piece {
+                if len < out.len() {
+                    out[len] = *byte;
+                }
+                (piece, len) = (more, len + 1);
+            }
+            text = rest;
+        }
+    }
 }
 
 /// The outcome of the rules at compile time.
@@ -39,10 +79,15 @@ pub struct Verdict {
 /// Stops the build, at the place of the call, if the verdict blames that parameter.
 #[track_caller]
 pub const fn check(verdict: &Verdict, parameter: usize) {
-    if matches!(verdict.parameter, Some(blamed) if blamed == parameter)
-        && let Ok(message) = std::str::from_utf8(verdict.text.split_at(verdict.len).0)
-    {
-        panic!("{}", message);
+    if matches!(verdict.parameter, Some(blamed) if blamed == parameter) {
+        // A long text may have been cut inside a character.
+        let mut text = verdict.text.split_at(verdict.len).0;
+        while let [shorter @ .., _] = text {
+            if let Ok(message) = std::str::from_utf8(text) {
+                panic!("{}", message);
+            }
+            text = shorter;
+        }
     }
 }
 
@@ -58,15 +103,8 @@ impl Requirements {
         let rules = Rules { all: all.split_at(count).0, set: self, setting };
         if let Some(fault) = rules.first_fault() {
             verdict.parameter = Some(fault.parameter);
-            let mut pieces = fault.pieces.as_slice();
-            while let [piece, rest @ ..] = pieces {
-                let free = verdict.text.split_at_mut(verdict.len).1;
-                if piece.len() <= free.len() {
-                    free.split_at_mut(piece.len()).0.copy_from_slice(piece.as_bytes());
-                    verdict.len += piece.len();
-                }
-                pieces = rest;
-            }
+            let len = fault.write(setting.name, &mut verdict.text);
+            verdict.len = if len < verdict.text.len() { len } else { verdict.text.len() };
         }
         verdict
     }
@@ -77,12 +115,12 @@ impl Requirements {
         // The rules tell signals apart by the ids that the derives made up.
         let received = |r: &Requirement| matches!(*r.source, Access::Received(info) if Some(info) != setting.on);
         let setting = Setting { on: setting.on.filter(|_| !all.iter().any(received)), ..setting };
-        match (Rules { all: &all, set: self, setting }).first_fault() {
-            None => Ok(all),
-            Some(fault) => Err(Error::InvalidAccess {
-                message: crate::meta::short_name(&fault.pieces.concat()),
-            }),
-        }
+        let Some(fault) = (Rules { all: &all, set: self, setting }).first_fault() else {
+            return Ok(all);
+        };
+        let mut text = vec![0; fault.write(setting.name, &mut [])];
+        fault.write(setting.name, &mut text);
+        Err(Error::InvalidAccess { message: short_name(&String::from_utf8_lossy(&text)) })
     }
 }
 
@@ -139,249 +177,113 @@ impl Rules<'_> {
     }
 
     const fn alone(&self, r: &Requirement) -> Option<Fault> {
-        let (me, t) = (self.setting.name, r.subject.name);
         let Some(info) = r.info else {
-            return match r.source {
-                Access::World if self.setting.observer => blame(
-                    r,
-                    &[
-                        "the observer `",
-                        me,
-                        "` cannot take `&mut World`, for it runs in the middle of a change; take `&mut Commands`, and use `commands.run(|world| ..)`",
-                    ],
-                ),
-                Access::World if self.setting.on.is_some() => blame(
-                    r,
-                    &[
-                        "`",
-                        me,
-                        "` runs once for each signalled entity, so it cannot take `&mut World`; take `&mut Commands` instead",
-                    ],
-                ),
-                _ => None,
-            };
-        };
-        match (*r.source, info.kind) {
-            (Access::Uses(..), _) => None,
-            (Access::Received(_), _) => match self.setting.on {
-                Some(on) if on.declaration.site == info.declaration.site => None,
-                _ => blame(
-                    r,
-                    &[
-                        "`",
-                        me,
-                        "` takes `Received<",
-                        t,
-                        ">` but does not run on that signal; write `#[processor(on = ",
-                        t,
-                        ")]`, or take `Signals<",
-                        t,
-                        ">`",
-                    ],
-                ),
-            },
-            (_, Kind::Signal) => blame(
+            return blame(
                 r,
-                &[
-                    "`",
-                    t,
-                    "` is a signal; write `#[processor(on = ",
-                    t,
-                    ")]` and take `Received<",
-                    t,
-                    ">`",
-                ],
-            ),
+                match r.source {
+                    Access::World if self.setting.observer => {
+                        "the observer `{me}` cannot take `&mut World`, for it runs in the middle of a change; take `&mut Commands`, and use `commands.run(|world| ..)`"
+                    }
+                    Access::World if self.setting.on.is_some() => {
+                        "`{me}` runs once for each signalled entity, so it cannot take `&mut World`; take `&mut Commands` instead"
+                    }
+                    _ => return None,
+                },
+            );
+        };
+        let text = match (*r.source, info.kind) {
+            (Access::Uses(..), _) => return None,
+            (Access::Received(_), Kind::Signal) => match self.setting.on {
+                Some(on) if on.declaration.site == info.declaration.site => return None,
+                _ => {
+                    "`{me}` takes `Received<{t}>` but does not run on that signal; write `#[processor(on = {t})]`, or take `Signals<{t}>`"
+                }
+            },
+            (Access::Received(_), _) => {
+                "`{t}` is a {a}, and only a signal can be received; declare the message with `#[derive(Signal)]`"
+            }
+            (_, Kind::Signal) => {
+                "`{t}` is a signal; write `#[processor(on = {t})]` and take `Received<{t}>`"
+            }
             (
                 Access::Data { usage: Usage::Concurrent, .. },
                 Kind::Subsystem(ThreadSafety::ReadWrite),
-            ) => None,
-            (Access::Data { usage: Usage::Concurrent, .. }, _) => blame(
-                r,
-                &[
-                    "`Concurrent<",
-                    t,
-                    ">` needs a subsystem that threads can write together; declare `",
-                    t,
-                    "` with `#[derive(Subsystem)]` and `#[mass(thread_safe_read, thread_safe_write)]`, or take `&mut ",
-                    t,
-                    "`",
-                ],
-            ),
-            (Access::Data { .. }, Kind::Tag) => blame(
-                r,
-                &[
-                    "`",
-                    t,
-                    "` is a tag, which has no data to read; use `With<",
-                    t,
-                    ">` to require it, or `Has<",
-                    t,
-                    ">` to test for it",
-                ],
-            ),
-            (Access::Changed(_), Kind::Tag) => blame(
-                r,
-                &[
-                    "`",
-                    t,
-                    "` is a tag, which has no data to change; use `With<",
-                    t,
-                    ">`, or `#[observer(add = ",
-                    t,
-                    ")]`",
-                ],
-            ),
-            (Access::Data { usage: Usage::Write, .. }, Kind::ConstSharedFragment) => blame(
-                r,
-                &[
-                    "`",
-                    t,
-                    "` is a const shared fragment and cannot be written; take `&",
-                    t,
-                    "`, or remove its `#[mass(const)]`",
-                ],
-            ),
-            (Access::Data { .. }, Kind::Fragment) => None,
-            (Access::Data { slice: true, .. }, kind) => blame(
-                r,
-                &[
-                    "`",
-                    t,
-                    "` is a ",
-                    kind.noun(),
-                    ", with no value per entity to make a slice of; take `&",
-                    t,
-                    "`",
-                ],
-            ),
-            (Access::Data { .. }, Kind::Subsystem(_)) if r.scope == OWN => None,
-            (_, Kind::Subsystem(_)) => blame(
-                r,
-                &[
-                    "`",
-                    t,
-                    "` is a subsystem, which no entity has, so it cannot be in a query or a filter; take `&",
-                    t,
-                    "` as a parameter of its own",
-                ],
-            ),
-            _ => None,
-        }
+            ) => return None,
+            (Access::Data { usage: Usage::Concurrent, .. }, _) => {
+                "`Concurrent<{t}>` needs a subsystem that threads can write together; declare `{t}` with `#[derive(Subsystem)]` and `#[mass(thread_safe_read, thread_safe_write)]`, or take `&mut {t}`"
+            }
+            (Access::Data { .. }, Kind::Tag) => {
+                "`{t}` is a tag, which has no data to read; use `With<{t}>` to require it, or `Has<{t}>` to test for it"
+            }
+            (Access::Changed(_), Kind::Tag) => {
+                "`{t}` is a tag, which has no data to change; use `With<{t}>`, or `#[observer(add = {t})]`"
+            }
+            (Access::Data { usage: Usage::Write, .. }, Kind::ConstSharedFragment) => {
+                "`{t}` is a const shared fragment and cannot be written; take `&{t}`, or remove its `#[mass(const)]`"
+            }
+            (Access::Data { .. }, Kind::Fragment) => return None,
+            (Access::Data { slice: true, .. }, _) => {
+                "`{t}` is a {a}, with no value per entity to make a slice of; take `&{t}`"
+            }
+            (Access::Data { .. }, Kind::Subsystem(_)) if r.scope == OWN => return None,
+            (_, Kind::Subsystem(_)) => {
+                "`{t}` is a subsystem, which no entity has, so it cannot be in a query or a filter; take `&{t}` as a parameter of its own"
+            }
+            _ => return None,
+        };
+        blame_with(r, [text, ""], [info.kind.noun(), ""])
     }
 
     const fn in_parallel(&self, r: &Requirement) -> Option<Fault> {
-        let (me, t) = (self.setting.name, r.subject.name);
-        match *r.source {
-            Access::World => blame(
-                r,
-                &[
-                    "`",
-                    me,
-                    "` takes `&mut World`, which only one thread can hold; remove `parallel`",
-                ],
-            ),
-            Access::State(state) if !state.shareable => blame(
-                r,
-                &[
-                    "`",
-                    me,
-                    "` is `parallel`, so several threads would use the `",
-                    state.name,
-                    "` in `",
-                    self.name(r),
-                    "` at once; remove `parallel`, or run once per frame and call `par_for_each` inside",
-                ],
-            ),
-            Access::Data { usage: Usage::Write, .. } if r.scope != OWN => blame(
-                r,
-                &[
-                    "`",
-                    me,
-                    "` is `parallel`, so several threads would write `",
-                    t,
-                    "` through the query `",
-                    self.name(r),
-                    "`; read it as `&",
-                    t,
-                    "` and send changes as commands or signals, or remove `parallel`",
-                ],
-            ),
+        let mut what = "";
+        let text = match *r.source {
+            Access::World => {
+                return blame(
+                    r,
+                    "`{me}` takes `&mut World`, which only one thread can hold; remove `parallel`",
+                );
+            }
+            Access::State(state) if !state.shareable => {
+                what = state.name;
+                "so several threads would use the {b} in `{a}` at once; remove `parallel`, or run once per frame and call `par_for_each` inside"
+            }
+            Access::Data { usage: Usage::Write, .. } if r.scope != OWN => {
+                "so several threads would write `{t}` through the query `{a}`; read it as `&{t}` and send changes as commands or signals, or remove `parallel`"
+            }
             Access::Data { info, usage, .. } => match (info.kind, usage) {
-                (Kind::SharedFragment, Usage::Write) => blame(
-                    r,
-                    &[
-                        "`",
-                        me,
-                        "` is `parallel`, so several threads would write one value of the shared fragment `",
-                        t,
-                        "`; take `&",
-                        t,
-                        "`, or remove `parallel`",
-                    ],
-                ),
-                (Kind::Subsystem(ThreadSafety::GameThread), _) => blame(
-                    r,
-                    &[
-                        "`",
-                        me,
-                        "` is `parallel`, but the subsystem `",
-                        t,
-                        "` is tied to the game thread; remove `parallel`",
-                    ],
-                ),
-                (Kind::Subsystem(_), Usage::Write) => blame(
-                    r,
-                    &[
-                        "`",
-                        me,
-                        "` is `parallel`, so several threads would write the subsystem `",
-                        t,
-                        "`; remove `parallel`, or declare it `#[mass(thread_safe_read, thread_safe_write)]` and take `Concurrent<",
-                        t,
-                        ">`",
-                    ],
-                ),
-                (Kind::Subsystem(ThreadSafety::Exclusive), _) => blame(
-                    r,
-                    &[
-                        "`",
-                        me,
-                        "` is `parallel`, but only one thread at a time may use the subsystem `",
-                        t,
-                        "`; add `#[mass(thread_safe_read)]` to it, or remove `parallel`",
-                    ],
-                ),
-                _ => None,
+                (Kind::SharedFragment, Usage::Write) => {
+                    "so several threads would write one value of the shared fragment `{t}`; take `&{t}`, or remove `parallel`"
+                }
+                (Kind::Subsystem(ThreadSafety::GameThread), _) => {
+                    "but the subsystem `{t}` is tied to the game thread; remove `parallel`"
+                }
+                (Kind::Subsystem(_), Usage::Write) => {
+                    "so several threads would write the subsystem `{t}`; remove `parallel`, or declare it `#[mass(thread_safe_read, thread_safe_write)]` and take `Concurrent<{t}>`"
+                }
+                (Kind::Subsystem(ThreadSafety::Exclusive), _) => {
+                    "but only one thread at a time may use the subsystem `{t}`; add `#[mass(thread_safe_read)]` to it, or remove `parallel`"
+                }
+                _ => return None,
             },
-            _ => None,
-        }
+            _ => return None,
+        };
+        blame_with(r, ["`{me}` is `parallel`, ", text], [self.name(r), what])
     }
 
     const fn pair(&self, a: &Requirement, b: &Requirement) -> Option<Fault> {
-        let (me, first, second) = (self.setting.name, self.name(a), self.name(b));
+        let (first, second) = (self.name(a), self.name(b));
         match (a.source, b.source) {
             (Access::Time | Access::State(_), _) | (_, Access::Time | Access::State(_)) => {
                 return None;
             }
             (Access::World, _) | (_, Access::World) => {
                 let other = if matches!(a.source, Access::World) { second } else { first };
-                return blame(
-                    b,
-                    &[
-                        "`",
-                        me,
-                        "` takes `&mut World`, which already reaches everything; remove `",
-                        other,
-                        "`, and go through the world instead",
-                    ],
-                );
+                let text = "`{me}` takes `&mut World`, which already reaches everything; remove `{a}`, and go through the world instead";
+                return blame_with(b, [text, ""], [other, ""]);
             }
             (Access::Commands, Access::Commands) => {
-                return blame(
-                    b,
-                    &["`", me, "` takes `&mut Commands` twice; remove `", second, "`"],
-                );
+                let text = "`{me}` takes `&mut Commands` twice; remove `{a}`";
+                return blame_with(b, [text, ""], [second, ""]);
             }
             _ => {}
         }
@@ -389,32 +291,21 @@ impl Rules<'_> {
             if is_same(a, b) && contradict(a, b) {
                 return blame(
                     b,
-                    &[
-                        "`",
-                        me,
-                        "` both requires and excludes `",
-                        a.subject.name,
-                        "`, so nothing can match; remove `Without<",
-                        a.subject.name,
-                        ">` or what requires it",
-                    ],
+                    "`{me}` both requires and excludes `{t}`, so nothing can match; remove `Without<{t}>` or what requires it",
                 );
             }
             let (this, that) = (a.source.shape(), b.source.shape());
             if this.rows && that.slices || this.slices && that.rows {
-                let (single, slice) = if this.rows { (first, second) } else { (second, first) };
-                return blame(
-                    b,
-                    &[
-                        "`",
-                        me,
-                        "` mixes one entity's data in `",
-                        single,
-                        "` with a whole chunk's slice in `",
-                        slice,
-                        "`; take only references to run per entity, or only slices to run per chunk",
-                    ],
-                );
+                let text = match a.parameter == b.parameter {
+                    true => "`{me}` mixes one entity's data with a whole chunk's slice in `{a}`",
+                    false => {
+                        "`{me}` mixes one entity's data in `{a}` with a whole chunk's slice in `{b}`"
+                    }
+                };
+                let way_out =
+                    "; take only references to run per entity, or only slices to run per chunk";
+                let about = if this.rows { [first, second] } else { [second, first] };
+                return blame_with(b, [text, way_out], about);
             }
         }
         if is_same(a, b) { self.aliasing(a, b) } else { None }
@@ -427,9 +318,12 @@ impl Rules<'_> {
             _ => return None,
         };
         let Some(TypeInfo { kind, .. }) = a.info else { return None };
-        let (me, t) = (self.setting.name, a.subject.name);
         let way_out = if matches!(kind, Kind::Signal) {
-            return blame(b, &["`", me, "` receives `", t, "` twice; remove `", self.name(b), "`"]);
+            return blame_with(
+                b,
+                ["`{me}` receives `{t}` twice; remove `{a}`", ""],
+                [self.name(b), ""],
+            );
         } else if a.scope == b.scope {
             "keep only one `&mut`, which can read too"
         } else if !is_per_archetype(*kind) {
@@ -439,30 +333,15 @@ impl Rules<'_> {
         } else {
             "keep the two apart with `With<..>` on one and `Without<..>` on the other, or read a copy"
         };
-        let verb = if matches!(other.usage, Usage::Read) { "reads" } else { "writes" };
-        if a.parameter == b.parameter {
-            return blame(
-                b,
-                &["`", me, "` writes `", t, "` and also ", verb, " it in one query; ", way_out],
-            );
-        }
-        blame(
-            b,
-            &[
-                "`",
-                me,
-                "` writes `",
-                t,
-                "` through `",
-                self.name(writer),
-                "` and ",
-                verb,
-                " it through `",
-                self.name(other),
-                "`; ",
-                way_out,
-            ],
-        )
+        let text = match (a.parameter == b.parameter, other.usage) {
+            (true, Usage::Read) => "`{me}` writes `{t}` and also reads it in `{a}`; ",
+            (true, _) => "`{me}` writes `{t}` twice in `{a}`; ",
+            (false, Usage::Read) => {
+                "`{me}` writes `{t}` through `{a}` and reads it through `{b}`; "
+            }
+            (false, _) => "`{me}` writes `{t}` through `{a}` and writes it through `{b}`; ",
+        };
+        blame_with(b, [text, way_out], [self.name(writer), self.name(other)])
     }
 
     const fn may_be_disjoint(&self, one: u16, other: u16) -> bool {
@@ -496,13 +375,7 @@ impl Rules<'_> {
         match filter {
             Some(r) if !self.set.triggered => blame(
                 r,
-                &[
-                    "`",
-                    self.setting.name,
-                    "` filters on `",
-                    r.subject.name,
-                    "` but takes nothing from any entity; add a parameter such as `Entity`, or move the filter into a `Query`",
-                ],
+                "`{me}` filters on `{t}` but takes nothing from any entity; add a parameter such as `Entity`, or move the filter into a `Query`",
             ),
             _ => None,
         }

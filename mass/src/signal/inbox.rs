@@ -235,6 +235,9 @@ unsafe impl<S: Element> Param for Received<'_, S> {
 /// What `on = S` adds to a processor's parameters: the log of `S`, to itself.
 pub struct On<S>(PhantomData<S>);
 
+/// Refuses an `on = S` whose `S` is no signal.
+pub const fn signal<S: Signal>() {}
+
 // SAFETY: it fetches nothing.
 unsafe impl<S: Signal> Param for On<S> {
     const ACCESS: Access = Access::Uses(TypeInfo::of::<S>(), Usage::Write);

@@ -13,7 +13,7 @@ pub(crate) use channel::Channels;
 #[cfg(feature = "serde")]
 pub(crate) use channel::Cursor;
 pub(crate) use inbox::{Inbox, Trigger};
-pub use inbox::{On, Received};
+pub use inbox::{On, Received, signal};
 pub use reader::{SignalReader, Signals};
 
 use crate::error::OrRaise;

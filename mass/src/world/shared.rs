@@ -46,6 +46,7 @@ impl<T: SharedFragment> Shared<T> {
 }
 
 // SAFETY: the one part is the token, which is all of the handle.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: SharedFragment> Bundle for Shared<T> {
     fn __parts(offset: usize, visit: &mut impl FnMut(Part)) {
         visit(Part { info: TypeInfo::of::<T>(), offset, form: Form::Handle });

@@ -1,0 +1,6 @@
+use mass::prelude::*;
+
+#[derive(Fragment, Tag)] // error
+struct Dead;
+
+fn main() {}
