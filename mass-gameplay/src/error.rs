@@ -1,0 +1,62 @@
+//! What can go wrong once the simulation runs.
+
+use mass::BoxedError;
+
+use crate::limits;
+
+/// A spawn or a query that failed, and changed nothing.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named for what they hold")]
+pub enum Error {
+    /// No template, spawner or query has this name.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Unknown { message: String },
+    /// The simulation was built without a catalog's content.
+    #[error("the world has no templates; give the result of `Catalog::build` to `plugin`")]
+    NoContent,
+    /// A value overrides a type that the template lacks.
+    #[error("the template `{template}` has no `{name}` to override; add it to the config")]
+    #[non_exhaustive]
+    NotInTemplate { template: String, name: String },
+    /// A count is negative, not a number, or past [`limits::ENTITIES`].
+    #[error("cannot spawn {count} entities; the count must be from 0 to {}", limits::ENTITIES)]
+    #[non_exhaustive]
+    Count { count: f64 },
+    /// A query would make more than [`limits::POINTS`].
+    #[error("the query makes more than {} points; widen its spacing", limits::POINTS)]
+    TooManyPoints,
+    /// A generator has fewer free points than its share of a spawn.
+    #[error(
+        "generator {number} (`{generator}`) has {found} free points for {wanted} entities; give it more, lower the count, or set `stack`"
+    )]
+    #[non_exhaustive]
+    TooFewPoints { number: usize, generator: String, wanted: usize, found: usize },
+    /// A generator or a measure looks at the world, and its site has none.
+    #[error("this query looks at the world; run it with `Site::in_world`")]
+    NoWorld,
+    /// A spawner could not do what it was asked.
+    #[error("the spawner `{spawner}` failed: {cause}")]
+    #[non_exhaustive]
+    Spawner { spawner: String, cause: Box<Error> },
+    /// A query that was written in Rust has faults.
+    #[error(transparent)]
+    Faults(#[from] crate::Faults),
+    /// The world refused.
+    #[error(transparent)]
+    World(#[from] mass::Error),
+    /// A generator or a measure of your own failed.
+    #[error(transparent)]
+    Other(#[from] BoxedError),
+}
+
+impl Error {
+    pub(crate) fn unknown(
+        what: &str,
+        name: &str,
+        known: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Self {
+        Self::Unknown { message: crate::fault::unknown(what, name, known) }
+    }
+}

@@ -1,0 +1,87 @@
+//! Gameplay for Mass: kinds of agent that are described in files, and spawners that place them.
+//!
+//! Register traits with a [`Catalog`], give it configs and spawners, and add what it builds to a
+//! simulation. Units are metres and seconds, with z up.
+//!
+//! ```
+//! use mass::prelude::*;
+//! use mass_gameplay::prelude::*;
+//!
+//! #[derive(Fragment, Clone, PartialEq)]
+//! struct Speed(f32);
+//!
+//! #[processor(manual, parallel)]
+//! fn walk(transform: &mut Transform, speed: &Speed, time: &Time) {
+//!     transform.position += transform.forward.extend(0.0) * speed.0 * time.dt();
+//! }
+//!
+//! #[derive(serde::Deserialize)]
+//! struct Walker { speed: Draw<f32> }
+//!
+//! impl EntityTrait for Walker {
+//!     const NAME: &str = "walker";
+//!
+//!     fn build(&self, template: &mut TemplateBuilder) {
+//!         template.ensure::<Transform>().draw(&self.speed, Speed).processor::<walk>();
+//!     }
+//! }
+//!
+//! let content = Catalog::new()
+//!     .entity_trait::<Walker>()
+//!     .config_toml("farmer", "walker.speed = { between = [1, 1.5] }")
+//!     .spawner_toml("field", "count = 100
+//!         configs.farmer = 1
+//!         generators = [{ grid = { size = [20, 20], spacing = 1 } }]")
+//!     .build()?;
+//! let mut sim = Simulation::builder().plugin(content).build()?;
+//! sim.tick(0.1)?;
+//! assert_eq!(sim.world().query::<&Speed>().count(), 100);
+//! # Ok::<(), mass::BoxedError>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod catalog;
+mod checks;
+mod config;
+mod draw;
+mod error;
+mod fault;
+mod points;
+mod source;
+mod spawner;
+mod transform;
+
+pub mod limits;
+
+pub use catalog::{Catalog, Content};
+pub use checks::{Checks, Quantity};
+pub use config::{EntityConfig, EntityTrait, Spawn, Template, TemplateBuilder, Templates};
+pub use draw::{Draw, Weighted};
+pub use error::Error;
+pub use fault::{Fault, Faults};
+pub use glam;
+pub use points::{
+    Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
+    Donut, Generator, Grid, Measure, Places, PointQueries, PointQuery, Points, Site,
+};
+pub use spawner::{Spawner, SpawnerState, Spawners, Spawning};
+pub use transform::Transform;
+
+/// What traits, configs and spawners use every day.
+pub mod prelude {
+    pub use glam::{Vec2, Vec3};
+
+    pub use crate::{
+        Catalog, Draw, EntityConfig, EntityTrait, PointQueries, PointQuery, Site, Spawn, Spawner,
+        Spawners, Spawning, TemplateBuilder, Templates, Transform,
+    };
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/configs.md")]
+struct ConfigsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/spawning.md")]
+struct SpawningPage;

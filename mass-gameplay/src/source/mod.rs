@@ -1,0 +1,13 @@
+//! From a file to a typed value, by way of a tree in which every value knows its line.
+//!
+//! Configs are merged as trees, so a fault in an inherited field points into the parent's file.
+
+mod deserializer;
+mod file;
+mod node;
+mod read;
+mod stand_in;
+
+pub(crate) use file::{normalized, parse, read_file, toml_files};
+pub(crate) use node::{Item, Node, Table};
+pub(crate) use read::{Reading, about, read_sound};

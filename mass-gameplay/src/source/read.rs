@@ -1,0 +1,92 @@
+//! Finding every fault of a value, although serde stops at the first.
+//!
+//! Each fault is reported and then mended in the tree, and the value is read again.
+
+use std::fmt::Display;
+
+use serde::de::DeserializeOwned;
+
+use super::deserializer::{Cause, Misread};
+use super::{Item, Node};
+use crate::fault::{self, Faults, clipped};
+use crate::limits;
+
+/// A message about the field at that path.
+pub(crate) fn about(path: &[impl AsRef<str>], message: impl Display) -> String {
+    if path.is_empty() {
+        return message.to_string();
+    }
+    format!(
+        "`{}`: {message}",
+        path.iter().map(|it| clipped(it.as_ref())).collect::<Vec<_>>().join(".")
+    )
+}
+
+/// Reads a value that is known to have no faults, or whose faults do not matter.
+pub(crate) fn read_sound<T: DeserializeOwned>(node: &Node) -> Option<T> {
+    T::deserialize(node).ok()
+}
+
+/// The reading of one value.
+pub(crate) struct Reading<'a> {
+    /// What messages call the value.
+    pub path: Vec<String>,
+    pub faults: &'a mut Faults,
+    /// Whether a field may be missing, since a child config can still set it.
+    pub partial: bool,
+    /// Whether anything was mended, so that the value is not the one that was meant.
+    pub mended: bool,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(path: &[&str], faults: &'a mut Faults) -> Self {
+        let path = path.iter().map(|&step| step.to_owned()).collect();
+        Self { path, faults, partial: false, mended: false }
+    }
+
+    /// The value, with stand-ins where it has faults; `None` if even those do not make one.
+    pub fn read<T: DeserializeOwned>(&mut self, node: &mut Node) -> Option<T> {
+        for _ in 0..limits::FAULTS {
+            match T::deserialize(&*node) {
+                Ok(value) => return Some(value),
+                Err(misread) => self.mend(node, misread)?,
+            }
+        }
+        None
+    }
+
+    fn mend(&mut self, root: &mut Node, Misread { mut path, cause }: Misread) -> Option<()> {
+        self.mended = true;
+        path.reverse();
+        let at = root.towards(&path).at.clone();
+        // A stand-in that fails is one for a fault that was reported.
+        if matches!(root.towards(&path).item, Item::StandIn) || self.faults.is_full() {
+            return None;
+        }
+        let label = [&self.path[..], &path].concat();
+        let stand_in = Node { at: at.clone(), item: Item::StandIn };
+        if !(self.partial && matches!(cause, Cause::Missing(_))) {
+            let at =
+                cause.key().and_then(|key| root.towards(&path).get(key)).map_or(&at, |it| &it.at);
+            self.faults.push(at, about(&label, &cause));
+        }
+        let node = root.get_mut(&path)?;
+        if let (Item::Bool(true), Cause::Missing(_)) = (&node.item, &cause) {
+            *node = Node::empty(at);
+        }
+        match (&mut node.item, cause) {
+            (Item::Table(table), Cause::Missing(field)) if !table.contains_key(field) => {
+                table.insert(field.to_owned(), stand_in);
+            }
+            (Item::Table(table), Cause::Unknown(key, known)) if table.contains_key(&key) => {
+                // The field that was meant is not reported as missing too.
+                let value = table.remove(&key)?;
+                if let Some(meant) = fault::meant(&key, known) {
+                    table.entry(meant).or_insert(Node { item: Item::StandIn, ..value });
+                }
+            }
+            _ => *node = stand_in,
+        }
+        Some(())
+    }
+}

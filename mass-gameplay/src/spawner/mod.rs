@@ -1,0 +1,13 @@
+//! Spawners: what each is to make, how far it has got, and the processor that does it.
+//!
+//! All that changes at run time is in [`Spawners`], which snapshots save.
+
+mod definition;
+mod run;
+mod split;
+mod state;
+
+pub use definition::Spawner;
+pub use run::Spawning;
+pub(crate) use run::{Definitions, run_spawners};
+pub use state::{SpawnerState, Spawners};

@@ -1,0 +1,246 @@
+//! What is said about a config that is wrong.
+
+use mass_gameplay::limits;
+use mass_gameplay::prelude::*;
+
+use crate::cast::*;
+
+fn faults_of(config: &str) -> Vec<String> {
+    let all = faults(catalog().config_toml("it", config));
+    all.iter().map(|fault| fault.trim_start_matches("config `it`:").to_owned()).collect()
+}
+
+#[test]
+fn every_fault_comes_at_once_with_its_line_and_the_nearest_name() {
+    let config = "wlaker = true
+        [soldier]
+        taem = 1
+        alarm = 1.5
+        [assorted]
+        Amred = true
+        Job = 'idel'
+        Purse = { coins = -1, debt = nan }";
+    assert_eq!(
+        faults_of(config),
+        [
+            "1: unknown trait `wlaker`; did you mean `walker`?",
+            "3: `soldier`: unknown field `taem`; did you mean `team`?",
+            "4: `soldier.alarm`: expected a whole number, found 1.5",
+            "6: `assorted`: unknown registered fragment or tag `Amred`; did you mean `Armed`?",
+            "7: `assorted.Job`: unknown choice `idel`; did you mean `idle`?",
+            "8: `assorted.Purse.coins`: expected zero or more, found -1",
+            "8: `assorted.Purse.debt`: expected a finite number, found NaN",
+        ]
+    );
+}
+
+#[test]
+fn a_missing_requirement_names_what_would_supply_it_even_beside_other_faults() {
+    assert_eq!(
+        faults_of("\n[soldier]\nalarm = 1"),
+        [
+            "2: `soldier` requires `Speed`, which `it` lacks; add the trait `walker` or `assorted.Speed`",
+            "2: `soldier`: the field `team` is missing",
+        ]
+    );
+}
+
+#[test]
+fn a_faulty_trait_still_meets_requirements_and_clashes_with_nothing() {
+    assert_eq!(
+        faults_of("walker.speed = 'fast'\nsoldier.team = 1\nassorted.Speed = 7"),
+        ["1: `walker.speed`: expected a number, found the text \"fast\""]
+    );
+}
+
+#[test]
+fn two_traits_may_not_set_one_fragment_differently() {
+    assert_eq!(
+        faults_of("assorted.Speed = 2\nwalker.speed = 1"),
+        [
+            "2: in `it`, `walker` sets `Speed` to Speed(1.0), but `assorted` (config `it`:1) sets it to Speed(2.0); leave it to one of them"
+        ]
+    );
+    assert!(
+        faults_of("assorted.Speed = 1\nwalker.speed.between = [1, 2]")[0].contains("a drawn value")
+    );
+}
+
+#[test]
+fn senseless_numbers_and_draws_are_refused() {
+    for (speed, cause) in [
+        ("-1", "must be zero or more, not -1"),
+        ("inf", "expected a finite number"),
+        ("1e39", "expected a number within 3.4e38"),
+        ("1e999", "expected a finite number"),
+        ("{ between = [-1, 1] }", "must be zero or more, not -1"),
+        ("{ between = [2, 1] }", "lower end first"),
+        ("{ between = [1] }", "expected a list of 2, found a list of 1"),
+        ("{ betwen = [1, 2] }", "did you mean `between`?"),
+        ("{ one_of = [] }", "needs a row"),
+        ("{ one_of = [{ value = 1, weight = -1 }] }", "zero or more"),
+        ("{ one_of = [{ value = 1, wieght = 1 }] }", "did you mean `weight`?"),
+        ("{ min = 1, max = 2 }", "between"),
+    ] {
+        let faults = faults_of(&format!("walker.speed = {speed}"));
+        assert!(faults.len() == 1 && faults[0].contains(cause), "{speed}: {faults:?}");
+    }
+}
+
+#[test]
+fn every_outcome_of_an_assorted_draw_is_checked() {
+    for (entry, cause) in [
+        ("Purse.coins.between = [1, 2.5]", "expected a whole number, found 2.5"),
+        ("Purse.coins.between = [3, 2]", "lower end first"),
+        ("Speed.between = [0, inf]", "expected a finite number"),
+        ("Job.one_of = [{ value = 'idle' }, { value = 'idle' }, { value = 'king' }]", "`king`"),
+        ("Name.between = ['a', 'b']", "use `one_of`"),
+        ("Team.between = [1, 2]", "cannot be drawn"),
+        ("Armed = 1", "expected true or false"),
+        ("Speed = true", "expected a number"),
+    ] {
+        let faults = faults_of(&format!("assorted.{entry}"));
+        assert!(faults.len() == 1 && faults[0].contains(cause), "{entry}: {faults:?}");
+    }
+}
+
+#[test]
+fn an_inherited_fault_is_reported_once_in_the_parents_file() {
+    let family = catalog()
+        .config_toml("old", "abstract = true\nwalker.speed = -1")
+        .config_toml("a", "parent = 'old'")
+        .config_toml("b", "parent = 'old'");
+    assert_eq!(faults(family), ["config `old`:2: `walker.speed`: must be zero or more, not -1"]);
+}
+
+#[test]
+fn a_parent_cycle_is_reported_once_with_its_chain() {
+    let family = catalog()
+        .config_toml("a", "parent = 'b'")
+        .config_toml("b", "parent = 'c'")
+        .config_toml("c", "parent = 'a'")
+        .config_toml("outside", "parent = 'b'");
+    assert_eq!(
+        faults(family),
+        ["config `a`:1: the parents form a cycle: `a` -> `b` -> `c` -> `a`"]
+    );
+    assert_eq!(faults_of("parent = 'it'"), ["1: the parents form a cycle: `it` -> `it`"]);
+}
+
+#[test]
+fn an_unknown_or_broken_parent_causes_no_further_faults() {
+    let family = catalog()
+        .config_toml("villager", "walker = [")
+        .config_toml("a", "parent = 'villager'\nsoldier.alarm = 1")
+        .config_toml("b", "parent = 'vilager'\nsoldier.alarm = 1");
+    let faults = faults(family);
+    assert_eq!(faults.len(), 2, "{faults:?}");
+    assert_eq!(
+        faults[0],
+        "config `b`:1: unknown parent config `vilager`; did you mean `villager`?"
+    );
+    assert!(faults[1].starts_with("config `villager`:1: this is not TOML"));
+}
+
+#[test]
+fn ancestors_are_limited() {
+    let line = |length: usize| {
+        let child = |catalog: Catalog, n: usize| {
+            catalog.config(EntityConfig::new(&n.to_string()).parent(&(n - 1).to_string()))
+        };
+        (1..=length).fold(catalog().config(EntityConfig::new("0")), child)
+    };
+    assert!(line(limits::PARENTS).build().is_ok());
+    assert_eq!(faults(line(limits::PARENTS + 1)), ["config `65`: `65` has more than 64 ancestors"]);
+}
+
+#[test]
+fn a_config_in_rust_is_checked_like_a_file() {
+    let config = EntityConfig::new("it").with(Walker { speed: f32::NAN.into() });
+    let faults = faults(catalog().config(config));
+    assert!(faults.len() == 1 && faults[0].ends_with("expected a finite number, found NaN"));
+}
+
+#[test]
+fn a_name_cannot_be_given_twice() {
+    #[derive(serde::Deserialize)]
+    struct Impostor;
+    impl EntityTrait for Impostor {
+        const NAME: &str = "walker";
+        fn build(&self, _: &mut TemplateBuilder) {}
+    }
+    let twice = catalog().entity_trait::<Impostor>().config_toml("a", "").config_toml("a", "");
+    assert_eq!(
+        faults(twice),
+        [
+            "catalog: the trait name `walker` is taken; choose another",
+            "config `a`: there is a config named `a` already: config `a`"
+        ]
+    );
+}
+
+#[test]
+fn a_flood_of_faults_is_cut_short_and_says_so() {
+    let config: String = (0..5000).map(|n| format!("walker.x{n} = 1\nt{n} = true\n")).collect();
+    let faults = catalog().config_toml("it", &config).build().unwrap_err();
+    assert_eq!(faults.list().len(), limits::FAULTS);
+    assert!(faults.to_string().starts_with("the first 200 faults:"));
+}
+
+#[test]
+fn deep_nesting_is_refused_without_overflowing_the_stack() {
+    assert!(faults_of(&format!("walker = {}", "[".repeat(100_000)))[0].contains("not TOML"));
+    assert!(faults_of(&format!("{}b = 1", "a.".repeat(100_000)))[0].contains("not TOML"));
+}
+
+#[test]
+fn a_spawners_faults_all_come_at_once() {
+    let spawner = "count = 20_000_000
+        per_frame = 0
+        sede = 1
+        [configs]
+        famer = 1
+        ghost = -1
+        [[generators]]
+        gird = { size = [1, 1], spacing = 1 }
+        [[generators]]
+        proportion = -2
+        circle = { radius = -1, spacing = 0 }
+        rules = [{ distance_to_tag = 'Wel', min = 2, max = 1 }]";
+    let all = catalog().config_toml("farmer", "transform = true").config_toml("ghost", "");
+    let faults = faults(all.spawner_toml("s", spawner));
+    let faults: Vec<_> = faults.iter().map(|it| it.trim_start_matches("spawner `s`:")).collect();
+    assert_eq!(
+        faults,
+        [
+            "1: `count`: must be at most 10000000",
+            "2: `per_frame`: must be more than zero",
+            "3: unknown field `sede`; did you mean `seed`?",
+            "5: `configs.famer`: unknown spawnable config `famer`; did you mean `farmer`?",
+            "6: `configs.ghost`: must be zero or more, not -1",
+            "6: `configs.ghost`: the config has no `Transform` to place it by; add the trait `transform`",
+            "8: `generators.0`: unknown generator or field `gird`; did you mean `grid`?",
+            "10: `generators.1.proportion`: must be zero or more, not -2",
+            "11: `generators.1.circle.radius`: must be zero or more, not -1",
+            "11: `generators.1.circle.spacing`: must be more than zero, not 0",
+            "12: `generators.1.rules.0.distance_to_tag`: unknown registered tag `Wel`; did you mean `Well`?",
+            "12: `generators.1.rules.0.min`: must not be more than `max`",
+        ]
+    );
+}
+
+#[test]
+fn an_absurd_generator_is_refused_before_it_runs() {
+    let big = "{ grid = { size = [2500, 2500], spacing = 1 } }";
+    for query in [
+        "grid = { size = [1e9, 1e9], spacing = 0.001 }",
+        "grid = { size = [0, 1e30], spacing = 1e-30 }",
+        "circle = { radius = 1e30, spacing = 1 }",
+        "donut = { inner = 0, outer = 1e5, spacing = 1 }",
+        "cone = { range = 1e12, angle = 0, spacing = 1 }",
+        &format!("composite = [{big}, {big}]"),
+    ] {
+        let faults = faults(catalog().query_toml("q", query));
+        assert!(faults.len() == 1 && faults[0].contains("past the limit"), "{query}: {faults:?}");
+    }
+}
