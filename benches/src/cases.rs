@@ -148,7 +148,8 @@ fn random_get(count: u32) -> Box<dyn Case> {
     repeating(
         world,
         move |world, _| {
-            let read = |&entity| bit_sum(&world.get::<Position>(entity).expect("alive").0);
+            let positions = world.query::<&Position>();
+            let read = |&entity| bit_sum(&positions.get(entity).expect("alive").0);
             let sum = black_box(entities.iter().map(read).sum());
             witness::record(|| sum);
         },

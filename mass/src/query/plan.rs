@@ -10,6 +10,8 @@ use crate::meta::TypeInfo;
 use crate::requirement::{Access, Presence, Requirement, Usage};
 use crate::storage::{Archetype, ArchetypeId, Chunk, ChunkId, ElementId, Place, Storage, Tick};
 
+const NO_ENTRY: u32 = u32::MAX;
+
 #[derive(Clone, Copy)]
 struct Term {
     requirement: Requirement,
@@ -35,7 +37,7 @@ pub(crate) struct Plan {
     pub(super) chunks: Vec<ChunkId>,
     /// [`width`](Self::width) for each entry.
     pub(super) places: Vec<Place>,
-    /// By chunk, its entry. Never cleared, so a hit is confirmed in `chunks`.
+    /// By chunk, its entry or `NO_ENTRY`.
     entries: Vec<u32>,
     /// By entry, what the watched terms said when the run began; empty outside a processor.
     frozen: Vec<bool>,
@@ -104,20 +106,26 @@ impl Plan {
 
     fn rebuild(&mut self, storage: &Storage) {
         self.match_new_archetypes(storage);
-        self.chunks.clear();
-        self.places.clear();
+        self.clear_entries();
         for at in 0..self.archetypes.len() {
             for chunk in storage.chunks_of(self.archetypes[at]) {
                 self.add_entry(storage, chunk);
             }
         }
         if self.looks_up {
-            self.entries.resize(storage.chunk_extent(), 0);
+            self.entries.resize(storage.chunk_extent(), NO_ENTRY);
             for (entry, chunk) in self.chunks.iter().enumerate() {
                 self.entries[chunk.index()] = entry as u32;
             }
         }
         self.epoch = storage.epoch();
+    }
+
+    fn clear_entries(&mut self) {
+        for chunk in self.chunks.drain(..) {
+            self.entries.get_mut(chunk.index()).into_iter().for_each(|entry| *entry = NO_ENTRY);
+        }
+        self.places.clear();
     }
 
     /// Makes `chunk` the only entry, or says that it does not match.
@@ -126,8 +134,7 @@ impl Plan {
             return false;
         }
         self.epoch = 0;
-        self.chunks.clear();
-        self.places.clear();
+        self.clear_entries();
         self.add_entry(storage, chunk);
         true
     }
@@ -188,8 +195,8 @@ impl Plan {
 
     #[inline(always)]
     pub fn entry_of(&self, chunk: ChunkId) -> Option<usize> {
-        let entry = *self.entries.get(chunk.index())? as usize;
-        (self.chunks.get(entry) == Some(&chunk)).then_some(entry)
+        let entry = *self.entries.get(chunk.index())?;
+        (entry != NO_ENTRY).then_some(entry as usize)
     }
 
     /// The entry's data pointers, as numbers that are equal where the data is the same.

@@ -80,7 +80,7 @@ impl<'a> Walk<'a> {
     /// The entity's row, if the walk has it. The plan must be one that looks up.
     #[inline(always)]
     pub fn find(&self, entity: Entity) -> Option<Span> {
-        let location = self.storage.slots.locate(entity)?;
+        let location = self.storage.slots.locate_loosely(entity)?;
         let entry = self.plan.entry_of(location.chunk)?;
         self.accepts(entry).then(|| Span::new(entry, location.row, 1))
     }

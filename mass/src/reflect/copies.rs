@@ -108,6 +108,7 @@ impl World {
         // SAFETY: the sources are those of the edit's parts, and are borrowed for the whole call.
         unsafe {
             self.births(root, edit, Some(&mut entities), &mut |births| {
+                births.keeps_runs = true;
                 births.add_copies(&parts, &sources, count);
                 let mut first = 0;
                 for &run in births.runs.iter() {

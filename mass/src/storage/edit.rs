@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::bundle::{Form, Part, parts_of};
-use super::{ArchetypeId, Bundle, EdgeId, EditId, ElementId, Storage};
+use super::{ArchetypeId, Bundle, EdgeId, EditId, ElementId, PartitionId, Storage};
 use crate::Error;
 use crate::meta::{Kind, TypeInfo};
 
@@ -118,6 +118,13 @@ pub(crate) struct Edge {
     pub(super) dropped: Box<[(usize, &'static TypeInfo)]>,
     /// By shared column of the target.
     pub(super) shared: Box<[SharedSource]>,
+    /// The one partition that it leads to, if that is another and it only adds and leaves plain
+    /// fragments and tags.
+    pub(super) quick: Option<PartitionId>,
+    /// For each fragment that it adds: its offset in the bundle, its column and its size.
+    pub(super) new_columns: Box<[Carry]>,
+    /// Each fragment column that it leaves behind, and its size.
+    pub(super) left_columns: Box<[(usize, usize)]>,
 }
 
 pub(super) type EditKey = (Mode, Vec<(ElementId, usize, Form)>, Vec<ElementId>);
@@ -260,7 +267,22 @@ impl Storage {
                 SharedSource::Kept(kept - old.first_shared)
             })
         };
+        let new_column = |(leaf, write): (&Leaf, &Write)| match *write {
+            Write::Init { column } => {
+                Some(Carry { from: leaf.part.offset, to: column, size: leaf.part.info.size() })
+            }
+            _ => None,
+        };
+        let left = old.columns[..old.fragments]
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| !target.has(it.element));
+        let plain = dropped.is_empty()
+            && writes.iter().all(|it| matches!(it, Write::Init { .. } | Write::Nothing));
         Edge {
+            quick: (plain && from != to && !target.has_shared).then(|| target.partitions[0]),
+            new_columns: leaves.iter().zip(&writes).filter_map(new_column).collect(),
+            left_columns: left.map(|(at, column)| (at, column.info.size())).collect(),
             edit,
             to,
             added: target.elements.iter().copied().filter(|&e| !source.has(e)).collect(),

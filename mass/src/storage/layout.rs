@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::ElementId;
-use super::memory::{BinId, Pool};
+use super::pool::{BinId, Pool};
 use super::slots::MAX_ROWS;
 use crate::Entity;
 use crate::meta::{Kind, TypeInfo};

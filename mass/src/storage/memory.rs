@@ -1,4 +1,4 @@
-//! Raw memory: owned blocks, a growable buffer, and the bounded pool that chunks return to.
+//! Raw memory: owned blocks that can grow, and copying values.
 
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error};
 use std::ptr::NonNull;
@@ -7,6 +7,8 @@ use std::ptr::NonNull;
 pub(crate) struct Block {
     start: NonNull<u8>,
     layout: Layout,
+    /// Whether it is a piece of another block, which frees it.
+    is_piece: bool,
 }
 
 // SAFETY: a block is plain bytes; whoever puts values in it answers for their threads.
@@ -22,7 +24,23 @@ impl Block {
             // SAFETY: the size is not zero.
             unsafe { alloc(layout) }
         };
-        Self { start: NonNull::new(start).unwrap_or_else(|| handle_alloc_error(layout)), layout }
+        Self {
+            start: NonNull::new(start).unwrap_or_else(|| handle_alloc_error(layout)),
+            layout,
+            is_piece: false,
+        }
+    }
+
+    /// # Safety
+    /// The bytes at `offset` lie within the block and are aligned for `layout`. Nothing else uses
+    /// them, and the piece is not used after the block is dropped.
+    pub(super) unsafe fn piece(&self, offset: usize, layout: Layout) -> Self {
+        // SAFETY: the caller's promise.
+        Self { start: unsafe { self.start.add(offset) }, layout, is_piece: true }
+    }
+
+    pub(super) fn is_piece(&self) -> bool {
+        self.is_piece
     }
 
     #[inline(always)]
@@ -62,75 +80,9 @@ impl Default for Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if self.layout.size() != 0 {
+        if self.layout.size() != 0 && !self.is_piece {
             // SAFETY: allocated in `new` with this layout.
             unsafe { dealloc(self.start(), self.layout) }
-        }
-    }
-}
-
-/// The most memory that a world keeps in empty chunks.
-const POOL_BYTES: usize = 32 << 20;
-
-/// Ten thousand shared variants that all grow would otherwise fill the pool with blocks that
-/// nobody asks for again.
-const OUTGROWN_PER_BIN: usize = 4;
-
-#[derive(Clone, Copy)]
-pub(super) struct BinId(u32);
-
-#[derive(Default)]
-pub(super) struct Pool {
-    bins: Vec<(Layout, Vec<Block>)>,
-    bytes: usize,
-}
-
-impl Pool {
-    pub fn bin(&mut self, layout: Layout) -> BinId {
-        let at = self.bins.iter().position(|(known, _)| *known == layout).unwrap_or_else(|| {
-            self.bins.push((layout, Vec::new()));
-            self.bins.len() - 1
-        });
-        BinId(at as u32)
-    }
-
-    pub fn take(&mut self, bin: BinId) -> Block {
-        let (layout, blocks) = &mut self.bins[bin.0 as usize];
-        match blocks.pop() {
-            Some(block) => {
-                self.bytes -= block.size();
-                block
-            }
-            None => Block::new(*layout),
-        }
-    }
-
-    pub fn give(&mut self, bin: BinId, block: Block) {
-        if self.bytes + block.size() <= POOL_BYTES {
-            self.bytes += block.size();
-            self.bins[bin.0 as usize].1.push(block);
-        }
-    }
-
-    /// Keeps the block whatever the limit, until the next [`trim`](Self::trim).
-    #[cfg(feature = "serde")]
-    pub fn hoard(&mut self, bin: BinId, block: Block) {
-        self.bytes += block.size();
-        self.bins[bin.0 as usize].1.push(block);
-    }
-
-    #[cfg(feature = "serde")]
-    pub fn trim(&mut self) {
-        for (_, blocks) in &mut self.bins {
-            while let Some(block) = blocks.pop_if(|_| self.bytes > POOL_BYTES) {
-                self.bytes -= block.size();
-            }
-        }
-    }
-
-    pub fn give_outgrown(&mut self, bin: BinId, block: Block) {
-        if self.bins[bin.0 as usize].1.len() < OUTGROWN_PER_BIN {
-            self.give(bin, block);
         }
     }
 }

@@ -13,6 +13,9 @@ mod graveyard;
 mod layout;
 mod memory;
 mod packs;
+mod pages;
+mod pool;
+mod quick;
 #[cfg(feature = "serde")]
 mod replace;
 mod room;
@@ -34,6 +37,7 @@ pub(crate) use edit::{EditSpec, Edits, Mode, Write};
 pub(crate) use layout::{CHUNK_BYTES, DEFAULT_CHUNK_BYTES};
 pub(crate) use memory::Block;
 pub(crate) use packs::{Packs, Source};
+pub(crate) use pages::reserve;
 #[cfg(feature = "serde")]
 pub(crate) use replace::Arrival;
 pub(crate) use shared::Token;
@@ -101,7 +105,7 @@ pub(crate) struct Storage {
     untidy: Vec<PartitionId>,
     chunks: Vec<Chunk>,
     free_chunks: Vec<ChunkId>,
-    pool: memory::Pool,
+    pool: pool::Pool,
     edits: Vec<edit::Edit>,
     edit_ids: KeyMap<edit::EditKey, EditId>,
     typed_edits: TypeMap<EditId>,

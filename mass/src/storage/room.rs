@@ -32,17 +32,23 @@ impl Storage {
             }
             return chunk;
         }
-        let wanted = if partition.chunks.is_empty() { wanted } else { usize::MAX };
-        self.open_chunk(id, table.class_for(wanted))
+        let class = table.class_for(if partition.chunks.is_empty() { wanted } else { usize::MAX });
+        let batch = (wanted > 1).then(|| wanted / table.full as usize);
+        self.open_chunk(id, class, batch)
     }
 
-    fn open_chunk(&mut self, partition: PartitionId, class: usize) -> ChunkId {
+    fn open_chunk(
+        &mut self,
+        partition: PartitionId,
+        class: usize,
+        batch: Option<usize>,
+    ) -> ChunkId {
         assert!(self.chunks.len() < MAX_CHUNKS, "the world has used up its chunks");
         let archetype = self.partitions[partition.index()].archetype;
         let table = &self.tables[self.archetypes[archetype.index()].table as usize];
         let size = &table.classes[class];
         // SAFETY: the block is from that class's bin, and tables are never removed.
-        let chunk = unsafe { Chunk::new(self.pool.take(size.bin), size, class) };
+        let chunk = unsafe { Chunk::new(self.pool.take_for_batch(size.bin, batch), size, class) };
 
         for column in table.fragments..table.first_shared {
             let mut panic = FirstPanic::default();

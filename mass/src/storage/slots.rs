@@ -4,6 +4,7 @@
 //! stale handle never reaches a new entity.
 
 use std::collections::BTreeMap;
+use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{ChunkId, Location};
@@ -83,9 +84,14 @@ impl Slots {
 
     #[inline(always)]
     pub fn locate(&self, entity: Entity) -> Option<Location> {
-        let slot = self.current(entity)?;
-        let location = Location { chunk: ChunkId(slot.chunk()), row: (slot.0 >> 48) as u32 };
-        (slot.chunk() < RESERVED).then_some(location)
+        self.locate_loosely(entity).filter(|location| location.chunk.0 < RESERVED)
+    }
+
+    /// As [`locate`](Self::locate), but a handle without an entity may get a chunk that is not there.
+    #[inline(always)]
+    pub fn locate_loosely(&self, entity: Entity) -> Option<Location> {
+        self.current(entity)
+            .map(|slot| Location { chunk: ChunkId(slot.chunk()), row: (slot.0 >> 48) as u32 })
     }
 
     pub fn is_reserved(&self, entity: Entity) -> bool {
@@ -106,8 +112,7 @@ impl Slots {
     }
 
     pub fn make_room(&mut self, more: usize) {
-        // The count may come from an iterator's hint, which may be absurd.
-        let _ = self.slots.try_reserve(more.saturating_sub(self.free.len()));
+        super::reserve(&mut self.slots, more.saturating_sub(self.free.len()));
     }
 
     /// Hands out a handle for an entity that is about to fill `location`.
@@ -116,6 +121,28 @@ impl Slots {
         let entity = self.take(location.chunk.0, location.row);
         self.living += 1;
         entity
+    }
+
+    /// Hands out handles for the rows of a chunk from `first` on. That many are available.
+    pub fn create_many(&mut self, first: Location, handles: &mut [MaybeUninit<Entity>]) {
+        assert!(handles.len() <= self.available());
+        let (reused, new) = handles.split_at_mut(handles.len().min(self.free.len()));
+        let (context, first_index) = (self.context, self.first_index);
+        let freed = self.free.drain(self.free.len() - reused.len()..).rev();
+        for ((handle, position), row) in reused.iter_mut().zip(freed).zip(first.row..) {
+            let slot = &mut self.slots[position as usize];
+            *slot = Slot::new(slot.serial(), first.chunk.0, row);
+            handle.write(Entity::new(position + first_index, context, slot.serial()));
+        }
+        let (index, row) =
+            (first_index.wrapping_add(self.slots.len() as u32), first.row + reused.len() as u32);
+        super::reserve(&mut self.slots, new.len());
+        self.slots
+            .extend((row..row + new.len() as u32).map(|row| Slot::new(1, first.chunk.0, row)));
+        for (nth, handle) in new.iter_mut().enumerate() {
+            handle.write(Entity::new(index + nth as u32, context, 1));
+        }
+        self.living += handles.len();
     }
 
     pub fn reserve(&mut self) -> Entity {
@@ -134,6 +161,7 @@ impl Slots {
             }
             None => {
                 let entity = self.handle(self.slots.len(), 1);
+                super::reserve(&mut self.slots, 1);
                 self.slots.push(Slot::new(1, chunk, row));
                 entity
             }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::bundle::{Form, Part};
-use super::edit::{SharedSource, Write};
+use super::edit::{Carry, SharedSource, Write};
 use super::memory::copy_value;
 use super::shared::Token;
 use super::slots::NO_INDEXES;
@@ -217,43 +217,19 @@ impl Storage {
         let start = chunk.len();
         let mut columns = std::mem::take(&mut self.columns);
         columns.clear();
-        for write in &self.edges[edge.index()].writes {
-            if let Write::Init { column } = *write {
-                // SAFETY: a column of the edge's target.
-                unsafe {
-                    chunk.version(column).store(now, Relaxed);
-                    columns.push(chunk.column(column).offset_from_unsigned(chunk.block.start()));
-                }
+        for &Carry { to, size, .. } in &self.edges[edge.index()].new_columns {
+            // SAFETY: a column of the edge's target, and a row within its capacity.
+            unsafe {
+                chunk.version(to).store(now, Relaxed);
+                columns.push(
+                    chunk.column(to).add(start * size).offset_from_unsigned(chunk.block.start()),
+                );
             }
         }
         let block = chunk.block.start();
         let mut filled = Filled { storage: self, id, rows: 0 };
-        let put = |bundle: B, row: usize| {
-            let (bundle, mut nth) = (ManuallyDrop::new(bundle), 0);
-            B::__parts(0, &mut |Part { info, offset, .. }| {
-                if matches!(info.kind, Kind::Fragment) {
-                    // SAFETY: the fragments come in the order of the edge's writes, and the row is
-                    // within the capacity. The other parts of a plain bundle need no drop.
-                    unsafe {
-                        let place = block.add(*columns.get_unchecked(nth) + row * info.size());
-                        let value = (&raw const bundle).cast::<u8>().add(offset);
-                        place.copy_from_nonoverlapping(value, info.size());
-                    }
-                    nth += 1;
-                }
-            });
-        };
-        put(first, start);
-        filled.rows = 1;
-        let mut ended = false;
-        while filled.rows < room {
-            let Some(bundle) = rest.next() else {
-                ended = true;
-                break;
-            };
-            put(bundle, start + filled.rows);
-            filled.rows += 1;
-        }
+        // SAFETY: those are the places of the bundle's fragments, with room for that many.
+        let ended = unsafe { scatter(first, rest, block, &columns, room, &mut filled.rows) };
         filled.storage.columns = columns;
         ended
     }
@@ -311,11 +287,52 @@ impl Storage {
     /// or will be before any user code runs.
     pub unsafe fn name_rows(&mut self, id: ChunkId, count: usize) {
         let chunk = &self.chunks[id.index()];
-        for row in chunk.len..chunk.len + count as u32 {
-            let entity = self.slots.create(Location { chunk: id, row });
-            // SAFETY: the row is within the capacity.
-            unsafe { chunk.handles().add(row as usize).write(entity) };
-        }
+        // SAFETY: the rows are within the capacity, and nothing else borrows them.
+        let handles = unsafe {
+            std::slice::from_raw_parts_mut(chunk.handles().add(chunk.len()).cast(), count)
+        };
+        self.slots.create_many(Location { chunk: id, row: chunk.len }, handles);
         self.lengthen(id, count);
     }
+}
+
+/// Moves `first` and then the `rest` into columns, up to `room` of them, and counts them in `rows`.
+/// Says whether they ended. As a function of its own it keeps the iterator in registers.
+///
+/// # Safety
+/// The bundle is plain. `columns` has the offset in `block` of the next place of each of its
+/// fragments, in order, and each has room for that many, at least one.
+#[inline(never)]
+unsafe fn scatter<B: Bundle>(
+    first: B,
+    rest: &mut impl Iterator<Item = B>,
+    block: *mut u8,
+    columns: &[usize],
+    room: usize,
+    rows: &mut usize,
+) -> bool {
+    let put = |bundle: B, row: usize| {
+        let (bundle, mut nth) = (ManuallyDrop::new(bundle), 0);
+        B::__parts(0, &mut |Part { info, offset, .. }| {
+            if matches!(info.kind, Kind::Fragment) {
+                // SAFETY: the caller's promise. The other parts of a plain bundle need no drop.
+                unsafe {
+                    let place = block.add(*columns.get_unchecked(nth) + row * info.size());
+                    place.copy_from_nonoverlapping(
+                        (&raw const bundle).cast::<u8>().add(offset),
+                        info.size(),
+                    );
+                }
+                nth += 1;
+            }
+        });
+    };
+    put(first, 0);
+    *rows = 1;
+    while *rows < room {
+        let Some(bundle) = rest.next() else { return true };
+        put(bundle, *rows);
+        *rows += 1;
+    }
+    false
 }

@@ -249,6 +249,7 @@ impl World {
         unsafe {
             self.admit_handles(edit, &values, count)?;
             self.births(root, edit, Some(&mut entities), &mut |births| {
+                births.keeps_runs = true;
                 births.add_all(&mut values, count);
                 let storage = &births.world.storage;
                 plan.usages().for_each(|(info, _)| births.world.listeners.will_write(info));

@@ -118,7 +118,29 @@ impl World {
         edit: EditId,
         values: &mut Values<'_>,
     ) -> Result<(), Error> {
-        let Location { chunk, row } = self.locate(entity)?;
+        let location = self.locate(entity)?;
+        let from = self.storage.chunk(location.chunk).archetype;
+        let edge = self.storage.edge_from(from, edit);
+        let unheard = self.audience(Step { from: Some(from), edge: Some(edge) }).is_none();
+        // SAFETY: the caller's promise, and the edge starts at the entity's archetype.
+        unsafe {
+            if unheard && self.storage.move_quickly(entity, location, edge, values) {
+                return Ok(());
+            }
+            self.edit_at(entity, location, edit, values)
+        }
+    }
+
+    /// # Safety
+    /// As [`edit_one`](Self::edit_one), and the entity is at that location.
+    #[inline(never)]
+    unsafe fn edit_at(
+        &mut self,
+        entity: Entity,
+        Location { chunk, row }: Location,
+        edit: EditId,
+        values: &mut Values<'_>,
+    ) -> Result<(), Error> {
         // SAFETY: the caller's promise, and the row is the entity's.
         unsafe {
             if !self.listeners.watchers().is_empty() {

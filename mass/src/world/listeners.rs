@@ -187,6 +187,7 @@ impl Listeners {
         }
     }
 
+    #[inline(never)]
     fn find_audience(&mut self, storage: &Storage, step: Step) -> Option<AudienceId> {
         let at = match (step.from, step.edge) {
             (Some(_), Some(edge)) => edge.index() * 3,

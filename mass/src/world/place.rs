@@ -7,7 +7,7 @@ use std::iter::once;
 
 use super::{Change, Step};
 use crate::storage::{
-    ArchetypeId, Bundle, ChunkId, EdgeId, EditId, Form, Packs, Rows, Source, Values,
+    ArchetypeId, Bundle, ChunkId, EdgeId, EditId, Form, Packs, Rows, Source, Values, reserve,
 };
 use crate::unwind::FirstPanic;
 use crate::{Entity, Error, TypeInfo, World};
@@ -29,6 +29,8 @@ pub(crate) struct Births<'w> {
     pub runs: &'w mut Vec<Run>,
     handles: Option<&'w mut Vec<Entity>>,
     edge: EdgeId,
+    /// Whether anyone needs the runs. With mixed shared values there is one for each entity.
+    pub keeps_runs: bool,
 }
 
 impl Births<'_> {
@@ -49,6 +51,7 @@ impl Births<'_> {
             unsafe { self.world.place(self.edge, values, nth, reserved, more) }?;
         match self.runs.last_mut() {
             Some(last) if last.chunk == chunk => last.len += 1,
+            Some(last) if !self.keeps_runs => *last = Run { chunk, start: row, len: 1 },
             _ => self.runs.push(Run { chunk, start: row, len: 1 }),
         }
         if let Some(handles) = &mut self.handles {
@@ -109,7 +112,7 @@ impl Births<'_> {
     fn expect(&mut self, count: usize) {
         self.world.storage.slots.make_room(count.min(TRUSTED_HINT));
         if let Some(handles) = &mut self.handles {
-            handles.reserve(count.min(TRUSTED_HINT));
+            reserve(handles, count.min(TRUSTED_HINT));
         }
     }
 
@@ -168,11 +171,32 @@ impl World {
         }
     }
 
+    /// [`spawn_one`](Self::spawn_one) of a new entity without a name, the short way if there is one.
+    ///
+    /// # Safety
+    /// `values` has one valid bundle of the edit, which inserts.
+    pub(super) unsafe fn spawn_unnamed(
+        &mut self,
+        edit: EditId,
+        values: &mut Values<'_>,
+    ) -> Result<Entity, Error> {
+        let edge = self.storage.edge_from(ArchetypeId::EMPTY, edit);
+        let unheard = self.audience(Step { from: None, edge: Some(edge) }).is_none();
+        // SAFETY: the caller's promise.
+        unsafe {
+            match unheard.then(|| self.storage.spawn_quickly(edge, values)).flatten() {
+                Some(entity) => Ok(entity),
+                None => self.spawn_one(ArchetypeId::EMPTY, edit, values, None),
+            }
+        }
+    }
+
     /// Spawns one entity as a direct call: checked first, and settled afterwards.
     ///
     /// # Safety
     /// `root` has no types, `values` has one valid bundle of the edit, which inserts, and
     /// `reserved` is reserved.
+    #[inline(never)]
     pub(crate) unsafe fn spawn_one(
         &mut self,
         root: ArchetypeId,
@@ -210,10 +234,13 @@ impl World {
         let mut runs = std::mem::take(&mut self.runs);
         runs.clear();
         let mut panic = FirstPanic::default();
-        panic.catch(|| place(&mut Births { world: self, runs: &mut runs, handles, edge }));
-
         let step = Step { from: None, edge: Some(edge) };
-        if let Some(audience) = self.audience(step) {
+        let audience = self.audience(step);
+        let keeps_runs = audience.is_some();
+        panic.catch(|| {
+            place(&mut Births { world: self, runs: &mut runs, handles, edge, keeps_runs })
+        });
+        if let Some(audience) = audience {
             let change = |&Run { chunk, start, len }: &Run| Change {
                 step,
                 chunk,
