@@ -114,6 +114,19 @@ fn field_functions(element: &Element<'_>) -> TokenStream {
     }
 }
 
+fn variant_function(element: &Element<'_>) -> Option<TokenStream> {
+    let syn::Data::Enum(data) = &element.input.data else { return None };
+    let arms = data.variants.iter().map(|syn::Variant { ident, .. }| {
+        let name = ident.unraw().to_string();
+        quote!(Self::#ident { .. } => ::core::option::Option::Some(#name),)
+    });
+    Some(quote! {
+        fn __variant(&self) -> ::core::option::Option<&'static ::core::primitive::str> {
+            match *self { #(#arms)* }
+        }
+    })
+}
+
 pub fn expand(element: &Element<'_>) -> TokenStream {
     let (mass, name, generics) = (&element.mass, &element.input.ident, generics(element));
     let (parameters, arguments, bounds) = generics.split_for_impl();
@@ -123,6 +136,7 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
     let kind = Ident::new(kind(element).0, at_name);
     let (option, probe) =
         (quote!(::core::option::Option), quote!(#mass::__private::Probe::<Self>::NEW));
+    let variant = variant_function(element);
     let known = (!element.is_generic()).then(|| quote!(#mass::__saving!(known #name);));
     let alias = quote_spanned!(at_name=> __kind::#kind);
     quote! {
@@ -137,6 +151,7 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
             const DECLARATION: #mass::__private::Declaration = #declaration;
 
             #field_functions
+            #variant
             #mass::__saving!(element);
 
             #[inline]

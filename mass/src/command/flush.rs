@@ -50,7 +50,6 @@ impl Deferred {
         lock_mut(&mut self.answers).commands.discard()
     }
 
-    /// These count towards no limit of rounds, since the entities run out.
     pub fn despawn(&self, entities: impl Iterator<Item = Entity>) {
         lock(&self.doomed).extend(entities);
     }
@@ -80,6 +79,7 @@ impl World {
 
     #[inline]
     pub(crate) fn keep_up(&mut self) {
+        self.finish_cascades();
         self.settle();
         for watcher in self.listeners.watchers() {
             // SAFETY: the world is borrowed exclusively, and later writes get later ticks.
@@ -108,36 +108,37 @@ impl World {
         panic.resume();
     }
 
-    fn finish_cascades(&mut self) {
+    #[inline]
+    pub(crate) fn finish_cascades(&mut self) {
+        if !lock_mut(&mut self.deferred.doomed).is_empty() {
+            self.destroy_doomed();
+        }
+    }
+
+    fn destroy_doomed(&mut self) {
         let (mut next, mut panic) =
             (std::mem::take(&mut self.deferred.dying), FirstPanic::default());
         while !lock_mut(&mut self.deferred.doomed).is_empty() && !panic.happened() {
             std::mem::swap(&mut next, lock_mut(&mut self.deferred.doomed));
-            panic.catch(|| self.destroy_many(&next));
-            // Those that a panic has spared go at the next call.
+            panic.catch(|| self.destroy_listed(&next));
+            // Those that a panic has spared go at the next despawn or flush.
             lock_mut(&mut self.deferred.doomed).extend(next.drain(..).filter(|_| panic.happened()));
         }
         self.deferred.dying = next;
         panic.resume();
-        self.storage.graveyard.bury();
     }
 
     /// Applies the listeners' commands, and those that they cause, unless an outer call will.
     pub(crate) fn apply_deferred(&mut self) {
         self.storage.slots.keep_promises();
-        let Deferred { answers, doomed, busy, .. } = &mut self.deferred;
-        if lock_mut(answers).commands.is_empty() && lock_mut(doomed).is_empty()
-            || busy.load(Relaxed)
+        if lock_mut(&mut self.deferred.answers).commands.is_empty()
+            || self.deferred.busy.load(Relaxed)
         {
             return;
         }
         let mut round = std::mem::take(lock_mut(&mut self.deferred.spare));
         let (mut rounds, mut blamed) = (0, Vec::new());
-        loop {
-            self.finish_cascades();
-            if lock_mut(&mut self.deferred.answers).commands.is_empty() {
-                break;
-            }
+        while !lock_mut(&mut self.deferred.answers).commands.is_empty() {
             std::mem::swap(&mut round, lock_mut(&mut self.deferred.answers));
             rounds += 1;
             for observer in

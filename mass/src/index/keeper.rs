@@ -180,12 +180,15 @@ impl<T: Fragment> Listener for Keeper<T> {
         let (entities, values) = (storage.chunk(change.chunk).entities(), unsafe {
             column::<T>(storage, change.chunk, self.element)
         });
+        // If a computed key panics, the flag stays up, and the next look-up finds the other rows.
+        let was_lent = self.columns_lent.swap(true, Relaxed);
         for (_, table) in &mut self.write().all {
             for row in change.rows.iter().map(|row| row as usize) {
                 table.compare(&storage.slots, &entities[row..=row], &values[row..=row]);
             }
             table.commit();
         }
+        self.columns_lent.store(was_lent, Relaxed);
     }
 }
 

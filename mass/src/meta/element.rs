@@ -32,6 +32,11 @@ pub trait Element: Sized + 'static {
     }
 
     #[doc(hidden)]
+    fn __variant(&self) -> Option<&'static str> {
+        None
+    }
+
+    #[doc(hidden)]
     fn __debug(&self) -> Option<&dyn Debug> {
         None
     }

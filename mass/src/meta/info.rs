@@ -307,6 +307,7 @@ pub(crate) trait Erased: Sync {
     unsafe fn write_clone(&self, value: *const u8, out: *mut u8);
     /// Writes `count` clones of the `original`, or without one defaults. After a panic none is left.
     unsafe fn write_many(&self, original: Option<*const u8>, out: *mut u8, count: usize);
+    unsafe fn variant(&self, value: *const u8) -> Option<&'static str>;
     unsafe fn debug<'a>(&self, value: *const u8) -> Option<&'a dyn Debug>;
     unsafe fn field<'a>(&self, value: *const u8, index: usize) -> Option<Field<'a>>;
     unsafe fn field_mut<'a>(&self, value: *mut u8, index: usize) -> Option<&'a mut dyn Any>;
@@ -387,6 +388,11 @@ impl<T: Element> Erased for Of<T> {
             written.count += 1;
         }
         written.count = 0;
+    }
+
+    unsafe fn variant(&self, value: *const u8) -> Option<&'static str> {
+        // SAFETY: the trait's contract.
+        unsafe { &*value.cast::<T>() }.__variant()
     }
 
     unsafe fn debug<'a>(&self, value: *const u8) -> Option<&'a dyn Debug> {

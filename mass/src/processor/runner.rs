@@ -55,7 +55,8 @@ pub(crate) struct Runner {
     plan: Plan,
     globals: Vec<Global>,
     pointers: Lent<Vec<*mut u8>>,
-    written: Vec<&'static TypeInfo>,
+    /// The fragments that it writes, and whether only those of its own entities.
+    written: Vec<(&'static TypeInfo, bool)>,
     writes_primary: bool,
     inbox: Option<Box<dyn Inbox>>,
     spans: Vec<Span>,
@@ -83,9 +84,11 @@ impl Runner {
             _ => None,
         };
         let globals: Vec<Global> = requirements.iter().filter_map(global).collect();
-        let written =
-            requirements.iter().filter(|r| r.usage == Usage::Write).filter_map(|r| r.info);
-        let written: Vec<_> = written.filter(|info| info.kind == Kind::Fragment).collect();
+        let written = requirements
+            .iter()
+            .filter(|r| r.usage == Usage::Write)
+            .filter_map(|r| Some((r.info?, r.scope == OWN)));
+        let written: Vec<_> = written.filter(|(info, _)| info.kind == Kind::Fragment).collect();
         let exclusive = requirements.iter().any(|r| matches!(r.source, Access::World));
         let grain = definition.requirements.grain();
         let tied = |info: &TypeInfo| info.kind == Kind::Subsystem(ThreadSafety::GameThread);
@@ -101,7 +104,7 @@ impl Runner {
             plan: Plan::new(&requirements, OWN, definition.trigger.is_some()),
             pointers: Lent(vec![std::ptr::null_mut(); globals.len()]),
             globals,
-            writes_primary: written.iter().any(|info| info.declaration.has_primary),
+            writes_primary: written.iter().any(|(info, _)| info.declaration.has_primary),
             written,
             inbox: definition.trigger.map(|trigger| (trigger.make)()),
             spans: Vec::new(),
@@ -187,7 +190,8 @@ impl Runner {
             report(error);
         }
         if self.writes_primary {
-            let strict = self.written.iter().filter(|info| info.declaration.has_primary);
+            let strict =
+                self.written.iter().map(|it| it.0).filter(|info| info.declaration.has_primary);
             for watcher in strict.filter_map(|info| world.listeners.watcher(info)) {
                 // SAFETY: no filter lets another user of such a type run beside a writer.
                 unsafe { watcher.judge(world, tick, report) };
@@ -222,6 +226,11 @@ impl Runner {
         // SAFETY: attached, the world is held, and the spans are rows of the plan's one entry.
         let failure = unsafe {
             let env = self.bind(&run)?;
+            let entities = world.storage.chunk(chunk).entities();
+            for watcher in self.written.iter().filter_map(|(info, _)| world.listeners.watcher(info))
+            {
+                rows.iter().for_each(|row| watcher.will_write_one(entities[row as usize]));
+            }
             let walk = Some(Walk::over(&world.storage, &self.plan, &self.spans));
             (self.definition.kernel)(&Call { walk, env, triggered: true })
         };
@@ -239,7 +248,10 @@ impl Runner {
             unsafe { self.bind_globals(run) }?;
         }
         if !run.world.listeners.watchers().is_empty() {
-            self.written.iter().for_each(|info| run.world.listeners.will_write(info));
+            // An observer's own rows are few, and are noted one by one.
+            let columns =
+                self.written.iter().filter(|(_, own)| !own || !self.definition.is_observer());
+            columns.for_each(|(info, _)| run.world.listeners.will_write(info));
         }
         self.since = run.tick;
         let (time, commands) = (&raw const run.world.time, (&raw mut self.commands).cast());

@@ -24,7 +24,7 @@ impl Debug for ValueRef<'_> {
         let fields: Vec<_> = fields
             .filter_map(|(at, field)| Some((field, self.field_at(at)?.1.unwrap_or(&Opaque))))
             .collect();
-        let name = match fields.first().and_then(|(field, _)| field.variant()) {
+        let name = match self.variant() {
             Some(variant) => format!("{}::{variant}", self.info().name()),
             None => self.info().name(),
         };

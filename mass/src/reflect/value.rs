@@ -189,6 +189,12 @@ impl<'a> ValueRef<'a> {
         (self.info.id == TypeId::of::<T>()).then(|| unsafe { &*self.data.cast() })
     }
 
+    /// The name of its variant, if it is an enum.
+    pub fn variant(self) -> Option<&'static str> {
+        // SAFETY: a value of that type.
+        unsafe { self.info.erased.variant(self.data) }
+    }
+
     /// An owned copy.
     ///
     /// # Errors

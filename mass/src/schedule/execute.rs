@@ -35,7 +35,15 @@ impl Node {
         let mut runner = Runner::new(roster.members[member].runs)?;
         runner.attach(world)?;
         let (spent, last) = (Duration::ZERO, Duration::ZERO);
-        Ok(Self { runner, member, enabled: true, allowed: true, spent, last, faults: Vec::new() })
+        Ok(Self {
+            runner,
+            member,
+            enabled: roster.members[member].enabled,
+            allowed: true,
+            spent,
+            last,
+            faults: Vec::new(),
+        })
     }
 
     #[inline(always)]
@@ -176,6 +184,8 @@ impl Schedule {
     }
 
     pub fn start_up(&mut self, world: &mut World) {
+        // Observers must reach a new world even if there is no processor.
+        _ = self.attach(world);
         while self.started < self.startup.len() {
             self.started += 1;
             let attached = self.attach(world);

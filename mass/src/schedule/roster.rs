@@ -16,7 +16,9 @@ pub(super) struct Order {
     pub flush: bool,
 }
 
+#[derive(Clone)]
 pub(super) enum Adjustment {
+    Enabled(bool),
     Phase(Phase),
     Group(Label),
     RunIf(Condition),
@@ -31,6 +33,7 @@ pub(super) struct Member {
     pub required: bool,
     /// Whether it runs once, before the first frame, instead of in its phase.
     pub startup: bool,
+    pub enabled: bool,
     pub phase: Phase,
     pub group: Option<Label>,
     pub conditions: Vec<Condition>,
@@ -70,6 +73,8 @@ pub(super) struct Roster {
     /// Processors and observers, in the order of adding.
     pub members: Vec<Member>,
     pub orders: Vec<Order>,
+    /// What has been said so far, which holds for later members of a group too.
+    said: Vec<(Label, Adjustment)>,
 }
 
 impl Roster {
@@ -77,15 +82,24 @@ impl Roster {
         match self.members.iter_mut().find(|member| member.is(definition.label.id)) {
             Some(member) if required || member.required => member.required &= required,
             Some(_) => return Err(Error::AddedTwice { name: definition.label.name() }),
-            None => self.members.push(Member {
-                added: definition,
-                runs: definition,
-                required,
-                startup: false,
-                phase: definition.options.phase,
-                group: definition.options.group,
-                conditions: Vec::new(),
-            }),
+            None => {
+                self.members.push(Member {
+                    enabled: true,
+                    added: definition,
+                    runs: definition,
+                    required,
+                    startup: false,
+                    phase: definition.options.phase,
+                    group: definition.options.group,
+                    conditions: Vec::new(),
+                });
+                let at = self.members.len() - 1;
+                for (label, adjustment) in self.said.clone() {
+                    if self.members[at].is_or_is_in(label.id) {
+                        self.adjust_member(at, &adjustment)?;
+                    }
+                }
+            }
         }
         Ok(())
     }
@@ -101,20 +115,27 @@ impl Roster {
     }
 
     pub fn adjust(&mut self, label: Label, adjustment: &Adjustment) -> Result<(), Error> {
-        for at in self.named(label)? {
-            match adjustment {
-                Adjustment::Phase(phase) => self.members[at].phase = *phase,
-                Adjustment::Group(group) => self.members[at].group = Some(*group),
-                Adjustment::RunIf(condition) => {
-                    self.members[at].conditions.push(Arc::clone(condition))
-                }
-                Adjustment::Replace(new)
-                    if self.members.iter().any(|member| member.is(new.label.id)) =>
-                {
-                    return Err(Error::AddedTwice { name: new.label.name() });
-                }
-                Adjustment::Replace(new) => self.members[at].runs = new,
+        self.named(label)?.into_iter().try_for_each(|at| self.adjust_member(at, adjustment))?;
+        let is_switch = |adjustment: &Adjustment| matches!(adjustment, Adjustment::Enabled(_));
+        self.said.retain(|(other, earlier)| {
+            !(other.id == label.id && is_switch(earlier) && is_switch(adjustment))
+        });
+        self.said.push((label, adjustment.clone()));
+        Ok(())
+    }
+
+    fn adjust_member(&mut self, at: usize, adjustment: &Adjustment) -> Result<(), Error> {
+        match adjustment {
+            Adjustment::Enabled(enabled) => self.members[at].enabled = *enabled,
+            Adjustment::Phase(phase) => self.members[at].phase = *phase,
+            Adjustment::Group(group) => self.members[at].group = Some(*group),
+            Adjustment::RunIf(condition) => self.members[at].conditions.push(Arc::clone(condition)),
+            Adjustment::Replace(new)
+                if self.members.iter().any(|member| member.is(new.label.id)) =>
+            {
+                return Err(Error::AddedTwice { name: new.label.name() });
             }
+            Adjustment::Replace(new) => self.members[at].runs = new,
         }
         Ok(())
     }

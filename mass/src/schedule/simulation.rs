@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use super::execute::Schedule;
+use super::roster::Adjustment;
 use super::{Frame, Graph, SimulationBuilder};
 use crate::processor::{Addable, Label, Orderable, Processor};
 use crate::unwind::{lock, lock_mut};
@@ -84,6 +85,7 @@ impl Simulation {
     /// # Errors
     /// If the processor was not added.
     pub fn set_enabled<P: Orderable>(&mut self, enabled: bool) -> Result<(), Error> {
+        self.schedule.roster.adjust(Label::of::<P>(), &Adjustment::Enabled(enabled))?;
         let named = self.schedule.roster.named(Label::of::<P>())?;
         let nodes = self.schedule.nodes.iter_mut().chain(&mut self.schedule.startup).map(lock_mut);
         nodes.filter(|node| named.contains(&node.member)).for_each(|node| node.enabled = enabled);

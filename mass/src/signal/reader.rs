@@ -137,8 +137,8 @@ impl<S: Signal> SignalReader<S> {
         let has_frames = world.time.frame() > 0;
         let log = world.channels.open::<S>();
         if !has_frames {
-            // Nothing else would ever trim the log.
-            log.trim(u64::MAX);
+            // Nothing else would ever trim the log. The latest stay for receivers that are yet to come.
+            log.trim(log.sent().saturating_sub(1024));
         }
         let unread = log.unread(&self.cursor);
         Ok(Signals { targets: &log.targets[unread.clone()], values: &log.values[unread] })

@@ -45,7 +45,7 @@ impl WorldBuilder {
         Self { context: Some(name.into()), context_id: id, ..self }
     }
 
-    /// The index of the first entity; 0 by default.
+    /// The index of the first entity, at most 2^31; 0 by default.
     pub fn first_index(self, first_index: u32) -> Self {
         Self { first_index, ..self }
     }
@@ -68,9 +68,16 @@ impl WorldBuilder {
     /// Makes the world.
     ///
     /// # Errors
-    /// If the chunk size is out of range.
+    /// If the chunk size or the first index is out of range.
     pub fn build(self) -> Result<World, Error> {
         self.chunk_bytes.map_or(Ok(()), check_chunk_bytes)?;
+        if self.first_index > 1 << 31 {
+            let message = format!(
+                "a first index of {} leaves too few for the entities; give at most 2^31",
+                self.first_index
+            );
+            return Err(Error::InvalidSetting { message });
+        }
         Ok(self.finish())
     }
 

@@ -174,8 +174,15 @@ impl World {
         })
     }
 
-    /// Destroys each target in turn, and returns how many were not alive.
+    /// Destroys each target in turn, then what cascades from them. Returns how many of the targets
+    /// were not alive.
     pub(crate) fn destroy_many(&mut self, targets: &[Entity]) -> usize {
+        let missing = self.destroy_listed(targets);
+        self.finish_cascades();
+        missing
+    }
+
+    pub(crate) fn destroy_listed(&mut self, targets: &[Entity]) -> usize {
         self.in_groups(targets, usize::MAX, |world, chunk, rows, _| {
             // SAFETY: `in_groups` gives rows of the chunk.
             unsafe { world.destroy_rows(chunk, rows) };

@@ -124,6 +124,7 @@ impl World {
         let Location { chunk, row } = self.locate(entity)?;
         // SAFETY: the entity's own row.
         unsafe { self.destroy_rows(chunk, Rows::one(row)) };
+        self.finish_cascades();
         self.settle();
         Ok(())
     }
