@@ -285,6 +285,15 @@ impl Faults {
         }
     }
 
+    /// Moves the faults of `later` behind these.
+    #[inline]
+    pub fn append(&mut self, later: &mut Self) {
+        if !later.errors.is_empty() {
+            later.errors.drain(..).for_each(|error| self.push(error));
+            self.omitted += std::mem::take(&mut later.omitted);
+        }
+    }
+
     #[inline]
     pub fn take(&mut self) -> Result<(), Error> {
         match self.errors.len() {

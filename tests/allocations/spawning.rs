@@ -39,6 +39,21 @@ fn spawning_and_destroying_one_by_one_allocates_nothing() {
 }
 
 #[test]
+fn spawning_with_shared_values_that_are_held_allocates_nothing() {
+    #[derive(SharedFragment)]
+    #[mass(key)]
+    struct Calibre(u32);
+    let mut world = world();
+    let calibres = [0, 1, 2].map(|nth| world.share(Calibre(nth)));
+    let by_handle = |nth| (Position([nth; 3]), calibres[nth as usize % 3].clone());
+    assert_eq!(one_by_one(world, by_handle), 0);
+
+    let mut world = self::world();
+    let _held = [0, 1, 2].map(|nth| world.share(Calibre(nth)));
+    assert_eq!(one_by_one(world, |nth| (Position([nth; 3]), Calibre(nth % 3))), 0);
+}
+
+#[test]
 fn spawning_and_destroying_in_batches_allocates_nothing() {
     let (mut world, mut all) = (world(), Vec::new());
     let count = in_steady_state(|| {
@@ -87,6 +102,16 @@ fn spawning_and_destroying_with_a_primary_key_allocates_nothing() {
         number: u32,
     }
     assert_eq!(one_by_one(world(), |number| Serial { number }), 0);
+}
+
+#[test]
+fn spawning_and_destroying_with_an_indexed_field_allocates_nothing() {
+    #[derive(Fragment)]
+    struct Side {
+        #[mass(index)]
+        number: u32,
+    }
+    assert_eq!(one_by_one(world(), |nth| Side { number: nth % 4 }), 0);
 }
 
 #[test]

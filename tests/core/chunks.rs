@@ -157,7 +157,7 @@ fn a_fragment_of_one_mebibyte_works_on_every_route() {
         query.iter().map(|huge| (huge.0[0], huge.0[(1 << 20) - 1])).collect::<Vec<_>>()
     };
     // A debug build copies a value at each call that passes it on.
-    let thread = std::thread::Builder::new().stack_size(128 << 20).spawn(run).unwrap();
+    let thread = std::thread::Builder::new().stack_size(24 << 20).spawn(run).unwrap();
     let mut ends = thread.join().unwrap();
     ends.sort_unstable();
     assert_eq!(ends, [(2, 2), (3, 3), (4, 4), (5, 5)]);

@@ -9,6 +9,7 @@ mod chunks;
 mod commands;
 mod derives;
 mod entities;
+mod late_changes;
 mod observers;
 mod panics;
 mod parallel;

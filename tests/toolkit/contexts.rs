@@ -116,6 +116,13 @@ fn indexes_start_at_the_first_creation_index() {
 }
 
 #[test]
+fn a_first_index_that_leaves_too_few_is_refused() {
+    let error = World::builder().first_index(u32::MAX - 1).build().unwrap_err();
+    assert!(error.to_string().contains("first index of 4294967294"), "{error}");
+    assert_eq!(World::builder().first_index(1 << 31).build().unwrap().spawn(()).index(), 1 << 31);
+}
+
+#[test]
 fn a_context_announces_created_and_destroyed_entities() {
     let mut world = game();
     let (mut created, mut destroyed) =

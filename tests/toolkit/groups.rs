@@ -126,3 +126,10 @@ fn a_reactive_processor_sees_only_those_who_still_match_its_parameters() {
     (0..2).for_each(|_| sim.tick(1.0).unwrap());
     assert!(both.iter().map(|&it| sim.world().get::<Health>(it).unwrap().0).eq([11, 2]));
 }
+
+#[test]
+fn a_reactive_processor_on_an_impossible_group_is_refused_when_it_is_added() {
+    #[processor(on = Entered<Changed<Health>>)]
+    fn never(_: Entity) {}
+    assert_names(Simulation::builder().add::<never>().build().unwrap_err(), &[&"Changed"]);
+}

@@ -335,3 +335,21 @@ fn a_generic_fragment_has_an_index_for_each_argument_and_each_field() {
     assert_eq!(Piece::<0>::by_cell(&world, &(1, 1)), Some(first));
     assert_eq!(Piece::<1>::by_type(&world, &1), Some(second));
 }
+
+#[test]
+fn an_observer_that_writes_one_row_makes_the_index_compare_few() {
+    #[observer(add = Place)]
+    fn snap(place: &mut Place) {
+        place.0 = place.0.floor();
+    }
+    let (mut world, computed) = (World::new(), Arc::new(AtomicUsize::new(0)));
+    let counter = Arc::clone(&computed);
+    let key = move |place: &Place| {
+        counter.fetch_add(1, Relaxed);
+        place.0 as i32
+    };
+    world.add_primary_index(key).unwrap();
+    world.observe::<snap>();
+    (0..2_000).for_each(|nth| _ = world.spawn(Place(nth as f32)));
+    assert!(computed.load(Relaxed) < 20_000, "{computed:?}");
+}

@@ -85,3 +85,32 @@ fn indexes_groups_and_links_agree_with_the_world_after_an_observer_panics() {
     assert_eq!(Ticket::by_number(&world, &1), Some(parent));
     assert_eq!(events.read(&mut world).unwrap().len(), 1);
 }
+
+#[test]
+fn a_cascade_goes_on_after_a_drop_panics() {
+    #[derive(Fragment)]
+    struct Bomb;
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("boom");
+        }
+    }
+    let mut world = World::new();
+    let line = [world.spawn(Bomb), world.spawn(Bomb), world.spawn(())];
+    world.set_parent(line[1], line[0]).unwrap();
+    world.set_parent(line[2], line[1]).unwrap();
+    assert_eq!(panic_of(|| world.despawn(line[0])), "boom");
+    assert!(world.is_empty());
+}
+
+#[test]
+fn a_computed_index_misses_no_entity_after_its_key_function_panics() {
+    #[derive(Fragment)]
+    struct Share(u32);
+    let mut world = World::new();
+    world.add_index(|share: &Share| 100 / share.0).unwrap();
+    panic_of(|| world.spawn_batch([1, 0, 2].map(Share)));
+    let (broken, _) = world.query::<(Entity, &Share)>().iter().find(|it| it.1.0 == 0).unwrap();
+    world.despawn(broken).unwrap();
+    assert_eq!([100_u32, 50].map(|key| world.index::<Share>().find_all(&key).len()), [1, 1]);
+}

@@ -219,3 +219,14 @@ fn a_tag_and_a_chunk_fragment_can_be_given_as_values() {
     drop(world);
     assert_eq!(Arc::strong_count(&token), 1);
 }
+
+#[test]
+fn an_enum_without_debug_prints_its_variant() {
+    #[derive(Fragment)]
+    enum Gear {
+        Neutral,
+        Forward(u8),
+    }
+    assert_eq!(format!("{:?}", Value::new(Gear::Forward(2))), "Gear::Forward(2)");
+    assert_eq!(format!("{:?}", Value::new(Gear::Neutral)), "Gear::Neutral");
+}

@@ -136,6 +136,17 @@ fn a_cascade_skips_no_command() {
 }
 
 #[test]
+fn a_closure_command_finds_the_children_of_a_destroyed_parent_gone() {
+    let (mut world, [parent, child]) = entities();
+    world.set_parent(child, parent).unwrap();
+    let mut commands = Commands::new();
+    commands.despawn(parent);
+    commands.run(move |world| _ = world.spawn(Depth(world.len())));
+    world.apply(&mut commands).unwrap();
+    assert_eq!(world.query::<&Depth>().single().unwrap(), &Depth(0));
+}
+
+#[test]
 fn a_chain_a_million_deep_is_destroyed_without_recursion() {
     let mut world = World::new();
     let line = world.spawn_batch(std::iter::repeat_n((), 1_000_000));

@@ -225,6 +225,18 @@ fn a_host_reads_at_its_own_pace_and_only_from_its_own_world() {
     assert!(reader.read(sim.world_mut()).unwrap().is_empty());
 }
 
+#[test]
+fn a_host_reader_takes_no_signal_from_a_processor_that_has_yet_to_run() {
+    let mut world = World::new();
+    let (target, mut reader) = (world.spawn(Wounds::default()), world.signal_reader::<Hit>());
+    for damage in 1..=2 {
+        world.signal(target, Hit(damage)).unwrap();
+        assert_eq!(reader.read(&mut world).unwrap().len(), 1);
+    }
+    world.run::<hurt>(1.0).unwrap();
+    assert_eq!(world.get::<Wounds>(target).unwrap().0, [(0, vec![1, 2])]);
+}
+
 #[derive(Signal)]
 struct Parcel(Arc<()>);
 

@@ -74,7 +74,7 @@ impl World {
     /// observer, in a command, or a primary key that was duplicated in place.
     pub fn flush(&mut self) -> Result<(), Error> {
         self.keep_up();
-        self.take_faults()
+        self.faults().take()
     }
 
     #[inline]
@@ -103,6 +103,9 @@ impl World {
         panic.catch(|| commands.apply_to(self, &mut turns));
         self.deferred.turns = turns;
         busy.store(was_busy, Relaxed);
+        if panic.happened() {
+            panic.merge(lock_mut(&mut self.deferred.answers).commands.discard());
+        }
         panic.merge(commands.discard());
         panic.merge(self.storage.graveyard.bury_each());
         panic.resume();

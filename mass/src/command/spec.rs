@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use crate::error::BoxedError;
 use crate::meta::short_name;
 use crate::storage::{ArchetypeId, Bundle, EditSpec, Edits, Payloads};
+use crate::world::LARGE_BUNDLE_BYTES;
 use crate::{Entity, Error, Signal, World};
 
 /// When in a flush a command is applied: the kinds run in this order.
@@ -180,7 +181,13 @@ impl Specs<Closure> {
 unsafe fn spawn<B: Bundle>(world: &mut World, _: &[Entity], bundles: &mut Payloads) {
     match world.edit_for(Edits::<B>::INSERT) {
         // SAFETY: the queue holds `B`s, and this is the edit that inserts them.
-        Ok(edit) => unsafe { world.spawn_all(edit, bundles.drain::<B>(), None) },
+        Ok(edit) => unsafe {
+            if size_of::<B>() > LARGE_BUNDLE_BYTES {
+                world.spawn_stored(edit, bundles, None);
+            } else {
+                world.spawn_all(edit, bundles.drain::<B>(), None);
+            }
+        },
         Err(error) => world.report(error),
     }
 }

@@ -5,7 +5,6 @@
 
 use std::any::Any;
 use std::borrow::{Borrow, Cow};
-use std::collections::BTreeSet;
 use std::hash::Hash;
 
 use super::IndexKey;
@@ -23,7 +22,8 @@ pub(super) type Refusal<K> = Box<dyn Fn(&K, Option<Entity>, Option<Entity>) -> E
 
 struct Holders {
     first: Entity,
-    rest: BTreeSet<Entity>,
+    /// In no order.
+    rest: Vec<Entity>,
 }
 
 pub(super) struct Table<T, K> {
@@ -33,6 +33,10 @@ pub(super) struct Table<T, K> {
     holders: KeyMap<K, Holders>,
     /// By slot.
     shadow: Vec<Option<K>>,
+    /// By slot, the entity's place among the rest of its key's holders, if it is one of those.
+    places: Vec<u32>,
+    /// Lists of keys that have gone, kept so that a steady frame allocates nothing.
+    spare: Vec<Vec<Entity>>,
     /// Those whose key is in the shadow and not yet among the holders, with their slots.
     arriving: Vec<(Entity, usize)>,
     /// Those that have taken a primary key which had a holder.
@@ -60,6 +64,8 @@ impl<T, K: IndexKey> Table<T, K> {
             refusal,
             holders: KeyMap::default(),
             shadow: Vec::new(),
+            places: Vec::new(),
+            spare: Vec::new(),
             arriving: Vec::new(),
             suspects: Vec::new(),
         }
@@ -75,7 +81,7 @@ impl<T, K: IndexKey> Table<T, K> {
         K: Borrow<Q>,
     {
         let Holders { first, rest } = self.holders.get(key)?;
-        Some(*rest.first().filter(|_| !self.is_primary()).map_or(first, |other| other.min(first)))
+        Some(*rest.iter().filter(|_| !self.is_primary()).fold(first, Ord::min))
     }
 
     /// Sorted by handle.
@@ -84,8 +90,8 @@ impl<T, K: IndexKey> Table<T, K> {
         K: Borrow<Q>,
     {
         let Some(Holders { first, rest }) = self.holders.get(key) else { return Vec::new() };
-        let mut all = Vec::with_capacity(rest.len() + 1);
-        all.extend(rest.range(..first).chain([first]).chain(rest.range(first..)));
+        let mut all = [&[*first], &rest[..]].concat();
+        all.sort_unstable();
         all
     }
 
@@ -96,15 +102,23 @@ impl<T, K: IndexKey> Table<T, K> {
         }
     }
 
-    fn take_out(&mut self, entity: Entity, slot: usize) {
+    fn take_out(&mut self, slots: &Slots, entity: Entity) {
+        let slot = slots.position(entity);
         let Some(key) = self.shadow.get_mut(slot).and_then(Option::take) else { return };
         let Some(holders) = self.holders.get_mut(&key) else { return };
-        if holders.first != entity {
-            holders.rest.remove(&entity);
-        } else if let Some(next) = holders.rest.pop_first() {
+        let place = self.places[slot] as usize;
+        if holders.rest.get(place) == Some(&entity) {
+            holders.rest.swap_remove(place);
+            holders
+                .rest
+                .get(place)
+                .inspect(|&&moved| self.places[slots.position(moved)] = place as u32);
+        } else if holders.first != entity {
+            // Its key had not been committed.
+        } else if let Some(next) = holders.rest.pop() {
             holders.first = next;
-        } else {
-            self.holders.remove(&key);
+        } else if let Some(Holders { rest, .. }) = self.holders.remove(&key) {
+            self.spare.extend((rest.capacity() > 0).then_some(rest));
         }
     }
 }
@@ -113,12 +127,13 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
     fn compare(&mut self, slots: &Slots, entities: &[Entity], values: &[T]) {
         if self.shadow.len() < slots.extent() {
             self.shadow.resize_with(slots.extent(), || None);
+            self.places.resize(slots.extent(), 0);
         }
         for (&entity, value) in entities.iter().zip(values) {
             let (slot, key) = (slots.position(entity), self.key_of(value));
             if self.shadow[slot].as_ref() != Some(&key) {
                 let key = key.into_owned();
-                self.take_out(entity, slot);
+                self.take_out(slots, entity);
                 self.shadow[slot] = Some(key);
                 self.arriving.push((entity, slot));
             }
@@ -139,11 +154,16 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
                 None => {
                     _ = self
                         .holders
-                        .insert(key.clone(), Holders { first: entity, rest: BTreeSet::new() })
+                        .insert(key.clone(), Holders { first: entity, rest: Vec::new() })
                 }
                 Some(holders) if holders.first == entity => {}
+                Some(holders) if holders.rest.get(self.places[slot] as usize) == Some(&entity) => {}
                 Some(holders) => {
-                    holders.rest.insert(entity);
+                    if holders.rest.capacity() == 0 {
+                        holders.rest = self.spare.pop().unwrap_or_default();
+                    }
+                    self.places[slot] = holders.rest.len() as u32;
+                    holders.rest.push(entity);
                     self.suspects.extend(self.refusal.is_some().then_some((entity, slot)));
                 }
             }
@@ -152,7 +172,7 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
 
     fn forget(&mut self, slots: &Slots, entity: Entity) {
         self.commit();
-        self.take_out(entity, slots.position(entity));
+        self.take_out(slots, entity);
     }
 
     fn admit(&self, arrivals: &mut dyn Iterator<Item = (Option<Entity>, &T)>) -> Result<(), Error> {
@@ -186,8 +206,10 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
         self.suspects.dedup();
         for (entity, slot) in self.suspects.drain(..) {
             let Some(key) = &self.shadow[slot] else { continue };
-            if let Some(holders) =
-                self.holders.get(key).filter(|holders| holders.rest.contains(&entity))
+            if let Some(holders) = self
+                .holders
+                .get(key)
+                .filter(|holders| holders.rest.get(self.places[slot] as usize) == Some(&entity))
             {
                 report(refusal(key, Some(holders.first), Some(entity)));
             }

@@ -39,7 +39,7 @@ impl World {
         }
         lock(&self.extension_or(|_| Kept::default()).0).push(runner);
         panic.resume();
-        begun.and_then(|()| self.take_faults())
+        begun.and_then(|()| self.faults().take())
     }
 
     /// The runner is attached. After a panic it has no commands left.

@@ -10,7 +10,10 @@ use crate::meta::TypeInfo;
 use crate::requirement::{Access, Presence, Requirement, Usage};
 use crate::storage::{Archetype, ArchetypeId, Chunk, ChunkId, ElementId, Place, Storage, Tick};
 
-const NO_ENTRY: u32 = u32::MAX;
+/// The places of an entry, and the entry.
+type Found = (*const Place, usize);
+
+const NO_ENTRY: Found = (std::ptr::null(), 0);
 
 #[derive(Clone, Copy)]
 struct Term {
@@ -37,8 +40,9 @@ pub(crate) struct Plan {
     pub(super) chunks: Vec<ChunkId>,
     /// [`width`](Self::width) for each entry.
     pub(super) places: Vec<Place>,
-    /// By chunk, its entry or `NO_ENTRY`.
-    entries: Vec<u32>,
+    /// By chunk, its entry and its places, or `NO_ENTRY`. A random look-up is as quick as its chain of
+    /// loads is short.
+    entries: Vec<Found>,
     /// By entry, what the watched terms said when the run began; empty outside a processor.
     frozen: Vec<bool>,
     pub spread: Mutex<Spread>,
@@ -115,7 +119,8 @@ impl Plan {
         if self.looks_up {
             self.entries.resize(storage.chunk_extent(), NO_ENTRY);
             for (entry, chunk) in self.chunks.iter().enumerate() {
-                self.entries[chunk.index()] = entry as u32;
+                self.entries[chunk.index()] =
+                    (self.places.as_ptr().wrapping_add(entry * self.bound.len()), entry);
             }
         }
         self.epoch = storage.epoch();
@@ -194,9 +199,8 @@ impl Plan {
     }
 
     #[inline(always)]
-    pub fn entry_of(&self, chunk: ChunkId) -> Option<usize> {
-        let entry = *self.entries.get(chunk.index())?;
-        (entry != NO_ENTRY).then_some(entry as usize)
+    pub fn entry_of(&self, chunk: ChunkId) -> Option<Found> {
+        self.entries.get(chunk.index()).copied().filter(|(places, _)| !places.is_null())
     }
 
     /// The entry's data pointers, as numbers that are equal where the data is the same.

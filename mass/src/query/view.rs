@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{
-    Data, Env, Iter, IterMut, IterableData, Narrowing, Param, Plan, Span, Unnarrowed, Walk,
+    Cursor, Data, Env, Iter, IterMut, IterableData, Narrowing, Param, Plan, Span, Unnarrowed, Walk,
 };
 use crate::meta::short_name;
 use crate::storage::Tick;
@@ -25,6 +25,9 @@ pub(crate) struct View<'w> {
     /// Whether others may be using the types that the plan does not name.
     pub in_processor: bool,
 }
+
+/// One row of a plan, and the cursor of its chunk.
+type Row = (Span, Cursor);
 
 /// The entities that have the data `D` and pass the filter `F`.
 ///
@@ -120,25 +123,23 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     }
 
     #[inline(always)]
-    fn find(&self, entity: Entity) -> Option<Span> {
+    fn find(&self, entity: Entity) -> Option<Row> {
         self.walk().find(entity)
     }
 
     /// # Safety
-    /// The span is one row of the plan, and no mutable item of it is alive.
+    /// The row is one of the plan, and no mutable item of it is alive.
     #[inline(always)]
-    unsafe fn read<'s>(&self, span: Span) -> D::Read<'w, 's> {
+    unsafe fn read<'s>(&self, (span, mut cursor): Row) -> D::Read<'w, 's> {
         // SAFETY: the query's access, and the caller's promise.
-        unsafe {
-            D::read(D::fetch(&mut self.walk().cursor(span, Env::at(0))), span.start as usize, 1)
-        }
+        unsafe { D::read(D::fetch(&mut cursor), span.start as usize, 1) }
     }
 
     /// # Safety
-    /// The span is one row of the plan, and no item that overlaps it is alive for `'s`.
+    /// The row is one of the plan, and no item that overlaps it is alive for `'s`.
     #[inline(always)]
-    unsafe fn write<'s>(&self, span: Span) -> <D as Param>::Item<'s> {
-        let mut cursor = self.walk().cursor(span, Env::at(self.view.tick));
+    unsafe fn write<'s>(&self, (span, mut cursor): Row) -> <D as Param>::Item<'s> {
+        cursor.env.tick = self.view.tick;
         // SAFETY: the query's access, and the caller's promise.
         unsafe { D::item(D::fetch(&mut cursor), span.start as usize, 1) }
     }
@@ -147,14 +148,14 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     #[inline]
     pub fn get(&self, entity: Entity) -> Option<D::Read<'w, '_>> {
         // SAFETY: `&self` keeps mutable items away.
-        self.find(entity).map(|span| unsafe { self.read(span) })
+        self.find(entity).map(|row| unsafe { self.read(row) })
     }
 
     /// The item of `entity`, to write; `None` if it is dead or does not match.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
         // SAFETY: `&mut self` keeps other items away.
-        self.find(entity).map(|span| unsafe { self.write(span) })
+        self.find(entity).map(|row| unsafe { self.write(row) })
     }
 
     /// The items of several entities at once, to write.
@@ -168,23 +169,24 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     where
         D: IterableData,
     {
-        let mut spans = [Span::new(0, 0, 1); K];
+        let mut rows = [const { None }; K];
         for (at, &entity) in entities.iter().enumerate() {
             if entities[..at].contains(&entity) {
                 return Err(Error::SameEntity { entity });
             }
             self.view.world.locate(entity)?;
-            spans[at] =
-                self.find(entity).ok_or_else(|| Error::NoMatch { query: Self::name(), entity })?;
+            rows[at] = Some(
+                self.find(entity).ok_or_else(|| Error::NoMatch { query: Self::name(), entity })?,
+            );
         }
         // SAFETY: different rows, of data whose items do not overlap.
-        Ok(spans.map(|span| unsafe { self.write(span) }))
+        Ok(rows.map(|row| unsafe { self.write(row.expect("each has been found")) }))
     }
 
-    fn only(&self) -> Result<Span, Error> {
+    fn only(&self) -> Result<Row, Error> {
         let mut walk = self.walk();
         match (walk.next(), walk.next()) {
-            (Some(span), None) if span.len() == 1 => Ok(span),
+            (Some(span), None) if span.len() == 1 => Ok((span, walk.cursor(span, Env::at(0)))),
             _ => Err(Error::NotSingle { query: Self::name(), count: self.count() }),
         }
     }
@@ -195,7 +197,7 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     /// If none or several match.
     pub fn single(&self) -> Result<D::Read<'w, '_>, Error> {
         // SAFETY: `&self` keeps mutable items away.
-        self.only().map(|span| unsafe { self.read(span) })
+        self.only().map(|row| unsafe { self.read(row) })
     }
 
     /// The item of the only entity that matches, to write.
@@ -204,7 +206,7 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     /// If none or several match.
     pub fn single_mut(&mut self) -> Result<D::Item<'_>, Error> {
         // SAFETY: `&mut self` keeps other items away.
-        self.only().map(|span| unsafe { self.write(span) })
+        self.only().map(|row| unsafe { self.write(row) })
     }
 
     /// The handles of the entities that match, in the order of iteration; for the batch operations

@@ -77,12 +77,13 @@ impl<'a> Walk<'a> {
         !self.filtered || test(self.storage, self.plan, entry, self.since, self.narrow)
     }
 
-    /// The entity's row, if the walk has it. The plan must be one that looks up.
+    /// The entity's row, and a cursor to read it with, if the walk has it. The plan must be one that looks up.
     #[inline(always)]
-    pub fn find(&self, entity: Entity) -> Option<Span> {
+    pub fn find(&self, entity: Entity) -> Option<(Span, Cursor)> {
         let location = self.storage.slots.locate_loosely(entity)?;
-        let entry = self.plan.entry_of(location.chunk)?;
-        self.accepts(entry).then(|| Span::new(entry, location.row, 1))
+        let (places, entry) = self.plan.entry_of(location.chunk)?;
+        let span = Span::new(entry, location.row, 1);
+        self.accepts(entry).then(|| (span, Cursor { places, ..self.cursor(span, Env::at(0)) }))
     }
 
     /// How many rows are left.

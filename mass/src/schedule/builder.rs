@@ -268,7 +268,7 @@ impl SimulationBuilder {
             schedule.start_with(label, &mut world)?;
         }
         schedule.compile(&mut world)?;
-        world.take_faults()?;
+        world.faults().take()?;
         self.preparations.into_iter().for_each(|step| step(&mut world));
         Ok(Simulation::new(world, schedule, workers))
     }

@@ -11,6 +11,7 @@ use super::graph::{Graph, Reason};
 use super::order;
 use super::overlap::Overlap;
 use super::roster::{Member, Roster};
+use crate::error::Faults;
 use crate::processor::{Label, Runner};
 use crate::unwind::{FirstPanic, lock_mut};
 use crate::workers::Workers;
@@ -80,6 +81,8 @@ pub(crate) struct Schedule {
     /// For the graph, and for the loops inside processors.
     pub workers: (Workers, Workers),
     pub timed: bool,
+    /// Taken from the world before user code gets `&mut World`, and could take or lose them.
+    faults: Faults,
     pub mode: NetMode,
     /// The id of the world that everything is attached to, or zero.
     world: u64,
@@ -241,6 +244,7 @@ impl Schedule {
 
     /// Applies the commands of the `pending` nodes as one buffer.
     fn flush(&mut self, world: &mut World, pending: &mut Range<usize>) {
+        self.faults.append(world.faults());
         let buffers =
             self.nodes[pending.clone()].iter_mut().map(|node| &mut lock_mut(node).runner.commands);
         let mut buffers = buffers.filter(|commands| !commands.is_empty());
@@ -250,6 +254,13 @@ impl Schedule {
         }
         pending.start = pending.end;
         world.keep_up();
+        self.faults.append(world.faults());
+    }
+
+    /// Flushes the world, and returns every fault that has not been returned.
+    pub fn conclude(&mut self, world: &mut World) -> Result<(), Error> {
+        self.flush(world, &mut (0..0));
+        self.faults.take()
     }
 
     fn run_segment(&mut self, world: &mut World, phase: Phase, at: usize) {

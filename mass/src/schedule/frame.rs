@@ -67,7 +67,7 @@ impl<'s> Frame<'s> {
     pub fn run(&mut self, phase: Phase) -> Result<(), Error> {
         self.check(phase)?;
         self.run_until(phase as usize + 1);
-        self.simulation.world.flush()
+        self.simulation.schedule.conclude(&mut self.simulation.world)
     }
 
     /// As [`run`](Self::run), while another of the simulation's threads runs `host`, such as a
@@ -106,7 +106,7 @@ impl<'s> Frame<'s> {
     pub fn finish(mut self) -> Result<(), Error> {
         self.simulation.world.subsystems.check_thread()?;
         self.run_until(Phase::ALL.len());
-        self.simulation.world.flush()
+        self.simulation.schedule.conclude(&mut self.simulation.world)
     }
 }
 

@@ -93,7 +93,7 @@ impl<S: Signal> Inbox for Sorted<S> {
         let mut log = world.channels.log::<S>();
         self.order.clear();
         for at in log.unread(self.cursor.as_ref().expect("it is attached")) {
-            if let Some(span) = log.targets[at].and_then(|target| walk.find(target)) {
+            if let Some((span, _)) = log.targets[at].and_then(|target| walk.find(target)) {
                 self.order.push((u64::from(span.entry) << 32 | u64::from(span.start), at));
             }
         }

@@ -47,7 +47,9 @@ impl Archetype {
 pub(crate) struct Partition {
     pub(super) archetype: ArchetypeId,
     /// In the order of the table's shared columns.
-    pub(super) shared: Box<[SharedId]>,
+    pub(super) shared: Vec<SharedId>,
+    /// While it is free, the memory of its last key.
+    spare_key: Vec<u32>,
     pub(super) chunks: Vec<ChunkId>,
     /// The chunks that have room, or can grow. Rows go to the last.
     pub(super) open: Vec<ChunkId>,
@@ -152,7 +154,7 @@ impl Storage {
             has_shared,
         });
         if !has_shared {
-            self.add_partition(id, Box::default());
+            self.add_partition(id);
         }
         id
     }
@@ -173,24 +175,25 @@ impl Storage {
         if let Some(&id) = self.partition_ids.get(&*self.partition_key) {
             return id;
         }
-        let shared: Box<[SharedId]> =
-            self.partition_key[1..].iter().map(|&id| SharedId(id)).collect();
-        let id = self.add_partition(ArchetypeId(self.partition_key[0]), shared);
-        self.partitions[id.index()].shared.iter().for_each(|&value| self.shared.hold(value, id));
-        self.partition_ids.insert(self.partition_key.as_slice().into(), id);
+        let id = self.add_partition(ArchetypeId(self.partition_key[0]));
+        let Partition { shared, spare_key, .. } = &mut self.partitions[id.index()];
+        shared.extend(self.partition_key[1..].iter().map(|&value| SharedId(value)));
+        shared.iter().for_each(|&value| self.shared.hold(value, id));
+        spare_key.clone_from(&self.partition_key);
+        self.partition_ids.insert(std::mem::take(spare_key), id);
         // It stays empty if a panic stops the rows from arriving.
         self.mark_untidy(id);
         id
     }
 
-    fn add_partition(&mut self, archetype: ArchetypeId, shared: Box<[SharedId]>) -> PartitionId {
+    fn add_partition(&mut self, archetype: ArchetypeId) -> PartitionId {
         let id = self.free_partitions.pop().unwrap_or_else(|| {
             self.partitions.push(Partition::default());
             PartitionId(self.partitions.len() as u32 - 1)
         });
         let list = &mut self.archetypes[archetype.index()].partitions;
         let partition = &mut self.partitions[id.index()];
-        (partition.archetype, partition.shared) = (archetype, shared);
+        partition.archetype = archetype;
         partition.listed_at = list.len() as u32;
         list.push(id);
         id
@@ -202,11 +205,12 @@ impl Storage {
         let (archetype, at) = (partition.archetype, partition.listed_at);
         self.partition_key.clear();
         self.partition_key.push(archetype.0);
-        for value in std::mem::take(&mut partition.shared) {
+        for value in partition.shared.drain(..) {
             self.partition_key.push(value.0);
             self.shared.let_go(value, id);
         }
-        self.partition_ids.remove(&*self.partition_key);
+        partition.spare_key =
+            self.partition_ids.remove_entry(&*self.partition_key).unwrap_or_default().0;
         let list = &mut self.archetypes[archetype.index()].partitions;
         list.swap_remove(at as usize);
         if let Some(moved) = list.get(at as usize) {

@@ -100,7 +100,7 @@ pub(crate) struct Storage {
     tables: Vec<layout::Table>,
     table_ids: KeyMap<(usize, Box<[ElementId]>), u32>,
     partitions: Vec<archetype::Partition>,
-    partition_ids: KeyMap<Box<[u32]>, PartitionId>,
+    partition_ids: KeyMap<Vec<u32>, PartitionId>,
     free_partitions: Vec<PartitionId>,
     untidy: Vec<PartitionId>,
     chunks: Vec<Chunk>,

@@ -78,8 +78,9 @@ impl Slots {
     #[inline(always)]
     fn current(&self, entity: Entity) -> Option<Slot> {
         let slot = *self.slots.get(self.position(entity))?;
-        let low = u32::from(self.context) << Entity::SERIAL_BITS | slot.serial();
-        (entity.to_bits() as u32 == low).then_some(slot)
+        // Only one comparison waits for the slot, which has often missed the cache.
+        let serial = entity.to_bits() as u32 ^ u32::from(self.context) << Entity::SERIAL_BITS;
+        (serial == slot.serial()).then_some(slot)
     }
 
     #[inline(always)]

@@ -30,6 +30,7 @@ pub(crate) use place::Run;
 pub use reserve::{Reserve, Status};
 pub use retain::{Leak, Retained};
 pub use shared::Shared;
+pub(crate) use spawn::LARGE_BUNDLE_BYTES;
 pub use view::{EntityMut, EntityRef};
 
 use crate::command::Deferred;
@@ -226,8 +227,8 @@ impl World {
     }
 
     #[inline]
-    pub(crate) fn take_faults(&mut self) -> Result<(), Error> {
-        lock_mut(&mut self.faults).take()
+    pub(crate) fn faults(&mut self) -> &mut Faults {
+        lock_mut(&mut self.faults)
     }
 
     /// Starts a frame, or changes nothing.

@@ -60,7 +60,7 @@ impl Births<'_> {
         Ok(())
     }
 
-    /// Places `count` bundles that have been admitted.
+    /// Places `count` bundles. One that is refused is reported as a fault.
     ///
     /// # Safety
     /// They are valid bundles of the batch's edit.

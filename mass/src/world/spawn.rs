@@ -5,6 +5,10 @@ use crate::storage::{ArchetypeId, Bundle, EditId, Edits, Location, Payloads, Row
 use crate::unwind::FirstPanic;
 use crate::{Entity, Error, World};
 
+/// A debug build copies a value at every call that it passes through. Larger bundles take the route
+/// with the fewest, so that they fit on the stack.
+pub(crate) const LARGE_BUNDLE_BYTES: usize = 4096;
+
 impl World {
     /// Makes an entity from a bundle.
     ///
@@ -71,13 +75,13 @@ impl World {
         let mut result = Ok(());
         // SAFETY: the edit is the one that inserts `B`, and the payloads are made for `B`.
         unsafe {
-            if self.may_refuse(edit) {
+            if size_of::<B>() > LARGE_BUNDLE_BYTES || self.may_refuse(edit) {
                 let mut all = Payloads::new::<B>();
                 panic.catch(|| bundles.for_each(|bundle| all.push(bundle)));
                 let count = all.len();
                 result = self.admit(edit, None, &all.values(), count);
                 if result.is_ok() {
-                    self.spawn_all(edit, all.drain::<B>(), handles);
+                    self.spawn_stored(edit, &mut all, handles);
                 }
             } else {
                 panic.catch(|| self.spawn_all(edit, bundles, handles));
@@ -86,6 +90,25 @@ impl World {
         panic.catch(|| self.settle());
         panic.resume();
         result
+    }
+
+    /// As [`spawn_all`](Self::spawn_all), for bundles that are in memory.
+    ///
+    /// # Safety
+    /// They are valid bundles of the edit, which inserts.
+    pub(crate) unsafe fn spawn_stored(
+        &mut self,
+        edit: EditId,
+        bundles: &mut Payloads,
+        handles: Option<&mut Vec<Entity>>,
+    ) {
+        let (count, mut values) = (bundles.len(), bundles.values());
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.births(ArchetypeId::EMPTY, edit, handles, &mut |births| {
+                births.add_all(&mut values, count)
+            })
+        }
     }
 
     /// Spawns without checking first; a bundle that is refused is reported as a fault.
