@@ -121,7 +121,7 @@ impl<R: Relation> State for Registering<R> {
 pub struct Links<'w, R> {
     nodes: &'w [Node],
     slots: &'w Slots,
-    relation: PhantomData<fn() -> R>,
+    relation: PhantomData<fn(R) -> R>,
 }
 
 impl<R> Clone for Links<'_, R> {

@@ -227,3 +227,20 @@ fn what_a_query_keeps_for_one_world_is_refused_on_another() {
     let spawned = second.spawn_in(first.archetype_of(entity).unwrap(), [A(1)]);
     assert!(matches!(spawned, Err(Error::WrongWorld { .. })));
 }
+
+#[test]
+fn a_query_cannot_reach_another_type_through_subtyping() {
+    #[derive(Fragment)]
+    struct Callback<F>(F);
+    type Any = Callback<for<'a> fn(&'a u8)>;
+    type Static = Callback<fn(&'static u8)>;
+
+    #[processor(manual)]
+    fn alias(declared: Query<&Any>, _written: Query<&mut Static>) {
+        let coerced: Query<&Static> = declared;
+        coerced.filtered::<()>();
+    }
+    let mut world = World::new();
+    let text = crate::failure::panic_text(|| world.run::<alias>(1.0));
+    assert_eq!(text, "the query has changed its type");
+}

@@ -49,7 +49,7 @@ impl<K: Hash + Eq + Clone + Send + Sync + 'static> IndexKey for K {}
 /// assert_eq!(Player::by_name(&world, "troll"), None);
 /// # Ok::<(), mass::Error>(())
 /// ```
-pub struct Index<'w, T>(&'w World, PhantomData<fn() -> T>);
+pub struct Index<'w, T>(&'w World, PhantomData<fn(T) -> T>);
 
 impl<T> Clone for Index<'_, T> {
     fn clone(&self) -> Self {
@@ -106,7 +106,7 @@ impl<T: Fragment> Index<'_, T> {
     }
 }
 
-struct CatchUp<T>(PhantomData<fn() -> T>);
+struct CatchUp<T>(PhantomData<fn(T) -> T>);
 
 impl<T: Fragment> State for CatchUp<T> {
     unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {

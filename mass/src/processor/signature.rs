@@ -88,7 +88,7 @@ pub(super) type Kernel = unsafe fn(&Call<'_>) -> Option<BoxedError>;
 /// The parameters so far, as nested pairs: `((((), A), B), C)`.
 pub struct Signature<P> {
     trigger: Option<Trigger>,
-    params: PhantomData<fn() -> P>,
+    params: PhantomData<fn(P) -> P>,
 }
 
 #[allow(missing_docs)]

@@ -41,11 +41,11 @@ impl<T: Fn(&Storage, ChunkId) -> bool> Tested for Narrowed<T> {
 
 impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     fn narrow<T: Fn(&Storage, ChunkId) -> bool>(self, test: T) -> Query<'w, D, F, impl Narrowing> {
-        let Self { view, narrowing: earlier, .. } = self;
+        let Self { view, narrowing: earlier, kinds, .. } = self;
         let both = move |storage: &Storage, chunk: ChunkId| {
             earlier.test().is_none_or(|earlier| earlier(storage, chunk)) && test(storage, chunk)
         };
-        Query { view, narrowing: Narrowed(both), types: PhantomData }
+        Query { view, narrowing: Narrowed(both), types: PhantomData, kinds }
     }
 
     /// The same query for a while, to narrow it and still have the whole one afterwards.
@@ -53,7 +53,7 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
         let test = self.narrowing.test();
         let narrowing =
             Narrowed(move |storage: &Storage, chunk| test.is_none_or(|test| test(storage, chunk)));
-        Query { view: self.view, narrowing, types: PhantomData }
+        Query { view: self.view, narrowing, types: PhantomData, kinds: self.kinds }
     }
 
     /// Keeps the chunks whose shared or chunk fragment `T` passes `test`.

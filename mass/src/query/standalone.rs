@@ -148,6 +148,8 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     #[track_caller]
     pub fn filtered<G: Filter>(self) -> Query<'w, D, F::And<G>, N> {
         let plan = self.view.world.view::<D, (F, G)>().or_raise().plan;
+        let same = self.view.plan.usages().zip(plan.usages()).all(|(old, new)| old == new);
+        assert!(same, "the query has changed its type");
         if self.view.in_processor && plan.is_watching() {
             let message = format!(
                 "`{}` is a parameter, so `filtered` cannot be combined with `Changed` or `Where`; name every filter in its type",
@@ -155,7 +157,12 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
             );
             Error::InvalidAccess { message }.raise();
         }
-        Query { view: View { plan, ..self.view }, narrowing: self.narrowing, types: PhantomData }
+        Query {
+            view: View { plan, ..self.view },
+            narrowing: self.narrowing,
+            types: PhantomData,
+            kinds: self.kinds,
+        }
     }
 
     /// Makes `Changed` mean "since `cursor` was last used", and moves the cursor to now.

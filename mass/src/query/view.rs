@@ -54,15 +54,23 @@ type Row = (Span, Cursor);
 pub struct Query<'w, D, F = (), N = Unnarrowed> {
     pub(super) view: View<'w>,
     pub(super) narrowing: N,
+    /// Covariant, so that `Query<'a, &'a T>` can be written. A subtype is another element, though,
+    /// so whatever relies on `D` being the plan's checks that it is.
     pub(super) types: PhantomData<fn() -> (D, F)>,
+    pub(super) kinds: u64,
 }
 
-impl<'w, D, F> Query<'w, D, F> {
+impl<'w, D: Data, F> Query<'w, D, F> {
     /// # Safety
     /// The view's plan was bound for `D`, and for `'w` nothing else holds conflicting access.
     #[inline(always)]
     pub(crate) unsafe fn new(view: View<'w>) -> Self {
-        Self { view, narrowing: Unnarrowed, types: PhantomData }
+        Self {
+            view,
+            narrowing: Unnarrowed,
+            types: PhantomData,
+            kinds: const { D::ACCESS.kinds(0) },
+        }
     }
 }
 
@@ -70,7 +78,13 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     pub(super) const PER_ROW: bool = !D::ACCESS.shape().slices;
 
     #[inline(always)]
+    fn check_kinds(&self) {
+        assert!(self.kinds == const { D::ACCESS.kinds(0) }, "the query has changed its type");
+    }
+
+    #[inline(always)]
     pub(super) fn walk(&self) -> Walk<'_> {
+        self.check_kinds();
         let View { world, plan, since, .. } = self.view;
         // SAFETY: a view's plan is current. It is frozen in a processor, and outside one the query
         // is the only writer, which lends no shared or chunk fragment between its calls.
@@ -257,6 +271,7 @@ impl<'w, D: IterableData, F> IntoIterator for Query<'w, D, F> {
     type IntoIter = IterMut<'w, D>;
 
     fn into_iter(self) -> Self::IntoIter {
+        self.check_kinds();
         let View { world, plan, since, tick, .. } = self.view;
         // SAFETY: as `iter_mut`, with the query's access handed over for good. What was read for
         // `'w` before is declared as read, so no item writes it.

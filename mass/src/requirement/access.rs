@@ -57,6 +57,27 @@ impl Access {
         }
     }
 
+    /// Folds the kinds of the data into `hash`.
+    pub(crate) const fn kinds(&self, mut hash: u64) -> u64 {
+        match *self {
+            Self::Data { info, .. } => {
+                let kind = if matches!(info.kind, Kind::Fragment) {
+                    1
+                } else {
+                    2 + info.kind.is_on_entity() as u64
+                };
+                (hash.rotate_left(5) ^ kind).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            }
+            Self::All(mut all) => {
+                while let [first, rest @ ..] = all {
+                    (hash, all) = (first.kinds(hash), rest);
+                }
+                hash
+            }
+            _ => hash,
+        }
+    }
+
     /// What the loop around these parameters looks like. Queries inside have their own.
     pub(crate) const fn shape(&self) -> Shape {
         let mut shape = Shape::NONE;

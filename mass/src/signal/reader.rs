@@ -124,7 +124,7 @@ unsafe impl<S: Signal> Param for Signals<'_, S> {
 pub struct SignalReader<S> {
     cursor: channel::Cursor,
     world: u64,
-    signal: PhantomData<fn() -> S>,
+    signal: PhantomData<fn(S) -> S>,
 }
 
 impl<S: Signal> SignalReader<S> {

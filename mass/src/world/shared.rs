@@ -34,7 +34,7 @@ use crate::{Entity, Error, World};
 /// # Ok::<(), mass::Error>(())
 /// ```
 #[repr(transparent)]
-pub struct Shared<T>(Arc<Token>, PhantomData<fn() -> T>);
+pub struct Shared<T>(Arc<Token>, PhantomData<fn(T) -> T>);
 
 impl<T: SharedFragment> Shared<T> {
     pub(crate) fn id_in(&self, storage: &Storage) -> Result<SharedId, Error> {
