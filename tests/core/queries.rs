@@ -50,7 +50,7 @@ fn any_of_needs_one_type_from_each_of_its_lists() {
 
 #[test]
 fn a_type_that_the_world_has_never_seen_counts_as_absent() {
-    assert_eq!(passing::<With<Blue>>(), []);
+    assert!(passing::<With<Blue>>().is_empty());
     assert_eq!(passing::<Without<Blue>>().len(), 8);
     assert_eq!(passing::<AnyOf<(Blue, Red)>>(), [2, 3, 6, 7]);
 }
@@ -116,7 +116,7 @@ fn an_iterator_that_was_started_folds_and_counts_only_the_rest() {
         };
         assert_eq!(rest().count(), 200 - taken as usize);
         assert!(rest().size_hint().0 <= 200 - taken as usize);
-        assert_eq!(rest().map(|a| a.0).sum::<u32>(), (taken..200).sum());
+        assert_eq!(rest().map(|a| a.0).sum::<u32>(), (taken..200).sum::<u32>());
     }
 }
 
@@ -149,7 +149,7 @@ fn for_each_lends_shared_and_chunk_fragments_to_each_entity_in_turn() {
 #[test]
 fn a_query_sees_archetypes_and_chunks_that_came_after_its_last_use() {
     let mut world = World::new();
-    assert_eq!(all_a(&world), []);
+    assert!(all_a(&world).is_empty());
     let first = world.spawn(A(0));
     assert_eq!(all_a(&world), [0]);
     world.spawn((A(1), Red, team(1)));

@@ -29,7 +29,7 @@ fn start_up_processors_run_once_in_order_before_all_others() {
         age.0 = age.0 * 2 + 10;
     }
     let builder = || Simulation::builder().add::<grow>().startup::<populate>().startup::<mature>();
-    assert_eq!(ages_after(0, builder()), []);
+    assert!(ages_after(0, builder()).is_empty());
     assert_eq!(ages_after(3, builder()), [13]);
 }
 
@@ -134,6 +134,6 @@ fn the_caller_conditions_or_replaces_a_start_up_processor() {
         commands.spawn(Age(80));
     }
     let builder = || Simulation::builder().startup::<populate>();
-    assert_eq!(ages_after(3, builder().run_if::<populate>(|_| false)), []);
+    assert!(ages_after(3, builder().run_if::<populate>(|_| false)).is_empty());
     assert_eq!(ages_after(3, builder().replace::<populate, populate_with_elders>()), [80]);
 }
