@@ -5,7 +5,7 @@ use std::fmt::Display;
 use glam::{Vec2, Vec3};
 
 use crate::fault::{self, Faults};
-use crate::source::{Item, Node};
+use crate::source::Node;
 use crate::{Draw, limits};
 
 /// The names that a field may refer to.
@@ -49,8 +49,7 @@ impl<'a> Checks<'a> {
 
     fn report(&mut self, mut path: Vec<String>, message: &dyn Display) {
         let node = self.root.towards(&path);
-        // A stand-in takes the place of a value whose fault is reported already.
-        if !matches!(node.item, Item::StandIn) {
+        if !node.is_mended() {
             path.splice(..0, (!self.label.is_empty()).then(|| self.label.to_owned()));
             self.faults.push(&node.at, crate::source::about(&path, message));
         }

@@ -113,6 +113,17 @@ fn a_set_value_wins_over_a_default() {
 }
 
 #[test]
+fn true_and_false_are_values_of_a_fragment_that_wraps_a_bool() {
+    #[derive(Fragment, Clone, Debug, Default, PartialEq, serde::Deserialize)]
+    struct Awake(bool);
+    for awake in [true, false] {
+        let config = format!("assorted.Awake = {awake}");
+        let (world, it) = one(catalog().fragment::<Awake>().config_toml("it", &config), "it");
+        assert_eq!(world.get(it), Some(&Awake(awake)));
+    }
+}
+
+#[test]
 fn a_range_is_drawn_evenly() {
     for config in ["walker.speed.between = [1, 3]", "assorted.Speed.between = [1, 3]"] {
         let mut quarters = [0; 4];

@@ -230,6 +230,27 @@ fn a_spawners_faults_all_come_at_once() {
 }
 
 #[test]
+fn a_type_that_refuses_made_up_values_hides_no_later_fault() {
+    #[derive(serde::Deserialize)]
+    struct Homed {
+        #[serde(rename = "address")]
+        _address: std::net::Ipv4Addr,
+        #[serde(rename = "rooms")]
+        _rooms: u8,
+    }
+    impl EntityTrait for Homed {
+        const NAME: &str = "homed";
+        fn build(&self, _: &mut TemplateBuilder) {}
+    }
+    let all =
+        catalog().entity_trait::<Homed>().config_toml("it", "[homed]\naddress = 1\nrooms = -1");
+    let faults =
+        all.query_toml("q", "places = [\n[1],\n[1, 2],\n['a', 2],\n[]]").build().unwrap_err();
+    let lines: Vec<_> = faults.list().iter().map(|fault| fault.line().unwrap()).collect();
+    assert_eq!(lines, [2, 3, 2, 4, 5], "{faults}");
+}
+
+#[test]
 fn an_absurd_generator_is_refused_before_it_runs() {
     let big = "{ grid = { size = [2500, 2500], spacing = 1 } }";
     for query in [

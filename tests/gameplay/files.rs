@@ -51,6 +51,7 @@ fn what_cannot_be_read_names_its_line_and_cause() {
         (CLEAN.replace("speed ", "speed\u{a0}").into_bytes(), ":3:", "no-break"),
         (CLEAN.replace("Name", "Prénom").into_bytes(), ":6:", "in quotes"),
         (CLEAN.replace("1.5", "1\nspeed = 2").into_bytes(), ":4:", "duplicate"),
+        (format!("```toml\n{CLEAN}```").into_bytes(), ":1:", "Markdown fence"),
         (vec![b' '; limits::FILE_BYTES + 1], ":", "limit of 4 MiB"),
     ] {
         let fault = read(bytes).unwrap_err();

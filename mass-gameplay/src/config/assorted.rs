@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::traits::{Contribution, Initial};
 use crate::Weighted;
 use crate::draw::{self, Streams};
-use crate::fault::{self, Faults};
+use crate::fault::{self, Faults, Place};
 use crate::source::{Item, Node, Reading, about, read_sound};
 
 pub(super) const NAME: &str = "assorted";
@@ -21,15 +21,29 @@ pub(crate) struct ElementType {
     pub register: fn(&mut World) -> Result<(), mass::Error>,
     /// A tag has no value to read.
     read: Option<fn(Node, &mut Reading<'_>) -> Option<Initial>>,
+    /// Whether `true` and `false` are values of it, and so do not stand for adding and dropping it.
+    is_flag: bool,
 }
 
 impl ElementType {
     pub fn tag<T: Tag>() -> Self {
-        Self { info: TypeInfo::of::<T>(), register: World::register::<T>, read: None }
+        Self {
+            info: TypeInfo::of::<T>(),
+            register: World::register::<T>,
+            read: None,
+            is_flag: false,
+        }
     }
 
     pub fn fragment<T: EntityElement + DeserializeOwned + Clone + PartialEq>() -> Self {
-        Self { info: TypeInfo::of::<T>(), register: World::register::<T>, read: Some(read::<T>) }
+        let is_flag =
+            read_sound::<T>(&Node { at: Place::whole(""), item: Item::Bool(false) }).is_some();
+        Self {
+            info: TypeInfo::of::<T>(),
+            register: World::register::<T>,
+            read: Some(read::<T>),
+            is_flag,
+        }
     }
 }
 
@@ -58,9 +72,13 @@ pub(super) fn build(
         };
         let mut reading = Reading { partial, ..Reading::new(&[NAME, name], faults) };
         let initial = match (&node.item, element.read) {
-            (Item::Bool(false), _) => continue,
+            (Item::Bool(false), _) if !element.is_flag => continue,
             (_, None) => reading.read::<bool>(&mut node.clone()).map(|_| Initial::Unset),
-            (Item::Bool(true), _) if Value::default_of(element.info).is_ok() => None,
+            (Item::Bool(true), _)
+                if !element.is_flag && Value::default_of(element.info).is_ok() =>
+            {
+                None
+            }
             (_, Some(read)) => read(node.clone(), &mut reading).filter(|_| !reading.mended),
         };
         let initial = initial.unwrap_or(Initial::Unset);

@@ -301,7 +301,8 @@ impl<'de, 'a, I: Iterator<Item = (usize, &'a Node)>> de::SeqAccess<'de> for Elem
     type Error = Misread;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        self.0.next().map(|(position, node)| under(position, seed.deserialize(node))).transpose()
+        let next = self.0.find(|(_, node)| !node.is_omitted());
+        next.map(|(position, node)| under(position, seed.deserialize(node))).transpose()
     }
 }
 
@@ -314,7 +315,7 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
     type Error = Misread;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
-        self.next = self.rest.next();
+        self.next = self.rest.find(|(_, node)| !node.is_omitted());
         self.next.map(|(key, _)| seed.deserialize(StrDeserializer::new(key))).transpose()
     }
 

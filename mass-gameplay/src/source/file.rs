@@ -112,7 +112,9 @@ fn hint(line: &str) -> &'static str {
     let bare: String = line.split(['"', '\'']).step_by(2).collect();
     let decimal_comma =
         |it: &[u8]| it[0].is_ascii_digit() && it[1] == b',' && it[2].is_ascii_digit();
-    if bare.contains(['“', '”', '„', '‘', '’']) {
+    if bare.trim_start().starts_with("```") {
+        "; remove the lines of the Markdown fence"
+    } else if bare.contains(['“', '”', '„', '‘', '’']) {
         "; use straight quotes, not curly ones"
     } else if bare.chars().any(|it| !it.is_ascii() && (it.is_whitespace() || it == '\u{200b}')) {
         "; the line has a no-break or other special space, so type its spaces again"

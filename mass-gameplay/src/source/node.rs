@@ -29,6 +29,8 @@ pub(crate) enum Item {
     },
     /// Takes the place of a faulty value, so that reading can go on to the next fault.
     StandIn,
+    /// A faulty value whose type refuses a stand-in too. Its list or table is read without it.
+    Omitted,
 }
 
 impl Item {
@@ -53,7 +55,7 @@ impl Item {
             Self::Text(text) => format!("the text {:?}", clipped(text)),
             Self::List(list) => format!("a list of {}", list.len()),
             Self::Table(_) => "a table".to_owned(),
-            Self::Between { .. } | Self::StandIn => "a number".to_owned(),
+            Self::Between { .. } | Self::StandIn | Self::Omitted => "a number".to_owned(),
         }
     }
 }
@@ -78,6 +80,15 @@ impl Node {
             }
         };
         Self { at: at.clone(), item }
+    }
+
+    /// Whether this is in the place of a value whose fault has been reported.
+    pub fn is_mended(&self) -> bool {
+        matches!(self.item, Item::StandIn | Item::Omitted)
+    }
+
+    pub fn is_omitted(&self) -> bool {
+        matches!(self.item, Item::Omitted)
     }
 
     pub fn table(&self) -> Option<&Table> {

@@ -46,7 +46,8 @@ impl<'a> Reading<'a> {
 
     /// The value, with stand-ins where it has faults; `None` if even those do not make one.
     pub fn read<T: DeserializeOwned>(&mut self, node: &mut Node) -> Option<T> {
-        for _ in 0..limits::FAULTS {
+        // A fault takes one round for its stand-in, and another if that is refused.
+        for _ in 0..=2 * limits::FAULTS {
             match T::deserialize(&*node) {
                 Ok(value) => return Some(value),
                 Err(misread) => self.mend(node, misread)?,
@@ -58,10 +59,21 @@ impl<'a> Reading<'a> {
     fn mend(&mut self, root: &mut Node, Misread { mut path, cause }: Misread) -> Option<()> {
         self.mended = true;
         path.reverse();
-        let at = root.towards(&path).at.clone();
-        // A stand-in that fails is one for a fault that was reported.
-        if matches!(root.towards(&path).item, Item::StandIn) || self.faults.is_full() {
+        let faulty = root.towards(&path);
+        let at = faulty.at.clone();
+        if self.faults.is_full() || faulty.is_omitted() {
             return None;
+        }
+        // What fails for lack of a faulty value is no new fault.
+        let lacks = match cause {
+            Cause::Missing(field) => faulty.get(field).is_some_and(Node::is_omitted),
+            _ => faulty.list().is_some_and(|list| list.iter().any(Node::is_omitted)),
+        };
+        if lacks || faulty.is_mended() {
+            // The path of a fault inside a stand-in goes on past the tree.
+            let depth = (0..=path.len()).rev().find(|&n| root.get_mut(&path[..n]).is_some())?;
+            root.get_mut(&path[..depth])?.item = Item::Omitted;
+            return (depth > 0).then_some(());
         }
         let label = [&self.path[..], &path].concat();
         let stand_in = Node { at: at.clone(), item: Item::StandIn };
