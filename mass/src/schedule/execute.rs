@@ -207,7 +207,7 @@ impl Schedule {
         &self,
         visit: &mut dyn FnMut(&mut Runner, &mut bool) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.nodes.iter().try_for_each(|node| {
+        self.nodes.iter().chain(&self.startup).try_for_each(|node| {
             let Node { runner, enabled, .. } = &mut *crate::unwind::lock(node);
             visit(runner, enabled)
         })

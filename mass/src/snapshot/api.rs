@@ -8,6 +8,7 @@ use std::path::Path;
 use super::capture::Purpose;
 use super::file;
 use super::image::Image;
+use crate::unwind::FirstPanic;
 use crate::{Error, Simulation, World};
 
 /// How a snapshot is written. Loading tells the two apart by itself.
@@ -69,10 +70,16 @@ impl Simulation {
     fn put(&mut self, image: &Image, whole: bool) -> Result<(), Error> {
         let Self { world, schedule, .. } = self;
         schedule.attach(world)?;
-        world.restore_image(image, whole, &mut |visit| schedule.each_runner(visit))?;
-        // A world that was saved alone has been set up already.
-        schedule.started = image.started.unwrap_or(usize::MAX);
-        Ok(())
+        let (generation, mut panic) = (world.storage.generation, FirstPanic::default());
+        let result = panic
+            .catch(|| world.restore_image(image, whole, &mut |visit| schedule.each_runner(visit)));
+        // A `Drop` that panics does so after the world has been replaced.
+        if world.storage.generation != generation {
+            // A world that was saved alone has been set up already.
+            schedule.started = image.started.unwrap_or(usize::MAX);
+        }
+        panic.resume();
+        result.unwrap_or(Ok(()))
     }
 }
 

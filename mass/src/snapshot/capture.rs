@@ -8,6 +8,7 @@ use super::image::{
     SignalImage, Stored, TypeImage,
 };
 use super::keeping::Run;
+use super::prepare::{answering_to, thaw};
 use super::{ArchetypeImage, Keeping, SnapshotFormat, refusal};
 use crate::meta::{KeyMap, Kind, TypeInfo};
 use crate::processor::{Kept, Runner};
@@ -24,7 +25,7 @@ pub(super) enum Purpose {
 }
 
 impl Purpose {
-    fn format(self) -> Option<SnapshotFormat> {
+    pub fn format(self) -> Option<SnapshotFormat> {
         match self {
             Self::File(format) => Some(format),
             Self::Checkpoint => None,
@@ -89,7 +90,7 @@ impl Capture<'_> {
             )));
         } else if !info.declaration.saving.transient || format.is_none() && keeping.can_clone() {
             // SAFETY: the caller's promise, and every type that gets here is `Sync`.
-            unsafe { keeping.store(runs, format, way_out) }?
+            unsafe { keeping.store(runs, self.purpose, way_out) }?
         } else if has_default || runs.is_empty() || self.purpose == Purpose::Checksum {
             Stored::Nothing
         } else {
@@ -105,8 +106,12 @@ impl Capture<'_> {
     /// The types, and the archetypes that name them by position.
     fn storage(&self) -> Result<(Vec<TypeImage>, Vec<ArchetypeImage>), Error> {
         let storage = &self.world.storage;
-        let used: BTreeSet<ElementId> =
+        let mut used: BTreeSet<ElementId> =
             storage.archetypes().iter().flat_map(|it| it.elements.iter().copied()).collect();
+        // A handle can hold a shared value before any archetype has its type.
+        used.extend((0..storage.elements().len() as u32).map(ElementId).filter(|&it| {
+            storage.info(it).kind.is_shared() && !storage.shared.all_of(it).is_empty()
+        }));
         let mut elements: Vec<ElementId> = used.into_iter().collect();
         elements.sort_by_cached_key(|&element| names(storage.info(element)).next());
 
@@ -260,23 +265,39 @@ impl World {
             processors: Vec::new(),
             started: None,
         };
-        let twins = |names: Vec<&String>| {
-            names.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0].clone())
-        };
-        let lists = [
-            image.types.iter().map(|it| &it.name).collect(),
-            image.subsystems.iter().map(|it| &it.name).collect(),
-            image.signals.iter().map(|it| &it.signals.name).collect(),
-        ];
-        if let (Some(name), Purpose::File(_)) = (lists.into_iter().find_map(twins), purpose) {
-            return Err(refusal(format!(
-                "two types are both named `{name}`; tell them apart with `#[mass(name = \"..\")]`"
-            )));
+        if matches!(purpose, Purpose::File(_)) {
+            self.check_loadable(&image)?;
         }
         if purpose != Purpose::Checksum {
             self.each_runner(&mut |runner| image.add_processor(self, runner, true, purpose))?;
         }
         Ok(image)
+    }
+
+    /// Refuses what this very world could not load again.
+    fn check_loadable(&self, image: &Image) -> Result<(), Error> {
+        let signals = image.signals.iter().map(|it| &it.signals);
+        for saved in image.types.iter().chain(&image.subsystems).chain(signals) {
+            if let [first, second, ..] = answering_to(saved, self.types_met())[..] {
+                return Err(refusal(format!(
+                    "`{}` and `{}` are both named `{}` in snapshots; tell them apart with `#[mass(name = \"..\")]`",
+                    first.path(),
+                    second.path(),
+                    saved.name
+                )));
+            }
+            if let Some(info) = saved.info.filter(|info| info.kind.is_shared()) {
+                thaw(info, saved, saved.shared.len())?;
+            }
+        }
+        for RelationImage { name, .. } in &image.relations {
+            if self.link_tables().iter().filter(|table| table.name == *name).count() > 1 {
+                return Err(refusal(format!(
+                    "two relations are both named `{name}`; tell them apart with `Relation::NAME`"
+                )));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -302,7 +323,7 @@ impl Image {
                     locals.push(unsafe {
                         local_keeping(runner, bare).store(
                             &[(value.cast_const(), 1)],
-                            purpose.format(),
+                            purpose,
                             &way_out,
                         )
                     }?);

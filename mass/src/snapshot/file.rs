@@ -114,12 +114,13 @@ fn decode_json(bytes: &[u8]) -> Result<Image, Error> {
         [0xfe, 0xff, rest @ ..] => return utf16(rest, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, text @ ..] | text => text,
     };
-    let foreign = || refusal("this is not a Mass snapshot");
+    let foreign = |why| refusal(format!("this is not a Mass snapshot: {why}"));
     if !text.trim_ascii_start().starts_with(b"{") {
-        return Err(foreign());
+        return Err(foreign("it starts with neither `MASSSNAP` nor `{`"));
     }
     let broken = |error: serde_json::Error| {
-        if error.is_eof() {
+        // A number that is cut short is reported as an invalid one.
+        if error.is_eof() || text.last().is_some_and(|last| b".eE+-".contains(last)) {
             refusal(format!("the snapshot is cut short: {error}"))
         } else {
             corrupt(error)
@@ -129,7 +130,7 @@ fn decode_json(bytes: &[u8]) -> Result<Image, Error> {
         serde_json::from_slice::<Versioned>(text)
             .map_err(broken)?
             .mass_snapshot
-            .ok_or_else(foreign)?,
+            .ok_or_else(|| foreign("it has no field `mass_snapshot`"))?,
     )?;
     serde_json::from_slice(text).map_err(broken)
 }

@@ -8,9 +8,11 @@ use std::alloc::Layout;
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Serialize, Serializer};
 
+use super::capture::Purpose;
+use super::file::unpack;
 use super::image::Stored;
 use super::{SnapshotFormat, corrupt, refusal};
 use crate::meta::{Probe, short_name};
@@ -127,7 +129,7 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for Sequence<I> {
     }
 }
 
-unsafe fn encode<T: Serialize + DeserializeOwned + 'static>(
+unsafe fn encode<T: Serialize + DeserializeOwned + Send + 'static>(
     runs: &[Run],
     format: SnapshotFormat,
 ) -> Result<Vec<u8>, String> {
@@ -143,13 +145,17 @@ unsafe fn encode<T: Serialize + DeserializeOwned + 'static>(
         lines.map_err(|error| format!("{error}; use the binary format"))?.join(",\n")
     );
     // JSON writes NaN and the infinities as `null`, which reads back as an error or as `None`.
-    match serde_json::from_str::<Vec<T>>(&text).map(|again| rmp_serde::to_vec_named(&again)) {
-        Ok(Ok(again)) if again.len() == binary.len() => Ok(text.into_bytes()),
-        _ => Err(
-            "JSON cannot hold one of its values, such as NaN or an infinity; use the binary format"
-                .to_owned(),
-        ),
+    let again = serde_json::from_str::<Vec<T>>(&text).map(|it| rmp_serde::to_vec_named(&it));
+    if matches!(again, Ok(Ok(again)) if again.len() == binary.len()) {
+        return Ok(text.into_bytes());
     }
+    decode::<T>(&binary, SnapshotFormat::Binary).map_err(unreadable)?;
+    Err("JSON cannot hold one of its values, such as NaN or an infinity; use the binary format"
+        .to_owned())
+}
+
+fn unreadable(cause: String) -> String {
+    format!("its values would not load again: {cause}")
 }
 
 fn decode<T: DeserializeOwned + Send>(
@@ -157,7 +163,11 @@ fn decode<T: DeserializeOwned + Send>(
     format: SnapshotFormat,
 ) -> Result<Payloads, String> {
     let values: Vec<T> = match format {
-        SnapshotFormat::Binary => super::file::unpack(bytes)?,
+        SnapshotFormat::Binary => {
+            // The decoder does not count an enum towards its limit of depth, unless it skips it.
+            unpack::<IgnoredAny>(bytes)?;
+            unpack(bytes)?
+        }
         SnapshotFormat::Json => {
             serde_json::from_slice(bytes).map_err(|error| format!("{error} of its values"))?
         }
@@ -244,17 +254,17 @@ impl Keeping {
         self.clone.is_some()
     }
 
-    /// Keeps the values in that format, or without one in memory. `way_out` says how to leave the
-    /// type out.
+    /// Keeps the values. `way_out` says how to leave the type out.
     ///
     /// # Safety
     /// The runs are valid values of the type, which this thread may read.
     pub(super) unsafe fn store(
         &self,
         runs: &[Run],
-        format: Option<SnapshotFormat>,
+        purpose: Purpose,
         way_out: &str,
     ) -> Result<Stored, Error> {
+        let format = purpose.format();
         // SAFETY: the caller's promise, and each ability is that of the type.
         unsafe {
             match (format, self.clone, self.codec) {
@@ -267,9 +277,13 @@ impl Keeping {
                     let format = format.unwrap_or(SnapshotFormat::Binary);
                     let failed =
                         |cause| refusal(format!("`{}` cannot be saved: {cause}", self.name()));
-                    (codec.encode)(runs, format)
-                        .map(|bytes| Stored::Encoded(format, bytes))
-                        .map_err(failed)
+                    let bytes = (codec.encode)(runs, format).map_err(failed)?;
+                    // JSON has been read back already, and a checksum never is.
+                    if format == SnapshotFormat::Binary && purpose != Purpose::Checksum {
+                        (codec.decode)(&bytes, format)
+                            .map_err(|cause| failed(unreadable(cause)))?;
+                    }
+                    Ok(Stored::Encoded(format, bytes))
                 }
                 (None, ..) => Err(refusal(format!(
                     "`{}` cannot be kept in a checkpoint; derive `Clone` for it, or {way_out}",

@@ -44,24 +44,28 @@ fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> bool {
     items.into_iter().all(|item| seen.insert(item))
 }
 
+/// Those of the types that have the image's kind, and its name as their own or as an alias.
+pub(super) fn answering_to(
+    image: &TypeImage,
+    types: impl Iterator<Item = &'static TypeInfo>,
+) -> Vec<&'static TypeInfo> {
+    let mut found: Vec<_> = types
+        .filter(|info| kind_of(info) == image.kind && names(info).any(|own| own == image.name))
+        .collect();
+    found.sort_by_key(|info| info.path());
+    found.dedup();
+    found
+}
+
 /// The type that a name means: among those that the world knows, or else among the program's.
 fn resolve(world: &World, image: &TypeImage) -> Result<&'static TypeInfo, Error> {
     let name = &image.name;
-    let among = |types: &mut dyn Iterator<Item = &'static TypeInfo>| {
-        let mut found: Vec<_> = types
-            .filter(|info| kind_of(info) == image.kind && names(info).any(|own| own == *name))
-            .collect();
-        found.sort_by_key(|info| info.path());
-        found.dedup();
-        found
-    };
     let mut found = Vec::from_iter(image.info);
     if found.is_empty() {
-        found =
-            among(&mut world.storage.elements().iter().copied().chain(world.subsystems.types()));
+        found = answering_to(image, world.types_met());
     }
     if found.is_empty() {
-        found = among(&mut inventory::iter::<Known>().map(|known| known.0));
+        found = answering_to(image, inventory::iter::<Known>().map(|known| known.0));
     }
     match found[..] {
         [info] => world.check_context(info).map(|()| info),
@@ -77,7 +81,7 @@ fn resolve(world: &World, image: &TypeImage) -> Result<&'static TypeInfo, Error>
     }
 }
 
-fn thaw<'a>(
+pub(super) fn thaw<'a>(
     info: &'static TypeInfo,
     image: &'a TypeImage,
     count: usize,
@@ -218,6 +222,10 @@ fn check_links(image: &RelationImage, slots: &Slots) -> Result<(), Error> {
 }
 
 impl World {
+    pub(super) fn types_met(&self) -> impl Iterator<Item = &'static TypeInfo> {
+        self.storage.elements().iter().copied().chain(self.subsystems.types())
+    }
+
     /// Changes nothing but which types the world has met.
     pub(super) fn prepare<'a>(&mut self, image: &'a Image) -> Result<Prepared<'a>, Error> {
         if (image.context.as_deref(), image.slots.context)
@@ -242,7 +250,9 @@ impl World {
             versions.chain(image.processors.iter().map(|it| it.last_run)).max();
         check(
             [frame, image.tick, image.skipped_commands].iter().all(|&it| it < MAX_COUNTER)
-                && latest <= Some(image.tick),
+                && latest <= Some(image.tick)
+                // Each load adds its ticks to the world's.
+                && self.storage.now() + image.tick < Tick::MAX / 2,
             "a counter is out of range",
         )?;
         let time = Time::at(dt, elapsed, frame)
@@ -298,8 +308,11 @@ impl World {
             .zip(&image.types)
             .zip(counts)
             .map(|((info, it), count)| thaw(info, it, count));
-        let subsystems =
-            subsystems.iter().zip(&image.subsystems).map(|(info, it)| thaw(info, it, 1));
+        let subsystems = subsystems
+            .iter()
+            .zip(&image.subsystems)
+            .filter(|(info, _)| info.declaration.saving.opted_in)
+            .map(|(info, it)| thaw(info, it, 1));
         let signals = signals
             .iter()
             .zip(&image.signals)

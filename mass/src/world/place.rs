@@ -134,8 +134,11 @@ impl Births<'_> {
             let ended = panic
                 .catch(|| unsafe { storage.fill_chunk(self.edge, chunk, first, &mut bundles) });
             let born = &storage.chunk(chunk).entities()[start..];
-            if !born.is_empty() {
-                self.runs.push(Run { chunk, start: start as u32, len: born.len() as u32 });
+            match self.runs.last_mut() {
+                // Observers must not see where a chunk has grown, since a load sizes it anew.
+                Some(last) if last.chunk == chunk => last.len += born.len() as u32,
+                _ if born.is_empty() => {}
+                _ => self.runs.push(Run { chunk, start: start as u32, len: born.len() as u32 }),
             }
             if let Some(handles) = &mut self.handles {
                 handles.extend_from_slice(born);
