@@ -23,6 +23,7 @@ pages! {
     queries: include_str!("../docs/queries.md"),
     scheduling: include_str!("../docs/scheduling.md"),
     signals: include_str!("../docs/signals.md"),
+    snapshots: include_str!("../docs/snapshots.md"),
     types: include_str!("../docs/types.md"),
 }
 

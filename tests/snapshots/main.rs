@@ -1,0 +1,13 @@
+//! Snapshots, checkpoints and checksums.
+
+mod changing;
+mod checksums;
+mod churn;
+mod contents;
+mod continuing;
+mod damage;
+mod drops;
+mod files;
+mod refusals;
+mod route;
+mod sample;
