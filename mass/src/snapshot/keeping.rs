@@ -145,8 +145,9 @@ unsafe fn encode<T: Serialize + DeserializeOwned + Send + 'static>(
         lines.map_err(|error| format!("{error}; use the binary format"))?.join(",\n")
     );
     // JSON writes NaN and the infinities as `null`, which reads back as an error or as `None`.
-    let again = serde_json::from_str::<Vec<T>>(&text).map(|it| rmp_serde::to_vec_named(&it));
-    if matches!(again, Ok(Ok(again)) if again.len() == binary.len()) {
+    let is_same =
+        |again: Vec<T>| rmp_serde::to_vec_named(&again).is_ok_and(|it| it.len() == binary.len());
+    if serde_json::from_str(&text).is_ok_and(is_same) {
         return Ok(text.into_bytes());
     }
     decode::<T>(&binary, SnapshotFormat::Binary).map_err(unreadable)?;
