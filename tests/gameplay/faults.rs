@@ -251,6 +251,16 @@ fn a_type_that_refuses_made_up_values_hides_no_later_fault() {
 }
 
 #[test]
+fn faults_deep_in_a_long_list_keep_their_rows_and_lines() {
+    let sound = "[1, 2],\n".repeat(2000);
+    let query = format!("places = [\n{sound}[1],\n{sound}[1, 'a'],\n{sound}]");
+    let faults = faults(catalog().query_toml("q", &query));
+    assert_eq!(faults.len(), 2, "{faults:?}");
+    assert!(faults[0].starts_with("query `q`:2002: `places.2000`"), "{faults:?}");
+    assert!(faults[1].starts_with("query `q`:4003: `places.4001.1`"), "{faults:?}");
+}
+
+#[test]
 fn an_absurd_generator_is_refused_before_it_runs() {
     let big = "{ grid = { size = [2500, 2500], spacing = 1 } }";
     for query in [

@@ -59,6 +59,7 @@ impl<'a> Reading<'a> {
     fn mend(&mut self, root: &mut Node, Misread { mut path, cause }: Misread) -> Option<()> {
         self.mended = true;
         path.reverse();
+        skip_sound_rows(root, &path);
         let faulty = root.towards(&path);
         let at = faulty.at.clone();
         if self.faults.is_full() || faulty.is_omitted() {
@@ -100,5 +101,20 @@ impl<'a> Reading<'a> {
             _ => *node = stand_in,
         }
         Some(())
+    }
+}
+
+/// Omits the rows before the fault in each long list on the path. They were read without one, and
+/// reading them again for every later fault would take seconds.
+fn skip_sound_rows(root: &mut Node, path: &[String]) {
+    const LONG: usize = 1000;
+    for (depth, step) in path.iter().enumerate() {
+        if let Some(Node { item: Item::List(list), .. }) = root.get_mut(&path[..depth])
+            && let Some(sound) = step.parse().ok().filter(|&row| row > LONG)
+            && let Some(rows) = list.get_mut(..sound)
+        {
+            let fresh = rows.iter_mut().rev().take_while(|row| !row.is_omitted());
+            fresh.for_each(|row| row.item = Item::Omitted);
+        }
     }
 }
