@@ -165,8 +165,10 @@ impl<T: 'static> Span<T> {
                 }
             )+};
         }
+        #[inline]
         fn real(low: f32, high: f32, random: &mut Random) -> f32 {
-            real_between(low.into(), high.into(), random.f64()) as f32
+            let share = random.f32();
+            (low * (1.0 - share) + high * share).max(low).min(high)
         }
         spans!(f32 => |a, b| a <= b, |a, b, random| real(*a, *b, random));
         spans!(f64 => |a, b| a <= b, |a, b, random| real_between(*a, *b, random.f64()));

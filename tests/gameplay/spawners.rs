@@ -165,6 +165,16 @@ fn spawners_do_not_stack_on_each_other_unless_told_to() {
 }
 
 #[test]
+fn a_point_that_is_generated_twice_is_used_once() {
+    let places = format!("[{}[0.0001, -0.0], [1, 0], [0, 1], [0, 0, 1]]", "[0, 0], ".repeat(50));
+    let file =
+        |count| format!("count = {count}\nconfigs.t1 = 1\ngenerators = [{{ places = {places} }}]");
+    assert_eq!(step(&mut simulation(teams().spawner_toml("s", &file(4))))[0], 4);
+    let error = simulation(teams().spawner_toml("s", &file(5))).tick(0.0).unwrap_err();
+    assert!(error.to_string().contains("has 4 free points for 5"), "{error}");
+}
+
+#[test]
 fn a_point_is_free_again_once_its_entity_walks_off() {
     let door =
         "count = 1\nconfigs.t1 = 1\norigin = [5, 0]\ngenerators = [{ current_location = true }]";

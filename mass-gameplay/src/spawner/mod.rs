@@ -5,6 +5,7 @@
 mod definition;
 mod run;
 mod split;
+mod spots;
 mod state;
 
 pub use definition::Spawner;

@@ -8,9 +8,9 @@ use std::mem::take;
 use std::sync::Arc;
 
 use mass::{Entity, ProcessorGroup, Random, Subsystem, World, processor};
-use rustc_hash::FxHashSet;
 
 use super::split::split;
+use super::spots::Spots;
 use super::state::Brood;
 use super::{Spawner, SpawnerState, Spawners};
 use crate::draw::Streams;
@@ -116,7 +116,7 @@ fn plan(spawner: &Spawner, world: &World) -> Result<Plan, Error> {
         let shares = split(wanted, room.into_iter().map(|it| it as f64));
         let others = spawners.iter().filter(|(name, _)| *name != spawner.name);
         let standing = others.flat_map(|(_, other)| other.broods.values()).chain(broods.values());
-        let taken = standing.flat_map(|brood| brood.spots(world)).collect();
+        let taken = Spots::new(standing.flat_map(|brood| brood.places(world)));
         let mut random = Streams::new(spawner.seed).named(&spawner.name).nth(state.rounds);
         let mut site = Site::in_world(world, state.origin, Random::new(random.u64()));
         let mut points = choose(spawner, &shares, taken, &mut site)?;
@@ -127,19 +127,11 @@ fn plan(spawner: &Spawner, world: &World) -> Result<Plan, Error> {
     Ok((broods, leaving))
 }
 
-/// A position to the millimetre. Two entities on one spot are stacked.
-type Spot = [u32; 3];
-
-fn spot(point: &Transform) -> Spot {
-    // Adding zero turns -0 into 0.
-    point.position.to_array().map(|metres| ((metres * 1000.0).round_ties_even() + 0.0).to_bits())
-}
-
 impl Brood {
     /// Where its members stand now, and where those that wait will.
-    fn spots<'a>(&'a self, world: &'a World) -> impl Iterator<Item = Spot> + 'a {
+    fn places<'a>(&'a self, world: &'a World) -> impl Iterator<Item = &'a Transform> {
         let standing = self.members.iter().filter_map(|&(entity, _)| world.get(entity));
-        standing.chain(self.waiting.iter().map(|(point, _)| point)).map(spot)
+        standing.chain(self.waiting.iter().map(|(point, _)| point))
     }
 }
 
@@ -147,7 +139,7 @@ impl Brood {
 fn choose(
     spawner: &Spawner,
     shares: &[usize],
-    mut taken: FxHashSet<Spot>,
+    mut taken: Spots,
     site: &mut Site<'_>,
 ) -> Result<Vec<(Transform, u32)>, Error> {
     let mut chosen = Vec::new();
@@ -156,11 +148,10 @@ fn choose(
             continue;
         }
         let points = query.points(site)?;
-        taken.reserve(wanted.min(points.len()));
-        let free = points.iter().filter(|point| taken.insert(spot(point)));
+        let free = taken.take(&points, wanted);
         let again = points.iter().cycle().take(if spawner.stack { wanted } else { 0 });
         let before = chosen.len();
-        chosen.extend(free.chain(again).take(wanted).map(|&point| (point, number as u32)));
+        chosen.extend(free.iter().chain(again).take(wanted).map(|&point| (point, number as u32)));
         let found = chosen.len() - before;
         if found < wanted {
             return Err(Error::TooFewPoints {
