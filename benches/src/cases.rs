@@ -133,7 +133,7 @@ fn spawn(count: u32, fill: fn(&mut World, &Columns)) -> Box<dyn Case> {
 }
 
 fn spawn_batch(world: &mut World, columns: &Columns) {
-    world.spawn_batch(columns.rows());
+    world.extend(columns.rows()).expect("the bundle is sound");
 }
 
 fn spawn_single(world: &mut World, columns: &Columns) {

@@ -2,8 +2,10 @@
 
 mod allocations;
 mod cases;
+mod checkpoints;
 mod scaling;
 mod shared_memory;
+mod templates;
 
 workloads::declare_fragments!(mass::Fragment);
 
@@ -12,6 +14,6 @@ fn main() -> anyhow::Result<()> {
     #[cfg(feature = "peers")]
     libraries.extend(peers::PEERS);
     libraries.push(floor::FLOOR);
-    let studies = vec![scaling::STUDY, allocations::STUDY, shared_memory::STUDY];
+    let studies = vec![scaling::STUDY, allocations::STUDY, shared_memory::STUDY, templates::STUDY, checkpoints::STUDY];
     harness::main(&harness::Suite { libraries, studies, probes: shared_memory::PROBES.to_vec() })
 }

@@ -50,6 +50,7 @@ impl<T: Fragment> Keeper<T> {
         mut table: Table<T, K>,
     ) -> Result<(), Error> {
         let element = world.storage.register(TypeInfo::of::<T>());
+        world.storage.watch();
         for chunk in chunks_with(&world.storage, element) {
             // SAFETY: the world is borrowed exclusively.
             table.compare(&world.storage.slots, world.storage.chunk(chunk).entities(), unsafe {

@@ -124,6 +124,9 @@ impl Runner {
         types.clone().try_for_each(|info| world.check_context(info))?;
         self.world = 0;
         types.try_for_each(|info| world.meet(info))?;
+        if self.requirements.iter().any(|requirement| requirement.usage == Usage::Watch) {
+            world.storage.watch();
+        }
         self.plan.reset();
         for global in &mut self.globals {
             if let Global::State(state) = global {

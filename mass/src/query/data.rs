@@ -3,6 +3,7 @@
 //! `Param` and `Data` accept every derived type, a tag too, so that the rules can refuse a misuse
 //! with one sentence instead of a trait error at each use.
 
+use std::ptr::NonNull;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::{Cursor, Param};
@@ -99,8 +100,8 @@ unsafe fn pointer<T: Element>(cursor: &mut Cursor, write: bool) -> *mut u8 {
 #[inline(always)]
 unsafe fn at<T: Element>(start: *mut u8, row: usize) -> *mut T {
     if const { matches!(<T::Kind as KindOf<T>>::KIND, Kind::Fragment) } {
-        // SAFETY: the column has that row.
-        unsafe { start.cast::<T>().add(row) }
+        // SAFETY: the column is there, and has that row.
+        unsafe { NonNull::new_unchecked(start).cast::<T>().add(row).as_ptr() }
     } else {
         start.cast()
     }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::walk::Narrow;
-use super::{Data, Query};
+use super::{Data, Filter, Query};
 use crate::meta::{Element, SharedFragment, TypeInfo, kind};
 use crate::requirement::Usage;
 use crate::storage::{ChunkId, Storage};
@@ -39,7 +39,7 @@ impl<T: Fn(&Storage, ChunkId) -> bool> Tested for Narrowed<T> {
     }
 }
 
-impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
+impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     fn narrow<T: Fn(&Storage, ChunkId) -> bool>(self, test: T) -> Query<'w, D, F, impl Narrowing> {
         let Self { view, narrowing: earlier, kinds, .. } = self;
         let both = move |storage: &Storage, chunk: ChunkId| {

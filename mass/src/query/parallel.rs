@@ -2,7 +2,7 @@
 
 use crossbeam_utils::CachePadded;
 
-use super::{Data, Env, Narrowing, ParallelData, Query, Spread, View, Walk};
+use super::{Data, Env, Filter, Narrowing, ParallelData, Query, Spread, View, Walk};
 use crate::workers::vectorised;
 
 /// What a parallel loop lends to its closure: `&mut Commands`, `&mut Scratch<T>`, or a pair.
@@ -97,7 +97,7 @@ struct Open<S: WorkerState>(S::Lanes);
 // SAFETY: `WorkerState` promises lanes that separate threads can use.
 unsafe impl<S: WorkerState> Sync for Open<S> {}
 
-impl<D: Data, F, N: Narrowing> Query<'_, D, F, N> {
+impl<D: Data, F: Filter, N: Narrowing> Query<'_, D, F, N> {
     /// Calls `each` with every item, on all threads. Work too small to be worth sharing stays on
     /// this one.
     #[inline]

@@ -182,6 +182,7 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         if *cursor.world.get_or_insert(world.id()) != world.id() {
             Error::WrongWorld { what: "`ChangeCursor`".to_owned() }.raise();
         }
+        world.storage.watch();
         self.view.tick = world.storage.take_ticks(1);
         self.view.since = std::mem::replace(&mut cursor.seen, self.view.tick);
         self

@@ -5,7 +5,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{
-    Cursor, Data, Env, Iter, IterMut, IterableData, Narrowing, Param, Plan, Span, Unnarrowed, Walk,
+    Cursor, Data, Env, Filter, Iter, IterMut, IterableData, Narrowing, Param, Plan, Span,
+    Unnarrowed, Walk,
 };
 use crate::meta::short_name;
 use crate::storage::Tick;
@@ -74,7 +75,7 @@ impl<'w, D: Data, F> Query<'w, D, F> {
     }
 }
 
-impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
+impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     pub(super) const PER_ROW: bool = !D::ACCESS.shape().slices;
 
     #[inline(always)]
@@ -88,7 +89,9 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
         let View { world, plan, since, .. } = self.view;
         // SAFETY: a view's plan is current. It is frozen in a processor, and outside one the query
         // is the only writer, which lends no shared or chunk fragment between its calls.
-        unsafe { Walk::new(&world.storage, plan, since, self.narrowing.test()) }
+        let walk = unsafe { Walk::new(&world.storage, plan, since, self.narrowing.test()) };
+        // Knowing this from the types takes every call out of a loop of look-ups.
+        if const { D::ACCESS.watches() || F::ACCESS.watches() } { walk } else { walk.unwatched() }
     }
 
     /// The items, to read.
@@ -242,13 +245,13 @@ impl<'w, D: Data, F, N: Narrowing> Query<'w, D, F, N> {
     }
 }
 
-impl<D: Data, F, N: Narrowing> fmt::Debug for Query<'_, D, F, N> {
+impl<D: Data, F: Filter, N: Narrowing> fmt::Debug for Query<'_, D, F, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} with {} entities", Self::name(), self.count())
     }
 }
 
-impl<'w, 's, D: Data, F, N: Narrowing> IntoIterator for &'s Query<'w, D, F, N> {
+impl<'w, 's, D: Data, F: Filter, N: Narrowing> IntoIterator for &'s Query<'w, D, F, N> {
     type Item = D::Read<'w, 's>;
     type IntoIter = Iter<'w, 's, D>;
 
@@ -257,7 +260,7 @@ impl<'w, 's, D: Data, F, N: Narrowing> IntoIterator for &'s Query<'w, D, F, N> {
     }
 }
 
-impl<'s, D: IterableData, F, N: Narrowing> IntoIterator for &'s mut Query<'_, D, F, N> {
+impl<'s, D: IterableData, F: Filter, N: Narrowing> IntoIterator for &'s mut Query<'_, D, F, N> {
     type Item = D::Item<'s>;
     type IntoIter = IterMut<'s, D>;
 
@@ -266,7 +269,7 @@ impl<'s, D: IterableData, F, N: Narrowing> IntoIterator for &'s mut Query<'_, D,
     }
 }
 
-impl<'w, D: IterableData, F> IntoIterator for Query<'w, D, F> {
+impl<'w, D: IterableData, F: Filter> IntoIterator for Query<'w, D, F> {
     type Item = D::Item<'w>;
     type IntoIter = IterMut<'w, D>;
 

@@ -61,6 +61,12 @@ impl<'a> Walk<'a> {
         Self { storage, plan, list: Some(list), narrow: None, since: 0, filtered: false, at: 0 }
     }
 
+    /// The same walk, for a plan that has no watched terms.
+    #[inline(always)]
+    pub fn unwatched(self) -> Self {
+        Self { filtered: self.narrow.is_some(), ..self }
+    }
+
     #[inline(always)]
     pub fn accepts(&self, entry: usize) -> bool {
         fn test(

@@ -57,6 +57,15 @@ impl Access {
         }
     }
 
+    /// Whether it has `Changed` or `Where`.
+    pub(crate) const fn watches(&self) -> bool {
+        match *self {
+            Self::Changed(_) | Self::Where(..) => true,
+            Self::All([first, rest @ ..]) => first.watches() || Self::All(rest).watches(),
+            _ => false,
+        }
+    }
+
     /// Folds the kinds of the data into `hash`.
     pub(crate) const fn kinds(&self, mut hash: u64) -> u64 {
         match *self {

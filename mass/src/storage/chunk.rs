@@ -99,8 +99,13 @@ impl Chunk {
     /// `column` is a column of the chunk's table.
     #[inline(always)]
     pub unsafe fn column(&self, column: usize) -> *mut u8 {
-        // SAFETY: there is one offset a column, and each lies within the block.
-        unsafe { self.block.start().add(*self.offsets.add(column)) }
+        // SAFETY: the caller's promise.
+        unsafe { self.columns().start(column) }
+    }
+
+    #[inline(always)]
+    pub(super) fn columns(&self) -> Columns {
+        Columns { block: self.block.start(), offsets: self.offsets, versions: self.versions }
     }
 
     /// When `column` was last written.
@@ -109,8 +114,8 @@ impl Chunk {
     /// `column` is a column of the chunk's table.
     #[inline(always)]
     pub unsafe fn version(&self, column: usize) -> &AtomicU64 {
-        // SAFETY: there is one version a column, set in `new`.
-        unsafe { &*self.versions.add(column) }
+        // SAFETY: the caller's promise.
+        unsafe { self.columns().version(column) }
     }
 
     /// Makes `column` count as written no earlier than the column that rows have come from.
@@ -122,6 +127,37 @@ impl Chunk {
         // SAFETY: the caller's promise.
         let (own, other) = unsafe { (self.version(column), from.version(from_column)) };
         own.store(own.load(Relaxed).max(other.load(Relaxed)), Relaxed);
+    }
+}
+
+/// The pointers of a chunk by value, which a loop that writes through them need not load again.
+#[derive(Clone, Copy)]
+pub(super) struct Columns {
+    block: *mut u8,
+    offsets: *const usize,
+    versions: *const AtomicU64,
+}
+
+impl Columns {
+    #[inline(always)]
+    pub fn handles(self) -> *mut Entity {
+        self.block.cast()
+    }
+
+    /// # Safety
+    /// The chunk has not been resized or released, and `column` is a column of its table.
+    #[inline(always)]
+    pub unsafe fn start(self, column: usize) -> *mut u8 {
+        // SAFETY: there is one offset a column, and each lies within the block.
+        unsafe { self.block.add(*self.offsets.add(column)) }
+    }
+
+    /// # Safety
+    /// As [`start`](Self::start), for `'a`.
+    #[inline(always)]
+    pub unsafe fn version<'a>(self, column: usize) -> &'a AtomicU64 {
+        // SAFETY: there is one version a column, set when the chunk was made.
+        unsafe { &*self.versions.add(column) }
     }
 }
 

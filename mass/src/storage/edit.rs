@@ -60,6 +60,7 @@ pub(crate) struct Edit {
     /// Whether it brings only fragments, and tags with nothing to drop.
     pub plain: bool,
     remove: Box<[ElementId]>,
+    pub(super) track: super::quick::Track,
     /// By archetype.
     pub(super) edges: Vec<Option<EdgeId>>,
 }
@@ -175,6 +176,7 @@ impl Storage {
                 mode,
                 remove: remove.into(),
                 edges: Vec::new(),
+                track: Default::default(),
             });
             EditId(self.edits.len() as u32 - 1)
         }))
@@ -192,10 +194,15 @@ impl Storage {
 
     #[inline(always)]
     pub fn edge_from(&mut self, from: ArchetypeId, edit: EditId) -> EdgeId {
-        match self.edits[edit.index()].edges.get(from.index()) {
-            Some(&Some(edge)) => edge,
-            _ => self.add_edge(from, edit),
+        match self.known_edge(from, edit) {
+            Some(edge) => edge,
+            None => self.add_edge(from, edit),
         }
+    }
+
+    #[inline(always)]
+    pub fn known_edge(&self, from: ArchetypeId, edit: EditId) -> Option<EdgeId> {
+        *self.edits.get(edit.index())?.edges.get(from.index())?
     }
 
     #[cold]

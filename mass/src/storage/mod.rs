@@ -27,7 +27,7 @@ mod values;
 mod write;
 
 use std::any::TypeId;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub(crate) use archetype::Archetype;
 pub use bundle::{Bundle, Part, field_parts};
@@ -112,11 +112,14 @@ pub(crate) struct Storage {
     edges: Vec<edit::Edge>,
     /// Changes whenever a chunk appears, goes, moves or changes its place in the iteration order.
     epoch: u64,
+    /// Changes whenever a chunk gains or loses its room, and at each tidy-up.
+    reshuffles: u64,
     /// What a direct write counts as: later than every run and every cursor so far.
     tick: AtomicU64,
     /// The tick at the last load.
-    #[cfg(feature = "serde")]
     pub first_tick: Tick,
+    /// Whether anything has ever asked what has changed since some tick.
+    watched: AtomicBool,
     /// Changes when a load makes the archetypes anew.
     pub generation: u64,
 
@@ -146,6 +149,12 @@ impl Storage {
     #[inline(always)]
     pub fn now(&self) -> Tick {
         self.tick.load(Relaxed)
+    }
+
+    /// Must precede the first tick that is kept to compare versions with. Until then a row that
+    /// moves need not take its versions along.
+    pub fn watch(&self) {
+        self.watched.store(true, Relaxed);
     }
 
     /// Sets aside `count` ticks, later than every write so far and earlier than every later one.
@@ -205,7 +214,8 @@ impl Storage {
     /// Where `element`, which is of that kind, lives in a chunk that is in use.
     #[inline(always)]
     pub fn place(&self, chunk: &Chunk, element: ElementId, kind: Kind) -> Option<Place> {
-        let archetype = self.archetype(chunk.archetype);
+        // SAFETY: a chunk always names an archetype, and none is removed without all chunks.
+        let archetype = unsafe { self.archetypes.get_unchecked(chunk.archetype.index()) };
         if kind.is_shared() {
             let value = self.shared.get(self.shared_in(chunk, element)?);
             Some(Place { data: value.data(), version: value.version() })
@@ -223,8 +233,8 @@ impl Storage {
     /// Where the value of `info` is for the entity at `location`.
     #[inline(always)]
     pub fn value_at(&self, location: Location, info: &TypeInfo) -> Option<Place> {
-        let mut place =
-            self.place(self.chunk(location.chunk), self.element(info.id)?, info.kind)?;
+        let element = self.element(info.id)?;
+        let mut place = self.place(self.chunk(location.chunk), element, info.kind)?;
         if matches!(info.kind, Kind::Fragment) {
             place.data = place.data.wrapping_add(location.row as usize * info.size());
         }

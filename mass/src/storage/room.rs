@@ -2,6 +2,8 @@
 //!
 //! Each of these moves the storage to a new epoch, which tells cached pointers that they are stale.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::chunk::NOT_OPEN;
 use super::slots::MAX_CHUNKS;
 use super::{Chunk, ChunkId, PartitionId, Storage};
@@ -49,6 +51,11 @@ impl Storage {
         let size = &table.classes[class];
         // SAFETY: the block is from that class's bin, and tables are never removed.
         let chunk = unsafe { Chunk::new(self.pool.take_for_batch(size.bin, batch), size, class) };
+
+        // Only a reader that has never looked takes this for a change.
+        // SAFETY: each is a column of the table.
+        (0..table.columns.len())
+            .for_each(|at| unsafe { chunk.version(at) }.store(self.first_tick + 1, Relaxed));
 
         for column in table.fragments..table.first_shared {
             let mut panic = FirstPanic::default();
@@ -132,6 +139,7 @@ impl Storage {
     }
 
     fn reopen(&mut self, id: ChunkId) {
+        self.reshuffles += 1;
         let chunk = &mut self.chunks[id.index()];
         let open = &mut self.partitions[chunk.partition.index()].open;
         chunk.open_at = open.len() as u32;
@@ -139,6 +147,7 @@ impl Storage {
     }
 
     fn close(&mut self, id: ChunkId) {
+        self.reshuffles += 1;
         let chunk = &mut self.chunks[id.index()];
         let at = std::mem::replace(&mut chunk.open_at, NOT_OPEN);
         if at != NOT_OPEN {

@@ -12,6 +12,7 @@ impl Storage {
     pub fn tidy(&mut self) {
         self.slots.keep_promises();
         if !self.untidy.is_empty() || self.shared.needs_sweep() {
+            self.reshuffles += 1;
             // Tidying a partition marks it, so it is unmarked only afterwards.
             while let Some(id) = self.untidy.pop() {
                 self.tidy_partition(id);

@@ -54,7 +54,7 @@ impl<'a> Values<'a> {
 
     /// As [`peek`](Self::peek), and the owner will not drop it.
     #[inline(always)]
-    pub(super) fn take(&mut self, nth: usize) -> *mut u8 {
+    pub fn take(&mut self, nth: usize) -> *mut u8 {
         if let Some(taken) = self.taken.get_mut(self.place(nth)) {
             *taken = true;
         }

@@ -112,35 +112,46 @@ impl World {
     ///
     /// # Safety
     /// `values` has one valid bundle of the edit.
+    #[inline(always)]
     pub(crate) unsafe fn edit_one(
         &mut self,
         entity: Entity,
         edit: EditId,
         values: &mut Values<'_>,
     ) -> Result<(), Error> {
-        let location = self.locate(entity)?;
-        let from = self.storage.chunk(location.chunk).archetype;
-        let edge = self.storage.edge_from(from, edit);
-        let unheard = self.audience(Step { from: Some(from), edge: Some(edge) }).is_none();
-        // SAFETY: the caller's promise, and the edge starts at the entity's archetype.
+        // SAFETY: the caller's promise.
         unsafe {
-            if unheard && self.storage.move_quickly(entity, location, edge, values) {
+            if self.move_quickly(entity, edit, values.peek(0)) {
+                values.take(0);
                 return Ok(());
             }
-            self.edit_at(entity, location, edit, values)
+            self.edit_slowly(entity, edit, values)
         }
     }
 
+    /// Says whether it has moved the entity, and taken the bundle.
+    ///
     /// # Safety
-    /// As [`edit_one`](Self::edit_one), and the entity is at that location.
+    /// The bundle is valid for the edit.
+    unsafe fn move_quickly(&mut self, entity: Entity, edit: EditId, bundle: *const u8) -> bool {
+        let Some(location) = self.storage.slots.locate(entity) else { return false };
+        let unheard = |from, edge| {
+            self.listeners.is_known_unheard(Step { from: Some(from), edge: Some(edge) })
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.storage.move_quickly(entity, location, edit, bundle, unheard) }
+    }
+
+    /// # Safety
+    /// As [`edit_one`](Self::edit_one).
     #[inline(never)]
-    unsafe fn edit_at(
+    unsafe fn edit_slowly(
         &mut self,
         entity: Entity,
-        Location { chunk, row }: Location,
         edit: EditId,
         values: &mut Values<'_>,
     ) -> Result<(), Error> {
+        let Location { chunk, row } = self.locate(entity)?;
         // SAFETY: the caller's promise, and the row is the entity's.
         unsafe {
             if !self.listeners.watchers().is_empty() {

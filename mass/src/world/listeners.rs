@@ -41,6 +41,17 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    /// Three places for each number: the edge as a change, the edge as a spawn, and the archetype's
+    /// despawn.
+    #[inline(always)]
+    fn place(self) -> usize {
+        match (self.from, self.edge) {
+            (Some(_), Some(edge)) => edge.index() * 3,
+            (None, Some(edge)) => edge.index() * 3 + 1,
+            (from, None) => from.unwrap_or_default().index() * 3 + 2,
+        }
+    }
+
     pub fn to(self, storage: &Storage) -> Option<ArchetypeId> {
         self.edge.map(|edge| storage.edge(edge).to)
     }
@@ -136,6 +147,13 @@ struct Audience {
     observers_after: Vec<Arc<dyn Listener>>,
 }
 
+impl Audience {
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.before.len() + self.bookkeeping_after.len() + self.observers_after.len() == 0
+    }
+}
+
 /// Names the audience of a step until a listener is added.
 #[derive(Clone, Copy)]
 pub(super) struct AudienceId(usize);
@@ -143,8 +161,7 @@ pub(super) struct AudienceId(usize);
 #[derive(Default)]
 pub(crate) struct Listeners {
     all: Vec<(Role, Arc<dyn Listener>)>,
-    /// Three places for each number: the edge as a change, the edge as a spawn, and the
-    /// archetype's despawn.
+    /// By the place of their step.
     audiences: Vec<Option<Audience>>,
     watchers: Vec<Arc<dyn Watcher>>,
     watcher_of: TypeMap<usize>,
@@ -187,13 +204,16 @@ impl Listeners {
         }
     }
 
+    /// False also if the step has not been taken since the last listener came.
+    #[inline(always)]
+    pub fn is_known_unheard(&self, step: Step) -> bool {
+        self.is_empty()
+            || matches!(self.audiences.get(step.place()), Some(Some(audience)) if audience.is_empty())
+    }
+
     #[inline(never)]
     fn find_audience(&mut self, storage: &Storage, step: Step) -> Option<AudienceId> {
-        let at = match (step.from, step.edge) {
-            (Some(_), Some(edge)) => edge.index() * 3,
-            (None, Some(edge)) => edge.index() * 3 + 1,
-            (from, None) => from?.index() * 3 + 2,
-        };
+        let at = step.place();
         if at >= self.audiences.len() {
             self.audiences.resize_with(at + 1, || None);
         }
@@ -213,9 +233,7 @@ impl Listeners {
                 observers_after: those(Role::Observer, |it| it.after),
             }
         });
-        let Audience { before, bookkeeping_after, observers_after } = audience;
-        (before.len() + bookkeeping_after.len() + observers_after.len() > 0)
-            .then_some(AudienceId(at))
+        (!audience.is_empty()).then_some(AudienceId(at))
     }
 
     fn audience(&self, id: AudienceId) -> &Audience {

@@ -177,20 +177,23 @@ impl World {
     /// [`spawn_one`](Self::spawn_one) of a new entity without a name, the short way if there is one.
     ///
     /// # Safety
-    /// `values` has one valid bundle of the edit, which inserts.
-    pub(super) unsafe fn spawn_unnamed(
+    /// The edit is the one that inserts `B`, and `values` has a `B`.
+    #[inline(always)]
+    pub(super) unsafe fn spawn_unnamed<B: Bundle>(
         &mut self,
         edit: EditId,
         values: &mut Values<'_>,
     ) -> Result<Entity, Error> {
-        let edge = self.storage.edge_from(ArchetypeId::EMPTY, edit);
-        let unheard = self.audience(Step { from: None, edge: Some(edge) }).is_none();
+        let edge = self.storage.known_edge(ArchetypeId::EMPTY, edit);
+        let edge = edge.filter(|_| self.listeners.is_known_unheard(Step { from: None, edge }));
         // SAFETY: the caller's promise.
         unsafe {
-            match unheard.then(|| self.storage.spawn_quickly(edge, values)).flatten() {
-                Some(entity) => Ok(entity),
-                None => self.spawn_one(ArchetypeId::EMPTY, edit, values, None),
+            if let Some(edge) = edge
+                && let Some(entity) = self.storage.spawn_quickly::<B>(edge, values)
+            {
+                return Ok(entity);
             }
+            self.spawn_one(ArchetypeId::EMPTY, edit, values, None)
         }
     }
 

@@ -30,7 +30,7 @@ impl World {
         let mut bundle = Single::new(bundle);
         let edit = self.edit_for(Edits::<B>::INSERT)?;
         // SAFETY: the edit is the one that inserts `B`.
-        unsafe { self.spawn_unnamed(edit, &mut bundle.values()) }
+        unsafe { self.spawn_unnamed::<B>(edit, &mut bundle.values()) }
     }
 
     /// Makes an entity from each bundle, and returns their handles in order. Observers run once all
