@@ -23,7 +23,10 @@ fn run(once: bool) -> Result<Vec<Figure>> {
     let mut times: [Vec<f64>; 3] = Default::default();
     for _ in 0..if once { 1 } else { 21 } {
         let mut start = Instant::now();
-        let mut lap = |nth: usize| times[nth].push(std::mem::replace(&mut start, Instant::now()).elapsed().as_secs_f64() * 1e3);
+        let mut lap = |nth: usize| {
+            times[nth]
+                .push(std::mem::replace(&mut start, Instant::now()).elapsed().as_secs_f64() * 1e3)
+        };
         black_box(&mut copy).copy_from_slice(black_box(&bytes));
         lap(0);
         drop(checkpoint);

@@ -14,6 +14,12 @@ fn main() -> anyhow::Result<()> {
     #[cfg(feature = "peers")]
     libraries.extend(peers::PEERS);
     libraries.push(floor::FLOOR);
-    let studies = vec![scaling::STUDY, allocations::STUDY, shared_memory::STUDY, templates::STUDY, checkpoints::STUDY];
+    let studies = vec![
+        scaling::STUDY,
+        allocations::STUDY,
+        shared_memory::STUDY,
+        templates::STUDY,
+        checkpoints::STUDY,
+    ];
     harness::main(&harness::Suite { libraries, studies, probes: shared_memory::PROBES.to_vec() })
 }

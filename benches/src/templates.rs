@@ -30,7 +30,7 @@ impl EntityTrait for Body {
     const NAME: &str = "body";
 
     fn build(&self, template: &mut TemplateBuilder) {
-        template.fragment(FRAGMENTS.0).fragment(FRAGMENTS.1).fragment(FRAGMENTS.2);
+        template.add(FRAGMENTS.0).add(FRAGMENTS.1).add(FRAGMENTS.2);
     }
 }
 
@@ -42,7 +42,8 @@ fn run(once: bool) -> Result<Vec<Figure>> {
     let mut times: [Vec<f64>; 2] = Default::default();
     for _ in 0..if once { 1 } else { 15 } {
         for (spawn, times) in ways.iter().zip(&mut times) {
-            let content = Catalog::new().config(EntityConfig::new("agent").with(Body {})).build()?;
+            let content =
+                Catalog::new().config(EntityConfig::new("agent").with(Body {})).build()?;
             let mut world = Simulation::builder().threads(1).plugin(content).build()?.into_world();
             // Or one of the two would find its pages already mapped.
             release_free_memory();
@@ -50,7 +51,10 @@ fn run(once: bool) -> Result<Vec<Figure>> {
             let _entities = spawn(&mut world)?;
             times.push(start.elapsed().as_secs_f64() * 1e3);
             let query = world.query::<(&Place, &Motion, &Health)>();
-            ensure!(query.iter().filter(|&(a, b, c)| (*a, *b, *c) == FRAGMENTS).count() == COUNT, "entities are missing");
+            ensure!(
+                query.iter().filter(|&(a, b, c)| (*a, *b, *c) == FRAGMENTS).count() == COUNT,
+                "entities are missing"
+            );
         }
     }
     let [typed, template] = times.map(|mut times| median(&mut times));
