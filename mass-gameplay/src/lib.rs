@@ -47,6 +47,7 @@ mod config;
 mod draw;
 mod error;
 mod fault;
+mod lod;
 mod points;
 mod source;
 mod spawner;
@@ -61,6 +62,7 @@ pub use draw::{Draw, Weighted};
 pub use error::Error;
 pub use fault::{Fault, Faults};
 pub use glam;
+pub use lod::{TickGate, TickTime};
 pub use points::{
     Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
     Donut, Generator, Grid, Measure, Places, PointQueries, PointQuery, Points, Site,
