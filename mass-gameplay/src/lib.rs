@@ -48,6 +48,7 @@ mod draw;
 mod error;
 mod fault;
 mod lod;
+mod movement;
 mod points;
 mod source;
 mod spawner;
@@ -63,6 +64,10 @@ pub use error::Error;
 pub use fault::{Fault, Faults};
 pub use glam;
 pub use lod::{TickGate, TickTime};
+pub use movement::{
+    Avoidance, Force, MoveAction, MoveTarget, Movement, Navigation, PreferredSpeed, Radius,
+    Steering, Velocity, WallEdge, WallEdges, Walls,
+};
 pub use points::{
     Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
     Donut, Generator, Grid, Measure, Places, PointQueries, PointQuery, Points, Site,

@@ -1,0 +1,22 @@
+//! The steps of a frame of walking, in order.
+
+use mass::ProcessorGroup;
+
+/// Chooses where agents go: writes [`MoveTarget`](crate::MoveTarget) and [`Walls`](crate::Walls).
+#[derive(ProcessorGroup)]
+pub struct Navigation;
+
+/// Sets each agent's [`Force`](crate::Force) from its target.
+#[derive(ProcessorGroup)]
+#[mass(after = Navigation)]
+pub struct Steering;
+
+/// Adds to the [`Force`](crate::Force), to keep agents off each other, obstacles and walls.
+#[derive(ProcessorGroup)]
+#[mass(after = (Navigation, Steering))]
+pub struct Avoidance;
+
+/// Turns force into velocity, and velocity into position and heading.
+#[derive(ProcessorGroup)]
+#[mass(after = (Navigation, Steering, Avoidance))]
+pub struct Movement;

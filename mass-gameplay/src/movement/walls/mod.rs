@@ -1,0 +1,229 @@
+//! The walls of a world, and the rule that nothing walks through one.
+
+mod cells;
+mod edge;
+mod near;
+
+use std::collections::BTreeMap;
+
+use glam::{IVec2, Vec2};
+use mass::{Random, Subsystem};
+use serde::{Deserialize, Serialize};
+
+use cells::Cells;
+pub use edge::WallEdge;
+pub use near::WallEdges;
+
+/// The side of the squares by which loose edges are found, in metres.
+const BUCKET: f32 = 4.0;
+
+/// What agents cannot walk through: a grid of blocked cells, loose edges, or both.
+#[derive(Subsystem, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[mass(thread_safe_read, saved)]
+#[serde(from = "Saved", into = "Saved")]
+pub struct Walls {
+    cells: Cells,
+    edges: Vec<WallEdge>,
+    /// By row, then column.
+    buckets: BTreeMap<(i32, i32), Vec<WallEdge>>,
+    /// A sum over the contents, not a counter, so that it also tells two `Walls` apart.
+    stamp: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    cells: Cells,
+    edges: Vec<WallEdge>,
+}
+
+impl From<Walls> for Saved {
+    fn from(Walls { cells, edges, .. }: Walls) -> Self {
+        Self { cells, edges }
+    }
+}
+
+impl From<Saved> for Walls {
+    fn from(Saved { cells, edges }: Saved) -> Self {
+        let mut walls = Self::of_cells(cells);
+        edges.into_iter().for_each(|edge| _ = walls.add_edge(edge));
+        walls
+    }
+}
+
+fn hash(words: impl IntoIterator<Item = u32>) -> u64 {
+    words.into_iter().fold(1, |sum, word| Random::new(sum ^ u64::from(word)).u64())
+}
+
+fn edge_hash(edge: WallEdge) -> u64 {
+    hash([edge.start.x, edge.start.y, edge.end.x, edge.end.y].map(f32::to_bits))
+}
+
+fn bucket(point: Vec2) -> IVec2 {
+    (point / BUCKET).floor().as_ivec2()
+}
+
+/// Every bucket that the edge touches, some of them twice.
+fn buckets_of(edge: WallEdge) -> impl Iterator<Item = (i32, i32)> {
+    let pieces = (edge.start.distance(edge.end) / BUCKET) as u32 + 1;
+    let point = move |i| edge.start + (edge.end - edge.start) * (i as f32 / pieces as f32);
+    (0..pieces).flat_map(move |i| {
+        let (a, b) = (bucket(point(i)), bucket(point(i + 1)));
+        [(a.y, a.x), (a.y, b.x), (b.y, a.x), (b.y, b.x)]
+    })
+}
+
+impl Walls {
+    /// How far from the origin a loose edge may end, in metres.
+    pub const EXTENT: f32 = 100_000.0;
+
+    /// A grid of `width` by `height` square cells of `side` metres, whose cell (0, 0) has its lowest
+    /// corner at `origin`. The grid's border is a wall too.
+    ///
+    /// # Panics
+    /// If `side` is not a positive number, or `origin` is not finite.
+    pub fn grid(
+        origin: Vec2,
+        side: f32,
+        width: u32,
+        height: u32,
+        mut blocked: impl FnMut(u32, u32) -> bool,
+    ) -> Self {
+        assert!(
+            side > 0.0 && side.is_finite() && origin.is_finite(),
+            "a grid of walls needs a positive side and a finite origin, not {side} and {origin}"
+        );
+        let cells = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
+        let blocked = cells.map(|(x, y)| blocked(x, y)).collect();
+        let size = IVec2::new(width as i32, height as i32);
+        Self::of_cells(Cells { origin, side, size, blocked })
+    }
+
+    fn of_cells(cells: Cells) -> Self {
+        let Cells { origin, side, size, blocked } = &cells;
+        let shape = [origin.x, origin.y, *side, size.x as f32, size.y as f32].map(f32::to_bits);
+        let shape = if blocked.is_empty() { 0 } else { hash(shape) };
+        let blocked = (0..).zip(blocked).filter(|(_, blocked)| **blocked);
+        let stamp = blocked.fold(shape, |stamp, (index, _)| stamp ^ hash([index]));
+        Self { cells, stamp, ..Self::default() }
+    }
+
+    /// Whether the cell is blocked; `None` outside the grid.
+    pub fn is_blocked(&self, x: u32, y: u32) -> Option<bool> {
+        self.cells.state(IVec2::new(x as i32, y as i32))
+    }
+
+    /// Blocks or frees a cell, and says whether that changed it. A cell outside the grid never
+    /// changes. An agent in a cell that is blocked is put into the nearest free one.
+    pub fn set_blocked(&mut self, x: u32, y: u32, blocked: bool) -> bool {
+        let changes = self.is_blocked(x, y) == Some(!blocked);
+        if let Some(index) = self.cells.index(IVec2::new(x as i32, y as i32)).filter(|_| changes) {
+            self.cells.blocked[index] = blocked;
+            self.stamp ^= hash([index as u32]);
+        }
+        changes
+    }
+
+    /// Adds a loose edge. Says `false`, and adds nothing, if it is there already or an end is not
+    /// within [`EXTENT`](Self::EXTENT).
+    pub fn add_edge(&mut self, edge: WallEdge) -> bool {
+        let within = |end: Vec2| end.abs().cmple(Vec2::splat(Self::EXTENT)).all();
+        if !within(edge.start) || !within(edge.end) {
+            return false;
+        }
+        let mut added = false;
+        for key in buckets_of(edge) {
+            let bucket = self.buckets.entry(key).or_default();
+            if !bucket.contains(&edge) {
+                bucket.push(edge);
+                added = true;
+            }
+        }
+        if added {
+            self.edges.push(edge);
+            self.stamp ^= edge_hash(edge);
+        }
+        added
+    }
+
+    /// Removes a loose edge, and says whether it was there.
+    pub fn remove_edge(&mut self, edge: WallEdge) -> bool {
+        let Some(index) = self.edges.iter().position(|it| *it == edge) else { return false };
+        self.stamp ^= edge_hash(self.edges.remove(index));
+        for key in buckets_of(edge) {
+            self.buckets.entry(key).or_default().retain(|it| *it != edge);
+            if self.buckets[&key].is_empty() {
+                self.buckets.remove(&key);
+            }
+        }
+        true
+    }
+
+    /// The loose edges, in the order of adding.
+    pub fn edges(&self) -> &[WallEdge] {
+        &self.edges
+    }
+
+    /// Whether there is neither a grid nor an edge.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.cells.blocked.is_empty() && self.edges.is_empty()
+    }
+
+    /// Visits at least the edges that touch a box, some of them more than once.
+    fn visit(&self, min: Vec2, max: Vec2, mut visit: impl FnMut(WallEdge)) {
+        self.cells.edges(min, max, &mut visit);
+        if self.edges.is_empty() {
+            return;
+        }
+        let (low, high) = (bucket(min), bucket(max));
+        if high.y.abs_diff(low.y) as usize > self.edges.len() || low.x > high.x {
+            return self.edges.iter().copied().for_each(visit);
+        }
+        let rows = (low.y..=high.y).flat_map(|y| self.buckets.range((y, low.x)..=(y, high.x)));
+        rows.flat_map(|(_, edges)| edges).copied().for_each(visit);
+    }
+
+    /// Where a disc ends up that tries to go straight from one point to another. It slides along
+    /// the walls that it meets, and its centre never crosses one.
+    pub fn slide(&self, from: Vec2, to: Vec2, radius: f32) -> Vec2 {
+        let radius = radius.max(0.01);
+        if !(to - from).is_finite() {
+            return from;
+        }
+        if self.cells.covers(from) {
+            return self.cells.way_out(from, radius).unwrap_or(from);
+        }
+        let mut open = true;
+        self.visit(from.min(to) - radius, from.max(to) + radius, |_| open = false);
+        if open {
+            return to;
+        }
+        // A step shorter than the radius leaves the centre on its side, so it is pushed back there.
+        let steps = (from.distance(to) / (0.7 * radius)).ceil().clamp(1.0, 4096.0);
+        let step = (to - from) / steps;
+        (0..steps as u32).fold(from, |at, _| self.step(at, at + step, radius))
+    }
+
+    fn step(&self, from: Vec2, mut to: Vec2, radius: f32) -> Vec2 {
+        let mut touched = false;
+        self.visit(from.min(to) - radius, from.max(to) + radius, |edge| {
+            let nearest = edge.nearest(to);
+            let distance = nearest.distance(to);
+            touched |= distance < radius || edge.is_crossed(from, to);
+            if distance < radius {
+                let side = (edge.end - edge.start).perp().normalize_or(Vec2::X);
+                to = nearest + (to - nearest).normalize_or(side) * radius;
+            }
+        });
+        if !touched {
+            return to;
+        }
+        // One wall may have pushed the disc into or through another.
+        let mut refused = self.cells.covers(to);
+        self.visit(from.min(to) - radius, from.max(to) + radius, |edge| {
+            let least = edge.nearest(from).distance(from).min(0.75 * radius);
+            refused |= edge.nearest(to).distance(to) < least || edge.is_crossed(from, to);
+        });
+        if refused { from } else { to }
+    }
+}
