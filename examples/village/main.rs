@@ -76,7 +76,8 @@ fn run(flags: &Flags) -> Result<Report> {
         .spawner_files(flags.assets.join("spawners"))
         .query_files(flags.assets.join("queries"))
         .build()?;
-    let kinds: Vec<String> = content.templates().iter().map(|it| it.name().to_owned()).collect();
+    let mut kinds: BTreeMap<_, _> =
+        content.templates().iter().map(|it| (it.name().to_owned(), 0)).collect();
     let mut builder = Simulation::builder().plugin(content);
     if let Some(threads) = flags.threads {
         builder = builder.threads(threads.into());
@@ -94,14 +95,13 @@ fn run(flags: &Flags) -> Result<Report> {
     }
 
     let world = sim.world();
-    let census = |kind: String| {
-        let report = world.archetype_named(&kind).map(|it| world.archetype_report(it));
-        Ok((kind, report.transpose()?.map_or(0, |report| report.entities)))
-    };
+    for report in world.occupancy() {
+        *kinds.entry(report.name.unwrap_or_default()).or_default() += report.entities;
+    }
     Ok(Report {
         frames: world.time().frame(),
         entities: world.len(),
-        kinds: kinds.into_iter().map(census).collect::<Result<_>>()?,
+        kinds,
         checksum: format!("{:016x}", world.checksum()?),
     })
 }

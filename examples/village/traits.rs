@@ -95,14 +95,15 @@ fn choose_goal(
     (goal, rested): (&mut Goal, &mut Rested),
     transform: &Transform,
     errands: &Errands,
-    queries: &PointQueries,
+    (queries, landmarks): (&PointQueries, &Landmarks),
     random: Random,
     time: &Time,
 ) -> Result<(), mass_gameplay::Error> {
     if goal.0.is_none() {
         rested.0 += time.dt();
         if rested.0 >= errands.rest {
-            let best = queries.get(&errands.query)?.best(&mut Site::new(*transform, random))?;
+            let mut site = Site::among(landmarks, *transform, random);
+            let best = queries.get(&errands.query)?.best(&mut site)?;
             (goal.0, rested.0) = (best.map(|point| point.position), 0.0);
         }
     }

@@ -1,7 +1,7 @@
 //! Gathering types and files, checking them together, and handing the result to a simulation.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
@@ -15,8 +15,8 @@ use crate::points::QueryTypes;
 use crate::source::{self, Node, normalized};
 use crate::spawner::{Definitions, run_spawners};
 use crate::{
-    Checks, EntityConfig, EntityTrait, Generator, Measure, PointQueries, PointQuery, Spawner,
-    Spawners, Templates, Transform,
+    Checks, EntityConfig, EntityTrait, Generator, Landmarks, Measure, PointQueries, PointQuery,
+    Spawner, Spawners, Templates, Transform,
 };
 
 /// Something named, as it was given. It has no node if its file could not be parsed.
@@ -241,12 +241,16 @@ impl Catalog {
             content.templates.0.extend(built.map(|template| (name.clone(), template.into())));
         }
 
+        let mut sought = BTreeSet::new();
         for (name, Given { node, value, .. }) in queries.all {
             let Some(mut node) = node else { continue };
             let query = value.unwrap_or_else(|| query_types.read(&mut node, &[], &[], &mut faults));
-            query.check(&mut Checks::new(&node, "", Some(&names), &mut faults));
+            let mut checks = Checks::new(&node, "", Some(&names), &mut faults);
+            query.check(&mut checks);
+            sought.extend(checks.tags);
             content.queries.0.insert(name, query);
         }
+        content.installs.push(Box::new(|builder| Landmarks::install(sought, builder)));
 
         for (name, Given { node, value, .. }) in spawners.all {
             let Some(mut node) = node else { continue };
@@ -262,7 +266,8 @@ impl Catalog {
 }
 
 /// A catalog without faults. As a plug-in it gives a simulation the [`Templates`], the
-/// [`PointQueries`], the [`Spawners`], and the processors that the traits bring.
+/// [`PointQueries`] with their [`Landmarks`], the [`Spawners`], and the processors that the traits
+/// bring.
 pub struct Content {
     templates: Templates,
     queries: PointQueries,

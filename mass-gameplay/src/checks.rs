@@ -27,6 +27,8 @@ pub struct Checks<'a> {
     /// `None` outside a catalog, where the world judges names.
     names: Option<&'a Names>,
     points: f64,
+    /// The tags that it has been asked about.
+    pub(crate) tags: Vec<String>,
     pub(crate) faults: &'a mut Faults,
 }
 
@@ -37,7 +39,7 @@ impl<'a> Checks<'a> {
         names: Option<&'a Names>,
         faults: &'a mut Faults,
     ) -> Self {
-        Self { root, label, scope: Vec::new(), names, points: 0.0, faults }
+        Self { root, label, scope: Vec::new(), names, points: 0.0, tags: Vec::new(), faults }
     }
 
     /// Reports a fault.
@@ -106,6 +108,7 @@ impl<'a> Checks<'a> {
     /// The name must be that of a tag given to [`Catalog::tag`](crate::Catalog::tag).
     pub fn tag(&mut self, field: &str, name: &str) -> &mut Self {
         let Some(names) = self.names else { return self };
+        self.tags.push(name.to_owned());
         self.one_of(field, "registered tag", name, &names.tags)
     }
 
@@ -148,23 +151,19 @@ pub trait Quantity: Numbers {}
 impl<T: Numbers> Quantity for T {}
 
 macro_rules! numbers {
-    ($($ty:ty => |$value:ident| $numbers:expr;)*) => {$(
+    ($($($ty:ty),+ => $numbers:expr;)*) => {$($(
         impl Numbers for $ty {
             fn numbers(&self) -> Vec<f64> {
-                let $value = *self;
-                $numbers.map(f64::from).to_vec()
+                let numbers: fn(Self) -> _ = $numbers;
+                numbers(*self).map(|it| it as f64).to_vec()
             }
         }
-    )*};
+    )+)*};
 }
 
 numbers! {
-    f32 => |it| [it];
-    f64 => |it| [it];
-    i32 => |it| [it];
-    u32 => |it| [it];
-    Vec2 => |it| it.to_array();
-    Vec3 => |it| it.to_array();
+    f32, f64, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |it| [it];
+    Vec2, Vec3 => |it| it.to_array();
 }
 
 impl<T: Numbers> Numbers for &Draw<T> {

@@ -34,8 +34,18 @@ pub enum Error {
     #[non_exhaustive]
     TooFewPoints { number: usize, generator: String, wanted: usize, found: usize },
     /// A generator or a measure looks at the world, and its site has none.
-    #[error("this query looks at the world; run it with `Site::in_world`")]
+    #[error(
+        "this query looks at the world; run it with `Site::in_world`, or for tags `Site::among`"
+    )]
     NoWorld,
+    /// A query looks among the [`Landmarks`](crate::Landmarks) for a tag that they lack.
+    #[error("the landmarks lack the tag `{tag}`; give the catalog a query that names it")]
+    #[non_exhaustive]
+    NoLandmark { tag: String },
+    /// A spawner was moved to an origin that is no place.
+    #[error("the origin must be finite, with a `forward` whose length is 1, not {origin:?}")]
+    #[non_exhaustive]
+    Origin { origin: crate::Transform },
     /// A spawner could not do what it was asked.
     #[error("the spawner `{spawner}` failed: {cause}")]
     #[non_exhaustive]

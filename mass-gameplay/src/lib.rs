@@ -70,7 +70,7 @@ pub use movement::{
 };
 pub use points::{
     Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
-    Donut, Generator, Grid, Measure, Places, PointQueries, PointQuery, Points, Site,
+    Donut, Generator, Grid, Landmarks, Measure, Places, PointQueries, PointQuery, Points, Site,
 };
 pub use spawner::{Spawner, SpawnerState, Spawners, Spawning};
 pub use transform::Transform;
@@ -80,8 +80,8 @@ pub mod prelude {
     pub use glam::{Vec2, Vec3};
 
     pub use crate::{
-        Catalog, Draw, EntityConfig, EntityTrait, PointQueries, PointQuery, Site, Spawn, Spawner,
-        Spawners, Spawning, TemplateBuilder, Templates, Transform,
+        Catalog, Draw, EntityConfig, EntityTrait, Landmarks, PointQueries, PointQuery, Site, Spawn,
+        Spawner, Spawners, Spawning, TemplateBuilder, Templates, Transform,
     };
 }
 

@@ -3,6 +3,9 @@
 /// The bytes of one config, spawner or query file.
 pub const FILE_BYTES: usize = 4 << 20;
 
+/// The tables and lists within each other in one value of a file.
+pub const DEPTH: usize = 64;
+
 /// The ancestors of one config.
 pub const PARENTS: usize = 64;
 

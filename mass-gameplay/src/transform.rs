@@ -26,6 +26,10 @@ impl Transform {
         Self { position, forward: Vec2::X }
     }
 
+    pub(crate) fn is_finite(&self) -> bool {
+        self.position.is_finite() && self.forward.is_finite()
+    }
+
     /// Turned anticlockwise by that many degrees, with the same bits on every platform.
     #[must_use]
     pub fn turned(self, degrees: f32) -> Self {

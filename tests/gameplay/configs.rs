@@ -167,3 +167,13 @@ fn another_drawn_fragment_leaves_a_draw_alone_and_is_independent_of_it() {
     let agree = speeds.iter().zip(&purses).filter(|(a, b)| (a.0 < 0.5) == (b.debt < 0.5)).count();
     assert!((1880..2120).contains(&agree), "{agree}");
 }
+
+#[test]
+fn naming_an_inherited_variant_again_keeps_its_fields() {
+    let family = catalog()
+        .config_toml("old", "assorted.Job.smith.skill = 3")
+        .config_toml("middle", "parent = 'old'\nassorted.Job.smith = true")
+        .config_toml("young", "parent = 'middle'\nassorted.Job = true");
+    let (world, young) = one(family, "young");
+    assert_eq!(world.get(young), Some(&Job::Smith { skill: 3.0 }));
+}

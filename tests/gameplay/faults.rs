@@ -189,8 +189,8 @@ fn a_flood_of_faults_is_cut_short_and_says_so() {
 
 #[test]
 fn deep_nesting_is_refused_without_overflowing_the_stack() {
-    assert!(faults_of(&format!("walker = {}", "[".repeat(100_000)))[0].contains("not TOML"));
-    assert!(faults_of(&format!("{}b = 1", "a.".repeat(100_000)))[0].contains("not TOML"));
+    assert!(faults_of(&format!("walker = {}", "[".repeat(100_000)))[0].contains("64 deep"));
+    assert!(faults_of(&format!("{}b = 1", "a.".repeat(100_000)))[0].contains("64 deep"));
 }
 
 #[test]
@@ -274,4 +274,51 @@ fn an_absurd_generator_is_refused_before_it_runs() {
         let faults = faults(catalog().query_toml("q", query));
         assert!(faults.len() == 1 && faults[0].contains("past the limit"), "{query}: {faults:?}");
     }
+}
+
+#[test]
+fn dropping_a_misspelt_trait_is_a_fault() {
+    assert_eq!(faults_of("wlaker = false"), ["1: unknown trait `wlaker`; did you mean `walker`?"]);
+}
+
+#[test]
+fn dotted_keys_inside_nested_tables_cannot_overflow_the_stack() {
+    for gap in [" ", "\n"] {
+        let level = format!("{{ {}a{gap}={gap}", "a.".repeat(60));
+        let faults =
+            faults_of(&format!("assorted.Purse = {}1{}", level.repeat(60), " }".repeat(60)));
+        assert!(faults.len() == 1 && faults[0].ends_with("nest more than 64 deep"), "{faults:?}");
+    }
+}
+
+#[test]
+fn many_decimals_after_an_open_bracket_are_not_taken_for_nesting() {
+    let faults = faults_of(&format!("a = [1.5\n{}", "b.c = 1.5\n".repeat(100)));
+    assert!(faults[0].starts_with("2: this is not TOML"), "{faults:?}");
+}
+
+#[derive(serde::Deserialize)]
+struct Carrier {
+    hands: u8,
+    bags: Draw<usize>,
+}
+
+impl EntityTrait for Carrier {
+    const NAME: &str = "carrier";
+
+    fn build(&self, template: &mut TemplateBuilder) {
+        template.check().positive("hands", self.hands).positive("bags", &self.bags);
+    }
+}
+
+#[test]
+fn whole_numbers_of_any_width_can_be_checked() {
+    let config = "carrier.hands = 0\ncarrier.bags.between = [0, 3]";
+    assert_eq!(
+        faults(catalog().entity_trait::<Carrier>().config_toml("it", config)),
+        [
+            "config `it`:1: `carrier.hands`: must be more than zero, not 0",
+            "config `it`:2: `carrier.bags`: must be more than zero, not 0",
+        ]
+    );
 }

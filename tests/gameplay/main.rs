@@ -4,6 +4,7 @@ mod cast;
 mod configs;
 mod faults;
 mod files;
+mod landmarks;
 mod points;
 mod spawners;
 mod spawning;

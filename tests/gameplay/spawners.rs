@@ -235,3 +235,63 @@ fn a_loaded_or_restored_spawner_goes_on_as_if_never_saved() {
     sim.restore(&checkpoint).unwrap();
     assert_eq!(finish(&mut sim), unbroken);
 }
+
+/// Its declaration does not bound `T`, so no world can tell that it has a default.
+#[derive(Fragment, Default)]
+struct Slot<T: Send + Sync + 'static>(T);
+
+#[derive(serde::Deserialize)]
+struct Slotted {}
+
+impl EntityTrait for Slotted {
+    const NAME: &str = "slotted";
+
+    fn build(&self, template: &mut TemplateBuilder) {
+        template.ensure::<Transform>().ensure::<Slot<u8>>();
+    }
+}
+
+#[test]
+fn a_config_that_the_world_refuses_stops_the_whole_request() {
+    let catalog = on_grid("count = 10\nconfigs = { t1 = 1, t1b = 1, t2 = 1 }");
+    let mut sim =
+        simulation(catalog.entity_trait::<Slotted>().config_toml("t1b", "slotted = true"));
+    let error = sim.tick(0.0).unwrap_err().to_string();
+    assert!(error.contains("`s`") && error.contains("Slot<u8>"), "{error}");
+    assert_eq!(step(&mut sim), [0, 0, 0]);
+}
+
+#[test]
+fn an_origin_that_makes_no_sense_is_named_as_the_cause() {
+    let lost = Transform::at(Vec3::NAN);
+    for origin in [lost, Transform { forward: Vec2::ZERO, ..Transform::default() }] {
+        let mut sim = simulation(on_grid("count = 10\nconfigs.t1 = 1\nstack = true"));
+        spawner(&mut sim).set_origin(origin);
+        let error = sim.tick(0.0).unwrap_err().to_string();
+        assert!(error.contains("the origin"), "{error}");
+        assert!(sim.world().is_empty());
+    }
+}
+
+#[test]
+fn a_count_past_the_limit_in_an_edited_snapshot_is_refused() {
+    let mut sim = simulation(on_grid("count = 17\nconfigs.t1 = 1"));
+    let json = String::from_utf8(sim.to_bytes(mass::SnapshotFormat::Json).unwrap()).unwrap();
+    sim.load_bytes(json.replace("\"count\":17", "\"count\":10000001").as_bytes()).unwrap();
+    let error = sim.tick(0.0).unwrap_err().to_string();
+    assert!(error.contains("from 0 to 10000000"), "{error}");
+}
+
+#[test]
+fn a_spawner_that_is_gone_since_the_save_can_still_despawn() {
+    let mut before = simulation(on_grid("count = 10\nconfigs.t1 = 1\nper_frame = 4"));
+    step(&mut before);
+    let other = format!("count = 3\nconfigs.t2 = 1\n{GRID}");
+    let mut sim = simulation(teams().spawner_toml("z", &other));
+    sim.load_bytes(&before.to_bytes(mass::SnapshotFormat::Binary).unwrap()).unwrap();
+    assert_eq!((step(&mut sim), spawner(&mut sim).is_busy()), ([4, 3, 0], false));
+    spawner(&mut sim).start();
+    assert!(sim.tick(0.0).unwrap_err().to_string().contains("unknown spawner `s`"));
+    spawner(&mut sim).despawn();
+    assert_eq!(step(&mut sim), [0, 3, 0]);
+}

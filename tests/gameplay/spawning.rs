@@ -74,3 +74,18 @@ fn a_refused_spawn_makes_nothing() {
     }
     assert!(world.is_empty());
 }
+
+#[test]
+fn a_config_that_changed_since_the_save_spawns_as_it_reads_now() {
+    let world_of = |guard| simulation(catalog().config_toml("guard", guard)).into_world();
+    let mut before = world_of("assorted = { Well = true, Speed = 1 }");
+    let veteran = Spawn::of("guard").one(&mut before).unwrap();
+    let mut world = world_of("assorted = { Armed = true, Speed = 2 }");
+    Spawn::of("guard").one(&mut world).unwrap();
+    world.load_bytes(&before.to_bytes(mass::SnapshotFormat::Binary).unwrap()).unwrap();
+
+    let [first, second] = [(); 2].map(|()| Spawn::of("guard").one(&mut world).unwrap());
+    assert_eq!((world.has::<Armed>(first), world.has::<Well>(first)), (true, false));
+    assert_eq!((world.has::<Armed>(veteran), world.has::<Well>(veteran)), (false, true));
+    assert_eq!(world.archetype_of(second), world.archetype_named("guard (2)"));
+}

@@ -98,6 +98,10 @@ impl Assembler<'_> {
         partial: bool,
         faults: &mut Faults,
     ) -> (Contribution, bool) {
+        let is_known = name == assorted::NAME || self.traits.contains_key(name);
+        if is_known && matches!(node.item, Item::Bool(false)) {
+            return (Contribution::default(), true);
+        }
         if name == assorted::NAME {
             return assorted::build(node, self.elements, partial, faults);
         }

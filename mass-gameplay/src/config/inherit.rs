@@ -10,6 +10,7 @@ use crate::source::{Item, Node, Reading, Table};
 pub(crate) struct Resolved<'a> {
     pub name: &'a str,
     pub at: Place,
+    /// One that is dropped is there as `false`, so that its name is still checked.
     pub traits: Table,
     /// Whether it is only there to be a parent.
     pub is_abstract: bool,
@@ -31,9 +32,7 @@ pub(crate) fn resolve<'a>(
         merged.merge(node);
     }
     let Item::Table(mut traits) = merged.item else { return None };
-    traits.retain(|key, node| {
-        !matches!(key.as_str(), "parent" | "abstract") && !matches!(node.item, Item::Bool(false))
-    });
+    traits.retain(|key, _| !matches!(key.as_str(), "parent" | "abstract"));
     let is_abstract = own.get("abstract").is_some_and(|node| {
         Reading::new(&["abstract"], faults).read(&mut node.clone()).unwrap_or(false)
     });

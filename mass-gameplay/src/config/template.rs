@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use mass::{Archetype, Composition, Entity, NewRows, Subsystem, TypeInfo, Value, ValueRef, World};
 
@@ -17,6 +17,8 @@ pub struct Template {
     composition: Composition,
     values: Vec<Value>,
     draws: Vec<(&'static TypeInfo, Fill)>,
+    /// The archetype that was last found to have its types, since finding out visits every chunk.
+    fitting: Mutex<Option<Archetype>>,
 }
 
 impl Template {
@@ -36,7 +38,7 @@ impl Template {
                 }
             }
         }
-        Self { name: name.to_owned(), composition, values, draws }
+        Self { name: name.to_owned(), composition, values, draws, fitting: Mutex::new(None) }
     }
 
     /// The name of the config, and of the archetype.
@@ -49,15 +51,25 @@ impl Template {
         &self.composition
     }
 
-    /// Looked up by name each time, since a handle would not survive loading a snapshot.
+    /// Looked up by name each time, since a handle would not survive loading a snapshot. One that was
+    /// saved before the config changed has the name for other types, so the name gets a number.
     pub(crate) fn archetype(&self, world: &mut World) -> Result<Archetype, mass::Error> {
-        match world.archetype_named(&self.name) {
-            Some(archetype) => Ok(archetype),
-            None => world.add_archetype(&self.name, &self.composition, None),
+        let mut fitting = self.fitting.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut name, mut number) = (self.name.clone(), 1);
+        while let Some(archetype) = world.archetype_named(&name) {
+            if *fitting == Some(archetype)
+                || world.archetype_report(archetype)?.composition == self.composition
+            {
+                return Ok(*fitting.insert(archetype));
+            }
+            number += 1;
+            name = format!("{} ({number})", self.name);
         }
+        world.add_archetype(&name, &self.composition, None)
     }
 
-    /// `streams` comes with how many entities have used it. Without it, the draws depend on the world's seed, the frame and the new handles.
+    /// `streams` comes with how many entities have used it. Without it, the draws depend on the
+    /// world's seed, the frame and the new handles.
     pub(crate) fn spawn(
         &self,
         world: &mut World,

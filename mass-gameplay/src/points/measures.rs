@@ -78,33 +78,11 @@ impl DistanceToTag {
 
 impl Measure for DistanceToTag {
     fn measure(&self, site: &Site<'_>, points: &[Transform]) -> Result<Vec<f32>, Error> {
-        let mut marks: Vec<Vec3> = site.tagged(&self.0)?.iter().map(|it| it.position).collect();
-        marks.retain(|mark| mark.is_finite());
-        arrange(&mut marks, 0);
-        let distance = |point: &Transform| nearest(&marks, 0, point.position, f32::INFINITY).sqrt();
-        Ok(points.iter().map(distance).collect())
+        let marks = site.marks(&self.0)?;
+        Ok(points.iter().map(|point| marks.distance(point.position)).collect())
     }
 
     fn check(&self, checks: &mut Checks<'_>) {
         checks.tag("", &self.0);
     }
-}
-
-/// Orders the marks as a k-d tree on x and y, each root in the middle of its slice.
-fn arrange(marks: &mut [Vec3], axis: usize) {
-    if marks.len() > 1 {
-        let order = |a: &Vec3, b: &Vec3| a[axis].total_cmp(&b[axis]);
-        let (below, _, above) = marks.select_nth_unstable_by(marks.len() / 2, order);
-        arrange(below, 1 - axis);
-        arrange(above, 1 - axis);
-    }
-}
-
-/// The least squared distance to a mark, or `best` if that is less.
-fn nearest(marks: &[Vec3], axis: usize, point: Vec3, best: f32) -> f32 {
-    let (below, [root, above @ ..]) = marks.split_at(marks.len() / 2) else { return best };
-    let gap = point[axis] - root[axis];
-    let (near, far) = if gap < 0.0 { (below, above) } else { (above, below) };
-    let best = nearest(near, 1 - axis, point, best.min(point.distance_squared(*root)));
-    if gap * gap < best { nearest(far, 1 - axis, point, best) } else { best }
 }

@@ -1,18 +1,23 @@
 //! Points in the world: generators make them, and measures filter and score them.
 
+mod landmarks;
+mod marks;
 mod measures;
 mod places;
 mod query;
 mod read;
 mod shapes;
+mod site;
 
-use mass::{Composition, Random, World};
+use mass::Random;
 
+pub use landmarks::Landmarks;
 pub use measures::{Angle, Distance, DistanceTo, DistanceToTag, Measure};
 pub use places::{AtTag, Composite, CurrentLocation, Places};
 pub use query::{PointQueries, PointQuery};
 pub(crate) use read::{QueryTypes, each, field};
 pub use shapes::{Circle, Cone, Donut, Grid};
+pub use site::Site;
 
 use crate::{Checks, Error, Transform, limits};
 
@@ -41,44 +46,6 @@ pub trait Generator: Send + Sync + 'static {
 
     /// Reports faults in its fields, and how many points it makes. One with faults is never run.
     fn check(&self, _checks: &mut Checks<'_>) {}
-}
-
-/// Where a query is asked from.
-#[non_exhaustive]
-pub struct Site<'w> {
-    /// The spawner's or the agent's own place.
-    pub origin: Transform,
-    /// Orders the points that score the same.
-    pub random: Random,
-    world: Option<&'w World>,
-}
-
-impl<'w> Site<'w> {
-    /// A site without a world, which does for shapes and distances in any processor.
-    pub fn new(origin: Transform, random: Random) -> Self {
-        Self { origin, random, world: None }
-    }
-
-    /// A site for queries that look at entities or subsystems.
-    pub fn in_world(world: &'w World, origin: Transform, random: Random) -> Self {
-        Self { origin, random, world: Some(world) }
-    }
-
-    /// The world.
-    ///
-    /// # Errors
-    /// If the site has none.
-    pub fn world(&self) -> Result<&'w World, Error> {
-        self.world.ok_or(Error::NoWorld)
-    }
-
-    /// The places of the entities with that tag.
-    fn tagged(&self, tag: &str) -> Result<Vec<Transform>, Error> {
-        let world = self.world()?;
-        let all = Composition::of::<Transform>().with(world.type_named(tag)?);
-        let found = world.query_dynamic(&all, &Composition::new());
-        Ok(found.filter_map(|entity| entity.get().copied()).collect())
-    }
 }
 
 /// The points that a [`Generator`] has made.

@@ -125,7 +125,7 @@ impl PointQuery {
         let mut made = Points(Vec::new());
         self.generator.generate(site, &mut made)?;
         let mut points = made.0;
-        points.retain(|point| point.position.is_finite() && point.forward.is_finite());
+        points.retain(Transform::is_finite);
         shuffle(&mut points, &mut site.random);
         if self.rules.is_empty() {
             return Ok(points);

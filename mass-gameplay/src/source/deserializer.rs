@@ -276,7 +276,8 @@ impl<'de> Deserializer<'de> for &Node {
             }
             // Where a child chose another variant than its parent, the merged table has both.
             let entries = node.table().unwrap_or(&EMPTY).iter();
-            let mut own = entries.filter(|(_, it)| it.at.file == node.at.file);
+            let is_only = entries.len() == 1;
+            let mut own = entries.filter(|(_, it)| is_only || it.at.file == node.at.file);
             match (own.next(), own.next()) {
                 (Some((name, node)), None) => {
                     visitor.visit_enum(Variant { name, node, implied: false })

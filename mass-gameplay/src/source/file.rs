@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use toml::de::{DeTable, DeValue};
 use unicode_normalization::UnicodeNormalization;
 
+use super::depth::too_deep;
 use super::{Item, Node};
 use crate::fault::{Faults, Place};
-use crate::limits::FILE_BYTES;
+use crate::limits::{DEPTH, FILE_BYTES};
 
 /// One spelling for each accented letter, since systems differ, in file names above all.
 pub(crate) fn normalized(text: &str) -> String {
@@ -95,6 +96,11 @@ pub(crate) fn parse(text: &str, at: &Place, faults: &mut Faults) -> Option<Node>
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let text = normalized(&text);
     let lines = Lines { at, ends: text.match_indices('\n').map(|(end, _)| end).collect() };
+    if let Some(offset) = too_deep(&text) {
+        let message = format!("the tables and lists nest more than {DEPTH} deep");
+        faults.push(&lines.place(offset), message);
+        return None;
+    }
     let error = match DeTable::parse(&text) {
         Ok(table) => return Some(Node { at: at.on(1), item: lines.table(table.get_ref()) }),
         Err(error) => error,

@@ -2,6 +2,7 @@
 //!
 //! Configs are merged as trees, so a fault in an inherited field points into the parent's file.
 
+mod depth;
 mod deserializer;
 mod file;
 mod node;

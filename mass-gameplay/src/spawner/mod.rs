@@ -3,6 +3,7 @@
 //! All that changes at run time is in [`Spawners`], which snapshots save.
 
 mod definition;
+mod plan;
 mod run;
 mod split;
 mod spots;

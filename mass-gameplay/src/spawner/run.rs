@@ -3,19 +3,16 @@
 //!
 //! The state stays in the world meanwhile, since the observers of a spawn may use it.
 
-use std::collections::BTreeMap;
 use std::mem::take;
 use std::sync::Arc;
 
-use mass::{Entity, ProcessorGroup, Random, Subsystem, World, processor};
+use mass::{ProcessorGroup, Subsystem, World, processor};
 
+use super::plan::plan;
 use super::split::split;
-use super::spots::Spots;
-use super::state::Brood;
 use super::{Spawner, SpawnerState, Spawners};
 use crate::draw::Streams;
-use crate::points::shuffle;
-use crate::{Error, Site, Templates, Transform, config};
+use crate::{Error, Spawn, Templates, config};
 
 /// The group in which spawners act, in `PrePhysics`. What is ordered after it sees their entities.
 #[derive(ProcessorGroup)]
@@ -34,7 +31,7 @@ pub(crate) struct Failures(Vec<Error>);
 #[processor(manual, group = Spawning)]
 pub(crate) fn run_spawners(world: &mut World) -> Result<(), mass::BoxedError> {
     let spawners = world.subsystem::<Definitions>().ok_or(Error::NoContent)?.0.clone();
-    let mut failures = Vec::new();
+    let mut failures = Vec::from_iter(retire_unknown(&spawners, world).err());
     for spawner in spawners.iter() {
         if let Err(cause) = act(spawner, world) {
             failures.push(Error::Spawner { spawner: spawner.name.clone(), cause: cause.into() });
@@ -67,7 +64,8 @@ fn act(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
     }
     let mut planned = Ok(());
     if take(&mut state(spawner, world)?.asked) {
-        planned = plan(spawner, world).and_then(|(broods, leaving)| {
+        let tried = try_configs(spawner, world);
+        planned = tried.and_then(|()| plan(spawner, world)).and_then(|(broods, leaving)| {
             let state = state(spawner, world)?;
             state.broods = broods;
             state.rounds += 1;
@@ -78,92 +76,27 @@ fn act(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
     planned.and(spawn_waiting(spawner, world))
 }
 
-impl Brood {
-    /// Gives up what waits, and all members but the oldest `count`.
-    fn keep(&mut self, count: usize) -> Vec<Entity> {
-        self.waiting = Vec::new();
-        let leaving = self.members.split_off(count.min(self.members.len()));
-        leaving.into_iter().map(|(entity, _)| entity).collect()
-    }
+/// Spawns none of each config, so that one which the world refuses shows before any is spawned.
+fn try_configs(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
+    spawner.configs.keys().try_for_each(|name| Spawn::of(name).many(world, 0).map(drop))
 }
 
-type Plan = (BTreeMap<String, Brood>, Vec<Entity>);
-
-/// The broods as they are to be, and the entities that are to go.
-fn plan(spawner: &Spawner, world: &World) -> Result<Plan, Error> {
-    let spawners = world.subsystem::<Spawners>().ok_or(Error::NoContent)?;
-    let state = spawners.get(&spawner.name)?;
-    let shares = split(state.count, spawner.configs.values().map(|&it| it.into()));
-    let shares: BTreeMap<_, _> = spawner.configs.keys().zip(shares).collect();
-    // A loaded snapshot may have a brood of a config that the spawner no longer lists.
-    let share_of = |name: &String| shares.get(name).copied().unwrap_or(0);
-    let mut broods = state.broods.clone();
-    shares.keys().for_each(|&name| _ = broods.entry(name.clone()).or_default());
-
-    let (mut leaving, mut lacking) = (Vec::new(), Vec::new());
-    for (name, brood) in &mut broods {
-        brood.members.retain(|&(entity, _)| world.contains(entity));
-        leaving.extend(brood.keep(share_of(name)));
-        lacking.push(share_of(name) - brood.members.len());
-    }
-    let wanted = lacking.iter().sum();
-    if wanted > 0 {
-        // New entities go to the generators that are below their share of the whole count.
-        let mut room = split(state.count, spawner.generators.iter().map(|it| it.1.into()));
-        for &(_, generator) in broods.values().flat_map(|brood| &brood.members) {
-            room.get_mut(generator as usize).into_iter().for_each(|it| *it = it.saturating_sub(1));
-        }
-        let shares = split(wanted, room.into_iter().map(|it| it as f64));
-        let others = spawners.iter().filter(|(name, _)| *name != spawner.name);
-        let standing = others.flat_map(|(_, other)| other.broods.values()).chain(broods.values());
-        let taken = Spots::new(standing.flat_map(|brood| brood.places(world)));
-        let mut random = Streams::new(spawner.seed).named(&spawner.name).nth(state.rounds);
-        let mut site = Site::in_world(world, state.origin, Random::new(random.u64()));
-        let mut points = choose(spawner, &shares, taken, &mut site)?;
-        for (brood, lacking) in broods.values_mut().zip(lacking) {
-            brood.waiting = points.split_off(points.len() - lacking);
+/// A loaded snapshot may have spawners that the catalog no longer has. They can only despawn.
+fn retire_unknown(spawners: &[Spawner], world: &mut World) -> Result<(), Error> {
+    let (mut leaving, mut result) = (Vec::new(), Ok(()));
+    for (name, state) in &mut world.subsystem_mut::<Spawners>().ok_or(Error::NoContent)?.0 {
+        if state.is_busy() && spawners.iter().all(|spawner| spawner.name != *name) {
+            let staying = if take(&mut state.clearing) { 0 } else { usize::MAX };
+            leaving.extend(state.broods.values_mut().flat_map(|brood| brood.keep(staying)));
+            if take(&mut state.asked) {
+                result = Err(Error::unknown("spawner", name, spawners.iter().map(|it| &it.name)));
+            }
         }
     }
-    Ok((broods, leaving))
-}
-
-impl Brood {
-    /// Where its members stand now, and where those that wait will.
-    fn places<'a>(&'a self, world: &'a World) -> impl Iterator<Item = &'a Transform> {
-        let standing = self.members.iter().filter_map(|&(entity, _)| world.get(entity));
-        standing.chain(self.waiting.iter().map(|(point, _)| point))
+    if !leaving.is_empty() {
+        world.despawn_batch(&leaving);
     }
-}
-
-/// Each generator's share of its best free points, mixed so that every config gets some of each.
-fn choose(
-    spawner: &Spawner,
-    shares: &[usize],
-    mut taken: Spots,
-    site: &mut Site<'_>,
-) -> Result<Vec<(Transform, u32)>, Error> {
-    let mut chosen = Vec::new();
-    for (number, ((query, _), &wanted)) in spawner.generators.iter().zip(shares).enumerate() {
-        if wanted == 0 {
-            continue;
-        }
-        let points = query.points(site)?;
-        let free = taken.take(&points, wanted);
-        let again = points.iter().cycle().take(if spawner.stack { wanted } else { 0 });
-        let before = chosen.len();
-        chosen.extend(free.iter().chain(again).take(wanted).map(|&point| (point, number as u32)));
-        let found = chosen.len() - before;
-        if found < wanted {
-            return Err(Error::TooFewPoints {
-                number,
-                generator: query.name.clone(),
-                wanted,
-                found,
-            });
-        }
-    }
-    shuffle(&mut chosen, &mut site.random);
-    Ok(chosen)
+    result
 }
 
 /// Makes this frame's part of what waits: one batch for each config.

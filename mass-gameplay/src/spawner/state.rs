@@ -70,6 +70,21 @@ pub(super) struct Brood {
     pub made: u64,
 }
 
+impl Brood {
+    /// Gives up what waits, and all members but the oldest `count`.
+    pub fn keep(&mut self, count: usize) -> Vec<Entity> {
+        self.waiting = Vec::new();
+        let leaving = self.members.split_off(count.min(self.members.len()));
+        leaving.into_iter().map(|(entity, _)| entity).collect()
+    }
+
+    /// Where its members stand now, and where those that wait will.
+    pub fn places<'a>(&'a self, world: &'a World) -> impl Iterator<Item = &'a Transform> {
+        let standing = self.members.iter().filter_map(|&(entity, _)| world.get(entity));
+        standing.chain(self.waiting.iter().map(|(point, _)| point))
+    }
+}
+
 impl SpawnerState {
     pub(super) fn new(spawner: &Spawner) -> Self {
         Self {

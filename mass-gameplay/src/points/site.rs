@@ -1,0 +1,61 @@
+//! Where a query is asked from, and what it can see there.
+
+use std::borrow::Cow;
+
+use mass::{Random, World};
+
+use super::Landmarks;
+use super::marks::Marks;
+use crate::{Error, Transform};
+
+/// Where a query is asked from.
+#[non_exhaustive]
+pub struct Site<'w> {
+    /// The spawner's or the agent's own place.
+    pub origin: Transform,
+    /// Orders the points that score the same.
+    pub random: Random,
+    sight: Sight<'w>,
+}
+
+#[derive(Clone, Copy)]
+enum Sight<'w> {
+    Nothing,
+    Landmarks(&'w Landmarks),
+    World(&'w World),
+}
+
+impl<'w> Site<'w> {
+    /// A site without a world, which does for shapes and distances in any processor.
+    pub fn new(origin: Transform, random: Random) -> Self {
+        Self { origin, random, sight: Sight::Nothing }
+    }
+
+    /// A site for queries that look for tags, in any processor.
+    pub fn among(landmarks: &'w Landmarks, origin: Transform, random: Random) -> Self {
+        Self { origin, random, sight: Sight::Landmarks(landmarks) }
+    }
+
+    /// A site for queries that look at entities or subsystems.
+    pub fn in_world(world: &'w World, origin: Transform, random: Random) -> Self {
+        Self { origin, random, sight: Sight::World(world) }
+    }
+
+    /// The world.
+    ///
+    /// # Errors
+    /// If the site has none.
+    pub fn world(&self) -> Result<&'w World, Error> {
+        if let Sight::World(world) = self.sight { Ok(world) } else { Err(Error::NoWorld) }
+    }
+
+    /// The places of the entities with that tag.
+    pub(super) fn marks(&self, tag: &str) -> Result<Cow<'w, Marks>, Error> {
+        if let Sight::Landmarks(landmarks) = self.sight {
+            return landmarks.of(tag).map(Cow::Borrowed);
+        }
+        let mut marks = Marks::default();
+        marks.survey(self.world()?, tag)?;
+        Ok(Cow::Owned(marks))
+    }
+}

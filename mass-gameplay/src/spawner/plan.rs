@@ -1,0 +1,91 @@
+//! Working out who goes and where the new ones will stand, before anything changes.
+
+use std::collections::BTreeMap;
+
+use mass::{Entity, Random, World};
+
+use super::split::split;
+use super::spots::Spots;
+use super::state::Brood;
+use super::{Spawner, Spawners};
+use crate::draw::Streams;
+use crate::points::shuffle;
+use crate::{Error, Site, Transform, limits};
+
+pub(super) type Plan = (BTreeMap<String, Brood>, Vec<Entity>);
+
+/// The broods as they are to be, and the entities that are to go.
+pub(super) fn plan(spawner: &Spawner, world: &World) -> Result<Plan, Error> {
+    let spawners = world.subsystem::<Spawners>().ok_or(Error::NoContent)?;
+    let state = spawners.get(&spawner.name)?;
+    // An edited snapshot may hold any count.
+    if state.count > limits::ENTITIES {
+        return Err(Error::Count { count: state.count as f64 });
+    }
+    let shares = split(state.count, spawner.configs.values().map(|&it| it.into()));
+    let shares: BTreeMap<_, _> = spawner.configs.keys().zip(shares).collect();
+    // A loaded snapshot may have a brood of a config that the spawner no longer lists.
+    let share_of = |name: &String| shares.get(name).copied().unwrap_or(0);
+    let mut broods = state.broods.clone();
+    shares.keys().for_each(|&name| _ = broods.entry(name.clone()).or_default());
+
+    let (mut leaving, mut lacking) = (Vec::new(), Vec::new());
+    for (name, brood) in &mut broods {
+        brood.members.retain(|&(entity, _)| world.contains(entity));
+        leaving.extend(brood.keep(share_of(name)));
+        lacking.push(share_of(name) - brood.members.len());
+    }
+    let wanted = lacking.iter().sum();
+    if wanted > 0 {
+        if !(state.origin.is_finite() && state.origin.forward.is_normalized()) {
+            return Err(Error::Origin { origin: state.origin });
+        }
+        // New entities go to the generators that are below their share of the whole count.
+        let mut room = split(state.count, spawner.generators.iter().map(|it| it.1.into()));
+        for &(_, generator) in broods.values().flat_map(|brood| &brood.members) {
+            room.get_mut(generator as usize).into_iter().for_each(|it| *it = it.saturating_sub(1));
+        }
+        let shares = split(wanted, room.into_iter().map(|it| it as f64));
+        let others = spawners.iter().filter(|(name, _)| *name != spawner.name);
+        let standing = others.flat_map(|(_, other)| other.broods.values()).chain(broods.values());
+        let taken = Spots::new(standing.flat_map(|brood| brood.places(world)));
+        let mut random = Streams::new(spawner.seed).named(&spawner.name).nth(state.rounds);
+        let mut site = Site::in_world(world, state.origin, Random::new(random.u64()));
+        let mut points = choose(spawner, &shares, taken, &mut site)?;
+        for (brood, lacking) in broods.values_mut().zip(lacking) {
+            brood.waiting = points.split_off(points.len() - lacking);
+        }
+    }
+    Ok((broods, leaving))
+}
+
+/// Each generator's share of its best free points, mixed so that every config gets some of each.
+fn choose(
+    spawner: &Spawner,
+    shares: &[usize],
+    mut taken: Spots,
+    site: &mut Site<'_>,
+) -> Result<Vec<(Transform, u32)>, Error> {
+    let mut chosen = Vec::new();
+    for (number, ((query, _), &wanted)) in spawner.generators.iter().zip(shares).enumerate() {
+        if wanted == 0 {
+            continue;
+        }
+        let points = query.points(site)?;
+        let free = taken.take(&points, wanted);
+        let again = points.iter().cycle().take(if spawner.stack { wanted } else { 0 });
+        let before = chosen.len();
+        chosen.extend(free.iter().chain(again).take(wanted).map(|&point| (point, number as u32)));
+        let found = chosen.len() - before;
+        if found < wanted {
+            return Err(Error::TooFewPoints {
+                number,
+                generator: query.name.clone(),
+                wanted,
+                found,
+            });
+        }
+    }
+    shuffle(&mut chosen, &mut site.random);
+    Ok(chosen)
+}
