@@ -23,6 +23,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use mass_gameplay::GridMap;
 
 use crowd::Crowd;
 use flags::Flags;
@@ -108,7 +109,8 @@ fn load_map(path: Option<&Path>) -> Result<Map> {
         return Ok(ground::town());
     };
     let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    ground::read(file).with_context(|| format!("cannot read {}", path.display()))
+    let map = GridMap::read(file).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(Map::from(&map))
 }
 
 /// The picture's file and the trace's, which overwrite neither the map nor each other.

@@ -103,6 +103,7 @@ impl Catalog {
             queries: Shelf::new("query"),
             faults: Faults::default(),
         };
+        let empty = empty.entity_trait::<crate::Navigator>();
         empty.entity_trait::<TransformTrait>().fragment::<Transform>()
     }
 

@@ -46,6 +46,15 @@ pub enum Error {
     #[error("the origin must be finite, with a `forward` whose length is 1, not {origin:?}")]
     #[non_exhaustive]
     Origin { origin: crate::Transform },
+    /// A generator needs the walls, and the world has no [`NavGrid`](crate::NavGrid).
+    #[error(
+        "this query looks at the map; give the world a `NavGrid`, or the site one with `Site::on`"
+    )]
+    NoNavGrid,
+    /// A [`WorldGrid`](crate::WorldGrid) cannot have cells of this size.
+    #[error("the side of a cell must be finite and more than zero, not {metres}")]
+    #[non_exhaustive]
+    CellSize { metres: f32 },
     /// A spawner could not do what it was asked.
     #[error("the spawner `{spawner}` failed: {cause}")]
     #[non_exhaustive]

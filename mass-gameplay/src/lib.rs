@@ -49,10 +49,12 @@ mod error;
 mod fault;
 mod lod;
 mod movement;
+mod navigation;
 mod points;
 mod source;
 mod spawner;
 mod transform;
+mod world_grid;
 
 pub mod limits;
 
@@ -68,12 +70,18 @@ pub use movement::{
     Avoidance, Force, MoveAction, MoveTarget, Movement, Navigation, PreferredSpeed, Radius,
     Steering, Velocity, WallEdge, WallEdges, Walls,
 };
+pub use navigation::{
+    Flow, FlowField, GoalReached, GoalUnreachable, GridMap, GridPath, NavError, NavGoal, NavGrid,
+    NavMethod, NavStatus, Navigator, PathingGrid, Perceived, ReadError, Scenario, ScenarioRow,
+    Terrain,
+};
 pub use points::{
     Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
     Donut, Generator, Grid, Landmarks, Measure, Places, PointQueries, PointQuery, Points, Site,
 };
 pub use spawner::{Spawner, SpawnerState, Spawners, Spawning};
 pub use transform::Transform;
+pub use world_grid::{CacheGrid, CellContents, GridCache, GridCaching, WorldGrid};
 
 /// What traits, configs and spawners use every day.
 pub mod prelude {
@@ -92,3 +100,7 @@ struct ConfigsPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/spawning.md")]
 struct SpawningPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/navigation.md")]
+struct NavigationPage;

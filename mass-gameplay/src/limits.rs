@@ -6,6 +6,18 @@ pub const FILE_BYTES: usize = 4 << 20;
 /// The tables and lists within each other in one value of a file.
 pub const DEPTH: usize = 64;
 
+/// The bytes of one `.map` or `.scen` file.
+pub const MAP_FILE_BYTES: usize = 16 << 20;
+
+/// The cells along one side of a map.
+pub const MAP_SIDE: usize = 4096;
+
+/// The cells of one map.
+pub const MAP_CELLS: usize = 2048 * 2048;
+
+/// How far a [`NavGrid`](crate::NavGrid) reaches from the origin. Up to there an `f32` resolves 2 mm.
+pub const MAP_METRES: f32 = 32_768.0;
+
 /// The ancestors of one config.
 pub const PARENTS: usize = 64;
 

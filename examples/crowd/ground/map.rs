@@ -1,5 +1,7 @@
 //! A grid of square cells. Everything beyond its edge counts as a wall.
 
+use mass_gameplay::{GridMap, Terrain as Symbol};
+
 /// What covers one cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Terrain {
@@ -69,5 +71,18 @@ impl Map {
             let (column, row) = (column + right, row + down);
             self.is_walkable(column, row).then(|| row as usize * self.width + column as usize)
         })
+    }
+}
+
+impl From<&GridMap> for Map {
+    fn from(map: &GridMap) -> Self {
+        let scenery = |symbol: &Symbol| match symbol {
+            Symbol::Ground => Terrain::Street,
+            Symbol::Swamp => Terrain::Lawn,
+            Symbol::Tree => Terrain::Tree,
+            Symbol::Water => Terrain::Water,
+            _ => Terrain::Building { roof: 0 },
+        };
+        Self::new(map.width(), map.cells().iter().map(scenery).collect())
     }
 }

@@ -1,15 +1,16 @@
 //! The crowd's tests, and the maps that they share.
 
 mod command_line;
-mod map_files;
 mod neighbours;
 mod walking;
 mod walls;
 
 use std::path::Path;
 
+use mass_gameplay::GridMap;
+
 use crate::crowd::{Crowd, Settings};
-use crate::ground::{self, Map};
+use crate::ground::Map;
 
 fn map_text(rows: &[&str]) -> String {
     let (height, width) = (rows.len(), rows[0].len());
@@ -17,7 +18,7 @@ fn map_text(rows: &[&str]) -> String {
 }
 
 fn map_of(rows: &[&str]) -> Map {
-    ground::read(map_text(rows).as_bytes()).unwrap()
+    Map::from(&GridMap::read(map_text(rows).as_bytes()).unwrap())
 }
 
 fn crowd_on(map: &Map, agents: usize, cell_size: f32) -> Crowd {
@@ -32,5 +33,5 @@ fn benchmark(name: &str) -> Option<Map> {
         crate::complain(&format!("skipped: {} is absent", path.display()));
         return None;
     };
-    Some(ground::read(file).unwrap())
+    Some(Map::from(&GridMap::read(file).unwrap()))
 }

@@ -95,3 +95,8 @@ fn the_checksum_depends_on_the_seed_and_not_on_the_threads() {
     assert_eq!(run(8, 1), serial);
     assert_ne!(run(1, 2).0, serial.0);
 }
+
+#[test]
+fn the_town_is_one_region() {
+    assert_eq!(Regions::of(&crate::ground::town()).iter().count(), 1);
+}

@@ -33,6 +33,8 @@ impl Default for QueryTypes {
         types.generator::<CurrentLocation>("current_location");
         types.generator::<AtTag>("at_tag");
         types.generator::<Places>("places");
+        types.generator::<crate::PathingGrid>("pathing_grid");
+        types.generator::<crate::Perceived>("perceived");
         types.measure::<Distance>("distance");
         types.measure::<DistanceTo>("distance_to");
         types.measure::<DistanceToTag>("distance_to_tag");

@@ -6,7 +6,7 @@ use mass::{Random, World};
 
 use super::Landmarks;
 use super::marks::Marks;
-use crate::{Error, Transform};
+use crate::{Error, NavGrid, Transform};
 
 /// Where a query is asked from.
 #[non_exhaustive]
@@ -16,6 +16,7 @@ pub struct Site<'w> {
     /// Orders the points that score the same.
     pub random: Random,
     sight: Sight<'w>,
+    grid: Option<&'w NavGrid>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,17 +29,39 @@ enum Sight<'w> {
 impl<'w> Site<'w> {
     /// A site without a world, which does for shapes and distances in any processor.
     pub fn new(origin: Transform, random: Random) -> Self {
-        Self { origin, random, sight: Sight::Nothing }
+        Self { origin, random, grid: None, sight: Sight::Nothing }
     }
 
     /// A site for queries that look for tags, in any processor.
     pub fn among(landmarks: &'w Landmarks, origin: Transform, random: Random) -> Self {
-        Self { origin, random, sight: Sight::Landmarks(landmarks) }
+        Self { origin, random, grid: None, sight: Sight::Landmarks(landmarks) }
     }
 
     /// A site for queries that look at entities or subsystems.
     pub fn in_world(world: &'w World, origin: Transform, random: Random) -> Self {
-        Self { origin, random, sight: Sight::World(world) }
+        Self { origin, random, grid: None, sight: Sight::World(world) }
+    }
+
+    /// The same site, for queries that look at the map, in any processor.
+    #[must_use]
+    pub fn on(self, grid: &'w NavGrid) -> Self {
+        Self { grid: Some(grid), ..self }
+    }
+
+    /// The map.
+    ///
+    /// # Errors
+    /// If neither the site nor its world has one.
+    pub fn grid(&self) -> Result<&'w NavGrid, Error> {
+        self.grid.or_else(|| self.world().ok()?.subsystem()).ok_or(Error::NoNavGrid)
+    }
+
+    pub(crate) fn tagged(
+        &self,
+        tag: &str,
+        keep: impl Fn(&Transform) -> bool,
+    ) -> Result<Vec<Transform>, Error> {
+        Ok(self.marks(tag)?.places().iter().copied().filter(keep).collect())
     }
 
     /// The world.

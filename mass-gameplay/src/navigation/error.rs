@@ -1,0 +1,35 @@
+//! What navigation refuses.
+
+use glam::IVec2;
+
+use crate::limits::{MAP_CELLS, MAP_METRES, MAP_SIDE};
+
+/// A map that cannot be made, or a way that does not exist.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named for what they hold")]
+pub enum NavError {
+    /// A map is empty or too large.
+    #[error(
+        "{width} x {height} cells are more than the limit of {MAP_CELLS}, or not 1 to {MAP_SIDE} a side"
+    )]
+    MapSize { width: usize, height: usize },
+    /// A map's last row is not whole.
+    #[error("{cells} cells do not fill rows of {width}")]
+    RaggedMap { width: usize, cells: usize },
+    /// A cell is too small, or not a number.
+    #[error("a cell must be at least 0.01 m wide, not {metres}")]
+    CellSize { metres: f32 },
+    /// A map reaches past [`MAP_METRES`] from the world's origin.
+    #[error("the map would reach {metres} m from the origin, and the limit is {MAP_METRES} m")]
+    Extent { metres: f32 },
+    /// A cell is not on the map.
+    #[error("the cell {cell} is off the map")]
+    OffMap { cell: IVec2 },
+    /// A start or a goal is in a wall.
+    #[error("the cell {cell} is blocked")]
+    Blocked { cell: IVec2 },
+    /// Walls part the start from the goal.
+    #[error("no way leads from the cell {start} to the cell {goal}")]
+    Unreachable { start: IVec2, goal: IVec2 },
+}

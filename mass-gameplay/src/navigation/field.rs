@@ -1,0 +1,137 @@
+//! The way to one goal from every cell, by the fast marching method.
+//!
+//! Unlike steps over eight neighbours, it leads at any angle, so a crowd does not gather on the
+//! diagonals. A heading leans only towards cells that were settled earlier, so following the
+//! headings always ends at the goal.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use glam::{IVec2, Vec2};
+
+use super::regions::beside;
+use super::{NavError, NavGrid};
+
+/// A cell beside a wall costs this much, so that ways give corners some room.
+const BESIDE_WALL: f64 = 1.5;
+
+/// What a [`FlowField`] says in one cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Flow {
+    /// The way to leave the cell: of length 1, or 0 in the goal's cell.
+    pub heading: Vec2,
+    /// Roughly how many metres are left from the cell's middle.
+    pub distance: f32,
+}
+
+/// The way to one goal from every cell that can reach it, on a grid as it was then.
+#[derive(Clone, Debug)]
+pub struct FlowField {
+    goal: IVec2,
+    revision: u64,
+    /// By rank in the goal's region.
+    flows: Vec<Flow>,
+}
+
+impl FlowField {
+    /// What it says in a cell. `None` if the cell has no way to the goal, or the grid has changed.
+    pub fn at(&self, grid: &NavGrid, cell: IVec2) -> Option<Flow> {
+        let (slot, _) = grid.ends(cell, self.goal).ok()?;
+        (grid.revision() == self.revision).then(|| self.flows[grid.parts().rank(slot)])
+    }
+}
+
+impl NavGrid {
+    /// The flow field that leads to a cell.
+    ///
+    /// # Errors
+    /// If the cell is off the map or blocked.
+    pub fn flow_field(&self, goal: IVec2) -> Result<FlowField, NavError> {
+        let flows = march(self, self.free_slot(goal)?, &[]);
+        Ok(FlowField { goal, revision: self.revision(), flows })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Front {
+    /// Doubles, since in a long maze a float would no longer tell one cell from the next.
+    settled: f64,
+    offered: f64,
+}
+
+/// The flows of the region of the slot `goal`, by rank. `tolls` add to the cells' costs, by rank.
+pub(super) fn march(grid: &NavGrid, goal: usize, tolls: &[f32]) -> Vec<Flow> {
+    let (regions, stride) = (grid.parts(), grid.stride());
+    let count = regions.around(goal).len();
+    // One more entry stands for every wall. It is never settled, and takes no offer.
+    let rank = |slot: usize| if grid.open[slot] { regions.rank(slot) } else { count };
+    let mut cells = vec![Front { settled: f64::INFINITY, offered: f64::INFINITY }; count + 1];
+    cells[count].offered = 0.0;
+    let mut flows = vec![Flow { heading: Vec2::ZERO, distance: f32::INFINITY }; count + 1];
+    let cost = |slot: usize| {
+        let toll = tolls.get(rank(slot)).map_or(0.0, |&toll| f64::from(toll.max(0.0)));
+        toll + if grid.is_in_the_open(slot) { 1.0 } else { BESIDE_WALL }
+    };
+
+    // Positive floats are ordered like their bits.
+    let mut front = BinaryHeap::from([Reverse((0, goal as u32))]);
+    while let Some(Reverse((bits, slot))) = front.pop() {
+        let (slot, total) = (slot as usize, f64::from_bits(bits));
+        let here = rank(slot);
+        if cells[here].settled.is_finite() {
+            continue;
+        }
+        cells[here] = Front { settled: total, offered: 0.0 };
+        let around = beside(slot, stride).map(rank);
+        let distances = around.map(|it| f64::from(flows[it].distance));
+        let mut heading = downhill(total, around.map(|it| cells[it].settled));
+        let [west, east, ..] = beside(slot, stride);
+        let side = if heading.x < 0.0 { west } else { east };
+        let corner = if heading.y < 0.0 { side - stride } else { side + stride };
+        // Where the ways part round a pillar, their mean would lead straight at it.
+        if heading.x != 0.0 && heading.y != 0.0 && !grid.open[corner] {
+            let axis = if heading.x.abs() >= heading.y.abs() { Vec2::X } else { Vec2::Y };
+            heading = heading.signum() * axis;
+        }
+        flows[here] = Flow {
+            heading,
+            distance: match slot == goal {
+                true => 0.0,
+                false => arrival(distances, grid.cell_size().into()) as f32,
+            },
+        };
+        for (next, there) in beside(slot, stride).into_iter().zip(around) {
+            if cells[there].offered > 0.0 {
+                let totals = beside(next, stride).map(|it| cells[rank(it)].settled);
+                let total = arrival(totals, cost(next));
+                if total < cells[there].offered {
+                    cells[there].offered = total;
+                    front.push(Reverse((total.to_bits(), next as u32)));
+                }
+            }
+        }
+    }
+    flows.truncate(count);
+    flows
+}
+
+/// Solves the eikonal equation in one cell.
+fn arrival([west, east, south, north]: [f64; 4], cost: f64) -> f64 {
+    let (x, y) = (west.min(east), south.min(north));
+    let gap = (x - y).abs();
+    if gap >= cost {
+        x.min(y) + cost
+    } else {
+        (x + y + (2.0 * cost * cost - gap * gap).sqrt()) / 2.0
+    }
+}
+
+fn downhill(total: f64, [west, east, south, north]: [f64; 4]) -> Vec2 {
+    let slope = |before: f64, after: f64| {
+        let drop = total - before.min(after);
+        let drop = if drop > 0.0 { drop as f32 } else { 0.0 };
+        if before < after { -drop } else { drop }
+    };
+    Vec2::new(slope(west, east), slope(south, north)).normalize_or_zero()
+}

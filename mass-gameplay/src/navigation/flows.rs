@@ -1,0 +1,161 @@
+//! Agents that share one flow field for each goal cell.
+//!
+//! A field's flows follow from the grid, its goal and its tolls. So a snapshot leaves them out, and
+//! they are made again before anyone reads them.
+
+use std::collections::BTreeMap;
+
+use glam::{IVec2, Vec2};
+use mass::{Commands, Query, SharedFragment, Subsystem, processor};
+use serde::{Deserialize, Serialize};
+
+use super::field::march;
+use super::goal::{Leg, Traveller, Trip};
+use super::{Flow, NavGoal, NavGrid};
+use crate::{Navigation, Spawning, Transform, Velocity};
+
+/// The frames for which a field that nobody follows is kept.
+const KEEP: u32 = 300;
+/// The share of the old tolls that new ones keep, so that streams do not swing to and fro.
+const MEMORY: f32 = 0.85;
+/// What one agent per square metre adds to the cost of a cell, and what it adds on top for each
+/// metre per second that it is slower than [`FLOWING`] in the field's direction.
+const DENSITY_TOLL: f32 = 0.5;
+const OBSTRUCTION_TOLL: f32 = 1.5;
+const FLOWING: f32 = 1.2;
+
+#[derive(SharedFragment, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[mass(const, key)]
+pub(super) struct FlowFollower {
+    pub avoid_jams: bool,
+}
+
+/// One number, since JSON has no compound keys. The goal is on the map.
+fn key(goal: IVec2, avoid_jams: bool) -> u32 {
+    (goal.y as u32) << 16 | (goal.x as u32) << 1 | u32::from(avoid_jams)
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Field {
+    goal: IVec2,
+    avoid_jams: bool,
+    revision: u64,
+    /// Frames since anyone followed it.
+    idle: u32,
+    /// The sum of its followers over the frames since its tolls were set.
+    claim: u64,
+    /// By rank in the goal's region; empty for none.
+    tolls: Vec<f32>,
+    #[serde(skip)]
+    flows: Vec<Flow>,
+}
+
+#[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
+#[mass(thread_safe_read, saved)]
+pub(super) struct FlowFields {
+    fields: BTreeMap<u32, Field>,
+    /// Frames since any tolls were set.
+    calm: usize,
+}
+
+impl Field {
+    /// Makes the flows fit the grid, and gives the goal's slot unless it is blocked.
+    fn prepare(&mut self, grid: &NavGrid) -> Option<usize> {
+        if std::mem::replace(&mut self.revision, grid.revision()) != grid.revision() {
+            self.tolls.clear();
+            self.flows.clear();
+        }
+        let goal = grid.free_slot(self.goal).ok()?;
+        if self.flows.is_empty() {
+            self.flows = march(grid, goal, &self.tolls);
+        }
+        Some(goal)
+    }
+
+    /// People who walk the field's way cost little, and those who stand or come against it much.
+    fn bend(&mut self, grid: &NavGrid, crowd: impl Iterator<Item = (Vec2, Vec2)>) {
+        self.claim = 0;
+        let Some(goal) = self.prepare(grid) else { return };
+        self.tolls.resize(self.flows.len(), 0.0);
+        // Tolls that only shrank would end as subnormal numbers, which are slow.
+        self.tolls.iter_mut().for_each(|it| *it = if *it > 1e-4 { *it * MEMORY } else { 0.0 });
+        let weight = (1.0 - MEMORY) / (grid.cell_size() * grid.cell_size()).max(1.0);
+        let regions = grid.parts();
+        crowd.for_each(|(position, velocity)| {
+            if let Ok((slot, _)) = grid.ends(grid.cell_at(position), self.goal) {
+                let rank = regions.rank(slot);
+                let against = FLOWING - velocity.dot(self.flows[rank].heading);
+                let against = if against > 0.0 { against.min(10.0) } else { 0.0 };
+                self.tolls[rank] += weight * (DENSITY_TOLL + OBSTRUCTION_TOLL * against);
+            }
+        });
+        self.flows = march(grid, goal, &self.tolls);
+    }
+}
+
+impl FlowFields {
+    #[inline]
+    fn leg(&self, grid: &NavGrid, trip: &Trip, avoid_jams: bool) -> Option<Leg> {
+        let away = trip.cell.chebyshev_distance(trip.goal_cell);
+        if away == 0 || (away <= 2 && grid.has_room(trip.position, trip.goal, trip.radius)) {
+            return Some(Leg { point: trip.goal, beyond: 0.0 });
+        }
+        let field = self.fields.get(&key(trip.goal_cell, avoid_jams))?;
+        // The goal or the grid may have been changed since `plan_flows` ran.
+        if field.idle > 0 || field.revision != grid.revision() {
+            return None;
+        }
+        let slot = grid.free_slot(trip.cell).ok()?;
+        let Flow { heading, distance } = *field.flows.get(grid.parts().rank(slot))?;
+        // Beside a wall it makes for the middle of the way, or it would catch on doorposts.
+        let from = if grid.is_in_the_open(slot) { trip.position } else { grid.centre(trip.cell) };
+        let side = grid.cell_size();
+        Some(Leg { point: from + heading * side, beyond: (distance - side).max(0.5 * side) })
+    }
+}
+
+/// Makes the fields that are wanted, drops the others, and now and then bends one round the jams.
+#[processor(manual, group = Navigation, after = Spawning)]
+pub(super) fn plan_flows(
+    followers: Query<(&[NavGoal], &FlowFollower)>,
+    crowd: Query<(&Transform, &Velocity)>,
+    fields: &mut FlowFields,
+    grid: &NavGrid,
+) {
+    fields.fields.values_mut().for_each(|field| field.idle += 1);
+    for (goals, &FlowFollower { avoid_jams }) in followers.iter() {
+        for alike in goals.chunk_by(|a, b| a.point == b.point && a.is_open() == b.is_open()) {
+            let goal = grid.cell_at(alike[0].point);
+            if alike[0].is_open() && grid.is_walkable(goal) {
+                let new = || Field { goal, avoid_jams, ..Field::default() };
+                let field = fields.fields.entry(key(goal, avoid_jams)).or_insert_with(new);
+                field.idle = 0;
+                field.claim += alike.len() as u64;
+            }
+        }
+    }
+    fields.fields.retain(|_, field| field.idle <= KEEP);
+    let mut wanted: Vec<_> = fields.fields.values_mut().filter(|field| field.idle == 0).collect();
+    wanted.iter_mut().for_each(|field| _ = field.prepare(grid));
+
+    fields.calm = fields.calm.saturating_add(1);
+    let due = wanted.into_iter().filter(|field| field.avoid_jams).max_by_key(|field| field.claim);
+    // Bending costs time for every cell, so a thin crowd on a large map gets little of it.
+    if let Some(field) = due
+        && fields.calm >= (20 * field.flows.len() / crowd.count().max(1)).max(15)
+    {
+        fields.calm = 0;
+        field.bend(grid, crowd.iter().map(|(at, velocity)| (at.position.truncate(), velocity.0)));
+    }
+}
+
+#[processor(manual, parallel, group = Navigation, after = plan_flows)]
+pub(super) fn follow_flows(
+    traveller: Traveller,
+    follower: &FlowFollower,
+    fields: &FlowFields,
+    grid: &NavGrid,
+    commands: &mut Commands,
+) {
+    traveller.guide(grid, commands, |trip| fields.leg(grid, trip, follower.avoid_jams));
+}

@@ -1,0 +1,91 @@
+//! Bytes as editors save them, to numbered lines.
+
+use std::io::Read;
+
+use crate::limits::MAP_FILE_BYTES;
+
+/// Why a `.map` or `.scen` file cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The source failed.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// It is longer than [`limits::MAP_FILE_BYTES`](crate::limits::MAP_FILE_BYTES).
+    #[error("the file is larger than the limit of {} MiB", MAP_FILE_BYTES >> 20)]
+    TooLarge,
+    /// Its text is wrong.
+    #[error("line {line}: {message}")]
+    #[non_exhaustive]
+    Text {
+        /// Counted from 1.
+        line: usize,
+        /// What is wrong there.
+        message: String,
+    },
+}
+
+/// Runs `parse` on the source's lines. Its error is put at the line that it last asked for.
+pub(super) fn read<T>(
+    source: impl Read,
+    parse: impl FnOnce(&mut Lines<'_>) -> Result<T, String>,
+) -> Result<T, ReadError> {
+    let mut bytes = Vec::new();
+    source.take(MAP_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAP_FILE_BYTES {
+        return Err(ReadError::TooLarge);
+    }
+    let text = decode(&bytes);
+    // Old DOS editors end a file with Ctrl-Z.
+    let rest = text.trim_end_matches(|c: char| c.is_whitespace() || c == '\u{1a}');
+    let mut lines = Lines { rest, number: 0 };
+    parse(&mut lines).map_err(|message| ReadError::Text { line: lines.number, message })
+}
+
+/// UTF-8, or the UTF-16 that Windows tools announce with a byte-order mark.
+fn decode(bytes: &[u8]) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    }
+}
+
+pub(super) struct Lines<'a> {
+    rest: &'a str,
+    /// The line last asked for, counted from 1.
+    pub number: usize,
+}
+
+impl<'a> Lines<'a> {
+    /// The next line without trailing spaces, whether it ends in LF, CRLF or CR.
+    fn next(&mut self) -> Option<&'a str> {
+        self.number += 1;
+        if self.rest.is_empty() {
+            return None;
+        }
+        let end = self.rest.find(['\r', '\n']).unwrap_or(self.rest.len());
+        let (line, rest) = self.rest.split_at(end);
+        self.rest = ["\r\n", "\r", "\n"]
+            .iter()
+            .find_map(|ending| rest.strip_prefix(ending))
+            .unwrap_or(rest);
+        Some(line.trim_end())
+    }
+
+    pub fn next_with_text(&mut self) -> Option<&'a str> {
+        std::iter::from_fn(|| self.next()).find(|line| !line.is_empty())
+    }
+}
+
+/// The start of some text, safe to print even if the file is binary.
+pub(super) fn quote(text: &str) -> String {
+    match text.char_indices().nth(24) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}

@@ -1,0 +1,7 @@
+//! A grid over the world with contents of your own, and each entity's copy of the cells round it.
+
+mod cache;
+mod cells;
+
+pub use cache::{CacheGrid, GridCache, GridCaching};
+pub use cells::{CellContents, WorldGrid};
