@@ -19,7 +19,8 @@ fn run(once: bool) -> Result<Vec<Figure>> {
         compare("iterating", samples * 3, |count| case(Workload::Iter1m, count)),
         compare("tagging a tenth", samples, |count| case(Workload::DeferredTag10, count)),
         compare("tagging all", samples, |count| case(Workload::DeferredTagAll, count)),
-        compare("destroying", samples, destroy),
+        compare("destroying all", samples, destroy),
+        compare("replacing a tenth", samples, |count| case(Workload::DeferredChurn, count)),
     ]
     .into_iter()
     .flatten()
@@ -36,7 +37,8 @@ fn destroy(count: u32) -> Box<dyn Case> {
 
 fn compare(work: &str, samples: usize, case: fn(u32) -> Box<dyn Case>) -> [Figure; 3] {
     let mut sizes = SIZES.map(|(_, count)| (count, case(count), Vec::new()));
-    for _ in 0..samples {
+    // The first sample grows the buffers.
+    for _ in 0..=samples {
         for (count, case, times) in &mut sizes {
             case.prepare();
             // Or only the small world would find its pages already mapped.
@@ -46,7 +48,7 @@ fn compare(work: &str, samples: usize, case: fn(u32) -> Box<dyn Case>) -> [Figur
             times.push(start.elapsed().as_nanos() as f64 / f64::from(*count));
         }
     }
-    let [small, large] = sizes.map(|(_, _, mut times)| median(&mut times));
+    let [small, large] = sizes.map(|(_, _, mut times)| median(&mut times[1..]));
     [
         Figure::new(format!("{work} at {}", SIZES[0].0), small, "ns per entity"),
         Figure::new(format!("{work} at {}", SIZES[1].0), large, "ns per entity"),

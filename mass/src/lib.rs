@@ -123,7 +123,16 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::index::{declare_index, declare_unique, find_all, find_one};
-    pub use crate::meta::{Declaration, Fallback, Probe, Saving, kind, tag_field};
+    pub use crate::meta::{Declaration, Fallback, Probe, Saving, tag_field};
+
+    /// The kinds without their traits, which nobody else may implement.
+    pub mod kind {
+        pub use crate::meta::kind::{
+            Chunk, ConstShared, Fragment, GameThreadSubsystem, ReadSubsystem, Shared, Signal,
+            Subsystem, Tag, WriteSubsystem,
+        };
+    }
+
     pub use crate::processor::{
         Definition, Event, Label, Options, Parameter, Registration, Signature,
     };

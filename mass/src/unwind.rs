@@ -17,16 +17,22 @@ impl FirstPanic {
         match catch_unwind(AssertUnwindSafe(step)) {
             Ok(value) => Some(value),
             Err(panic) => {
-                self.0.get_or_insert(panic);
+                self.keep(panic);
                 None
             }
         }
     }
 
+    #[inline]
     pub fn merge(&mut self, later: Self) {
-        if self.0.is_none() {
-            *self = later;
+        if let Some(panic) = later.0 {
+            self.keep(panic);
         }
+    }
+
+    #[cold]
+    fn keep(&mut self, panic: Box<dyn Any + Send>) {
+        if self.0.is_none() { self.0 = Some(panic) } else { discard(panic) }
     }
 
     #[inline]
@@ -43,9 +49,14 @@ impl FirstPanic {
 
     /// For `Drop` impls, where a second panic would abort the process.
     pub fn resume_unless_unwinding(self) {
-        if !std::thread::panicking() {
-            self.resume();
-        }
+        if std::thread::panicking() { self.0.into_iter().for_each(discard) } else { self.resume() }
+    }
+}
+
+/// A payload's `Drop` is user code too, and must not cut the remaining steps short.
+fn discard(panic: Box<dyn Any + Send>) {
+    if let Err(again) = catch_unwind(AssertUnwindSafe(|| drop(panic))) {
+        std::mem::forget(again);
     }
 }
 

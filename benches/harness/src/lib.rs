@@ -65,6 +65,9 @@ fn run(selection: &Selection) -> Result<()> {
         for row in &rows {
             writeln!(stdout, "{row}")?;
         }
+        if rows.len() < 2 {
+            writeln!(stderr, "{}: no second library checks this checksum", workload.name())?;
+        }
         if !rows::agree(&rows) {
             disagreements.push(workload.name());
         } else if !selection.sampling.once

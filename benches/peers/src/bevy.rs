@@ -183,11 +183,13 @@ fn deferred_tag(
     chosen: impl Fn(u32, u32) -> bool + Send + Sync + 'static,
 ) -> Box<dyn Case> {
     let tag = move |all: Query<(Entity, &Id)>, round: Res<Round>, mut commands: Commands| {
+        let mut batch = Vec::new();
         all.iter().for_each(|(entity, id)| {
             if chosen(id.0, round.0) {
-                commands.entity(entity).insert(Marked);
+                batch.push((entity, Marked));
             }
         });
+        commands.insert_batch(batch);
     };
     let census = |marked: Query<(&Position, &Velocity, &Id), With<Marked>>| {
         witness::record(|| marked.iter().map(digest).sum());

@@ -18,6 +18,14 @@ pub(super) struct Queue {
     used: bool,
 }
 
+impl Queue {
+    #[inline(always)]
+    pub fn aim(&mut self, target: Entity) {
+        crate::storage::reserve(&mut self.targets, 1);
+        self.targets.push(target);
+    }
+}
+
 /// Consecutive edits in one queue. It ends where that queue's next stretch starts.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
@@ -60,6 +68,8 @@ pub struct Commands {
     pub(super) stretches: Vec<Stretch>,
     lanes: Vec<CachePadded<Commands>>,
     open_lanes: usize,
+    /// How many parallel loops it is lent to. In one, it holds an arbitrary part of the commands.
+    nesting: u32,
 }
 
 static_assertions::assert_impl_all!(Commands: Send);
@@ -70,25 +80,46 @@ impl Commands {
         Self::default()
     }
 
-    /// Whether no command is waiting.
     #[inline]
+    pub(crate) fn has_any(&self) -> bool {
+        !self.used.is_empty() || !self.despawns.is_empty()
+    }
+
+    #[track_caller]
+    pub(super) fn check_whole(&self) {
+        assert!(
+            self.nesting == 0,
+            "a parallel loop sees only a part of its commands, and which part depends on the threads; only record commands there"
+        );
+    }
+
+    /// Whether no command is waiting.
+    ///
+    /// # Panics
+    /// In a parallel loop, as every call does that looks at the commands so far.
+    #[track_caller]
     pub fn is_empty(&self) -> bool {
-        self.used.is_empty() && self.despawns.is_empty()
+        self.len() == 0
     }
 
     /// How many commands are waiting.
+    #[track_caller]
     pub fn len(&self) -> usize {
+        self.check_whole();
         let len = |queue: &Queue| queue.targets.len().max(queue.payloads.len());
         self.despawns.len() + self.queues.iter().map(len).sum::<usize>()
     }
 
     /// Drops the commands without applying them.
+    #[track_caller]
     pub fn clear(&mut self) {
+        self.check_whole();
         self.discard().resume();
     }
 
     /// Moves the commands of `other` behind these, as if they had been recorded here.
     pub fn append(&mut self, other: &mut Self) {
+        other.check_whole();
         for stretch in &other.stretches {
             let at = self.place_of(other.queues[stretch.queue].spec);
             let start = self.queues[at].targets.len() + stretch.start;
@@ -120,6 +151,7 @@ impl Commands {
         }
         self.despawns.clear();
         self.stretches.clear();
+        self.nesting = 0;
         self.last_edit = (0, 0);
         panic
     }
@@ -187,7 +219,7 @@ impl Commands {
 
 impl fmt::Debug for Commands {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Commands").field("len", &self.len()).finish()
+        f.debug_struct("Commands").finish_non_exhaustive()
     }
 }
 
@@ -199,10 +231,12 @@ unsafe impl WorkerState for &mut Commands {
 
     fn __open(&mut self, tasks: usize, _: usize) -> *mut Commands {
         self.discard_lanes().resume();
+        self.nesting += 1;
         if tasks <= 1 {
             return &raw mut **self;
         }
         self.lanes.resize_with(tasks.max(self.lanes.len()), CachePadded::default);
+        self.lanes.iter_mut().for_each(|lane| lane.nesting = 1);
         self.open_lanes = tasks;
         let start = self.lanes.as_mut_ptr();
         let inner = std::ptr::from_ref::<Commands>(&self.lanes[0]).addr();
@@ -218,8 +252,10 @@ unsafe impl WorkerState for &mut Commands {
     fn __close(&mut self) {
         let mut lanes = std::mem::take(&mut self.lanes);
         for lane in &mut lanes[..std::mem::take(&mut self.open_lanes)] {
+            lane.nesting = 0;
             self.append(lane);
         }
+        self.nesting = self.nesting.saturating_sub(1);
         self.lanes = lanes;
     }
 }

@@ -61,6 +61,7 @@ impl World {
     /// # Errors
     /// As [`flush`](Self::flush). A command that fails does not stop the others.
     pub fn apply(&mut self, commands: &mut Commands) -> Result<(), Error> {
+        commands.check_whole();
         self.apply_buffer(commands);
         self.flush()
     }
@@ -93,7 +94,7 @@ impl World {
 
     /// Applies and empties the buffer. The caller settles.
     pub(crate) fn apply_buffer(&mut self, commands: &mut Commands) {
-        if commands.is_empty() {
+        if !commands.has_any() {
             return;
         }
         let busy = Arc::clone(&self.deferred.busy);
@@ -134,14 +135,14 @@ impl World {
     /// Applies the listeners' commands, and those that they cause, unless an outer call will.
     pub(crate) fn apply_deferred(&mut self) {
         self.storage.slots.keep_promises();
-        if lock_mut(&mut self.deferred.answers).commands.is_empty()
+        if !lock_mut(&mut self.deferred.answers).commands.has_any()
             || self.deferred.busy.load(Relaxed)
         {
             return;
         }
         let mut round = std::mem::take(lock_mut(&mut self.deferred.spare));
         let (mut rounds, mut blamed) = (0, Vec::new());
-        while !lock_mut(&mut self.deferred.answers).commands.is_empty() {
+        while lock_mut(&mut self.deferred.answers).commands.has_any() {
             std::mem::swap(&mut round, lock_mut(&mut self.deferred.answers));
             rounds += 1;
             for observer in

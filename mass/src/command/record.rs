@@ -82,7 +82,7 @@ impl Commands {
             // SAFETY: the caller's promise.
             unsafe { queue.payloads.push(bundle) };
         }
-        queue.targets.push(entity);
+        queue.aim(entity);
     }
 
     /// [`World::insert`].
@@ -109,13 +109,13 @@ impl Commands {
     /// [`World::remove`].
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) {
-        self.edit_queue(Specs::<(), B>::REMOVE).targets.push(entity);
+        self.edit_queue(Specs::<(), B>::REMOVE).aim(entity);
     }
 
     /// [`World::swap_tags`].
     #[inline]
     pub fn swap_tags<From: Tag, To: Tag>(&mut self, entity: Entity) {
-        self.edit_queue(Specs::<(), (From, To)>::SWAP).targets.push(entity);
+        self.edit_queue(Specs::<(), (From, To)>::SWAP).aim(entity);
     }
 
     /// [`insert`](Self::insert) of a clone of `bundle` for each entity.

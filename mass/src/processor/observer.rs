@@ -29,7 +29,7 @@ impl Observing {
         }
         if panic.happened() {
             panic.merge(runner.commands.discard());
-        } else if !runner.commands.is_empty() {
+        } else if runner.commands.has_any() {
             world.deferred.answer((runner.definition.label.path)(), &mut runner.commands);
         }
         panic.resume();

@@ -228,7 +228,7 @@ impl Runner {
         };
         // SAFETY: attached, the world is held, and the spans are rows of the plan's one entry.
         let failure = unsafe {
-            let env = self.bind(&run)?;
+            let env = self.bind(&run)?.with(&mut self.commands);
             let entities = world.storage.chunk(chunk).entities();
             for watcher in self.written.iter().filter_map(|(info, _)| world.listeners.watcher(info))
             {
@@ -240,7 +240,8 @@ impl Runner {
         self.outcome(failure)
     }
 
-    /// Sets the globals. Once it succeeds, the run counts as made.
+    /// Sets the globals. Once it succeeds, the run counts as made. The commands are left for the
+    /// caller of the kernel, since the next `&mut self` would end a pointer to them.
     ///
     /// # Safety
     /// As [`run`](Self::run).
@@ -257,8 +258,11 @@ impl Runner {
             columns.for_each(|(info, _)| run.world.listeners.will_write(info));
         }
         self.since = run.tick;
-        let (time, commands) = (&raw const run.world.time, (&raw mut self.commands).cast());
-        Ok(Env { globals: self.pointers.0.as_ptr(), time, commands, ..Env::at(run.tick) })
+        Ok(Env {
+            globals: self.pointers.0.as_ptr(),
+            time: &raw const run.world.time,
+            ..Env::at(run.tick)
+        })
     }
 
     /// # Safety
@@ -297,7 +301,7 @@ impl Runner {
     #[inline(always)]
     unsafe fn run_loop(&mut self, run: &Run<'_>, env: Env) -> Option<BoxedError> {
         let (storage, kernel) = (&run.world.storage, self.definition.kernel);
-        let triggered = self.inbox.is_some();
+        let (triggered, env) = (self.inbox.is_some(), env.with(&mut self.commands));
         if self.grain == Grain::Frame {
             // SAFETY: the caller's promise; the rules leave such a processor nothing in chunks.
             return unsafe { kernel(&Call { walk: None, env, triggered }) };
@@ -345,8 +349,13 @@ impl Runner {
         let mut panic = FirstPanic::default();
         let failure = panic.catch(|| {
             if threads == 1 {
+                let mut commands = &mut self.commands;
+                let lane = self.definition.options.parallel.then(|| commands.__open(1, 1));
+                let env = env.with(commands);
                 // SAFETY: the caller's promise.
-                return unsafe { kernel(&Call { walk: Some(walk), env, triggered }) };
+                let failure = unsafe { kernel(&Call { walk: Some(walk), env, triggered }) };
+                lane.inspect(|_| commands.__close());
+                return failure;
             }
             let tasks = self.spread.cut(walk, threads, self.splits_chunks);
             let mut commands = &mut self.commands;
@@ -357,11 +366,9 @@ impl Runner {
                 // SAFETY: the rules allow this processor in parallel. Each task has its own rows and
                 // its own commands, and its own chunks if a chunk fragment is written.
                 let failure = unsafe {
-                    let commands =
-                        std::ptr::from_mut(<&mut Commands>::__lane(lanes, task.nth, task.worker))
-                            .cast();
+                    let env = env.with(<&mut Commands>::__lane(lanes, task.nth, task.worker));
                     let walk = Some(Walk::over(storage, plan, task.spans));
-                    kernel(&Call { walk, env: Env { commands, ..env }, triggered })
+                    kernel(&Call { walk, env, triggered })
                 };
                 if let Some(failure) = failure {
                     let mut first = lock(&first);

@@ -19,6 +19,11 @@ pub(crate) struct Env {
 
 impl Env {
     #[inline(always)]
+    pub fn with<C>(self, commands: &mut C) -> Self {
+        Self { commands: std::ptr::from_mut(commands).cast(), ..self }
+    }
+
+    #[inline(always)]
     pub fn at(tick: Tick) -> Self {
         let (commands, world) = (std::ptr::null_mut(), std::ptr::null_mut());
         Self { tick, globals: std::ptr::null(), time: std::ptr::null(), commands, world }

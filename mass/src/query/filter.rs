@@ -145,7 +145,7 @@ filters! {
     With<T: ElementSet> = T::__SET.with;
     /// Only entities that lack `T`, or every type of a tuple.
     Without<T: ElementSet> = T::__SET.without;
-    /// Only entities that have at least one type of the tuple `T`.
+    /// Only entities that have at least one type of the tuple `T`, unless that is empty.
     AnyOf<T: ElementSet> = Access::AnyOf(&T::__SET.with);
     /// Only chunks in which `T` was added or borrowed mutably since the processor last ran.
     ///

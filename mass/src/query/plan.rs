@@ -10,11 +10,6 @@ use crate::meta::TypeInfo;
 use crate::requirement::{Access, Presence, Requirement, Usage};
 use crate::storage::{Archetype, ArchetypeId, Chunk, ChunkId, ElementId, Place, Storage, Tick};
 
-/// The places of an entry, and the entry.
-type Found = (*const Place, usize);
-
-const NO_ENTRY: Found = (std::ptr::null(), 0);
-
 #[derive(Clone, Copy)]
 struct Term {
     requirement: Requirement,
@@ -40,9 +35,10 @@ pub(crate) struct Plan {
     pub(super) chunks: Vec<ChunkId>,
     /// [`width`](Self::width) for each entry.
     pub(super) places: Vec<Place>,
-    /// By chunk, its entry and its places, or `NO_ENTRY`. A random look-up is as quick as its chain of
-    /// loads is short.
-    entries: Vec<Found>,
+    /// By chunk, its places or null. A random look-up is as quick as its chain of loads is short.
+    found: Vec<*const Place>,
+    /// By chunk, its entry if it has places.
+    entries: Vec<u32>,
     /// By entry, what the watched terms said when the run began; empty outside a processor.
     frozen: Vec<bool>,
     pub spread: Mutex<Spread>,
@@ -117,10 +113,12 @@ impl Plan {
             }
         }
         if self.looks_up {
-            self.entries.resize(storage.chunk_extent(), NO_ENTRY);
+            self.found.resize(storage.chunk_extent(), std::ptr::null());
+            self.entries.resize(storage.chunk_extent(), 0);
             for (entry, chunk) in self.chunks.iter().enumerate() {
-                self.entries[chunk.index()] =
-                    (self.places.as_ptr().wrapping_add(entry * self.bound.len()), entry);
+                self.found[chunk.index()] =
+                    self.places.as_ptr().wrapping_add(entry * self.bound.len());
+                self.entries[chunk.index()] = entry as u32;
             }
         }
         self.epoch = storage.epoch();
@@ -128,7 +126,7 @@ impl Plan {
 
     fn clear_entries(&mut self) {
         for chunk in self.chunks.drain(..) {
-            self.entries.get_mut(chunk.index()).into_iter().for_each(|entry| *entry = NO_ENTRY);
+            self.found.get_mut(chunk.index()).into_iter().for_each(|it| *it = std::ptr::null());
         }
         self.places.clear();
     }
@@ -199,8 +197,10 @@ impl Plan {
     }
 
     #[inline(always)]
-    pub fn entry_of(&self, chunk: ChunkId) -> Option<Found> {
-        self.entries.get(chunk.index()).copied().filter(|(places, _)| !places.is_null())
+    pub fn entry_of(&self, chunk: ChunkId) -> Option<(*const Place, usize)> {
+        let places = *self.found.get(chunk.index()).filter(|places| !places.is_null())?;
+        // SAFETY: the two lists are equally long.
+        Some((places, *unsafe { self.entries.get_unchecked(chunk.index()) } as usize))
     }
 
     /// The entry's data pointers, as numbers that are equal where the data is the same.

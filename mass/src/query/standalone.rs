@@ -148,7 +148,7 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     #[track_caller]
     pub fn filtered<G: Filter>(self) -> Query<'w, D, F::And<G>, N> {
         let plan = self.view.world.view::<D, (F, G)>().or_raise().plan;
-        let same = self.view.plan.usages().zip(plan.usages()).all(|(old, new)| old == new);
+        let same = self.view.plan.usages().eq(plan.usages().take(self.view.plan.usages().count()));
         assert!(same, "the query has changed its type");
         if self.view.in_processor && plan.is_watching() {
             let message = format!(

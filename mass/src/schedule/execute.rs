@@ -247,7 +247,7 @@ impl Schedule {
         self.faults.append(world.faults());
         let buffers =
             self.nodes[pending.clone()].iter_mut().map(|node| &mut lock_mut(node).runner.commands);
-        let mut buffers = buffers.filter(|commands| !commands.is_empty());
+        let mut buffers = buffers.filter(|commands| commands.has_any());
         if let Some(first) = buffers.next() {
             buffers.for_each(|later| first.append(later));
             world.apply_buffer(first);

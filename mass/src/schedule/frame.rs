@@ -91,7 +91,7 @@ impl<'s> Frame<'s> {
             }
         };
         self.simulation.workers.clone().share(&|_| run_host(), |job| {
-            job.offer(1);
+            job.offer_long();
             self.run_until(phase as usize + 1);
             run_host();
         });

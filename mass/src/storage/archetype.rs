@@ -53,6 +53,9 @@ pub(crate) struct Partition {
     pub(super) chunks: Vec<ChunkId>,
     /// The chunks that have room, or can grow. Rows go to the last.
     pub(super) open: Vec<ChunkId>,
+    /// The size class of the chunk that it released last. One that empties and fills in every frame
+    /// starts there again, and does not grow through the classes each time.
+    pub(super) last_class: u8,
     /// Its place in the archetype's list.
     pub(super) listed_at: u32,
     /// Whether it is queued for the next tidy-up.
@@ -193,7 +196,7 @@ impl Storage {
         });
         let list = &mut self.archetypes[archetype.index()].partitions;
         let partition = &mut self.partitions[id.index()];
-        partition.archetype = archetype;
+        (partition.archetype, partition.last_class) = (archetype, 0);
         partition.listed_at = list.len() as u32;
         list.push(id);
         id

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::ElementId;
-use super::pool::{BinId, Pool};
+use super::pool::{BinId, Pool, SLAB_SLACK};
 use super::slots::MAX_ROWS;
 use crate::Entity;
 use crate::meta::{Kind, TypeInfo};
@@ -68,13 +68,14 @@ impl Table {
 
         let mut classes: Vec<SizeClass> = Vec::new();
         for bytes in sizes(chunk_bytes) {
-            let capacity = rows_that_fit(&columns, bytes);
+            let slack = if bytes == DEFAULT_CHUNK_BYTES { SLAB_SLACK } else { 0 };
+            let capacity = rows_that_fit(&columns, bytes - slack);
             if capacity > classes.last().map_or(0, |last| last.capacity as usize) {
                 classes.push(class(capacity, bytes));
             }
         }
         if classes.is_empty() {
-            classes.push(class(1, place(&columns, 1, |_| ())));
+            classes.push(class(1, place(&columns, 1, |_| ()) + SLAB_SLACK));
         }
         Self {
             fragments: columns.iter().filter(|column| rank(column) == 0).count(),

@@ -32,8 +32,8 @@ impl Block {
     }
 
     /// # Safety
-    /// The bytes at `offset` lie within the block and are aligned for `layout`. Nothing else uses
-    /// them, and the piece is not used after the block is dropped.
+    /// `offset` is aligned for `layout`, all bytes that the piece uses lie within the block, nothing
+    /// else uses them, and the piece is not used after the block is dropped.
     pub(super) unsafe fn piece(&self, offset: usize, layout: Layout) -> Self {
         // SAFETY: the caller's promise.
         Self { start: unsafe { self.start.add(offset) }, layout, is_piece: true }
@@ -108,6 +108,37 @@ pub(crate) unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
             4..=7 => both_ends::<4>(from, to, size),
             17..=32 => both_ends::<16>(from, to, size),
             _ => to.copy_from_nonoverlapping(from, size),
+        }
+    }
+}
+
+/// Copies one part of a bundle whose layout is a constant. Small arrays of words go word by word,
+/// which lets the compiler keep the bundle in registers. As bytes it would pass through the stack in
+/// pieces that straddle each other, and stall at every row.
+///
+/// # Safety
+/// As [`std::ptr::copy_nonoverlapping`], and both are aligned for `layout`.
+#[inline(always)]
+pub(super) unsafe fn copy_part(from: *const u8, to: *mut u8, layout: Layout) {
+    type Word = std::mem::MaybeUninit<u32>;
+    // SAFETY: the caller's promise, and the size is a multiple of the alignment.
+    unsafe {
+        if cfg!(target_pointer_width = "64")
+            && layout.align() == size_of::<Word>()
+            && layout.size() <= 16
+        {
+            let word = |nth: usize| {
+                if nth * size_of::<Word>() < layout.size() {
+                    to.cast::<Word>().add(nth).write(from.cast::<Word>().add(nth).read());
+                }
+            };
+            // A loop would be unrolled too late.
+            word(0);
+            word(1);
+            word(2);
+            word(3);
+        } else {
+            to.copy_from_nonoverlapping(from, layout.size());
         }
     }
 }

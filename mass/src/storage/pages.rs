@@ -35,12 +35,14 @@ pub(crate) fn reserve<T>(list: &mut Vec<T>, more: usize) {
 /// Gives the memory of a range back to the system, while its addresses stay ours.
 ///
 /// # Safety
-/// The range is whole pages of one allocation, whose contents there nobody needs.
+/// The range lies in one allocation, whose contents there nobody needs.
 pub(super) unsafe fn discard(start: *mut u8, bytes: usize) {
     #[cfg(all(target_os = "linux", not(miri)))]
     // SAFETY: the caller's promise.
     unsafe {
-        libc::madvise(start.cast(), bytes, libc::MADV_DONTNEED);
+        // The system would round up, into bytes that are not ours. It refuses a start inside a page.
+        let page = usize::try_from(libc::sysconf(libc::_SC_PAGESIZE)).unwrap_or(usize::MAX);
+        libc::madvise(start.cast(), bytes / page * page, libc::MADV_DONTNEED);
     }
     let _ = (start, bytes);
 }

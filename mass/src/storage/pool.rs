@@ -17,6 +17,10 @@ const POOL_BYTES: usize = 32 << 20;
 /// nobody asks for again.
 const OUTGROWN_PER_BIN: usize = 4;
 
+/// A slab is this much short of a huge page, which leaves an allocator room for the header of the
+/// next. Otherwise every slab would take two pages of addresses. No piece uses its last bytes.
+pub(super) const SLAB_SLACK: usize = 64;
+
 const PIECES: usize = HUGE_PAGE / DEFAULT_CHUNK_BYTES;
 const ALL_SPARE: u32 = (1 << PIECES) - 1;
 
@@ -40,7 +44,8 @@ impl Slabs {
             batch.map_or(self.singles >= PIECES || !self.all.is_empty(), |blocks| blocks >= PIECES);
         if self.with_spares.is_empty() && fills {
             let slab = Block::new(
-                const { Layout::from_size_align(HUGE_PAGE, HUGE_PAGE) }.expect("a power of two"),
+                const { Layout::from_size_align(HUGE_PAGE - SLAB_SLACK, HUGE_PAGE) }
+                    .expect("a power of two"),
             );
             pages::prefer_huge(slab.start(), HUGE_PAGE);
             self.with_spares.insert(slab.start().addr());
@@ -74,8 +79,8 @@ impl Slabs {
             self.with_spares.remove(&address);
         } else {
             self.with_spares.insert(address);
-            // SAFETY: the piece is aligned to its size, which is whole pages, and nobody has it.
-            unsafe { pages::discard(block.start(), DEFAULT_CHUNK_BYTES) };
+            // SAFETY: the piece is aligned to its size, and nobody has it.
+            unsafe { pages::discard(block.start(), DEFAULT_CHUNK_BYTES - SLAB_SLACK) };
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::chunk::NOT_OPEN;
 use super::edit::Edge;
-use super::memory::copy_value;
+use super::memory::{copy_part, copy_value};
 use super::{ArchetypeId, Bundle, Chunk, ChunkId, EdgeId, EditId, Location, Part, Storage, Values};
 use crate::Entity;
 use crate::meta::Kind;
@@ -15,7 +15,8 @@ use crate::meta::Kind;
 /// iteration, so the next one is likely to take it too.
 #[derive(Default)]
 pub(super) struct Track {
-    /// The epoch, which is never zero, and the count of reshuffles for which it holds.
+    /// The epoch, which is never zero, and the count of reshuffles. One of them changes whenever a
+    /// chunk moves, rows would go to another, or the source needs to be queued or reopened.
     laid: (u64, u64),
     ends: (ChunkId, ChunkId),
     edge: (ArchetypeId, EdgeId),
@@ -103,10 +104,11 @@ impl Storage {
                 unsafe {
                     let column = (*next).to;
                     columns.version(column).store(now, Relaxed);
-                    columns
-                        .start(column)
-                        .add(row as usize * info.size())
-                        .copy_from_nonoverlapping(bundle.add(offset), info.size());
+                    copy_part(
+                        bundle.add(offset),
+                        columns.start(column).add(row as usize * info.size()),
+                        info.layout,
+                    );
                     next = next.add(1);
                 }
             }
@@ -142,7 +144,10 @@ impl Storage {
         // SAFETY: the edge's columns are those of the two tables.
         unsafe {
             track.carried.extend(
-                edge.carried.iter().map(|it| (source.start(it.from), target.start(it.to), it.size)),
+                edge.carried
+                    .iter()
+                    .filter(|it| it.size != 0)
+                    .map(|it| (source.start(it.from), target.start(it.to), it.size)),
             );
             track.left.extend(
                 edge.left_columns.iter().map(|&(column, size)| (source.start(column), size)),

@@ -35,6 +35,7 @@ impl Storage {
             return chunk;
         }
         let class = table.class_for(if partition.chunks.is_empty() { wanted } else { usize::MAX });
+        let class = class.max(partition.last_class.into());
         let batch = (wanted > 1).then(|| wanted / table.full as usize);
         self.open_chunk(id, class, batch)
     }
@@ -70,6 +71,8 @@ impl Storage {
                 panic.merge(self.graveyard.bury_each());
             }
             panic.resume();
+            // SAFETY: a column of the table.
+            unsafe { chunk.version(column) }.store(self.now(), Relaxed);
         }
 
         let id = match self.free_chunks.pop() {
@@ -195,6 +198,7 @@ impl Storage {
             unsafe { self.graveyard.admit(table.columns[at].info, chunk.column(at)) };
         }
         chunk.capacity = 0;
+        self.partitions[chunk.partition.index()].last_class = chunk.class;
         let bin = table.classes[usize::from(chunk.class)].bin;
         self.pool.give(bin, std::mem::take(&mut chunk.block));
         self.free_chunks.push(id);

@@ -216,6 +216,7 @@ impl Storage {
 /// Pairs each of `rows` below `remaining` with a row from `remaining..len` that is not among them.
 fn pair_holes(rows: Rows<'_>, remaining: u32, len: u32, fills: &mut Vec<(u32, u32)>) {
     fills.clear();
+    fills.reserve(len as usize / 2);
     let holes = rows.iter().take_while(|&row| row < remaining);
     let mut leaving = holes.count();
     for row in remaining..len {

@@ -11,9 +11,11 @@ use super::{ChunkId, Location};
 use crate::Entity;
 
 /// Serial in the low 24 bits, then 24 bits of chunk, then 16 of row. A vacant slot holds the
-/// serial of its next entity.
-#[derive(Clone, Copy)]
-struct Slot(u64);
+/// serial of its next entity. Each field is read by a load of its own, so that few instructions
+/// wait when a look-up misses the cache.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(align(8))]
+struct Slot([u8; 8]);
 
 pub(super) const NO_INDEXES: &str = "the world has used up its entity indexes";
 const VACANT: u32 = (1 << 24) - 1;
@@ -24,17 +26,27 @@ pub(super) const MAX_ROWS: usize = 1 << 16;
 impl Slot {
     #[inline(always)]
     fn new(serial: u32, chunk: u32, row: u32) -> Self {
-        Self(u64::from(serial) | u64::from(chunk) << 24 | u64::from(row) << 48)
+        Self((u64::from(serial) | u64::from(chunk) << 24 | u64::from(row) << 48).to_le_bytes())
     }
 
     #[inline(always)]
-    fn serial(self) -> u32 {
-        self.0 as u32 & Entity::MAX_SERIAL
+    fn word(&self, at: usize) -> u32 {
+        u32::from_le_bytes(*self.0[at..].first_chunk().expect("the slot has a word there"))
     }
 
     #[inline(always)]
-    fn chunk(self) -> u32 {
-        (self.0 >> 24) as u32 & VACANT
+    fn serial(&self) -> u32 {
+        self.word(0) & Entity::MAX_SERIAL
+    }
+
+    #[inline(always)]
+    fn chunk(&self) -> u32 {
+        self.word(2) >> 8
+    }
+
+    #[inline(always)]
+    fn row(&self) -> u32 {
+        u16::from_le_bytes(*self.0.last_chunk().expect("the slot ends with the row")).into()
     }
 }
 
@@ -76,8 +88,8 @@ impl Slots {
     }
 
     #[inline(always)]
-    fn current(&self, entity: Entity) -> Option<Slot> {
-        let slot = *self.slots.get(self.position(entity))?;
+    fn current(&self, entity: Entity) -> Option<&Slot> {
+        let slot = self.slots.get(self.position(entity))?;
         // Only one comparison waits for the slot, which has often missed the cache.
         let serial = entity.to_bits() as u32 ^ u32::from(self.context) << Entity::SERIAL_BITS;
         (serial == slot.serial()).then_some(slot)
@@ -91,8 +103,7 @@ impl Slots {
     /// As [`locate`](Self::locate), but a handle without an entity may get a chunk that is not there.
     #[inline(always)]
     pub fn locate_loosely(&self, entity: Entity) -> Option<Location> {
-        self.current(entity)
-            .map(|slot| Location { chunk: ChunkId(slot.chunk()), row: (slot.0 >> 48) as u32 })
+        self.current(entity).map(|slot| Location { chunk: ChunkId(slot.chunk()), row: slot.row() })
     }
 
     pub fn is_reserved(&self, entity: Entity) -> bool {
@@ -118,14 +129,14 @@ impl Slots {
 
     /// Hands out a handle for an entity that is about to fill `location`.
     #[inline(always)]
-    pub fn create(&mut self, location: Location) -> Entity {
+    pub(super) fn create(&mut self, location: Location) -> Entity {
         let entity = self.take(location.chunk.0, location.row);
         self.living += 1;
         entity
     }
 
     /// Hands out handles for the rows of a chunk from `first` on. That many are available.
-    pub fn create_many(&mut self, first: Location, handles: &mut [MaybeUninit<Entity>]) {
+    pub(super) fn create_many(&mut self, first: Location, handles: &mut [MaybeUninit<Entity>]) {
         assert!(handles.len() <= self.available());
         let (reused, new) = handles.split_at_mut(handles.len().min(self.free.len()));
         let (context, first_index) = (self.context, self.first_index);
@@ -197,19 +208,19 @@ impl Slots {
     }
 
     /// Turns a reserved handle into a living one.
-    pub fn build(&mut self, entity: Entity, location: Location) {
+    pub(super) fn build(&mut self, entity: Entity, location: Location) {
         self.relocate(entity, location);
         self.living += 1;
     }
 
     #[inline(always)]
-    pub fn relocate(&mut self, entity: Entity, location: Location) {
+    pub(super) fn relocate(&mut self, entity: Entity, location: Location) {
         let position = self.position(entity);
         self.slots[position] = Slot::new(entity.serial(), location.chunk.0, location.row);
     }
 
     #[inline(always)]
-    pub fn destroy(&mut self, entity: Entity) {
+    pub(super) fn destroy(&mut self, entity: Entity) {
         self.living -= 1;
         self.release(entity);
     }
@@ -302,7 +313,7 @@ impl Slots {
                 let position = table.position(entity);
                 match table.slots.get_mut(position) {
                     Some(slot)
-                        if slot.0 == Slot::new(entity.serial(), VACANT, 0).0
+                        if *slot == Slot::new(entity.serial(), VACANT, 0)
                             && entity.context() == image.context =>
                     {
                         *slot = Slot::new(entity.serial(), chunk, row);

@@ -4,13 +4,12 @@
 //! bundle is only borrowed: [`Storage::destination`], then [`Storage::room`]. The step that takes
 //! the bundle runs none.
 
-use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::bundle::{Form, Part};
 use super::edit::{Carry, SharedSource, Write};
-use super::memory::copy_value;
+use super::memory::{copy_part, copy_value};
 use super::shared::Token;
 use super::slots::NO_INDEXES;
 use super::{
@@ -311,27 +310,32 @@ unsafe fn scatter<B: Bundle>(
     room: usize,
     rows: &mut usize,
 ) -> bool {
-    let put = |bundle: B, row: usize| {
-        let (bundle, mut nth) = (ManuallyDrop::new(bundle), 0);
+    let put = |bundle: &B, row: usize| {
+        let mut nth = 0;
         B::__parts(0, &mut |Part { info, offset, .. }| {
             if matches!(info.kind, Kind::Fragment) {
                 // SAFETY: the caller's promise. The other parts of a plain bundle need no drop.
                 unsafe {
                     let place = block.add(*columns.get_unchecked(nth) + row * info.size());
-                    place.copy_from_nonoverlapping(
-                        (&raw const bundle).cast::<u8>().add(offset),
-                        info.size(),
+                    copy_part(
+                        std::ptr::from_ref(bundle).cast::<u8>().add(offset),
+                        place,
+                        info.layout,
                     );
                 }
                 nth += 1;
             }
         });
     };
-    put(first, 0);
+    put(&first, 0);
+    std::mem::forget(first);
     *rows = 1;
     while *rows < room {
-        let Some(bundle) = rest.next() else { return true };
+        // Moving it out of the `Option` would copy it, in pieces that stall the loads below.
+        let next = rest.next();
+        let Some(bundle) = &next else { return true };
         put(bundle, *rows);
+        std::mem::forget(next);
         *rows += 1;
     }
     false

@@ -39,9 +39,17 @@ struct State {
     closed: bool,
 }
 
+impl State {
+    fn most_urgent(&self) -> Option<usize> {
+        self.offers.iter().position(|offer| !offer.for_owners).or(self.offers.len().checked_sub(1))
+    }
+}
+
 struct Offer {
     job: *const Job<'static>,
     tickets: usize,
+    /// Whether the owners of other jobs may take it while they wait.
+    for_owners: bool,
 }
 
 // SAFETY: a job is `Sync`, and outlives its offer.
@@ -121,7 +129,7 @@ impl Board {
             if state.closed {
                 return;
             }
-            if let Some(at) = state.offers.len().checked_sub(1) {
+            if let Some(at) = state.most_urgent() {
                 self.help(state, at);
             }
         }
@@ -131,7 +139,7 @@ impl Board {
     fn visit(&self) {
         loop {
             let mut state = lock(&self.state);
-            match state.offers.len().checked_sub(1) {
+            match state.most_urgent() {
                 Some(at) => self.help(state, at),
                 None => return state.borrowed -= 1,
             }
@@ -209,6 +217,15 @@ impl<'a> Job<'a> {
 
     /// Asks for up to `tickets` more threads, in place of any earlier request.
     pub fn offer(&self, tickets: usize) {
+        self.offer_to(tickets, true);
+    }
+
+    /// Asks for one thread that has nothing else to come back to, ahead of all other requests.
+    pub fn offer_long(&self) {
+        self.offer_to(1, false);
+    }
+
+    fn offer_to(&self, tickets: usize, for_owners: bool) {
         let Some(board) = self.board else { return };
         let helpers = board.helpers();
         let tickets = tickets.min(helpers);
@@ -218,7 +235,7 @@ impl<'a> Job<'a> {
         }
         match state.offers.iter_mut().find(|offer| offer.job == self.address()) {
             Some(offer) => offer.tickets = tickets,
-            None => state.offers.push(Offer { job: self.address(), tickets }),
+            None => state.offers.push(Offer { job: self.address(), tickets, for_owners }),
         }
         board.wanted.store(true, Relaxed);
         let (sleepers, owners) = (state.sleeping_helpers, state.sleeping_owners);
@@ -252,7 +269,11 @@ impl<'a> Job<'a> {
                 if needed.swap(false, Acquire) {
                     return;
                 }
-                match state.offers.iter().rposition(|offer| offer.job != self.address()) {
+                match state
+                    .offers
+                    .iter()
+                    .rposition(|offer| offer.for_owners && offer.job != self.address())
+                {
                     Some(at) => break at,
                     None => state = board.sleep_as_owner(state),
                 }

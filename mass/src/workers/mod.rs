@@ -16,6 +16,9 @@ use crate::Error;
 /// Work that takes less than this many nanoseconds is done before a woken thread could help.
 pub(crate) const WORTH_SHARING_NS: f32 = 50_000.0;
 
+/// As much as a main thread usually has, so that a processor fits on either.
+const STACK_BYTES: usize = 8 << 20;
+
 const MAX_THREADS: usize = 1024;
 
 /// The calling thread and whoever helps it. Clones share the helpers.
@@ -43,7 +46,8 @@ impl Workers {
         let mut crew = Crew { board: Board::new(Helpers::Own(threads - 1)), threads: Vec::new() };
         for nth in 1..threads {
             let board = Arc::clone(&crew.board);
-            let thread = std::thread::Builder::new().name(format!("mass-{nth}"));
+            let thread =
+                std::thread::Builder::new().name(format!("mass-{nth}")).stack_size(STACK_BYTES);
             crew.threads.push(thread.spawn(move || board.serve()).map_err(|cause| {
                 let message = format!("could not start thread {nth} of {threads}: {cause}");
                 Error::InvalidSetting { message }

@@ -225,6 +225,7 @@ impl World {
                 Rows::Run { start: 0, len: entities.len() as u32 }
             } else {
                 list.clear();
+                list.reserve(entities.len());
                 list.push(row);
                 let mut last = row;
                 for &entity in &rest[1..] {

@@ -121,7 +121,7 @@ impl Births<'_> {
     /// # Safety
     /// The batch's edit is the one that inserts `B`, and is plain.
     #[inline]
-    pub unsafe fn add_plain<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) {
+    pub unsafe fn add_plain<B: Bundle>(&mut self, bundles: &mut impl Iterator<Item = B>) {
         self.expect(bundles.size_hint().0);
         // No chunk is opened until there is a bundle for it.
         while let Some(first) = bundles.next() {
@@ -131,8 +131,8 @@ impl Births<'_> {
             let start = storage.chunk(chunk).len();
             let mut panic = FirstPanic::default();
             // SAFETY: the caller's promise, and the chunk is in the edge's target.
-            let ended = panic
-                .catch(|| unsafe { storage.fill_chunk(self.edge, chunk, first, &mut bundles) });
+            let ended =
+                panic.catch(|| unsafe { storage.fill_chunk(self.edge, chunk, first, bundles) });
             let born = &storage.chunk(chunk).entities()[start..];
             match self.runs.last_mut() {
                 // Observers must not see where a chunk has grown, since a load sizes it anew.

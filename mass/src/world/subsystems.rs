@@ -80,8 +80,8 @@ impl Subsystems {
         self.places.get(info.id).inspect(|&&at| drop(self.entries[at].take()));
     }
 
-    /// The value is of that type.
     pub fn insert(&mut self, info: &'static TypeInfo, value: Box<dyn Any>) {
+        assert_eq!((*value).type_id(), info.id);
         let tied = info.kind == Kind::Subsystem(ThreadSafety::GameThread);
         self.any_tied |= tied;
         let thread = tied.then(|| std::thread::current().id());
