@@ -8,7 +8,6 @@ use crate::{Entity, Phase};
 pub type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A mistake that only shows at run time. Its text names what is at fault.
-#[derive(Debug)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are named for what they hold")]
 pub enum Error {
@@ -254,6 +253,13 @@ impl fmt::Display for Error {
                 Ok(())
             }
         }
+    }
+}
+
+/// The same text, since that is what `unwrap` and a `main` that fails print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::error::BoxedError;
 use crate::meta::short_name;
-use crate::processor::{Run, State, WorldState, world_param};
+use crate::processor::{WorldState, world_param};
 use crate::requirement::{Access, Usage};
 use crate::storage::{Slots, Storage};
 use crate::world::{Change, Held, Interest, Listener, Role, Step};
@@ -102,20 +102,6 @@ impl LinkTable {
 #[derive(Default)]
 struct LinkTables(Vec<LinkTable>);
 
-/// Makes the relation known to each world that its processor runs in.
-struct Registering<R>(PhantomData<fn() -> R>);
-
-impl<R: Relation> State for Registering<R> {
-    fn attach(&mut self, world: &mut World) {
-        world.register_relation::<R>();
-    }
-
-    unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
-        // SAFETY: the caller's promise.
-        unsafe { WorldState.prepare(run) }
-    }
-}
-
 /// The links of the relation `R`: a parameter, or the result of [`World::links`]. Links change only
 /// at a flush, so the parameter conflicts with nothing.
 pub struct Links<'w, R> {
@@ -143,7 +129,7 @@ impl<R> fmt::Debug for Links<'_, R> {
 #[mass(thread_safe_read)]
 struct Relations;
 
-world_param!([R: Relation] Links<'_, R> => Links<'a, R>, "`Links`", true, Access::Uses(TypeInfo::of::<Relations>(), Usage::Read), World::links, Registering::<R>(PhantomData));
+world_param!([R: Relation] Links<'_, R> => Links<'a, R>, "`Links`", true, Access::Uses(TypeInfo::of::<Relations>(), Usage::Read), World::links, WorldState(World::register_relation::<R>));
 
 impl<'w, R> Links<'w, R> {
     fn node(self, entity: Entity) -> Option<&'w Node> {

@@ -87,3 +87,9 @@ fn a_flush_that_panics_drops_the_commands_of_observers_too() {
     sim.tick(1.0).unwrap();
     assert_eq!(sim.world().len(), 1);
 }
+
+#[test]
+fn unwrapping_an_error_prints_its_text() {
+    let error = World::new().run::<fail>(1.0).unwrap_err();
+    assert_eq!(format!("{error:?}"), "`fail` failed: no way");
+}

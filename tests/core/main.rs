@@ -9,6 +9,7 @@ mod chunks;
 mod commands;
 mod derives;
 mod entities;
+mod hostile_code;
 mod late_changes;
 mod observers;
 mod panics;

@@ -99,3 +99,32 @@ fn an_observer_gets_the_same_slices_though_a_load_sizes_chunks_anew() {
         assert_eq!(go_on(&mut loaded), go_on(&mut saved));
     }
 }
+
+#[test]
+fn a_fault_of_the_abandoned_run_does_not_outlast_a_restore() {
+    #[derive(Tag)]
+    struct Armed;
+    #[observer(add = Armed, manual)]
+    fn refuse(_: Entity) -> Result<(), &'static str> {
+        Err("no arms")
+    }
+    let mut sim = Simulation::builder().add::<refuse>().build().unwrap();
+    let start = sim.checkpoint().unwrap();
+    sim.world_mut().spawn(Armed);
+    sim.restore(&start).unwrap();
+    assert!(sim.tick(0.1).is_ok());
+}
+
+#[test]
+fn start_up_does_not_run_again_on_a_world_that_was_loaded_in_mid_run() {
+    #[processor(manual)]
+    fn populate(commands: &mut Commands) {
+        commands.spawn(());
+    }
+    let build = || Simulation::builder().startup::<populate>().build().unwrap();
+    let (mut saved, mut fresh) = (build(), build());
+    saved.tick(0.1).unwrap();
+    fresh.world_mut().load_bytes(&saved.to_bytes(mass::SnapshotFormat::Binary).unwrap()).unwrap();
+    fresh.tick(0.1).unwrap();
+    assert_eq!(fresh.world().len(), 1);
+}

@@ -114,7 +114,7 @@ impl<T: Fragment> State for CatchUp<T> {
         unsafe {
             Keeper::<T>::of(run.world)
                 .inspect(|keeper| keeper.catch_up(&run.world.storage, || run.tick - 1));
-            WorldState.prepare(run)
+            WorldState(|_| ()).prepare(run)
         }
     }
 }

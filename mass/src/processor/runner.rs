@@ -261,7 +261,7 @@ impl Runner {
         Ok(Env {
             globals: self.pointers.0.as_ptr(),
             time: &raw const run.world.time,
-            ..Env::at(run.tick)
+            ..Env::at(run.world.storage.stamp(run.tick))
         })
     }
 

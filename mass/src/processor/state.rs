@@ -44,6 +44,7 @@ impl State for QueryState {
         self.plan.refresh(&world.storage);
         // SAFETY: the run holds the query's access, and has not started to write.
         unsafe { self.plan.freeze(&world.storage, since) };
+        let tick = world.storage.stamp(tick);
         let place = self.view.as_mut_ptr().cast::<View<'_>>();
         // SAFETY: room for a view, which is only read during this run.
         unsafe {
@@ -53,10 +54,14 @@ impl State for QueryState {
     }
 }
 
-/// The state of a parameter that is a narrow door to the world.
-pub(crate) struct WorldState;
+/// The state of a parameter that is a narrow door to the world, with what it does to each world.
+pub(crate) struct WorldState(pub fn(&mut World));
 
 impl State for WorldState {
+    fn attach(&mut self, world: &mut World) {
+        self.0(world);
+    }
+
     unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
         std::ptr::from_ref(run.world).cast_mut().cast()
     }
@@ -65,7 +70,7 @@ impl State for WorldState {
 /// Makes a parameter of a type that wraps `&World` and uses no more of it than `$uses` declares.
 macro_rules! world_param {
     ([$($generics:tt)*] $ty:ty => $item:ty, $name:literal, $shareable:literal, $uses:expr, $make:expr) => {
-        $crate::processor::world_param!([$($generics)*] $ty => $item, $name, $shareable, $uses, $make, $crate::processor::WorldState);
+        $crate::processor::world_param!([$($generics)*] $ty => $item, $name, $shareable, $uses, $make, $crate::processor::WorldState(|_| ()));
     };
     ([$($generics:tt)*] $ty:ty => $item:ty, $name:literal, $shareable:literal, $uses:expr, $make:expr, $state:expr) => {
         // SAFETY: one global, which the state sets to the world.

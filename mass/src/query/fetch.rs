@@ -9,7 +9,7 @@ use crate::{Entity, Time};
 /// What is the same for every chunk of a run. Outside a processor only `tick` is set.
 #[derive(Clone, Copy)]
 pub(crate) struct Env {
-    /// What writes count as, or zero when the data will only be read.
+    /// What writes count as, or zero when they need not be noted.
     pub tick: Tick,
     pub globals: *const *mut u8,
     pub time: *const Time,

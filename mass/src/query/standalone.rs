@@ -92,7 +92,7 @@ impl World {
             world: self,
             plan,
             workers: &self.workers,
-            tick: self.storage.now(),
+            tick: self.storage.stamp(self.storage.now()),
             since: 0,
             in_processor: false,
         })

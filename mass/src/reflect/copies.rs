@@ -6,7 +6,7 @@ use super::value::check_clone;
 use super::{ValueMut, ValueRef};
 use crate::meta::{Fragment, Kind, TypeInfo};
 use crate::storage::{Form, Location, Mode, Packs, Source, Storage};
-use crate::world::{Run, default_form};
+use crate::world::Run;
 use crate::{Archetype, Entity, Error, World};
 
 /// Consecutive new entities of [`World::spawn_copies`], which no observer has seen yet.
@@ -92,17 +92,10 @@ impl World {
             parts.push((value.info(), form));
             sources.push(Source::Clone(value.data()));
         }
-        for &info in self
-            .composition(id)
-            .types()
-            .iter()
-            .filter(|&&info| values.iter().all(|value| value.info() != info))
-        {
-            parts.push((info, default_form(info)?));
-            sources.push(Source::Default);
-        }
+        self.composition(id).complete(&mut parts)?;
+        sources.resize(parts.len(), Source::Default);
         let edit = self.edit_of(Mode::Insert, Packs::new(&parts).parts(), &[])?;
-        let root = self.storage.archetype_with(self.storage.archetype(id).family, Vec::new());
+        let root = self.storage.root_of(id);
 
         let mut entities = Vec::new();
         // SAFETY: the sources are those of the edit's parts, and are borrowed for the whole call.

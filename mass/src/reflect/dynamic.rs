@@ -5,8 +5,7 @@ use std::mem::ManuallyDrop;
 use super::value::check_clone;
 use super::{Value, ValueMut, ValueRef};
 use crate::meta::{Kind, TypeInfo};
-use crate::storage::{ArchetypeId, FamilyId, Form, Mode, Packs, Part, Source, Values};
-use crate::world::default_form;
+use crate::storage::{ArchetypeId, Form, Mode, Packs, Part, Source, Values};
 use crate::{Composition, Entity, EntityMut, EntityRef, Error, World};
 
 /// One bundle of the values, and of the defaults of the other `types`.
@@ -14,11 +13,7 @@ fn pack(types: &Composition, values: impl IntoIterator<Item = Value>) -> Result<
     types.check()?;
     let values: Vec<Value> = values.into_iter().collect();
     let mut parts: Vec<_> = values.iter().map(|value| (value.info(), Form::Value)).collect();
-    for &info in
-        types.types().iter().filter(|&&info| values.iter().all(|value| value.info() != info))
-    {
-        parts.push((info, default_form(info)?));
-    }
+    types.complete(&mut parts)?;
     let mut packs = Packs::new(&parts);
     // SAFETY: the first parts are the values, whose blocks are then freed without dropping them.
     unsafe {
@@ -46,7 +41,15 @@ impl World {
             self.types().filter(|info| info.path() == name || info.name() == name).collect();
         let message = match found[..] {
             [info] => return Ok(info),
-            [] => format!("the world knows no type named {name:?}; call `register` for it first"),
+            [] => match self.types().find(|info| info.name().eq_ignore_ascii_case(name.trim())) {
+                Some(near) => format!(
+                    "the world knows no type named {name:?}; did you mean {:?}?",
+                    near.name()
+                ),
+                None => {
+                    format!("the world knows no type named {name:?}; call `register` for it first")
+                }
+            },
             _ => {
                 let paths: Vec<&str> = found.iter().map(|info| info.path()).collect();
                 format!(
@@ -68,7 +71,7 @@ impl World {
         types: &Composition,
         values: impl IntoIterator<Item = Value>,
     ) -> Result<Entity, Error> {
-        Ok(self.spawn_packs(FamilyId::default(), &mut pack(types, values)?)?[0])
+        Ok(self.spawn_packs(ArchetypeId::EMPTY, &mut pack(types, values)?)?[0])
     }
 
     /// Inserts the `values`, and the defaults of the other `types`.
@@ -160,7 +163,7 @@ impl World {
         // SAFETY: the entity's own values, and tokens that are forgotten once they have moved.
         unsafe { packs.push(source) };
         tokens.into_iter().for_each(|token| _ = ManuallyDrop::new(token));
-        Ok(self.spawn_packs(archetype.family, &mut packs)?[0])
+        Ok(self.spawn_packs(chunk.archetype, &mut packs)?[0])
     }
 }
 

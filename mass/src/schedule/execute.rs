@@ -189,6 +189,10 @@ impl Schedule {
     pub fn start_up(&mut self, world: &mut World) {
         // Observers must reach a new world even if there is no processor.
         _ = self.attach(world);
+        if world.storage.generation > 0 && world.time.frame() > 0 {
+            // A world that was loaded in mid-run has been set up.
+            self.started = self.startup.len();
+        }
         while self.started < self.startup.len() {
             self.started += 1;
             let attached = self.attach(world);

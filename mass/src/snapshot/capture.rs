@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use super::file::VERSION;
 use super::image::{
-    ChunkImage, FamilyImage, Image, PartitionImage, ProcessorImage, RelationImage, SharedImage,
-    SignalImage, Stored, TypeImage,
+    FamilyImage, Image, ProcessorImage, RelationImage, SharedImage, SignalImage, Stored, TypeImage,
 };
 use super::keeping::Run;
 use super::prepare::{answering_to, thaw};
-use super::{ArchetypeImage, Keeping, SnapshotFormat, refusal};
+use super::{Keeping, SnapshotFormat, refusal};
 use crate::meta::{KeyMap, Kind, TypeInfo};
 use crate::processor::{Kept, Runner};
-use crate::storage::{ArchetypeId, ElementId, SharedId, Tick};
+use crate::storage::{
+    ArchetypeId, ArchetypeImage, ChunkImage, ElementId, PartitionImage, SharedId, Tick,
+};
 use crate::{Error, World};
 
 /// What an image is for.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
 use super::SnapshotFormat;
-use crate::storage::{Payloads, Tick};
+use crate::storage::{ArchetypeImage, Payloads, SlotsImage, Tick};
 use crate::{Entity, TypeInfo};
 
 #[derive(Serialize, Deserialize)]
@@ -37,46 +37,9 @@ pub(super) struct Image {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct SlotsImage {
-    pub context: u8,
-    pub first_index: u32,
-    /// By slot: the serial of its entity, or of its next one.
-    pub serials: Vec<u32>,
-    /// The last is used first. A slot that is not free, reserved or in a chunk has retired.
-    pub free: Vec<u32>,
-    pub reserved: Vec<u32>,
-}
-
-#[derive(Serialize, Deserialize)]
 pub(super) struct FamilyImage {
     pub name: Option<String>,
     pub chunk_bytes: usize,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct ArchetypeImage {
-    pub family: usize,
-    /// Positions among the image's types.
-    pub types: Vec<usize>,
-    pub partitions: Vec<PartitionImage>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct PartitionImage {
-    /// For each shared fragment among the archetype's types, a position among its values.
-    pub shared: Vec<usize>,
-    /// Its place in the queue for the next tidy-up.
-    pub untidy: Option<usize>,
-    pub chunks: Vec<ChunkImage>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct ChunkImage {
-    pub entities: Vec<Entity>,
-    /// When each of the archetype's types was last written.
-    pub versions: Vec<Tick>,
-    /// Its place among the partition's chunks that have room.
-    pub open: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -18,7 +18,6 @@ pub use api::{Checkpoint, SnapshotFormat};
 pub use keeping::{Keep, KeepFallback, Keeping, Known};
 pub use values::Transient;
 
-pub(crate) use image::{ArchetypeImage, PartitionImage, SlotsImage};
 pub(crate) use keeping::Thawed;
 
 use crate::Error;

@@ -283,8 +283,10 @@ impl World {
             infos.iter().map(|info| self.storage.register(info)).collect();
         let chunk_bytes: Vec<usize> =
             image.families.iter().map(|family| family.chunk_bytes).collect();
-        let (slots, splits) =
-            self.storage.plan_slots(&image.slots, &image.archetypes, &chunk_bytes, &elements)?;
+        let (slots, splits) = self
+            .storage
+            .plan_slots(&image.slots, &image.archetypes, &chunk_bytes, &elements)
+            .map_err(corrupt)?;
         let mut relations = Vec::new();
         if !image.relations.is_empty() {
             self.register_relation::<crate::ChildOf>();

@@ -173,6 +173,7 @@ impl World {
         self.each_runner(&mut |runner| revive(runner, &mut true))?;
         processors(&mut revive)?;
         panic.merge(self.deferred.discard());
+        panic.catch(|| drop(self.faults().take()));
         panic.merge(self.reload_watchers());
         panic.merge(self.storage.graveyard.bury_each());
         panic.resume();

@@ -121,6 +121,11 @@ impl Storage {
         partitions.filter(|id| !self.partitions[id.index()].chunks.is_empty()).count()
     }
 
+    /// The archetype without types where spawning into `id` starts.
+    pub fn root_of(&mut self, id: ArchetypeId) -> ArchetypeId {
+        self.archetype_with(self.archetype(id).family, Vec::new())
+    }
+
     /// Finds or makes the archetype of `family` with exactly these elements.
     pub fn archetype_with(
         &mut self,

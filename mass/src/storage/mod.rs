@@ -10,6 +10,8 @@ mod bundle;
 mod chunk;
 mod edit;
 mod graveyard;
+#[cfg(feature = "serde")]
+mod image;
 mod layout;
 mod memory;
 mod packs;
@@ -34,6 +36,8 @@ pub use bundle::{Bundle, Part, field_parts};
 pub(crate) use bundle::{Form, parts_of};
 pub(crate) use chunk::{Chunk, Rows, Tick};
 pub(crate) use edit::{EditSpec, Edits, Mode, Write};
+#[cfg(feature = "serde")]
+pub(crate) use image::{ArchetypeImage, ChunkImage, PartitionImage, SlotsImage};
 pub(crate) use layout::{CHUNK_BYTES, DEFAULT_CHUNK_BYTES};
 pub(crate) use memory::Block;
 pub(crate) use packs::{Packs, Source};
@@ -155,6 +159,12 @@ impl Storage {
     /// moves need not take its versions along.
     pub fn watch(&self) {
         self.watched.store(true, Relaxed);
+    }
+
+    /// What a loop stamps on the columns that it writes at `tick`: zero, for nothing, until then.
+    #[inline(always)]
+    pub fn stamp(&self, tick: Tick) -> Tick {
+        if self.watched.load(Relaxed) { tick } else { 0 }
     }
 
     /// Sets aside `count` ticks, later than every write so far and earlier than every later one.

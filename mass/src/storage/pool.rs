@@ -32,6 +32,8 @@ struct Slabs {
     /// By address, each with a bit for every piece that is spare.
     all: BTreeMap<usize, (Block, u32)>,
     with_spares: BTreeSet<usize>,
+    /// Whether spare pieces may still be resident.
+    has_resident_spares: bool,
     /// How many blocks that could have been pieces were made on their own.
     singles: usize,
 }
@@ -79,8 +81,22 @@ impl Slabs {
             self.with_spares.remove(&address);
         } else {
             self.with_spares.insert(address);
-            // SAFETY: the piece is aligned to its size, and nobody has it.
-            unsafe { pages::discard(block.start(), DEFAULT_CHUNK_BYTES - SLAB_SLACK) };
+            self.has_resident_spares = true;
+        }
+    }
+
+    /// Doing this for each piece would break up pages that are about to be freed whole.
+    fn return_pages(&mut self) {
+        for (slab, spare) in self.with_spares.iter().map(|address| &self.all[address]) {
+            for nth in (0..PIECES).filter(|nth| spare >> nth & 1 == 1) {
+                // SAFETY: a piece of the slab, and nobody has it.
+                unsafe {
+                    pages::discard(
+                        slab.start().add(nth * DEFAULT_CHUNK_BYTES),
+                        DEFAULT_CHUNK_BYTES - SLAB_SLACK,
+                    )
+                };
+            }
         }
     }
 }
@@ -131,6 +147,14 @@ impl Pool {
     pub fn give_outgrown(&mut self, bin: BinId, block: Block) {
         if self.bins[bin.0 as usize].1.len() < OUTGROWN_PER_BIN || block.is_piece() {
             self.give(bin, block);
+        }
+    }
+
+    /// Gives the system the memory of the pieces that the pool had no room for.
+    #[inline]
+    pub fn tidy(&mut self) {
+        if std::mem::take(&mut self.slabs.has_resident_spares) {
+            self.slabs.return_pages();
         }
     }
 

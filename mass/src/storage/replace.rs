@@ -10,9 +10,8 @@ use super::chunk::NOT_OPEN;
 use super::{
     ArchetypeId, Chunk, ChunkId, ElementId, FamilyId, PartitionId, SharedId, Slots, Storage, Tick,
 };
-use crate::Error;
+use super::{ArchetypeImage, PartitionImage, SlotsImage};
 use crate::meta::Kind;
-use crate::snapshot::{ArchetypeImage, PartitionImage, SlotsImage};
 
 /// The values of one type, to be moved in.
 pub(crate) struct Arrival {
@@ -73,7 +72,7 @@ impl Storage {
         archetypes: &[ArchetypeImage],
         chunk_bytes: &[usize],
         elements: &[ElementId],
-    ) -> Result<(Slots, Vec<usize>), Error> {
+    ) -> Result<(Slots, Vec<usize>), String> {
         let (mut splits, mut chunks) = (vec![0; elements.len()], Vec::new());
         for archetype in archetypes {
             let full = self.rows_per_chunk(archetype, chunk_bytes, elements);

@@ -20,6 +20,7 @@ impl Storage {
             }
             self.shared.sweep(&mut self.graveyard);
         }
+        self.pool.tidy();
         self.graveyard.bury();
     }
 

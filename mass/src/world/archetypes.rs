@@ -1,79 +1,13 @@
 //! Named archetypes, and spawning into them.
 
-use std::fmt;
 use std::hash::BuildHasher;
 use std::mem::ManuallyDrop;
 
 use super::builder::check_chunk_bytes;
-use crate::meta::{KeyMap, Kind, TypeInfo};
+use crate::meta::KeyMap;
 use crate::query::{Env, Plan, QueryData, Span, Walk};
-use crate::storage::{ArchetypeId, Bundle, FamilyId, Form, Mode, Packs, Source, parts_of};
-use crate::{Entity, Error, World};
-
-/// A set of types, chosen at run time or from a bundle's type.
-#[derive(Clone, Debug, Default)]
-pub struct Composition(Vec<&'static TypeInfo>);
-
-impl Composition {
-    /// The empty set.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// The types of the bundle `B`.
-    pub fn of<B: Bundle>() -> Self {
-        parts_of::<B>().iter().map(|part| part.info).collect()
-    }
-
-    /// The set with one more type.
-    #[must_use]
-    pub fn with(mut self, info: &'static TypeInfo) -> Self {
-        if !self.contains(info) {
-            self.0.push(info);
-        }
-        self
-    }
-
-    /// Whether it has the type.
-    pub fn contains(&self, info: &TypeInfo) -> bool {
-        self.0.contains(&info)
-    }
-
-    /// The types, in the order of adding.
-    pub fn types(&self) -> &[&'static TypeInfo] {
-        &self.0
-    }
-
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        match self.0.iter().find(|info| !info.kind.is_on_entity()) {
-            Some(info) => Err(Error::Unsuitable {
-                name: info.name(),
-                reason: format!("is a {}, which no entity can have", info.kind),
-            }),
-            None => Ok(()),
-        }
-    }
-}
-
-impl FromIterator<&'static TypeInfo> for Composition {
-    fn from_iter<I: IntoIterator<Item = &'static TypeInfo>>(types: I) -> Self {
-        types.into_iter().fold(Self::new(), Self::with)
-    }
-}
-
-impl PartialEq for Composition {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.len() == other.0.len() && self.0.iter().all(|info| other.contains(info))
-    }
-}
-
-impl Eq for Composition {}
-
-impl fmt::Display for Composition {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "({})", self.0.iter().map(|info| info.name()).collect::<Vec<_>>().join(", "))
-    }
-}
+use crate::storage::{ArchetypeId, Bundle, FamilyId, Mode, Packs, Source, parts_of};
+use crate::{Composition, Entity, Error, World};
 
 /// A handle to one archetype of one world. [`World::archetype_report`] describes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -146,8 +80,8 @@ impl World {
                 ),
             });
         }
-        types.0.iter().try_for_each(|info| self.meet(info))?;
-        let elements = types.0.iter().map(|info| self.storage.register(info)).collect();
+        types.types().iter().try_for_each(|info| self.meet(info))?;
+        let elements = types.types().iter().map(|info| self.storage.register(info)).collect();
         let family = self.storage.add_family(Some(name.to_owned()), chunk_bytes);
         let id = self.storage.archetype_with(family, elements);
         Ok(Archetype::new(self, id))
@@ -167,14 +101,12 @@ impl World {
     }
 
     pub(crate) fn composition(&self, id: ArchetypeId) -> Composition {
-        Composition(
-            self.storage
-                .archetype(id)
-                .elements
-                .iter()
-                .map(|&element| self.storage.info(element))
-                .collect(),
-        )
+        self.storage
+            .archetype(id)
+            .elements
+            .iter()
+            .map(|&element| self.storage.info(element))
+            .collect()
     }
 
     /// Spawns an entity of the archetype for each bundle. What the bundle lacks comes from `Default`,
@@ -190,7 +122,7 @@ impl World {
     ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
         let mut packs = self.pack(id, bundles.into_iter())?;
-        self.spawn_packs(self.storage.archetype(id).family, &mut packs)
+        self.spawn_packs(id, &mut packs)
     }
 
     /// [`build`](Self::build), into the archetype as in [`spawn_in`](Self::spawn_in).
@@ -206,7 +138,7 @@ impl World {
         let id = archetype.id_in(self)?;
         let mut packs = self.pack(id, std::iter::once(bundle))?;
         let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
-        let root = self.storage.archetype_with(self.storage.archetype(id).family, Vec::new());
+        let root = self.storage.root_of(id);
         self.check_reserved(reserved)?;
         // SAFETY: one bundle of the edit, and the handle is reserved.
         unsafe { self.spawn_one(root, edit, &mut packs.values(), Some(reserved)) }.map(drop)
@@ -230,7 +162,7 @@ impl World {
         self.check_room(count)?;
         let mut packs = self.pack(id, std::iter::repeat_n(common, count))?;
         let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
-        let root = self.storage.archetype_with(self.storage.archetype(id).family, Vec::new());
+        let root = self.storage.root_of(id);
         let edge = self.storage.edge_from(root, edit);
         let to = self.storage.edge(edge).to;
         if !plan.matches(&self.storage, to) {
@@ -287,14 +219,7 @@ impl World {
     ) -> Result<Packs, Error> {
         let given = parts_of::<B>();
         let mut parts: Vec<_> = given.iter().map(|part| (part.info, part.form)).collect();
-        for info in self
-            .composition(id)
-            .0
-            .into_iter()
-            .filter(|&info| given.iter().all(|part| part.info != info))
-        {
-            parts.push((info, default_form(info)?));
-        }
+        self.composition(id).complete(&mut parts)?;
         let mut packs = Packs::new(&parts);
         for bundle in bundles {
             let start = (&raw const bundle).cast::<u8>();
@@ -312,11 +237,11 @@ impl World {
 
     pub(crate) fn spawn_packs(
         &mut self,
-        family: FamilyId,
+        into: ArchetypeId,
         packs: &mut Packs,
     ) -> Result<Vec<Entity>, Error> {
         let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
-        let root = self.storage.archetype_with(family, Vec::new());
+        let root = self.storage.root_of(into);
         let (count, mut values, mut entities) = (packs.len(), packs.values(), Vec::new());
         // SAFETY: the packs are bundles of the edit.
         unsafe {
@@ -327,14 +252,5 @@ impl World {
         }
         self.settle();
         Ok(entities)
-    }
-}
-
-/// How a type is given when no value comes with it.
-pub(crate) fn default_form(info: &'static TypeInfo) -> Result<Form, Error> {
-    match info.kind {
-        Kind::Tag | Kind::ChunkFragment => Ok(Form::Name),
-        _ if info.erased.has_default() => Ok(Form::Value),
-        _ => Err(info.lacks("Default")),
     }
 }
