@@ -104,6 +104,7 @@ impl Catalog {
             faults: Faults::default(),
         };
         let empty = empty.entity_trait::<crate::Navigator>();
+        let empty = crate::representation::register(crate::lod::register(empty));
         empty.entity_trait::<TransformTrait>().fragment::<Transform>()
     }
 

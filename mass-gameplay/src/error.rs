@@ -55,6 +55,14 @@ pub enum Error {
     #[error("the side of a cell must be finite and more than zero, not {metres}")]
     #[non_exhaustive]
     CellSize { metres: f32 },
+    /// A viewer or its frustum makes no sense.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Viewer { message: String },
+    /// An actor could not be spawned or registered.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Actor { message: String },
     /// A spawner could not do what it was asked.
     #[error("the spawner `{spawner}` failed: {cause}")]
     #[non_exhaustive]

@@ -51,6 +51,7 @@ mod lod;
 mod movement;
 mod navigation;
 mod points;
+mod representation;
 mod source;
 mod spawner;
 mod transform;
@@ -65,7 +66,11 @@ pub use draw::{Draw, Weighted};
 pub use error::Error;
 pub use fault::{Fault, Faults};
 pub use glam;
-pub use lod::{TickGate, TickTime};
+pub use lod::{
+    Frustum, High, Level, LevelOfDetail, Lod, LodAssignment, LodCollection, LodKind, LodPreset,
+    LodTicking, LodTrait, Low, MaxCounts, Medium, Off, ReplicationLod, SimulationLod, TickGate,
+    TickRates, TickTime, Viewer, Viewers, VisualLod,
+};
 pub use movement::{
     Avoidance, Force, MoveAction, MoveTarget, Movement, Navigation, PreferredSpeed, Radius,
     Steering, Velocity, WallEdge, WallEdges, Walls,
@@ -78,6 +83,11 @@ pub use navigation::{
 pub use points::{
     Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
     Donut, Generator, Grid, Landmarks, Measure, Places, PointQueries, PointQuery, Points, Site,
+};
+pub use representation::{
+    ActorHost, ActorId, ActorReading, ActorWriting, Actors, Animating, Animation, Clip, ClipId,
+    Clips, CustomData, Instance, Instances, Looks, Mesh, MeshInstances, Pose, Representation,
+    Representing, Shown, SyncDirection, SyncTrait, Synced,
 };
 pub use spawner::{Spawner, SpawnerState, Spawners, Spawning};
 pub use transform::Transform;
@@ -96,6 +106,14 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/configs.md")]
 struct ConfigsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/lod.md")]
+struct LodPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/representation.md")]
+struct RepresentationPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/spawning.md")]

@@ -1,16 +1,22 @@
 //! Traits, configs, point queries and spawners, through the public API of `mass-gameplay`.
 
+mod animation;
 mod cast;
 mod configs;
 mod faults;
 mod files;
 mod landmarks;
+mod lod_levels;
+mod lod_ticks;
 mod map_files;
 mod maps;
 mod navigation;
 mod navigation_points;
 mod paths;
 mod points;
+mod registered_actors;
+mod representation;
 mod spawners;
 mod spawning;
+mod stage;
 mod world_grid;

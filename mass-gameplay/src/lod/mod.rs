@@ -1,5 +1,53 @@
 //! Level of detail: how much work an entity is worth, by its distance from the viewers.
+//!
+//! Nearly all entities of a large world are Off, so nothing here touches an Off entity in every
+//! frame. Each processor first decides for a whole chunk.
 
+mod assign;
+mod clock;
+mod collect;
+mod level;
+mod settings;
 mod tick;
+mod viewers;
 
-pub use tick::{TickGate, TickTime};
+use mass::ProcessorGroup;
+
+pub(crate) use clock::Stamp;
+pub use level::{
+    High, Level, Lod, LodKind, Low, Medium, Off, ReplicationLod, SimulationLod, VisualLod,
+};
+pub(crate) use settings::LodSettings;
+pub use settings::{LodPreset, LodTrait, MaxCounts};
+pub use tick::{TickGate, TickRates, TickTime};
+pub use viewers::{Frustum, Viewer, Viewers};
+
+use crate::{Catalog, Navigation, Spawning};
+
+/// All of LOD, in `PrePhysics`. Order a processor `after_flush` it to see this frame's level tags.
+#[derive(ProcessorGroup)]
+#[mass(after = Spawning, before = Navigation)]
+pub struct LevelOfDetail;
+
+/// The part of [`LevelOfDetail`] that measures entities against the viewers.
+#[derive(ProcessorGroup)]
+#[mass(group = LevelOfDetail)]
+pub struct LodCollection;
+
+/// The part of [`LevelOfDetail`] that fills the levels and swaps the tags.
+#[derive(ProcessorGroup)]
+#[mass(group = LevelOfDetail, after = LodCollection)]
+pub struct LodAssignment;
+
+/// The part of [`LevelOfDetail`] that sets each [`TickGate`] and [`TickTime`].
+#[derive(ProcessorGroup)]
+#[mass(group = LevelOfDetail, after = LodAssignment)]
+pub struct LodTicking;
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog
+        .entity_trait::<LodTrait<VisualLod>>()
+        .entity_trait::<LodTrait<SimulationLod>>()
+        .entity_trait::<LodTrait<ReplicationLod>>()
+        .entity_trait::<TickRates>()
+}

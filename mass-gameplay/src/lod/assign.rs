@@ -1,0 +1,87 @@
+//! Fills the levels nearest first, and swaps the tags of the entities that change.
+
+use mass::Transient;
+use mass::prelude::*;
+
+use super::collect::Swept;
+use super::{Level, Lod, LodAssignment, LodKind, LodSettings, level};
+
+/// Sorts nearest first, and by handle at equal distances. Distances are never negative, so their
+/// bits sort as they do.
+type Rank = (u32, Entity);
+
+/// The entities with one value of the settings, which compete for its places.
+#[derive(Default)]
+pub(super) struct Contest {
+    /// The address of the settings. It only tells contests apart, within one run of the processor.
+    settings: usize,
+    max_counts: [Option<u32>; 3],
+    /// For each level but Off.
+    candidates: [Vec<Rank>; 3],
+    first_refused: [Option<Rank>; 3],
+}
+
+impl Contest {
+    fn decide(&mut self) {
+        for level in 0..3 {
+            let (here, below) = self.candidates[level..].split_at_mut(1);
+            let most = self.max_counts[level].map(|most| most as usize);
+            self.first_refused[level] = most.filter(|&most| most < here[0].len()).map(|most| {
+                let first = *here[0].select_nth_unstable(most).1;
+                if let Some(next) = below.first_mut() {
+                    next.extend_from_slice(&here[0][most..]);
+                }
+                first
+            });
+            here[0].clear();
+        }
+    }
+
+    fn level(&self, wanted: Level, rank: Rank) -> Level {
+        let fits = |&level: &usize| self.first_refused[level].is_none_or(|first| rank < first);
+        Level::ALL[(wanted as usize..3).find(fits).unwrap_or(3)]
+    }
+}
+
+type Chunk<'a, K> = (&'a [Entity], &'a mut [Lod<K>], &'a LodSettings<K>);
+
+#[processor(group = LodAssignment)]
+pub(super) fn assign_levels<K: LodKind>(
+    mut chunks: Query<Chunk<'_, K>, Where<Swept<K>>>,
+    mut buffers: Local<Transient<Vec<Contest>>>,
+    commands: &mut Commands,
+) {
+    let address = |settings: &LodSettings<K>| std::ptr::from_ref(settings).addr();
+    let mut used = 0;
+    for (entities, lods, settings) in chunks.iter() {
+        if settings.max_counts == [None; 3] {
+            continue;
+        }
+        let known = buffers[..used].iter().position(|it| it.settings == address(settings));
+        let at = known.unwrap_or(used);
+        used = used.max(at + 1);
+        if buffers.len() < used {
+            buffers.push(Contest::default());
+        }
+        let contest = &mut buffers[at];
+        (contest.settings, contest.max_counts) = (address(settings), settings.max_counts);
+        for (&entity, lod) in entities.iter().zip(lods) {
+            if let Some(candidates) = contest.candidates.get_mut(lod.wanted as usize) {
+                candidates.push((lod.distance.to_bits(), entity));
+            }
+        }
+    }
+    let contests = &mut buffers[..used];
+    contests.iter_mut().for_each(Contest::decide);
+
+    chunks.for_each(|(entities, lods, settings)| {
+        let contest = contests.iter().find(|it| it.settings == address(settings));
+        for (&entity, lod) in entities.iter().zip(lods) {
+            let rank = (lod.distance.to_bits(), entity);
+            let level = contest.map_or(lod.wanted, |it| it.level(lod.wanted, rank));
+            if level != lod.level {
+                level::swap::<K>(commands, entity, std::mem::replace(&mut lod.level, level), level);
+            }
+        }
+    });
+}

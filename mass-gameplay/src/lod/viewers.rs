@@ -1,0 +1,146 @@
+//! Who is looking, from where, and at what.
+
+use std::collections::BTreeMap;
+
+use glam::{Vec2, Vec3};
+use mass::Subsystem;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// A move of more metres than this, or a turn past this cosine, is a cut to another scene.
+const CUT_DISTANCE: f32 = 10.0;
+const CUT_COSINE: f32 = 0.866;
+
+/// The pyramid that a camera sees, with its tip at the viewer. It has no far end.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frustum {
+    forward: Vec3,
+    /// The outward unit normals of the four sides.
+    sides: [Vec3; 4],
+}
+
+impl Frustum {
+    /// Looks along `forward` with z up, across these full angles in degrees. Looking straight up
+    /// or down, the top of the picture is towards y.
+    ///
+    /// # Errors
+    /// As [`with_up`](Self::with_up).
+    pub fn new(forward: Vec3, horizontal: f32, vertical: f32) -> Result<Self, Error> {
+        let upright = forward.truncate().try_normalize().is_some();
+        Self::with_up(forward, if upright { Vec3::Z } else { Vec3::Y }, horizontal, vertical)
+    }
+
+    /// As [`new`](Self::new), for a camera that rolls.
+    ///
+    /// # Errors
+    /// If a direction is zero or not finite, the two are parallel, or an angle is not more than 0
+    /// and at most 180.
+    pub fn with_up(forward: Vec3, up: Vec3, horizontal: f32, vertical: f32) -> Result<Self, Error> {
+        let (Some(ahead), Some(right)) =
+            (forward.try_normalize(), forward.cross(up).try_normalize())
+        else {
+            let rule = "must be finite, not zero and not parallel";
+            return Err(refusal(format!("a frustum's forward {forward} and up {up} {rule}")));
+        };
+        let half = |degrees: f32| {
+            if !(degrees > 0.0 && degrees <= 180.0) {
+                let rule = "must be more than 0 and at most 180 degrees";
+                return Err(refusal(format!("a frustum's angle {rule}, not {degrees}")));
+            }
+            let (sin, cos) = libm::sincos(f64::from(degrees).to_radians() / 2.0);
+            Ok(Vec2::new(cos as f32, sin as f32))
+        };
+        let (wide, tall, up) = (half(horizontal)?, half(vertical)?, right.cross(ahead));
+        let sides = [(right, wide), (-right, wide), (up, tall), (-up, tall)];
+        Ok(Self { forward: ahead, sides: sides.map(|(out, half)| out * half.x - ahead * half.y) })
+    }
+}
+
+fn refusal(message: String) -> Error {
+    Error::Viewer { message }
+}
+
+/// A place that detail gathers round: a camera, a player, a client.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Viewer {
+    /// In metres.
+    pub position: Vec3,
+    /// Without one, the viewer sees all round.
+    pub frustum: Option<Frustum>,
+}
+
+impl Viewer {
+    /// A viewer that sees all round.
+    pub const fn at(position: Vec3) -> Self {
+        Self { position, frustum: None }
+    }
+
+    /// Sees only what is in the frustum.
+    #[must_use]
+    pub const fn seeing(self, frustum: Frustum) -> Self {
+        Self { frustum: Some(frustum), ..self }
+    }
+
+    /// Whether the point is in the frustum, with each side moved out by `margin` metres.
+    #[inline]
+    pub fn sees(&self, point: Vec3, margin: f32) -> bool {
+        let offset = point - self.position;
+        // No early exit: which side hides a point is too random for the branch predictor.
+        let inside = |all, side: &Vec3| all & (side.dot(offset) <= margin);
+        self.frustum.as_ref().is_none_or(|frustum| frustum.sides.iter().fold(true, inside))
+    }
+
+    fn follows(&self, earlier: &Self) -> bool {
+        self.position.distance(earlier.position) <= CUT_DISTANCE
+            && match (self.frustum, earlier.frustum) {
+                (Some(now), Some(then)) => now.forward.dot(then.forward) >= CUT_COSINE,
+                (now, then) => now.is_some() == then.is_some(),
+            }
+    }
+}
+
+/// The viewers of a world, each under a number of the host's choice. Every kind of LOD uses them all.
+#[derive(Subsystem, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[mass(thread_safe_read, saved)]
+pub struct Viewers {
+    all: BTreeMap<u32, Viewer>,
+    /// Counts the changes after which Off entities must not wait for their turn.
+    pub(super) cuts: u32,
+}
+
+impl Viewers {
+    /// Adds a viewer, or moves it. If it is new, moves over 10 m or turns over 30 degrees, the next
+    /// frame looks at every entity.
+    ///
+    /// # Errors
+    /// If its position is not finite. Nothing changes then.
+    pub fn set(&mut self, id: u32, viewer: Viewer) -> Result<(), Error> {
+        if !viewer.position.is_finite() {
+            let position = viewer.position;
+            return Err(refusal(format!(
+                "viewer {id} must have a finite position, not {position}"
+            )));
+        }
+        if !self.all.insert(id, viewer).is_some_and(|earlier| viewer.follows(&earlier)) {
+            self.cuts = self.cuts.wrapping_add(1);
+        }
+        Ok(())
+    }
+
+    /// Takes a viewer away.
+    pub fn remove(&mut self, id: u32) -> Option<Viewer> {
+        self.all.remove(&id)
+    }
+
+    /// The viewer of that number.
+    pub fn get(&self, id: u32) -> Option<&Viewer> {
+        self.all.get(&id)
+    }
+
+    /// All viewers, by number.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &Viewer)> {
+        self.all.iter().map(|(&id, viewer)| (id, viewer))
+    }
+}

@@ -1,0 +1,112 @@
+//! Decides how each entity is to be shown, before any actor is asked for.
+
+use mass::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{ActorId, Looks, Representing};
+use crate::{Lod, VisualLod};
+
+/// A way to show an entity.
+#[derive(SharedKey, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shown {
+    /// As an actor of the high-detail model.
+    HighDetail,
+    /// As an actor of the low-detail model.
+    LowDetail,
+    /// As a row in the buffer of each of its meshes.
+    Instance,
+    /// Not at all.
+    #[default]
+    Nothing,
+}
+
+impl Shown {
+    /// Whether it takes an actor.
+    pub fn is_actor(self) -> bool {
+        matches!(self, Self::HighDetail | Self::LowDetail)
+    }
+}
+
+/// How an entity is shown since the last frame's end, and its actor.
+#[derive(Fragment, Clone, Copy, Debug, Default, PartialEq)]
+#[mass(transient)]
+pub struct Representation {
+    // With its flag an `Option`, in half the bytes.
+    actor: ActorId,
+    has_actor: bool,
+    shown: Shown,
+    /// `None` until the first update.
+    pub(super) wanted: Option<Shown>,
+}
+
+impl Representation {
+    /// How it is shown. That is an instance while it waits for its actor.
+    pub fn shown(&self) -> Shown {
+        self.shown
+    }
+
+    /// Its actor, which may be a hidden one that it keeps.
+    pub fn actor(&self) -> Option<ActorId> {
+        self.has_actor.then_some(self.actor)
+    }
+
+    /// Records the actor, with its detail if the entity is shown as that actor.
+    pub(super) fn hold(&mut self, actor: Option<ActorId>, shown_as: Option<Shown>) {
+        (self.actor, self.has_actor) = (actor.unwrap_or_default(), actor.is_some());
+        let drawn = self.wanted.is_some_and(|wanted| wanted != Shown::Nothing);
+        self.shown = shown_as.unwrap_or(if drawn { Shown::Instance } else { Shown::Nothing });
+    }
+}
+
+/// Whether the simulation is a dedicated server.
+#[derive(Subsystem)]
+#[mass(thread_safe_read)]
+pub(super) struct OnServer(pub bool);
+
+/// An entity only comes to be shown as nothing in a chunk whose levels were written, which spares
+/// this the bulk of the world.
+#[processor(manual, parallel, phase = FrameEnd, group = Representing)]
+pub(super) fn forget_shown(
+    all: &mut [Representation],
+    lods: &[Lod<VisualLod>],
+    looks: &Looks,
+    server: &OnServer,
+    _: Changed<Lod<VisualLod>>,
+) {
+    if looks.target(lods, server) == Shown::Nothing {
+        all.fill(Representation { wanted: Some(Shown::Nothing), ..Representation::default() });
+    }
+}
+
+#[processor(manual, parallel, phase = FrameEnd, group = Representing, after = forget_shown)]
+pub(super) fn choose_shown(
+    entities: &[Entity],
+    all: &mut [Representation],
+    lods: &[Lod<VisualLod>],
+    looks: &Looks,
+    server: &OnServer,
+    time: &Time,
+) {
+    let target = looks.target(lods, server);
+    if target == Shown::Nothing {
+        return;
+    }
+    for ((&entity, it), lod) in entities.iter().zip(all).zip(lods) {
+        let hurried = it.wanted.map_or(!looks.spread_first_update, |_| lod.is_seen());
+        if it.wanted != Some(target) && (hurried || has_turn(entity, looks.unseen_interval, time)) {
+            it.wanted = Some(target);
+        }
+        it.hold(None, None);
+    }
+}
+
+/// True once in each interval, at a moment that the handle decides, so that it takes no memory.
+fn has_turn(entity: Entity, interval: f32, time: &Time) -> bool {
+    if time.dt() >= interval {
+        return true;
+    }
+    let phase = Random::new(entity.to_bits()).f64();
+    let turns = |seconds: f64| (seconds / f64::from(interval) + phase).floor();
+    turns(time.elapsed()) != turns(time.elapsed() - f64::from(time.dt()))
+}

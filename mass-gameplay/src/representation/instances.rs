@@ -1,0 +1,145 @@
+//! The buffers of instances, one for each mesh, which are filled anew in every frame.
+
+use std::collections::BTreeMap;
+
+use glam::{Vec2, Vec3};
+use mass::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::agents::follow_agents;
+use super::choose::OnServer;
+use super::{Animation, Looks, Mesh, Representation, Representing, Shown};
+use crate::{Lod, Transform, VisualLod};
+
+/// Four numbers of your own, such as a colour, that reach an entity's instances and its actor.
+#[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CustomData(pub [f32; 4]);
+
+/// A view of one instance in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Instance<'a>(&'a [f32; MeshInstances::STRIDE]);
+
+impl Instance<'_> {
+    /// Of the mesh, with its offset.
+    pub fn position(self) -> Vec3 {
+        Vec3::new(self.0[3], self.0[7], self.0[11])
+    }
+
+    /// The mesh's x axis, whose length is its scale.
+    pub fn forward(self) -> Vec2 {
+        Vec2::new(self.0[0], self.0[4])
+    }
+
+    /// The position of the clip in the entity's [`Clips`](crate::Clips); 0 without animation.
+    pub fn clip(self) -> usize {
+        self.0[12] as usize
+    }
+
+    /// The seconds into the clip.
+    pub fn time(self) -> f32 {
+        self.0[13]
+    }
+
+    /// Zeros if the entity has none.
+    pub fn custom(self) -> CustomData {
+        CustomData([self.0[16], self.0[17], self.0[18], self.0[19]])
+    }
+}
+
+/// All instances of one mesh.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MeshInstances {
+    rows: Vec<[f32; Self::STRIDE]>,
+    entities: Vec<Entity>,
+}
+
+impl MeshInstances {
+    /// The floats of one instance, in five groups of four: the three rows of its 3 x 4 matrix; its
+    /// clip, its time and two zeros; and its [`CustomData`].
+    pub const STRIDE: usize = 20;
+
+    /// The buffer to upload.
+    pub fn floats(&self) -> &[f32] {
+        self.rows.as_flattened()
+    }
+
+    /// The entity of each instance.
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// The instances, in the order of the buffer.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Instance<'_>> {
+        self.rows.iter().map(Instance)
+    }
+}
+
+/// What to draw as instances after a frame, by the name of the mesh.
+#[derive(Subsystem, Clone, Debug, Default, PartialEq)]
+#[mass(thread_safe_read)]
+pub struct Instances(BTreeMap<String, MeshInstances>);
+
+impl Instances {
+    /// The instances of a mesh, of which there may be none.
+    pub fn of(&self, mesh: &str) -> &MeshInstances {
+        static NONE: MeshInstances = MeshInstances { rows: Vec::new(), entities: Vec::new() };
+        self.0.get(mesh).unwrap_or(&NONE)
+    }
+
+    /// Every mesh that has been drawn so far, by name. One that no longer is has an empty buffer.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &MeshInstances)> {
+        self.0.iter().map(|(name, instances)| (&**name, instances))
+    }
+}
+
+#[inline]
+fn row(
+    mesh: &Mesh,
+    transform: &Transform,
+    animation: Option<&Animation>,
+    custom: CustomData,
+) -> [f32; MeshInstances::STRIDE] {
+    let (at, ahead) = (transform.moved(mesh.offset).position, transform.forward * mesh.scale);
+    let (clip, time) = animation.map_or((0.0, 0.0), |it| (it.clip().index() as f32, it.time()));
+    let groups = [
+        [ahead.x, -ahead.y, 0.0, at.x],
+        [ahead.y, ahead.x, 0.0, at.y],
+        [0.0, 0.0, mesh.scale, at.z],
+        [clip, time, 0.0, 0.0],
+        custom.0,
+    ];
+    std::array::from_fn(|at| groups[at / 4][at % 4])
+}
+
+type Chunk<'a> = (
+    (&'a [Entity], &'a [Representation], &'a [Lod<VisualLod>], &'a Looks),
+    (&'a [Transform], Option<&'a [Animation]>, Option<&'a [CustomData]>),
+);
+
+#[processor(manual, phase = FrameEnd, group = Representing, after = follow_agents)]
+pub(super) fn gather_instances(
+    chunks: Query<Chunk<'_>>,
+    server: &OnServer,
+    instances: &mut Instances,
+) {
+    for buffer in instances.0.values_mut() {
+        buffer.rows.clear();
+        buffer.entities.clear();
+    }
+    for ((entities, all, lods, looks), (transforms, animations, customs)) in &chunks {
+        if looks.target(lods, server) == Shown::Nothing {
+            continue;
+        }
+        for mesh in &looks.meshes {
+            let buffer = match instances.0.get_mut(&mesh.name) {
+                Some(buffer) => buffer,
+                None => instances.0.entry(mesh.name.clone()).or_default(),
+            };
+            for at in (0..all.len()).filter(|&at| all[at].shown() == Shown::Instance) {
+                let custom = customs.map_or_else(CustomData::default, |it| it[at]);
+                buffer.rows.push(row(mesh, &transforms[at], animations.map(|it| &it[at]), custom));
+                buffer.entities.push(entities[at]);
+            }
+        }
+    }
+}

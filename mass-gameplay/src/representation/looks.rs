@@ -1,0 +1,122 @@
+//! The trait `representation`: what a kind of entity looks like at each level.
+
+use glam::Vec3;
+use mass::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::agents::follow_agents;
+use super::choose::{OnServer, choose_shown, forget_shown};
+use super::instances::gather_instances;
+use super::leases::manage_actors;
+use super::{Instances, Representation, Shown};
+use crate::{EntityTrait, Lod, TemplateBuilder, VisualLod};
+
+/// One of the meshes that an entity is drawn with while it is an instance.
+#[derive(SharedKey, Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mesh {
+    /// Its name in [`Instances`]. Configs that use one name share one buffer.
+    pub name: String,
+    /// From the entity, in metres: x ahead, y to the left and z up.
+    #[serde(default)]
+    pub offset: Vec3,
+    /// The same along every axis.
+    #[serde(default = "one")]
+    pub scale: f32,
+}
+
+fn one() -> f32 {
+    1.0
+}
+
+impl Mesh {
+    /// At the entity, and in its own size.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), offset: Vec3::ZERO, scale: one() }
+    }
+}
+
+/// The trait `representation`, and the shared fragment that it adds. It needs `visual_lod`.
+#[derive(SharedFragment, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[mass(const, key)]
+#[serde(default)]
+pub struct Looks {
+    /// How High, Medium, Low and Off are shown.
+    pub levels: [Shown; 4],
+    /// The name of the host in [`Actors`](crate::Actors).
+    pub host: String,
+    /// The model of high-detail actors. Without one, `low_detail` stands in.
+    pub high_detail: Option<String>,
+    /// The model of low-detail actors. Without one, an instance stands in.
+    pub low_detail: Option<String>,
+    /// What an instance is drawn with.
+    pub meshes: Vec<Mesh>,
+    /// Whether an instance holds on to its low-detail actor, hidden. `None` leaves it to the preset.
+    pub keep_low_detail: Option<bool>,
+    /// Whether an actor stays for the first frame of the instance that replaces it.
+    pub keep_actor_extra_frame: bool,
+    /// Whether new entities first appear one by one over `unseen_interval`.
+    pub spread_first_update: bool,
+    /// The seconds between choices of how an unseen entity is shown.
+    pub unseen_interval: f32,
+    /// Whether a dedicated server shows these entities too.
+    pub on_server: bool,
+}
+
+impl Default for Looks {
+    fn default() -> Self {
+        Self {
+            levels: [Shown::HighDetail, Shown::LowDetail, Shown::Instance, Shown::Nothing],
+            host: "default".to_owned(),
+            high_detail: None,
+            low_detail: None,
+            meshes: Vec::new(),
+            keep_low_detail: None,
+            keep_actor_extra_frame: false,
+            spread_first_update: false,
+            unseen_interval: 0.5,
+            on_server: false,
+        }
+    }
+}
+
+impl Looks {
+    /// The model of the actor for an entity that is to be shown so, and its real detail.
+    pub(super) fn model(&self, wanted: Shown) -> Option<(&str, Shown)> {
+        let high = self.high_detail.as_deref().filter(|_| wanted == Shown::HighDetail);
+        let low = self.low_detail.as_deref().filter(|_| wanted.is_actor());
+        high.map(|it| (it, Shown::HighDetail)).or(low.map(|it| (it, Shown::LowDetail)))
+    }
+
+    /// What the level of a chunk's entities maps to.
+    pub(super) fn target(&self, lods: &[Lod<VisualLod>], server: &OnServer) -> Shown {
+        let lod = lods.first().filter(|_| self.on_server || !server.0);
+        lod.map_or(Shown::Nothing, |lod| self.levels[lod.level() as usize])
+    }
+}
+
+impl EntityTrait for Looks {
+    const NAME: &str = "representation";
+
+    fn build(&self, template: &mut TemplateBuilder<'_>) {
+        let checks = template.check().non_negative("unseen_interval", self.unseen_interval);
+        let idle = self.spread_first_update && self.unseen_interval == 0.0;
+        checks.that(!idle, "spread_first_update", "needs an `unseen_interval` to spread over");
+        for (at, mesh) in self.meshes.iter().enumerate() {
+            checks.positive(&format!("meshes.{at}.scale"), mesh.scale);
+        }
+        template.require::<Lod<VisualLod>>().ensure::<Representation>();
+        template.add(self.clone()).plugin(Showing);
+    }
+}
+
+struct Showing;
+
+impl Plugin for Showing {
+    fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
+        let builder = builder.require::<forget_shown>().require::<choose_shown>();
+        let builder = builder.require::<manage_actors>().require::<follow_agents>();
+        builder.require::<gather_instances>().subsystem(Instances::default()).prepare(|world| {
+            world.insert_subsystem(OnServer(world.mode() == NetMode::Server));
+        })
+    }
+}

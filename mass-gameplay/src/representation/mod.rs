@@ -1,0 +1,57 @@
+//! How entities are shown: as actors of the host engine, as instances of meshes, or not at all.
+//!
+//! What is shown depends on the host, so it never moves an entity and is never saved. The truth
+//! about actors is in [`Actors`], and the fragments are written from it in every frame. That is why
+//! a despawn, a load or a rollback needs no special case.
+
+mod actors;
+mod agents;
+mod animation;
+mod choose;
+mod host;
+mod instances;
+mod leases;
+mod looks;
+mod pool;
+mod sync;
+
+use mass::ProcessorGroup;
+
+pub use actors::Actors;
+pub use animation::{Animation, Clip, ClipId, Clips};
+pub use choose::{Representation, Shown};
+pub use host::{ActorHost, ActorId, Pose};
+pub use instances::{CustomData, Instance, Instances, MeshInstances};
+pub use looks::{Looks, Mesh};
+pub use sync::{SyncDirection, SyncTrait, Synced};
+
+use crate::{Catalog, LevelOfDetail, Navigation, Spawning, Transform, Velocity};
+
+/// Copies synced values from registered actors to their entities, in `PrePhysics`.
+#[derive(ProcessorGroup)]
+#[mass(after = Spawning, before = (LevelOfDetail, Navigation))]
+pub struct ActorReading;
+
+/// Picks and advances clips, in `FrameEnd`.
+#[derive(ProcessorGroup)]
+pub struct Animating;
+
+/// Decides how entities are shown, drives the actors and fills the [`Instances`], in `FrameEnd`.
+#[derive(ProcessorGroup)]
+#[mass(after = Animating)]
+pub struct Representing;
+
+/// Copies synced values from entities to their registered actors, in `FrameEnd`.
+#[derive(ProcessorGroup)]
+#[mass(after = Representing)]
+pub struct ActorWriting;
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog
+        .entity_trait::<Looks>()
+        .entity_trait::<Clips>()
+        .entity_trait::<SyncTrait<Transform>>()
+        .entity_trait::<SyncTrait<Velocity>>()
+        .entity_trait::<SyncTrait<Animation>>()
+        .fragment::<CustomData>()
+}
