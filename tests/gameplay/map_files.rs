@@ -123,6 +123,8 @@ fn scenarios_as_people_save_them_read_like_clean_ones() {
         TRIPS.replace("a.map", "\"my maps/a 2.map\"").into(),
         TRIPS.replace("version 1", "Version 1.0").into(),
         TRIPS.replace("2.5", "2,5").into(),
+        TRIPS.replace("2.5", "2,5").replace('\t', ";").into(),
+        TRIPS.replace("version 1", "version 1,,,,,,,,").replace('\t', ",").into(),
         TRIPS.trim_end().into(),
     ];
     for file in files {

@@ -51,9 +51,12 @@ fn parse(lines: &mut Lines<'_>, map: &GridMap) -> Result<Scenario, String> {
     Ok(Scenario { rows: rows.collect::<Result<_, _>>()? })
 }
 
-/// Editors turn tabs into spaces, and spreadsheets add quotes.
+/// Editors turn tabs into spaces. Spreadsheets add quotes, and write semicolons or commas.
 fn fields(line: &str) -> Vec<&str> {
-    line.split(|c: char| c.is_whitespace() || c == '"').filter(|it| !it.is_empty()).collect()
+    // Beside a tab or a semicolon, or alone, a comma is a decimal one.
+    let commas = !line.contains(['\t', ';']) && line.matches(',').count() > 1;
+    let parts = |c: char| c.is_whitespace() || c == '"' || c == ';' || (commas && c == ',');
+    line.split(parts).filter(|it| !it.is_empty()).collect()
 }
 
 fn decimal(text: &str) -> Option<f64> {
