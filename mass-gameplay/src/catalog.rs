@@ -80,6 +80,8 @@ pub struct Catalog {
     elements: BTreeMap<String, ElementType>,
     query_types: QueryTypes,
     configs: Shelf<()>,
+    /// What to say of each config in a subfolder, should anything name it.
+    unread: BTreeMap<String, String>,
     spawners: Shelf<Spawner>,
     queries: Shelf<PointQuery>,
     faults: Faults,
@@ -99,6 +101,7 @@ impl Catalog {
             elements: BTreeMap::new(),
             query_types: QueryTypes::default(),
             configs: Shelf::new("config"),
+            unread: BTreeMap::new(),
             spawners: Shelf::new("spawner"),
             queries: Shelf::new("query"),
             faults: Faults::default(),
@@ -173,6 +176,14 @@ impl Catalog {
     /// file, without the extension.
     pub fn config_files(mut self, path: impl AsRef<Path>) -> Self {
         self.configs.files(path.as_ref(), &mut self.faults);
+        for file in source::nested_toml_files(path.as_ref()) {
+            let name = normalized(&file.file_stem().unwrap_or_default().to_string_lossy());
+            let reason = format!(
+                "{} is in a subfolder, so it was not read; give that folder to `Catalog::config_files` too",
+                file.display()
+            );
+            self.unread.insert(name, reason);
+        }
         self
     }
 
@@ -217,7 +228,16 @@ impl Catalog {
     /// # Errors
     /// Every fault that it finds. There is then nothing to spawn from.
     pub fn build(self) -> Result<Content, Faults> {
-        let Self { traits, elements, query_types, configs, spawners, queries, mut faults } = self;
+        let Self {
+            traits,
+            elements,
+            query_types,
+            configs,
+            mut unread,
+            spawners,
+            queries,
+            mut faults,
+        } = self;
         let tags = elements.iter().filter(|(_, it)| it.info.kind() == Kind::Tag);
         let names = Names {
             tags: tags.map(|(name, _)| name.clone()).collect(),
@@ -234,14 +254,23 @@ impl Catalog {
         let configs = configs.all.into_iter().map(|(name, given)| (name, given.node));
         let configs: BTreeMap<_, _> = configs.collect();
         let assembler = Assembler { traits: &traits, elements: &elements, names: &names };
+        unread.retain(|name, _| !configs.contains_key(name));
         let mut spawnable = Vec::new();
         for name in configs.keys() {
-            let config = config::resolve(name, &configs, &mut faults);
-            spawnable.extend(config.as_ref().is_none_or(|it| !it.is_abstract).then_some(&**name));
+            let config = config::resolve(name, &configs, &unread, &mut faults);
+            if config.as_ref().is_some_and(|it| it.is_abstract) {
+                let reason =
+                    format!("`{name}` is abstract; spawn a config that has it as `parent`");
+                content.templates.1.insert(name.clone(), reason);
+            } else {
+                spawnable.push(&**name);
+            }
             let built =
                 config.and_then(|it| assembler.assemble(&it, &mut content.installs, &mut faults));
             content.templates.0.extend(built.map(|template| (name.clone(), template.into())));
         }
+
+        content.templates.1.extend(unread);
 
         let mut sought = BTreeSet::new();
         for (name, Given { node, value, .. }) in queries.all {
@@ -256,7 +285,7 @@ impl Catalog {
 
         for (name, Given { node, value, .. }) in spawners.all {
             let Some(mut node) = node else { continue };
-            let read = || Spawner::read(&name, &mut node, &query_types, &mut faults);
+            let read = || Spawner::read(&name, &mut node, &query_types, &spawnable, &mut faults);
             if let Some(spawner) = value.or_else(read) {
                 let mut checks = Checks::new(&node, "", Some(&names), &mut faults);
                 spawner.check(&mut checks, &spawnable, &content.templates);

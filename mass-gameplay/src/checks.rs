@@ -109,7 +109,13 @@ impl<'a> Checks<'a> {
     pub fn tag(&mut self, field: &str, name: &str) -> &mut Self {
         let Some(names) = self.names else { return self };
         self.tags.push(name.to_owned());
-        self.one_of(field, "registered tag", name, &names.tags)
+        if self.faults.is_full() || names.tags.iter().any(|it| it == name) {
+            return self;
+        }
+        self.fault(
+            field,
+            fault::unregistered("registered tag", name, &names.tags, "`Catalog::tag`"),
+        )
     }
 
     /// The name must be that of one of the catalog's queries.

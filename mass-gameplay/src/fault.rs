@@ -149,7 +149,27 @@ pub(crate) fn unknown(
     let hint = match ranked(name, known) {
         (known, true) => format!("did you mean `{}`?", known[0]),
         (known, _) if known.is_empty() => "there are none".to_owned(),
+        (known, _) if known.len() == 1 => format!("the only one is `{}`", known[0]),
         (known, _) => format!("the nearest are `{}`", known[..known.len().min(8)].join("`, `")),
     };
     format!("unknown {what} `{}`; {hint}", clipped(name))
+}
+
+/// As [`unknown`], for a type. Unless the name is a misspelling, it says which `calls` register one.
+pub(crate) fn unregistered(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item: AsRef<str>> + Clone,
+    calls: &str,
+) -> String {
+    let message = unknown(what, name, known.clone());
+    match meant(name, known) {
+        Some(_) => message,
+        None => format!("{message}; register it with {calls}"),
+    }
+}
+
+/// For a key of the whole file that stands below a header, where TOML gives it to that table.
+pub(crate) fn misplaced(key: &str) -> String {
+    format!("`{key}` is not a key of this table; move it above the first `[table]`")
 }

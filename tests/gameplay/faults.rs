@@ -322,3 +322,69 @@ fn whole_numbers_of_any_width_can_be_checked() {
         ]
     );
 }
+
+#[test]
+fn a_top_level_key_of_a_config_below_a_table_is_told_to_move_up() {
+    for (table, key) in [("walker", "parent"), ("walker", "transform"), ("assorted", "abstract")] {
+        let faults = faults_of(&format!("[{table}]\n{key} = true"));
+        let expected = format!(
+            "2: `{table}`: `{key}` is not a key of this table; move it above the first `[table]`"
+        );
+        assert!(faults.contains(&expected), "{faults:?}");
+    }
+}
+
+#[test]
+fn a_setting_of_a_spawner_below_a_table_is_told_to_move_up() {
+    let spawner =
+        "[configs]\nseed = 1\ncount = 4\n[[generators]]\ncurrent_location = true\nstack = true";
+    assert_eq!(
+        faults(catalog().config_toml("seed", "transform = true").spawner_toml("s", spawner)),
+        [
+            "spawner `s`:3: `configs`: `count` is not a key of this table; move it above the first `[table]`",
+            "spawner `s`:6: `generators.0`: `stack` is not a key of this table; move it above the first `[table]`",
+        ]
+    );
+}
+
+#[test]
+fn spawning_an_abstract_config_says_that_it_is_abstract() {
+    let base = || catalog().config_toml("base", "abstract = true");
+    let reason = "`base` is abstract; spawn a config that has it as `parent`";
+    let spawner = "count = 1\nconfigs.base = 1\ngenerators = [{ current_location = true }]";
+    assert_eq!(
+        faults(base().spawner_toml("s", spawner)),
+        [format!("spawner `s`:2: `configs.base`: {reason}")]
+    );
+    let error = Spawn::of("base").one(&mut simulation(base()).into_world()).unwrap_err();
+    assert_eq!(error.to_string(), reason);
+}
+
+#[test]
+fn a_value_of_the_wrong_shape_is_shown_the_right_one() {
+    for (config, hint) in [
+        ("walker.speed.one_of = [1]", "expected a row such as `{ value = 1 }`, found 1"),
+        ("assorted.Speed.one_of = [1]", "expected a row such as `{ value = 1 }`, found 1"),
+        ("walker.speed = [1, 2]", "a range is written `{ between = [1, 2] }`"),
+        ("assorted.Purse.coins = [1, 2]", "a range is written `{ between = [1, 2] }`"),
+        ("Armed = true", "`Armed` is a tag, not a trait; put it under `[assorted]`"),
+        ("transform.position = [1, 2]", "this takes no fields, only `true`"),
+        ("walker = { speed = 1, colour = 2 }", "the only one is `speed`"),
+    ] {
+        let faults = faults_of(config);
+        assert!(faults.len() == 1 && faults[0].ends_with(hint), "{config}: {faults:?}");
+    }
+    let query = "current_location = true\nrules = [{ distance = 5, max = 5 }]";
+    assert_eq!(
+        faults(catalog().query_toml("q", query)),
+        ["query `q`:2: `rules.0.distance`: expected `true`, found 5"]
+    );
+}
+
+#[test]
+fn an_unregistered_type_names_the_call_that_registers_it() {
+    let fault = &faults_of("assorted.Hunger = 3")[0];
+    assert!(fault.ends_with("register it with `Catalog::fragment` or `Catalog::tag`"), "{fault}");
+    let fault = &faults(catalog().query_toml("q", "at_tag = 'Fountain'"))[0];
+    assert!(fault.ends_with("register it with `Catalog::tag`"), "{fault}");
+}

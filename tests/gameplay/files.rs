@@ -85,3 +85,28 @@ fn a_missing_path_is_a_fault() {
     let faults = faults(catalog().spawner_files(folder.path().join("absent")));
     assert!(faults.len() == 1 && faults[0].contains("absent: cannot read"), "{faults:?}");
 }
+
+#[test]
+fn a_missing_folder_is_not_called_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let faults = faults(catalog().config_files(folder.path().join("absent")));
+    assert!(faults[0].ends_with("there is no such file or folder"), "{faults:?}");
+}
+
+#[test]
+fn naming_a_config_in_a_subfolder_says_why_it_was_not_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let monsters = folder.path().join("monsters");
+    fs::create_dir(&monsters).unwrap();
+    fs::write(monsters.join("orc.toml"), "transform = true").unwrap();
+    let top = || catalog().config_files(folder.path());
+    let spawner = "count = 1\nconfigs.orc = 1\ngenerators = [{ current_location = true }]";
+    let users = || top().spawner_toml("s", spawner).config_toml("chief", "parent = 'orc'");
+
+    let mut messages = faults(users());
+    let error = Spawn::of("orc").one(&mut simulation(top()).into_world()).unwrap_err();
+    messages.push(error.to_string());
+    assert_eq!(messages.len(), 3, "{messages:?}");
+    assert!(messages.iter().all(|it| it.contains("orc.toml is in a subfolder")), "{messages:?}");
+    users().config_files(monsters).build().unwrap();
+}

@@ -295,3 +295,17 @@ fn a_spawner_that_is_gone_since_the_save_can_still_despawn() {
     spawner(&mut sim).despawn();
     assert_eq!(step(&mut sim), [0, 3, 0]);
 }
+
+#[test]
+fn a_config_that_is_gone_since_the_save_is_traced_to_the_snapshot() {
+    let old = on_grid("count = 10\nconfigs.old = 1\nper_frame = 4");
+    let mut before = simulation(old.config_toml("old", "parent = 't1'"));
+    step(&mut before);
+    let mut sim = simulation(on_grid("count = 10\nconfigs.t2 = 1"));
+    sim.load_bytes(&before.to_bytes(mass::SnapshotFormat::Binary).unwrap()).unwrap();
+    let error = sim.tick(0.0).unwrap_err().to_string();
+    assert!(error.contains("the loaded snapshot") && error.contains("`old`"), "{error}");
+    assert!(spawner(&mut sim).is_busy());
+    spawner(&mut sim).start();
+    assert_eq!(step(&mut sim), [0, 10, 0]);
+}

@@ -102,17 +102,25 @@ impl Assembler<'_> {
         if is_known && matches!(node.item, Item::Bool(false)) {
             return (Contribution::default(), true);
         }
+        let top_keys: Vec<_> = self.traits.keys().copied().chain(TraitType::RESERVED).collect();
         if name == assorted::NAME {
-            return assorted::build(node, self.elements, partial, faults);
+            return assorted::build(node, self.elements, &top_keys, partial, faults);
         }
         let Some(known) = self.traits.get(name) else {
-            if !faults.is_full() {
-                let known = self.traits.keys().chain(&TraitType::RESERVED);
-                faults.push(&node.at, fault::unknown("trait", name, known));
+            if let Some(element) = self.elements.get(name) {
+                let kind = element.info.kind();
+                let mut message =
+                    format!("`{name}` is a {kind}, not a trait; put it under `[assorted]`");
+                if let Some(meant) = fault::meant(name, &top_keys) {
+                    message = format!("{message}, or did you mean `{meant}`?");
+                }
+                faults.push(&node.at, message);
+            } else if !faults.is_full() {
+                faults.push(&node.at, fault::unknown("trait", name, &top_keys));
             }
             return (Contribution::default(), false);
         };
-        let mut reading = Reading { partial, ..Reading::new(&[name], faults) };
+        let mut reading = Reading { partial, top_keys: &top_keys, ..Reading::new(&[name], faults) };
         let Some(mut contribution) = (known.build)(node.clone(), &mut reading, self.names) else {
             return (Contribution::default(), false);
         };

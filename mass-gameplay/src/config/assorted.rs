@@ -51,6 +51,7 @@ impl ElementType {
 pub(super) fn build(
     node: &Node,
     types: &BTreeMap<String, ElementType>,
+    top_keys: &[&str],
     partial: bool,
     faults: &mut Faults,
 ) -> (Contribution, bool) {
@@ -65,12 +66,19 @@ pub(super) fn build(
             break;
         }
         let Some(element) = types.get(name) else {
-            let message = fault::unknown("registered fragment or tag", name, types.keys());
+            let message = if top_keys.contains(&name.as_str())
+                && fault::meant(name, types.keys()).is_none()
+            {
+                fault::misplaced(name)
+            } else {
+                let calls = "`Catalog::fragment` or `Catalog::tag`";
+                fault::unregistered("registered fragment or tag", name, types.keys(), calls)
+            };
             faults.push(&node.at, format!("`{NAME}`: {message}"));
             complete = false;
             continue;
         };
-        let mut reading = Reading { partial, ..Reading::new(&[NAME, name], faults) };
+        let mut reading = Reading { partial, top_keys, ..Reading::new(&[NAME, name], faults) };
         let initial = match (&node.item, element.read) {
             (Item::Bool(false), _) if !element.is_flag => continue,
             (_, None) => reading.read::<bool>(&mut node.clone()).map(|_| Initial::Unset),

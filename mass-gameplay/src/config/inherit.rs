@@ -18,15 +18,17 @@ pub(crate) struct Resolved<'a> {
     pub orphaned: bool,
 }
 
-/// `None` stands for a file that could not be parsed, which has been reported.
+/// `None` stands for a file that could not be parsed, which has been reported. `unread` says why
+/// a name is not among the configs.
 pub(crate) fn resolve<'a>(
     name: &'a str,
     configs: &'a BTreeMap<String, Option<Node>>,
+    unread: &BTreeMap<String, String>,
     faults: &mut Faults,
 ) -> Option<Resolved<'a>> {
     let own = configs.get(name)?.as_ref()?;
     let mut chain = vec![(name, own)];
-    let orphaned = climb(&mut chain, configs, faults).is_none();
+    let orphaned = climb(&mut chain, configs, unread, faults).is_none();
     let mut merged = Node::empty(own.at.clone());
     for (_, node) in chain.iter().rev() {
         merged.merge(node);
@@ -43,6 +45,7 @@ pub(crate) fn resolve<'a>(
 fn climb<'a>(
     chain: &mut Vec<(&'a str, &'a Node)>,
     configs: &'a BTreeMap<String, Option<Node>>,
+    unread: &BTreeMap<String, String>,
     faults: &mut Faults,
 ) -> Option<()> {
     while let Some(link) = chain.last()?.1.get("parent") {
@@ -68,7 +71,9 @@ fn climb<'a>(
         }
         let Some(node) = configs.get(parent) else {
             let others = configs.keys().filter(|name| *name != chain[chain.len() - 1].0);
-            faults.push(&link.at, unknown("parent config", parent, others));
+            let reason = unread.get(parent).cloned();
+            faults
+                .push(&link.at, reason.unwrap_or_else(|| unknown("parent config", parent, others)));
             return None;
         };
         chain.push((parent, node.as_ref()?));

@@ -117,7 +117,11 @@ impl fmt::Debug for Template {
 /// The template of every config that is not abstract. [`Spawn`](crate::Spawn) makes entities of them.
 #[derive(Subsystem, Clone, Debug, Default)]
 #[mass(thread_safe_read)]
-pub struct Templates(pub(crate) BTreeMap<String, Arc<Template>>);
+pub struct Templates(
+    pub(crate) BTreeMap<String, Arc<Template>>,
+    /// Why there is no template, for each name that looks as if it had one.
+    pub(crate) BTreeMap<String, String>,
+);
 
 impl Templates {
     /// The template of that name.
@@ -125,7 +129,11 @@ impl Templates {
     /// # Errors
     /// If there is none. The error offers the nearest name.
     pub fn get(&self, name: &str) -> Result<&Arc<Template>, Error> {
-        self.0.get(&normalized(name)).ok_or_else(|| Error::unknown("template", name, self.0.keys()))
+        let key = normalized(name);
+        self.0.get(&key).ok_or_else(|| match self.1.get(&key) {
+            Some(reason) => Error::Unknown { message: reason.clone() },
+            None => Error::unknown("template", name, self.0.keys()),
+        })
     }
 
     /// All templates, by name.

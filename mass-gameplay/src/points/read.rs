@@ -57,6 +57,10 @@ impl QueryTypes {
         !RULE_KEYS.contains(&name) && self.measures.insert(name.to_owned(), read).is_none()
     }
 
+    pub fn has_generator(&self, name: &str) -> bool {
+        self.generators.contains_key(name)
+    }
+
     /// `path` is what messages call the node, and `others` are keys that the caller reads.
     ///
     /// What cannot be read is reported and gets a stand-in, so that the rest is still checked.

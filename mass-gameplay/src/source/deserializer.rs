@@ -35,6 +35,13 @@ impl Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Missing(field) => write!(f, "the field `{field}` is missing"),
+            Self::Unknown(key, []) => {
+                write!(
+                    f,
+                    "unknown field `{}`; this takes no fields, only `true`",
+                    fault::clipped(key)
+                )
+            }
             Self::Unknown(key, known) => f.write_str(&fault::unknown("field", key, *known)),
             Self::Other(message) => f.write_str(message),
         }
@@ -80,6 +87,8 @@ fn under<T>(step: impl Display, result: Result<T>) -> Result<T> {
     })
 }
 
+const RANGE: &str = "a range is written `{ between = [1, 2] }`";
+
 static EMPTY: Table = Table::new();
 
 impl Node {
@@ -87,18 +96,28 @@ impl Node {
         let found = match self.as_draw() {
             Some(_) => "a draw, which cannot be used here".to_owned(),
             None if self.get("min").and(self.get("max")).is_some() => {
-                "a table; a range is written `{ between = [1, 2] }`".to_owned()
+                format!("a table; {RANGE}")
             }
             None => self.item.describe(),
         };
         Err(de::Error::custom(format!("expected {what}, found {found}")))
     }
 
+    /// Two numbers in the place of one are likely meant as a range.
+    fn expected_number<T>(&self, what: &str) -> Result<T> {
+        match self.list() {
+            Some([low, high]) if low.item.as_number().and(high.item.as_number()).is_some() => {
+                Err(de::Error::custom(format!("expected {what}, found a list of 2; {RANGE}")))
+            }
+            _ => self.expected(what),
+        }
+    }
+
     fn real(&self, largest: f64) -> Result<f64> {
         let number = match self.item {
             Item::Between { low, high, share } => real_between(low, high, share),
             Item::StandIn => 1.0,
-            ref item => item.as_number().map_or_else(|| self.expected("a number"), Ok)?,
+            ref item => item.as_number().map_or_else(|| self.expected_number("a number"), Ok)?,
         };
         match number {
             _ if number.abs() <= largest => Ok(number),
@@ -122,7 +141,7 @@ impl Node {
                 self.expected("zero or more")
             }
             Some(Err(_)) => self.expected(format!("a whole number from {least} to {most}")),
-            None => self.expected("a whole number"),
+            None => self.expected_number("a whole number"),
         }
     }
 
@@ -219,7 +238,8 @@ impl<'de> Deserializer<'de> for &Node {
         }
 
         fn deserialize_unit(node, visitor) {
-            match node.fields()?.keys().next() {
+            let fields = node.fields().or_else(|_| node.expected("`true`"))?;
+            match fields.keys().next() {
                 Some(key) => Err(de::Error::unknown_field(key, &[])),
                 None => visitor.visit_unit(),
             }
@@ -261,6 +281,9 @@ impl<'de> Deserializer<'de> for &Node {
         }
 
         fn deserialize_struct(node, visitor, name: &'static str, fields: Names) {
+            if name == "Weighted" && fields == ["value", "weight"] && node.table().is_none() {
+                return node.expected("a row such as `{ value = 1 }`");
+            }
             match node.fields()?.keys().find(|key| !fields.contains(&key.as_str())) {
                 Some(key) => Err(de::Error::unknown_field(key, fields)),
                 None => node.deserialize_map(visitor),

@@ -1,7 +1,7 @@
 //! Bytes as editors save them, to a tree.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
@@ -43,6 +43,15 @@ pub(crate) fn toml_files(path: &Path, faults: &mut Faults) -> Vec<PathBuf> {
     files
 }
 
+/// The TOML files one folder further down, which [`toml_files`] passes over.
+pub(crate) fn nested_toml_files(path: &Path) -> Vec<PathBuf> {
+    let entries = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut folders: Vec<_> = entries.filter(|entry| entry.is_dir()).collect();
+    folders.sort();
+    // Nobody asked for these folders, so their faults do not count.
+    folders.iter().flat_map(|folder| toml_files(folder, &mut Faults::default())).collect()
+}
+
 pub(crate) fn read_file(path: &Path, faults: &mut Faults) -> Option<Node> {
     let at = Place::of(path);
     match bytes_of(path).map_err(|message| (at.clone(), message)).and_then(|it| decode(it, &at)) {
@@ -55,7 +64,10 @@ pub(crate) fn read_file(path: &Path, faults: &mut Faults) -> Option<Node> {
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>, String> {
-    let unreadable = |error| format!("cannot read the file: {error}");
+    let unreadable = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound => "cannot read it: there is no such file or folder".to_owned(),
+        _ => format!("cannot read the file: {error}"),
+    };
     // Opening a pipe would wait for ever.
     if !path.metadata().map_err(unreadable)?.is_file() {
         return Err("this is not a regular file".to_owned());

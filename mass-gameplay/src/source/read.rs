@@ -36,12 +36,14 @@ pub(crate) struct Reading<'a> {
     pub partial: bool,
     /// Whether anything was mended, so that the value is not the one that was meant.
     pub mended: bool,
+    /// The keys that belong at the top of the file.
+    pub top_keys: &'a [&'a str],
 }
 
 impl<'a> Reading<'a> {
     pub fn new(path: &[&str], faults: &'a mut Faults) -> Self {
         let path = path.iter().map(|&step| step.to_owned()).collect();
-        Self { path, faults, partial: false, mended: false }
+        Self { path, faults, partial: false, mended: false, top_keys: &[] }
     }
 
     /// The value, with stand-ins where it has faults; `None` if even those do not make one.
@@ -81,7 +83,11 @@ impl<'a> Reading<'a> {
         if !(self.partial && matches!(cause, Cause::Missing(_))) {
             let at =
                 cause.key().and_then(|key| root.towards(&path).get(key)).map_or(&at, |it| &it.at);
-            self.faults.push(at, about(&label, &cause));
+            let message = match cause.key().filter(|key| self.top_keys.contains(key)) {
+                Some(key) => fault::misplaced(key),
+                None => cause.to_string(),
+            };
+            self.faults.push(at, about(&label, message));
         }
         let node = root.get_mut(&path)?;
         if let (Item::Bool(true), Cause::Missing(_)) = (&node.item, &cause) {

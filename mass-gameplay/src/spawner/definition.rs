@@ -7,9 +7,9 @@ use mass::TypeInfo;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::fault::Faults;
+use crate::fault::{self, Faults};
 use crate::points::{self, QueryTypes};
-use crate::source::{Node, Reading, normalized};
+use crate::source::{Item, Node, Reading, about, normalized};
 use crate::{Checks, PointQuery, Templates, Transform, limits};
 
 /// Places a number of entities, of several configs, at the points of several generators.
@@ -86,6 +86,7 @@ impl Spawner {
         name: &str,
         node: &mut Node,
         types: &QueryTypes,
+        configs: &[&str],
         faults: &mut Faults,
     ) -> Option<Self> {
         #[derive(Deserialize)]
@@ -101,10 +102,19 @@ impl Spawner {
             on_request: Option<bool>,
             stack: Option<bool>,
         }
+        let strays = node
+            .entry("configs")
+            .map(|table| take_misplaced(table, &["configs"], |key| configs.contains(&key), faults));
+        let mut strays = strays.unwrap_or_default();
         let generators = points::each(node, &[], "generators", faults, |node, path, faults| {
+            strays.extend(take_misplaced(node, path, |key| types.has_generator(key), faults));
             let proportion = points::field(node, path, "proportion", faults).unwrap_or(1.0);
             (types.read(node, path, &["proportion"], faults), proportion)
         });
+        // Read where they were meant, so that a misplaced `count` is not missing too.
+        if let Item::Table(top) = &mut node.item {
+            strays.into_iter().for_each(|(key, value)| _ = top.entry(key).or_insert(value));
+        }
         let file: File = Reading::new(&[], faults).read(node)?;
         let origin = Transform::at(file.origin.unwrap_or_default());
         Some(Self {
@@ -131,12 +141,11 @@ impl Spawner {
             check_total(checks, self.configs.values());
             for (name, &proportion) in &self.configs {
                 checks.within(name, |checks| {
-                    checks.non_negative("", proportion).one_of(
-                        "",
-                        "spawnable config",
-                        name,
-                        configs,
-                    );
+                    checks.non_negative("", proportion);
+                    match templates.1.get(name) {
+                        Some(reason) => checks.fault("", reason),
+                        None => checks.one_of("", "spawnable config", name, configs),
+                    };
                     let types = templates.0.get(name).map(|template| template.composition());
                     checks.that(
                         types.is_none_or(|it| it.contains(TypeInfo::of::<Transform>())),
@@ -153,6 +162,24 @@ impl Spawner {
             }
         });
     }
+}
+
+/// Reports and removes the spawner's own settings from a table that has no such key of its own.
+fn take_misplaced(
+    node: &mut Node,
+    path: &[&str],
+    is_own: impl Fn(&str) -> bool,
+    faults: &mut Faults,
+) -> Vec<(String, Node)> {
+    const SETTINGS: [&str; 7] =
+        ["count", "seed", "origin", "heading", "per_frame", "on_request", "stack"];
+    let Item::Table(table) = &mut node.item else { return Vec::new() };
+    let keys = SETTINGS.into_iter().filter(|key| !is_own(key));
+    let strays: Vec<_> = keys.filter_map(|key| table.remove_entry(key)).collect();
+    for (key, value) in &strays {
+        faults.push(&value.at, about(path, fault::misplaced(key)));
+    }
+    strays
 }
 
 fn check_total<'a>(checks: &mut Checks<'_>, mut proportions: impl Iterator<Item = &'a f32>) {

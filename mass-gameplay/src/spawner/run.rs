@@ -104,6 +104,15 @@ fn spawn_waiting(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
     let broods = state(spawner, world)?.broods.iter();
     let (names, waiting): (Vec<_>, Vec<_>) =
         broods.map(|(name, brood)| (name.clone(), brood.waiting.len())).unzip();
+    for (name, _) in names.iter().zip(&waiting).filter(|(_, waiting)| **waiting > 0) {
+        // Only a loaded snapshot has a brood of a config that the spawner does not list.
+        if !spawner.configs.contains_key(name) && Templates::find(world, name).is_err() {
+            let message = format!(
+                "the loaded snapshot has entities waiting to be made from `{name}`, and there is no such template now; restore that config, or call `SpawnerState::start` to replace all that came from it"
+            );
+            return Err(Error::Unknown { message });
+        }
+    }
     let budget = waiting.iter().sum::<usize>().min(spawner.per_frame.unwrap_or(usize::MAX));
     let shares = split(budget, waiting.into_iter().map(|it| it as f64));
     for (name, share) in names.into_iter().zip(shares).filter(|(_, share)| *share > 0) {
