@@ -108,6 +108,12 @@ impl Catalog {
         };
         let empty = empty.entity_trait::<crate::Navigator>();
         let empty = crate::representation::register(crate::lod::register(empty));
+        let empty = empty
+            .entity_trait::<crate::MovementTrait>()
+            .entity_trait::<crate::SteeringTrait>()
+            .entity_trait::<crate::AvoidanceTrait>()
+            .entity_trait::<crate::ObstacleTrait>()
+            .entity_trait::<crate::SpatialTrait>();
         empty.entity_trait::<TransformTrait>().fragment::<Transform>()
     }
 

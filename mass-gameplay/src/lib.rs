@@ -41,6 +41,7 @@
 
 #![forbid(unsafe_code)]
 
+mod avoidance;
 mod catalog;
 mod checks;
 mod config;
@@ -53,12 +54,14 @@ mod navigation;
 mod points;
 mod representation;
 mod source;
+mod spatial;
 mod spawner;
 mod transform;
 mod world_grid;
 
 pub mod limits;
 
+pub use avoidance::{AvoidanceTrait, Obstacle, ObstacleTrait};
 pub use catalog::{Catalog, Content};
 pub use checks::{Checks, Quantity};
 pub use config::{EntityConfig, EntityTrait, Spawn, Template, TemplateBuilder, Templates};
@@ -72,8 +75,8 @@ pub use lod::{
     TickRates, TickTime, Viewer, Viewers, VisualLod,
 };
 pub use movement::{
-    Avoidance, Force, MoveAction, MoveTarget, Movement, Navigation, PreferredSpeed, Radius,
-    Steering, Velocity, WallEdge, WallEdges, Walls,
+    Avoidance, Force, MoveAction, MoveTarget, Movement, MovementParams, MovementTrait, Navigation,
+    PreferredSpeed, Radius, Steering, SteeringTrait, Velocity, WallEdge, WallEdges, Walls,
 };
 pub use navigation::{
     Flow, FlowField, GoalReached, GoalUnreachable, GridMap, GridPath, NavError, NavGoal, NavGrid,
@@ -89,6 +92,7 @@ pub use representation::{
     Clips, CustomData, Instance, Instances, Looks, Mesh, MeshInstances, Pose, Representation,
     Representing, Shown, SyncDirection, SyncTrait, Synced,
 };
+pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialHash, SpatialTrait};
 pub use spawner::{Spawner, SpawnerState, Spawners, Spawning};
 pub use transform::Transform;
 pub use world_grid::{CacheGrid, CellContents, GridCache, GridCaching, WorldGrid};
@@ -114,6 +118,10 @@ struct LodPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/representation.md")]
 struct RepresentationPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/movement.md")]
+struct MovementPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/spawning.md")]

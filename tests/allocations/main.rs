@@ -3,3 +3,4 @@
 mod counter;
 mod frame;
 mod spawning;
+mod walking;

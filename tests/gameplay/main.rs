@@ -1,6 +1,7 @@
 //! Traits, configs, point queries and spawners, through the public API of `mass-gameplay`.
 
 mod animation;
+mod avoidance;
 mod cast;
 mod configs;
 mod faults;
@@ -10,13 +11,17 @@ mod lod_levels;
 mod lod_ticks;
 mod map_files;
 mod maps;
+mod movement;
 mod navigation;
 mod navigation_points;
 mod paths;
 mod points;
 mod registered_actors;
 mod representation;
+mod spatial;
 mod spawners;
 mod spawning;
 mod stage;
+mod walkers;
+mod walls;
 mod world_grid;

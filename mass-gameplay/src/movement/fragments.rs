@@ -49,7 +49,7 @@ pub struct MoveTarget {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum MoveAction {
-    /// Stop here. Steering makes this `Stand`, with the agent's position as the goal.
+    /// Come to rest. Steering makes this `Stand`, with the place where that will be as the goal.
     #[default]
     Stop,
     /// Keep to the goal: give way to others, and drift back.

@@ -2,8 +2,14 @@
 
 mod fragments;
 mod groups;
+mod integrate;
+mod pace;
+mod steer;
 mod walls;
 
 pub use fragments::{Force, MoveAction, MoveTarget, PreferredSpeed, Radius, Velocity};
 pub use groups::{Avoidance, Movement, Navigation, Steering};
+pub use integrate::{MovementParams, MovementTrait};
+pub(crate) use pace::Pace;
+pub use steer::SteeringTrait;
 pub use walls::{WallEdge, WallEdges, Walls};

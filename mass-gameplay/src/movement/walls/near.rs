@@ -1,24 +1,72 @@
-//! Each agent's own list of the walls around it.
+//! Each agent's own list of the walls around it, which spares most agents any search.
 
 use glam::Vec2;
 use mass::Fragment;
 use serde::{Deserialize, Serialize};
 
-use super::WallEdge;
+use super::{WallEdge, Walls};
 
-/// The few edges of the [`Walls`](crate::Walls) that are nearest to an agent. Movement keeps it.
+/// How far an agent walks before its list is made again, in metres.
+const LEASH: f32 = 0.5;
+
+/// The few edges of the [`Walls`] that are nearest to an agent. Movement keeps it up to date, as
+/// long as there are any walls.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WallEdges {
-    /// Where the agent was when the list was made.
+    /// Of the walls that the list was made from.
+    stamp: u64,
+    /// Where the agent was then.
     anchor: Vec2,
+    /// No wall is nearer to the anchor.
+    clear: f32,
     count: u32,
     edges: [WallEdge; 4],
 }
 
 impl WallEdges {
+    /// An edge this near to an agent's rim is in its list, unless four are nearer. In metres.
+    pub(crate) const SIGHT: f32 = 0.6;
+
     /// Nearest first, as seen from where the list was made.
     #[inline]
     pub fn as_slice(&self) -> &[WallEdge] {
         &self.edges[..self.edges.len().min(self.count as usize)]
+    }
+
+    /// None, if the walls have changed since.
+    #[inline(always)]
+    pub(crate) fn of(&self, walls: &Walls) -> &[WallEdge] {
+        if self.stamp == walls.stamp { self.as_slice() } else { &[] }
+    }
+
+    /// As [`Walls::slide`], and brings the list along.
+    #[inline(always)]
+    pub(crate) fn walk(&mut self, walls: &Walls, from: Vec2, to: Vec2, radius: f32) -> Vec2 {
+        let current = self.stamp == walls.stamp;
+        let room = self.clear - radius.max(0.01);
+        let roomy = |point: Vec2| point.distance_squared(self.anchor) < room * room;
+        let free = current && room > 0.0 && roomy(from) && roomy(to);
+        let to = if free { to } else { walls.slide(from, to, radius) };
+        if !current || to.distance_squared(self.anchor) > LEASH * LEASH {
+            *self = Self::around(walls, to, radius);
+        }
+        to
+    }
+
+    fn around(walls: &Walls, anchor: Vec2, radius: f32) -> Self {
+        let range = radius + Self::SIGHT + LEASH;
+        let (mut edges, mut distances) = ([WallEdge::default(); 4], [range; 4]);
+        walls.visit(anchor - range, anchor + range, |edge| {
+            let distance = edge.nearest(anchor).distance(anchor);
+            let Some(place) = distances.iter().position(|&other| distance < other) else { return };
+            if !edges[..place].contains(&edge) {
+                edges.copy_within(place..3, place + 1);
+                distances.copy_within(place..3, place + 1);
+                (edges[place], distances[place]) = (edge, distance);
+            }
+        });
+        let count = distances.iter().filter(|&&distance| distance < range).count() as u32;
+        let clear = if walls.cells.covers(anchor) { 0.0 } else { distances[0] };
+        Self { stamp: walls.stamp, anchor, clear, count, edges }
     }
 }

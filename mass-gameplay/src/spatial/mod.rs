@@ -1,0 +1,49 @@
+//! The spatial hash, and the trait that puts entities into it.
+
+mod buckets;
+mod hash;
+
+use mass::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use buckets::Buckets;
+pub use hash::{Nearby, SpatialHash};
+
+use crate::{Avoidance, EntityTrait, Movement, Navigation, Steering, TemplateBuilder, Transform};
+
+/// Fills the [`SpatialHash`], before anything moves.
+#[derive(ProcessorGroup)]
+#[mass(before = (Navigation, Steering, Avoidance, Movement))]
+pub struct Spatial;
+
+/// The entity is in the [`SpatialHash`].
+#[derive(Tag)]
+pub struct InSpatialHash;
+
+/// The trait `spatial`: the entity can be found through the [`SpatialHash`].
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct SpatialTrait {}
+
+impl EntityTrait for SpatialTrait {
+    const NAME: &str = "spatial";
+
+    fn build(&self, template: &mut TemplateBuilder<'_>) {
+        template.ensure::<Transform>().tag::<InSpatialHash>().plugin(SpatialPlugin);
+    }
+}
+
+struct SpatialPlugin;
+
+impl Plugin for SpatialPlugin {
+    fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
+        builder.subsystem(SpatialHash::default()).require::<fill_spatial_hash>()
+    }
+}
+
+#[processor(manual, group = Spatial)]
+fn fill_spatial_hash(
+    all: Query<(Entity, &Transform), With<InSpatialHash>>,
+    hash: &mut SpatialHash,
+) {
+    hash.fill(all.iter().map(|(entity, transform)| (entity, transform.position.truncate())));
+}
