@@ -130,3 +130,14 @@ fn a_loaded_crowd_goes_on_as_the_saved_one() {
         assert_eq!(loaded.world().checksums().unwrap(), sim.world().checksums().unwrap());
     }
 }
+
+#[test]
+fn two_who_go_opposite_ways_round_a_large_obstacle_do_not_wedge_each_other() {
+    let mut sim = street();
+    let fountain = put(&mut sim, "pillar", Vec2::ZERO);
+    set(&mut sim, fountain, Radius(2.0));
+    let a = send(&mut sim, "person", vec2(1.51, -1.68), vec2(-5.0, 11.9));
+    let b = send(&mut sim, "person", vec2(1.84, -1.33), vec2(-1.4, 4.8));
+    run(&mut sim, 25.0);
+    assert!(arrived(&sim, a) && arrived(&sim, b));
+}

@@ -69,8 +69,26 @@ impl Bodies {
                 layer.add(senses, &mut sums);
             }
         }
+        sums.total()
+    }
+
+    /// As [`felt_by`](Self::felt_by), of the large bodies alone; `None` if there are none.
+    #[inline(always)]
+    pub fn large_felt_by(&self, senses: &Senses) -> Option<Felt> {
+        if self.large.buckets.is_empty() {
+            return None;
+        }
+        let mut sums = Sums::default();
+        self.large.add(senses, &mut sums);
+        Some(sums.total())
+    }
+}
+
+impl Sums {
+    #[inline(always)]
+    fn total(self) -> Felt {
         let mut parts = [0.0; Felt::PARTS];
-        for (part, [a, b, c, d, e, f, g, h]) in parts.iter_mut().zip(sums.0) {
+        for (part, [a, b, c, d, e, f, g, h]) in parts.iter_mut().zip(self.0) {
             *part = ((a + e) + (c + g)) + ((b + f) + (d + h));
         }
         Felt::from_parts(parts)

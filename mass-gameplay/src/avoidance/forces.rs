@@ -24,6 +24,9 @@ const STRONGEST: f32 = 20.0;
 /// A crowd divides the wanted speed by at most this, or a jam would never work itself loose.
 const SLOWEST: f32 = 4.8;
 
+/// The gap at which an agent begins to walk along a large body, in metres.
+const SKIRTING: f32 = 0.4;
+
 type Gathered<'a> = (
     &'a [Entity],
     &'a [Transform],
@@ -101,9 +104,21 @@ pub(super) fn avoid(
                 add_wall(&mut felt, &senses, edge);
             }
         }
-        *force += (avoidance.in_crowd(wanted, &felt) - wanted) * response.recip();
+        let large = bodies.large_felt_by(&Senses { per_space: SKIRTING.recip(), ..senses });
+        let way = large.map_or(wanted, |large| skirting(wanted, large.pressure));
+        *force += (avoidance.in_crowd(way, &felt) - wanted) * response.recip();
         *force += avoidance.push(&felt, dt);
     }
+}
+
+/// Turns a velocity along the rim of a large body. Agents who only pressed against it would wedge
+/// each other there.
+#[inline(always)]
+fn skirting(wanted: Vec2, pressure: Vec2) -> Vec2 {
+    let normal = pressure.normalize_or_zero();
+    let along =
+        wanted - normal * (wanted.dot(normal).min(0.0) * (2.0 * pressure.length()).min(1.0));
+    (along * 4.0).clamp_length_max(wanted.length().max(1e-6))
 }
 
 /// A wall acts as a body without a radius, at its nearest point.
