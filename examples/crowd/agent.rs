@@ -1,58 +1,89 @@
-//! What an agent is made of.
+//! What the crowd adds to the built-in traits: agents visit one place after another.
 
-use fastrand::Rng;
 use mass::prelude::*;
+use mass_gameplay::prelude::*;
+use mass_gameplay::{GoalReached, NavGoal, Navigation};
+use serde::{Deserialize, Serialize};
 
-use crate::motion::Vector;
+use crate::goals::{DESTINATIONS, Goals};
 
-/// Metres from the map's top left corner.
-#[derive(Fragment)]
-pub struct Position(pub Vector);
+/// Stored once for all who go there. They share chunks, so a chunk reads few flow fields.
+#[derive(SharedFragment, Clone, PartialEq)]
+#[mass(const, key)]
+pub struct Destination(pub u8);
 
-/// Metres per second.
-#[derive(Fragment, Default)]
-pub struct Velocity(pub Vector);
+/// The seconds that the agent has yet to stay at its goal.
+#[derive(Fragment, Clone)]
+pub struct Stay(f32);
 
-/// The way that the agent wants to go: of length 1, or 0 to stand.
-#[derive(Fragment, Default)]
-pub struct Heading(pub Vector);
-
-/// How the agent's present trip ends.
-#[derive(Fragment)]
-pub struct Visit {
-    /// How far into the goal's grounds it walks, so that visitors do not all stop at the edge.
-    pub depth: u8,
-    /// How long it has yet to stay there, in seconds.
-    pub stay: f32,
-}
-
-impl Visit {
-    pub fn random(rng: &mut Rng) -> Self {
-        Self { depth: rng.u8(1..), stay: 2.0 + 4.0 * rng.f32() }
+impl Stay {
+    fn random(random: &mut Random) -> Self {
+        Self(random.range(2.0..6.0))
     }
 }
-
-/// The agent's own random numbers, which therefore do not depend on who runs first.
-#[derive(Fragment)]
-pub struct Dice(pub Rng);
 
 /// The agent has reached its goal.
 #[derive(Tag)]
 pub struct Resting;
 
-/// Stored once for all who walk alike.
-#[derive(SharedFragment)]
-#[mass(const)]
-pub struct Gait {
-    /// Metres per second.
-    #[mass(key)]
-    pub speed: f32,
+#[derive(Subsystem, Default)]
+pub struct Tally {
+    pub arrivals: u64,
 }
 
-/// Agents with one destination share chunks, so a chunk reads a single flow field.
-#[derive(SharedFragment)]
-#[mass(const)]
-pub struct Destination {
-    #[mass(key)]
-    pub index: u8,
+#[derive(Serialize, Deserialize)]
+pub struct Visitor {
+    /// Whether it sets out again after a rest.
+    pub restless: bool,
+}
+
+impl EntityTrait for Visitor {
+    const NAME: &str = "visitor";
+
+    fn build(&self, template: &mut TemplateBuilder) {
+        template.require::<NavGoal>().add(Destination(0)).processor::<rest>().processor::<count>();
+        if self.restless {
+            template.draw_with(Stay::random).processor::<depart>();
+        }
+    }
+}
+
+#[processor(manual, on = GoalReached)]
+fn rest(entity: Entity, commands: &mut Commands) {
+    commands.insert(entity, Resting);
+}
+
+#[observer(manual, add = Resting)]
+fn count(_: Entity, tally: &mut Tally) {
+    tally.arrivals += 1;
+}
+
+#[derive(Params)]
+struct Guest<'a> {
+    entity: Entity,
+    at: &'a Transform,
+    stay: &'a mut Stay,
+    goal: &'a mut NavGoal,
+    destination: &'a Destination,
+}
+
+/// Sends an agent that has stayed long enough to another destination.
+#[processor(manual, before = Navigation)]
+fn depart(
+    guest: Guest,
+    goals: &Goals,
+    time: &Time,
+    mut random: Random,
+    commands: &mut Commands,
+    _: With<Resting>,
+) {
+    guest.stay.0 -= time.dt();
+    if guest.stay.0 <= 0.0 {
+        let next = guest.destination.0 + 1 + random.below(usize::from(DESTINATIONS) - 1) as u8;
+        let next = next % DESTINATIONS;
+        *guest.stay = Stay::random(&mut random);
+        *guest.goal = goals.visit(next, guest.at.position.truncate(), &mut random);
+        commands.remove::<Resting>(guest.entity);
+        commands.insert(guest.entity, Destination(next));
+    }
 }

@@ -2,25 +2,22 @@
 
 use std::hash::Hasher;
 
-use anyhow::{Result, ensure};
-use fastrand::Rng;
+use anyhow::{Context, Result, ensure};
 use mass::prelude::*;
+use mass_gameplay::prelude::*;
+use mass_gameplay::{
+    AvoidanceTrait, MovementTrait, NavGoal, NavMethod, NavStatus, Navigator, ScenarioRow,
+    SteeringTrait, Velocity,
+};
 
-use crate::agent::{Destination, Dice, Gait, Heading, Position, Velocity, Visit};
+use crate::agent::{Destination, Tally, Visitor};
+use crate::goals::{DESTINATIONS, Goals};
 use crate::ground::Map;
-use crate::motion::steering::{Crowding, Temper};
-use crate::motion::{DESTINATIONS, Neighbours, Routes, Vector, Walls, scatter};
-use crate::processors::{Tally, arrive, depart, index, navigate, replan, sense, steer, walk};
+use crate::starts::{self, Start};
 
 /// The length of a frame, in seconds.
 pub const FRAME: f32 = 1.0 / 30.0;
 
-/// A stroll, a walk and a hurry, in metres per second.
-const SPEEDS: [f32; 3] = [1.1, 1.4, 1.7];
-/// Neighbours set out for the same place; this is the side of a neighbourhood, in cells.
-const NEIGHBOURHOOD: i32 = 12;
-/// The longest side of a map, in metres. Up to there an `f32` resolves 2 mm.
-const MAX_EXTENT: f32 = 32_768.0;
 /// Agents per square metre. An agent's work grows with the number of its neighbours.
 const MAX_DENSITY: f64 = 64.0;
 
@@ -36,15 +33,10 @@ pub struct Settings {
 impl Settings {
     /// The ground that can be walked on, in square metres.
     pub fn area(&self, map: &Map) -> f64 {
-        map.walkable_cells().count() as f64 * f64::from(self.cell_size * self.cell_size)
+        map.walkable_cells() as f64 * f64::from(self.cell_size * self.cell_size)
     }
 
     fn check(&self, map: &Map) -> Result<()> {
-        let extent = map.width().max(map.height()) as f32 * self.cell_size;
-        ensure!(
-            extent <= MAX_EXTENT,
-            "the map would be {extent} m across, and the limit is {MAX_EXTENT} m; use a smaller --cell"
-        );
         let area = self.area(map);
         ensure!(
             area > 0.0 || self.agents == 0,
@@ -64,8 +56,8 @@ impl Settings {
 /// One agent, as the outputs see it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sighting {
-    pub position: Vector,
-    pub velocity: Vector,
+    pub position: Vec2,
+    pub velocity: Vec2,
     pub destination: u8,
 }
 
@@ -73,58 +65,72 @@ pub struct Crowd {
     simulation: Simulation,
     /// An agent's number is its place here.
     agents: Vec<Entity>,
-    goals: Vec<Vector>,
+    goals: Vec<Vec2>,
+}
+
+/// Agents shrink with very small cells, so that they still fit through a gap of one.
+pub fn radius(cell_size: f32) -> f32 {
+    (cell_size / 4.0).min(0.2)
+}
+
+fn walker(cell_size: f32, in_scenario: bool) -> EntityConfig {
+    let radius = radius(cell_size);
+    // With steps this short, not even the straight line between two frames clips a corner.
+    let top = (1.4 * radius / FRAME).min(2.2);
+    let speed = Draw::Between(top.min(1.1), top.min(1.7));
+    let (radius, arrival_radius) = (Draw::Exactly(radius), radius);
+    EntityConfig::new("walker")
+        .with(MovementTrait { radius, speed, max_speed: Some(top), ..Default::default() })
+        .with(SteeringTrait { arrival_radius, ..Default::default() })
+        .with(AvoidanceTrait::default())
+        .with(Navigator::by(if in_scenario { NavMethod::Path } else { NavMethod::CrowdFlow }))
+        .with(Visitor { restless: !in_scenario })
+}
+
+/// One batch for each destination. The handles come back in the order of `starts`.
+fn spawn(world: &mut World, starts: &[Start]) -> Result<Vec<Entity>> {
+    let mut agents = vec![None; starts.len()];
+    for destination in 0..DESTINATIONS {
+        let batch: Vec<_> =
+            starts.iter().enumerate().filter(|(_, it)| it.destination == destination).collect();
+        let places: Vec<_> =
+            batch.iter().map(|(_, it)| Transform::at(it.place.extend(0.0))).collect();
+        let spawned = Spawn::of("walker").with(Destination(destination)).at(world, &places)?;
+        for ((number, start), agent) in batch.into_iter().zip(spawned) {
+            world.insert(agent, start.goal)?;
+            agents[number] = Some(agent);
+        }
+    }
+    Ok(agents.into_iter().flatten().collect())
 }
 
 impl Crowd {
-    pub fn new(map: &Map, settings: Settings) -> Result<Self> {
+    /// With `trips`, each agent walks the one of its number, and then stays.
+    pub fn new(map: &Map, trips: Option<&[ScenarioRow]>, settings: Settings) -> Result<Self> {
+        let grid = map.grid(settings.cell_size).context("use a smaller --cell")?;
         settings.check(map)?;
-        let mut simulation = Simulation::builder()
-            .add::<index>()
-            .add::<replan>()
-            .add::<navigate>()
-            .add::<arrive>()
-            .add::<sense>()
-            .add::<steer>()
-            .add::<walk>()
-            .add::<depart>()
+        let config = walker(settings.cell_size, trips.is_some());
+        let mut builder = Simulation::builder()
+            .world(World::builder().seed(settings.seed).build()?)
+            .plugin(Catalog::new().config(config).build()?)
+            .subsystem(Tally::default())
             .threads(settings.threads)
-            .timings(true)
-            .build()?;
+            .timings(true);
 
-        let mut rng = Rng::with_seed(settings.seed);
-        let walls = Walls::new(map, settings.cell_size);
-        let routes = Routes::new(map, &walls, &mut rng);
-        let goals = (0..DESTINATIONS)
-            .filter_map(|destination| routes.main_goal(destination))
-            .map(|cell| walls.point_in(cell, Vector::new(0.5, 0.5)))
-            .collect();
-
-        let world = simulation.world_mut();
-        let places = scatter(map, &walls, settings.agents, &mut rng);
-        let plans = rng.u64(..);
-        let agents = world.spawn_batch(places.into_iter().map(|place| {
-            let (column, row) = map.locate(walls.cell_at(place));
-            let neighbourhood = (row / NEIGHBOURHOOD) << 16 | (column / NEIGHBOURHOOD);
-            let destination =
-                Rng::with_seed(plans ^ neighbourhood as u64).fork().u8(..DESTINATIONS);
-            (
-                Position(place),
-                Velocity::default(),
-                Heading::default(),
-                Crowding::default(),
-                Temper::default(),
-                Visit::random(&mut rng),
-                Dice(rng.fork()),
-                Gait { speed: SPEEDS[usize::from(rng.u8(..SPEEDS.len() as u8))] },
-                Destination { index: destination },
-            )
-        }));
-        let width = map.width() as f32 * settings.cell_size;
-        world.insert_subsystem(Neighbours::new(settings.agents, width));
-        world.insert_subsystem(walls);
-        world.insert_subsystem(routes);
-        world.insert_subsystem(Tally::default());
+        let (starts, goals) = if let Some(trips) = trips {
+            let (agents, rows) = (settings.agents, trips.len());
+            ensure!(agents <= rows, "--agents is {agents}, but the scenario has only {rows} rows");
+            (starts::of_scenario(&grid, &trips[..agents]), Vec::new())
+        } else {
+            let mut random = Random::new(settings.seed);
+            let goals = Goals::new(&grid, &mut random);
+            let starts = starts::scattered(&grid, &goals, settings.agents, &mut random);
+            let marked = goals.main().collect();
+            builder = builder.subsystem(goals);
+            (starts, marked)
+        };
+        let mut simulation = builder.subsystem(grid).build()?;
+        let agents = spawn(simulation.world_mut(), &starts)?;
         Ok(Self { simulation, agents, goals })
     }
 
@@ -137,7 +143,7 @@ impl Crowd {
     }
 
     /// Each destination's goal in the largest region, in metres.
-    pub fn goals(&self) -> &[Vector] {
+    pub fn goals(&self) -> &[Vec2] {
         &self.goals
     }
 
@@ -147,13 +153,19 @@ impl Crowd {
         tally.expect("`new` inserts the tally").arrivals
     }
 
+    /// How many agents have no way to their goal.
+    pub fn unreachable(&self) -> usize {
+        let goals = self.simulation.world().query::<&NavGoal>();
+        goals.iter().filter(|goal| goal.status() == NavStatus::Unreachable).count()
+    }
+
     /// Every agent, by number.
     pub fn sightings(&self) -> Vec<Sighting> {
-        let query = self.simulation.world().query::<(&Position, &Velocity, &Destination)>();
+        let query = self.simulation.world().query::<(&Transform, &Velocity, &Destination)>();
         let sighting = |&agent| {
-            let (position, velocity, destination) =
+            let (at, &Velocity(velocity), &Destination(destination)) =
                 query.get(agent).expect("no agent is despawned");
-            Sighting { position: position.0, velocity: velocity.0, destination: destination.index }
+            Sighting { position: at.position.truncate(), velocity, destination }
         };
         self.agents.iter().map(sighting).collect()
     }
@@ -172,6 +184,6 @@ pub fn checksum(crowd: &[Sighting]) -> u64 {
 /// How many agents are in a wall or off the map, judged from the map alone.
 pub fn inside_walls(crowd: &[Sighting], map: &Map, cell_size: f32) -> usize {
     let cell = |metres: f32| (f64::from(metres) / f64::from(cell_size)).floor() as i32;
-    let is_free = |at: Vector| at.length().is_finite() && map.is_walkable(cell(at.x), cell(at.y));
+    let is_free = |at: Vec2| at.length().is_finite() && map.is_walkable(cell(at.x), cell(at.y));
     crowd.iter().filter(|agent| !is_free(agent.position)).count()
 }

@@ -10,9 +10,9 @@ use crate::crowd::Settings;
 #[derive(Parser, Debug)]
 #[command(name = "crowd", allow_negative_numbers = true, args_override_self = true)]
 pub struct Flags {
-    /// How many agents walk, at most 10,000,000
-    #[arg(long, value_name = "N", default_value_t = 100_000, value_parser = value_parser!(u32).range(0..=10_000_000))]
-    pub agents: u32,
+    /// How many agents walk, at most 10,000,000 [default: 100000, or one for each row of --scen]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=10_000_000))]
+    pub agents: Option<u32>,
 
     /// How many frames of 1/30 s to simulate
     #[arg(long, value_name = "N", default_value_t = 900)]
@@ -34,6 +34,10 @@ pub struct Flags {
     #[arg(long, value_name = "FILE")]
     pub map: Option<PathBuf>,
 
+    /// A Moving AI .scen file for the map: each agent walks the trip of its row
+    #[arg(long, value_name = "FILE", requires = "map")]
+    pub scen: Option<PathBuf>,
+
     /// The side of a map cell, from 0.01 to 1000
     #[arg(long, value_name = "METRES", default_value_t = 2.0, value_parser = cell_size)]
     pub cell: f32,
@@ -52,10 +56,11 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn settings(&self) -> Settings {
+    /// `rows` is the length of the scenario, if there is one.
+    pub fn settings(&self, rows: Option<usize>) -> Settings {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         Settings {
-            agents: self.agents as usize,
+            agents: self.agents.map(|agents| agents as usize).or(rows).unwrap_or(100_000),
             cell_size: self.cell,
             threads: self.threads.map_or_else(cores, usize::from),
             seed: self.seed,

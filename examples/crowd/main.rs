@@ -1,16 +1,16 @@
 //! A crowd that walks through a town: `cargo run --release --example crowd`.
 //!
-//! To see how Mass is used, read `agent.rs`, `processors.rs` and `crowd.rs`, in that order.
+//! To see how Mass is used, read `crowd.rs` and `agent.rs`.
 
 #![forbid(unsafe_code)]
 
 mod agent;
 mod crowd;
 mod flags;
+mod goals;
 mod ground;
-mod motion;
 mod output;
-mod processors;
+mod starts;
 #[cfg(test)]
 mod tests;
 
@@ -23,7 +23,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use mass_gameplay::GridMap;
+use mass_gameplay::{GridMap, ReadError, Scenario};
 
 use crowd::Crowd;
 use flags::Flags;
@@ -47,14 +47,18 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
-    let map = load_map(flags.map.as_deref())?;
+    let map = flags.map.as_deref().map(|path| read(path, GridMap::read)).transpose()?;
+    let scenario = flags.scen.as_deref().zip(map.as_ref());
+    let scenario = scenario.map(|(path, map)| read(path, |file| Scenario::read(file, map)));
+    let trips = scenario.transpose()?.map(|scenario| scenario.rows);
+    let map = map.as_ref().map_or_else(ground::town, Map::from);
     let (mut picture_file, mut trace_file) = prepare_outputs(flags)?;
-    let settings = flags.settings();
+    let settings = flags.settings(trips.as_ref().map(Vec::len));
     progress.set_style(ProgressStyle::with_template(
         "{msg:8} {wide_bar} frame {pos}/{len}, {eta} left",
     )?);
     progress.set_message("planning");
-    let mut crowd = Crowd::new(&map, settings)?;
+    let mut crowd = Crowd::new(&map, trips.as_deref(), settings)?;
     let room = (settings.area(&map) * PACKED).ceil() as usize;
     if settings.agents > room {
         let warning = format!("warning: only about {room} agents can keep apart on this map");
@@ -98,30 +102,28 @@ fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
             .map(|(name, total)| (name.to_owned(), ms_per_frame(total)))
             .collect(),
         arrivals: crowd.arrivals(),
+        unreachable: crowd.unreachable(),
         inside_walls: crowd::inside_walls(&agents, &map, flags.cell),
         checksum: crowd::checksum(&agents),
         picture: flags.out.clone(),
     })
 }
 
-fn load_map(path: Option<&Path>) -> Result<Map> {
-    let Some(path) = path else {
-        return Ok(ground::town());
-    };
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let map = GridMap::read(file).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(Map::from(&map))
+fn read<T>(path: &Path, reader: impl FnOnce(File) -> Result<T, ReadError>) -> Result<T> {
+    let content = File::open(path).map_err(ReadError::from).and_then(reader);
+    content.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// The picture's file and the trace's, which overwrite neither the map nor each other.
+/// The picture's file and the trace's, which overwrite neither an input nor each other.
 fn prepare_outputs(flags: &Flags) -> Result<(OutputFile, Option<OutputFile>)> {
     let picture = OutputFile::prepare(&flags.out)?;
     let trace = flags.trace.as_deref().map(OutputFile::prepare).transpose()?;
-    let map = flags.map.as_ref().and_then(|path| path.canonicalize().ok());
-    let map = ("--map", map.as_deref());
+    let [map, scen] = [&flags.map, &flags.scen].map(|path| path.as_ref()?.canonicalize().ok());
+    let (map, scen) = (("--map", map.as_deref()), ("--scen", scen.as_deref()));
     let out = ("--out", picture.target());
     let traced = ("--trace", trace.as_ref().and_then(OutputFile::target));
-    for ((first, a), (second, b)) in [(map, out), (map, traced), (out, traced)] {
+    let pairs = [(map, out), (map, traced), (scen, out), (scen, traced), (out, traced)];
+    for ((first, a), (second, b)) in pairs {
         ensure!(
             a.is_none() || a != b,
             "{first} and {second} name the same file; give {second} another"

@@ -1,6 +1,6 @@
-//! A grid of square cells. Everything beyond its edge counts as a wall.
+//! The map with the scenery that the picture shows. Everything beyond its edge counts as a wall.
 
-use mass_gameplay::{GridMap, Terrain as Symbol};
+use mass_gameplay::{GridMap, NavError, NavGrid, Terrain as Symbol};
 
 /// What covers one cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,15 +42,6 @@ impl Map {
         self.cells.len() / self.width
     }
 
-    pub fn cell_count(&self) -> usize {
-        self.cells.len()
-    }
-
-    /// The column and row of a cell.
-    pub fn locate(&self, cell: usize) -> (i32, i32) {
-        ((cell % self.width) as i32, (cell / self.width) as i32)
-    }
-
     pub fn terrain(&self, column: i32, row: i32) -> Option<Terrain> {
         let (column, row) = (usize::try_from(column).ok()?, usize::try_from(row).ok()?);
         (column < self.width).then(|| self.cells.get(row * self.width + column).copied()).flatten()
@@ -60,17 +51,14 @@ impl Map {
         self.terrain(column, row).is_some_and(Terrain::is_walkable)
     }
 
-    pub fn walkable_cells(&self) -> impl Iterator<Item = usize> {
-        (0..self.cells.len()).filter(|&cell| self.cells[cell].is_walkable())
+    pub fn walkable_cells(&self) -> usize {
+        self.cells.iter().filter(|cell| cell.is_walkable()).count()
     }
 
-    /// The cells to the west, east, north and south, each if it can be walked on.
-    pub fn exits(&self, cell: usize) -> [Option<usize>; 4] {
-        let (column, row) = self.locate(cell);
-        [(-1, 0), (1, 0), (0, -1), (0, 1)].map(|(right, down)| {
-            let (column, row) = (column + right, row + down);
-            self.is_walkable(column, row).then(|| row as usize * self.width + column as usize)
-        })
+    pub fn grid(&self, cell_size: f32) -> Result<NavGrid, NavError> {
+        let symbol =
+            |cell: &Terrain| if cell.is_walkable() { Symbol::Ground } else { Symbol::Wall };
+        NavGrid::new(&GridMap::new(self.width, self.cells.iter().map(symbol).collect())?, cell_size)
     }
 }
 

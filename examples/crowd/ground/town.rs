@@ -4,7 +4,7 @@
 
 use fastrand::Rng;
 
-use super::{Map, Regions, Terrain};
+use super::{Map, Terrain};
 
 const WIDTH: usize = 400;
 const HEIGHT: usize = 250;
@@ -35,12 +35,10 @@ pub fn town() -> Map {
         *terrain = landmark(point).unwrap_or(*terrain);
     }
     // Nobody should be shut in a courtyard.
-    let regions = Regions::of(&Map::new(WIDTH, cells.clone()));
-    let largest = regions.iter().map(<[u32]>::len).max();
-    for yard in regions.iter().filter(|cells| Some(cells.len()) != largest) {
-        for &cell in yard {
-            cells[cell as usize] = Terrain::Tree;
-        }
+    let grid = Map::new(WIDTH, cells.clone()).grid(1.0).expect("the town is within the limits");
+    let largest = grid.regions().map(|cells| cells.len()).max();
+    for cell in grid.regions().filter(|cells| Some(cells.len()) != largest).flatten() {
+        cells[cell.y as usize * WIDTH + cell.x as usize] = Terrain::Tree;
     }
     Map::new(WIDTH, cells)
 }

@@ -4,9 +4,11 @@
 
 use std::io::Write;
 
+use mass_gameplay::glam::Vec2;
+
 use crate::crowd::Sighting;
+use crate::goals::DESTINATIONS;
 use crate::ground::{Map, Terrain};
-use crate::motion::{DESTINATIONS, Vector};
 
 /// The most pixels that the whole map takes.
 const MAP_SIZE: [f32; 2] = [2000.0, 1250.0];
@@ -41,12 +43,12 @@ pub fn draw(
     map: &Map,
     cell_size: f32,
     crowd: &[Sighting],
-    goals: &[Vector],
+    goals: &[Vec2],
 ) -> Result<(), png::EncodingError> {
-    let cells = Vector::new(map.width() as f32, map.height() as f32);
+    let cells = Vec2::new(map.width() as f32, map.height() as f32);
     let pixels_per_cell = (MAP_SIZE[0] / cells.x).min(MAP_SIZE[1] / cells.y);
     let size = [cells.x, cells.y].map(|cells| ((cells * pixels_per_cell) as usize).max(1));
-    let mut whole = View::new(size, Vector::ZERO, pixels_per_cell / cell_size);
+    let mut whole = View::new(size, Vec2::ZERO, pixels_per_cell / cell_size);
     whole.paint(map, cell_size, crowd);
     for (destination, &goal) in (0..).zip(goals) {
         for (radius, colour) in [(17.0, BACKDROP), (14.0, FRAME), (11.0, BACKDROP)] {
@@ -93,7 +95,7 @@ fn palette() -> Vec<u8> {
 }
 
 /// The corners of two squares where many agents walk, the upper one first.
-fn busy_squares(crowd: &[Sighting], extent: Vector, span: f32) -> Vec<Vector> {
+fn busy_squares(crowd: &[Sighting], extent: Vec2, span: f32) -> Vec<Vec2> {
     let mut traffic = std::collections::BTreeMap::<_, f32>::new();
     for agent in crowd {
         let square = agent.position * (1.0 / span);
@@ -108,7 +110,7 @@ fn busy_squares(crowd: &[Sighting], extent: Vector, span: f32) -> Vec<Vector> {
             y.abs_diff(row).max(x.abs_diff(column)) as f32 * span > extent.y / 4.0
         });
         let inside = |square: u32, extent: f32| (square as f32 * span).min(extent - span);
-        corners.push(Vector::new(inside(column, extent.x), inside(row, extent.y)));
+        corners.push(Vec2::new(inside(column, extent.x), inside(row, extent.y)));
     }
     corners.sort_by(|a, b| a.y.total_cmp(&b.y));
     corners
@@ -118,18 +120,18 @@ fn busy_squares(crowd: &[Sighting], extent: Vector, span: f32) -> Vec<Vector> {
 struct View {
     size: [usize; 2],
     /// The top left corner, in metres.
-    corner: Vector,
+    corner: Vec2,
     pixels_per_metre: f32,
     pixels: Vec<u8>,
 }
 
 impl View {
-    fn new(size: [usize; 2], corner: Vector, pixels_per_metre: f32) -> Self {
+    fn new(size: [usize; 2], corner: Vec2, pixels_per_metre: f32) -> Self {
         let pixels = vec![BACKDROP; size[0] * size[1]];
         Self { size, corner, pixels_per_metre, pixels }
     }
 
-    fn project(&self, metres: Vector) -> Vector {
+    fn project(&self, metres: Vec2) -> Vec2 {
         (metres - self.corner) * self.pixels_per_metre
     }
 
@@ -137,7 +139,7 @@ impl View {
         let pixel = 1.0 / (self.pixels_per_metre * cell_size);
         for (index, colour) in self.pixels.iter_mut().enumerate() {
             let (x, y) = ((index % self.size[0]) as f32, (index / self.size[0]) as f32);
-            let at = self.corner * (1.0 / cell_size) + Vector::new(x + 0.5, y + 0.5) * pixel;
+            let at = self.corner * (1.0 / cell_size) + Vec2::new(x + 0.5, y + 0.5) * pixel;
             *colour = scenery(map, at, pixel.max(0.12));
         }
         // In a sparse crowd the dots are drawn larger than life, so that they can be seen.
@@ -161,7 +163,7 @@ impl View {
     }
 
     /// A soft-edged dot, which leaves stronger ones as they are.
-    fn dot(&mut self, centre: Vector, radius: f32, destination: u8, strength: f32) {
+    fn dot(&mut self, centre: Vec2, radius: f32, destination: u8, strength: f32) {
         let first = SCENERY.len() as u8;
         self.disc(centre, radius + 0.5, |under, inside| {
             let shade = (inside.min(1.0) * strength * f32::from(SHADES)).round() as u8;
@@ -171,14 +173,13 @@ impl View {
     }
 
     /// `colour` gets each pixel's present colour, and how many pixels it lies inside the rim.
-    fn disc(&mut self, centre: Vector, radius: f32, colour: impl Fn(u8, f32) -> u8) {
+    fn disc(&mut self, centre: Vec2, radius: f32, colour: impl Fn(u8, f32) -> u8) {
         let span = |centre: f32, size: usize| {
             (centre - radius) as usize..((centre + radius + 1.0) as usize).min(size)
         };
         for y in span(centre.y, self.size[1]) {
             for x in span(centre.x, self.size[0]) {
-                let inside =
-                    radius - (Vector::new(x as f32 + 0.5, y as f32 + 0.5) - centre).length();
+                let inside = radius - (Vec2::new(x as f32 + 0.5, y as f32 + 0.5) - centre).length();
                 if inside > 0.0 {
                     let pixel = &mut self.pixels[y * self.size[0] + x];
                     *pixel = colour(*pixel, inside);
@@ -188,7 +189,7 @@ impl View {
     }
 
     /// Outlines a square given in metres.
-    fn frame(&mut self, corner: Vector, span: f32) {
+    fn frame(&mut self, corner: Vec2, span: f32) {
         let (low, side) = (self.project(corner), (span * self.pixels_per_metre).round() as usize);
         let (left, top) = (low.x as usize, low.y as usize);
         for y in top..(top + side).min(self.size[1]) {
@@ -208,8 +209,8 @@ impl View {
 }
 
 /// The colour at a point given in cells. Buildings get an outline that is `eaves` cells wide.
-fn scenery(map: &Map, at: Vector, eaves: f32) -> u8 {
-    let terrain = |right, down| smoothed(map, at + Vector::new(right, down));
+fn scenery(map: &Map, at: Vec2, eaves: f32) -> u8 {
+    let terrain = |right, down| smoothed(map, at + Vec2::new(right, down));
     match terrain(0.0, 0.0) {
         None => BACKDROP,
         Some(Terrain::Street) => STREET,
@@ -227,7 +228,7 @@ fn scenery(map: &Map, at: Vector, eaves: f32) -> u8 {
 
 /// The terrain at a point, with the steps of a slanting wall cut to a slope. Walls only shrink, so
 /// no agent is drawn inside one.
-fn smoothed(map: &Map, at: Vector) -> Option<Terrain> {
+fn smoothed(map: &Map, at: Vec2) -> Option<Terrain> {
     let (column, row) = (at.x as i32, at.y as i32);
     let here = map.terrain(column, row)?;
     let (x, y) = (at.x - column as f32 - 0.5, at.y - row as f32 - 0.5);

@@ -17,6 +17,7 @@ pub struct Report {
     /// Each processor's name and milliseconds per frame.
     pub processors: Vec<(String, f64)>,
     pub arrivals: u64,
+    pub unreachable: usize,
     pub inside_walls: usize,
     pub checksum: u64,
     pub picture: PathBuf,
@@ -30,9 +31,10 @@ impl Report {
         writeln!(out, "simd          {}", self.simd)?;
         writeln!(out, "per frame     {:.3} ms", self.ms_per_frame)?;
         for (name, ms) in &self.processors {
-            writeln!(out, "  {name:<12}{ms:.3} ms")?;
+            writeln!(out, "  {name:<16}{ms:.3} ms")?;
         }
         writeln!(out, "arrivals      {}", self.arrivals)?;
+        writeln!(out, "unreachable   {}", self.unreachable)?;
         writeln!(out, "inside walls  {}", self.inside_walls)?;
         writeln!(out, "checksum      {:016x}", self.checksum)?;
         writeln!(out, "picture       {}", self.picture.display())
@@ -49,6 +51,7 @@ impl Report {
             "ms_per_frame": self.ms_per_frame,
             "ms_per_processor": processors.collect::<serde_json::Map<_, _>>(),
             "arrivals": self.arrivals,
+            "unreachable": self.unreachable,
             "inside_walls": self.inside_walls,
             // Text, because many JSON readers round a 64-bit number.
             "checksum": format!("{:016x}", self.checksum),

@@ -22,7 +22,8 @@ fn folder_with_map(rows: &[&str]) -> TempDir {
 
 /// Runs on the folder's map. A word that starts with `~/` is a path in the folder.
 fn run(folder: &TempDir, flags: &str) -> Result<Report, String> {
-    let line = format!("crowd --map ~/a.map --out ~/a.png --agents 5 --frames 4 {flags}");
+    let agents = if flags.contains("--scen") { "" } else { "--agents 5" };
+    let line = format!("crowd --map ~/a.map --out ~/a.png {agents} --frames 4 {flags}");
     let words = line.split_whitespace().map(|word| match word.strip_prefix("~/") {
         Some(name) => folder.path().join(name).into_os_string(),
         None => word.into(),
@@ -66,7 +67,7 @@ fn the_trace_the_picture_and_the_report_agree() {
     assert_eq!(rows.next(), None);
     assert_eq!(report["checksum"], format!("{:016x}", hasher.finish()));
     assert_eq!([&report["agents"], &report["frames"], &report["inside_walls"]], [5, 4, 0]);
-    assert!(report["ms_per_frame"].is_f64() && report["ms_per_processor"]["walk"].is_f64());
+    assert!(report["ms_per_frame"].is_f64() && report["ms_per_processor"]["integrate"].is_f64());
 
     let picture = std::io::Cursor::new(fs::read(folder.path().join("a.png")).unwrap());
     png::Decoder::new(picture).read_info().unwrap().finish().unwrap();
@@ -89,7 +90,7 @@ fn a_bad_request_is_refused_before_the_run_and_changes_no_file() {
         ("--cell -1", "from 0.01 to 1000"),
         ("--cell 0", "from 0.01 to 1000"),
         ("--cell inf", "from 0.01 to 1000"),
-        ("--cell 1000", "40000 m across"),
+        ("--cell 1000", "would reach 40000 m"),
         ("--agents -1", "--agents"),
         ("--agents 10000001", "--agents"),
         ("--agents 30000 --trace ~/a.csv", "the limit is 20224"),
@@ -97,6 +98,8 @@ fn a_bad_request_is_refused_before_the_run_and_changes_no_file() {
         ("--trace ~/a.csv --trace-every 0", "--trace-every"),
         ("--trace-every 5", "--trace <FILE.csv>"),
         ("--map ~/b.map", "cannot read"),
+        ("--scen ~/b.scen", "cannot read"),
+        ("--scen ~/a.map", "line 1: expected `version 1`"),
         ("--out ~/none/a.png", "cannot write"),
         ("--out ~/none/", "cannot write"),
         ("--trace ~/.", "cannot write"),
@@ -109,6 +112,21 @@ fn a_bad_request_is_refused_before_the_run_and_changes_no_file() {
         assert_eq!(files(folder.path()), ["a.map", "a.png"]);
         assert_eq!(fs::read(folder.path().join("a.png")).unwrap(), b"old");
         assert_eq!(fs::read_to_string(folder.path().join("a.map")).unwrap(), map_text(&STRIP));
+    }
+}
+
+#[test]
+fn a_scenario_sets_the_number_of_agents_and_its_unreachable_goals_are_counted() {
+    let folder = folder_with_map(&[&format!("..@{}", ".".repeat(37))]);
+    let trips = "version 1\n0 a.map 40 1 0 0 1 0 1\n0 a.map 40 1 0 0 9 0 0\n0 a.map 40 1 4 0 9 0 5";
+    fs::write(folder.path().join("a.scen"), trips).unwrap();
+    let report = json(&run(&folder, "--scen ~/a.scen").unwrap());
+    assert_eq!([&report["agents"], &report["unreachable"]], [3, 1]);
+    let report = json(&run(&folder, "--scen ~/a.scen --agents 1").unwrap());
+    assert_eq!([&report["agents"], &report["unreachable"]], [1, 0]);
+    for (flags, message) in [("--agents 4", "only 3 rows"), ("--trace ~/a.scen", "the same file")] {
+        let error = run(&folder, &format!("--scen ~/a.scen {flags}")).err().unwrap();
+        assert!(error.contains(message), "{error}");
     }
 }
 

@@ -1,10 +1,11 @@
 //! The crowd's tests, and the maps that they share.
 
 mod command_line;
-mod neighbours;
+mod scenarios;
 mod walking;
 mod walls;
 
+use std::fs::File;
 use std::path::Path;
 
 use mass_gameplay::GridMap;
@@ -22,16 +23,13 @@ fn map_of(rows: &[&str]) -> Map {
 }
 
 fn crowd_on(map: &Map, agents: usize, cell_size: f32) -> Crowd {
-    Crowd::new(map, Settings { agents, cell_size, threads: 1, seed: 1 }).unwrap()
+    Crowd::new(map, None, Settings { agents, cell_size, threads: 1, seed: 1 }).unwrap()
 }
 
-/// A Moving AI benchmark map. They are kept outside the repository.
-fn benchmark(name: &str) -> Option<Map> {
+/// A Moving AI benchmark file. They are kept outside the repository.
+fn benchmark(name: &str) -> Option<File> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/movingai").join(name);
-    let Ok(file) = std::fs::File::open(&path) else {
-        // Not `eprintln!`, which the test harness would hide.
-        crate::complain(&format!("skipped: {} is absent", path.display()));
-        return None;
-    };
-    Some(Map::from(&GridMap::read(file).unwrap()))
+    // Not `eprintln!`, which the test harness would hide.
+    let skip = |_: &_| crate::complain(&format!("skipped: {} is absent", path.display()));
+    File::open(&path).inspect_err(skip).ok()
 }

@@ -1,9 +1,5 @@
-use fastrand::Rng;
-
 use super::{crowd_on, map_of};
 use crate::crowd::{Crowd, Settings, checksum};
-use crate::ground::Regions;
-use crate::motion::{DESTINATIONS, Routes, Vector, Walls};
 
 /// Two rooms with a door between them, a closet and a single cell that are cut off.
 const ROOMS: [&str; 6] = [
@@ -14,29 +10,6 @@ const ROOMS: [&str; 6] = [
     ".....@...@.@.",
     ".....@...@.@.",
 ];
-
-#[test]
-fn every_field_leads_from_every_cell_to_a_goal_in_its_region() {
-    let map = map_of(&ROOMS);
-    for cell_size in [0.1, 0.5, 2.0] {
-        let walls = Walls::new(&map, cell_size);
-        let routes = Routes::new(&map, &walls, &mut Rng::with_seed(2));
-        for region in Regions::of(&map).iter() {
-            for (destination, &start) in
-                (0..DESTINATIONS).flat_map(|d| region.iter().map(move |c| (d, c)))
-            {
-                let mut position = walls.point_in(start as usize, Vector::new(0.01, 0.99));
-                let goal = (0..2000).find_map(|_| {
-                    let cell = walls.cell_at(position);
-                    let signpost = routes.signpost(destination, cell);
-                    position = walls.slide(position, signpost.heading() * 0.05);
-                    (signpost.depth == u8::MAX).then_some(cell as u32)
-                });
-                assert!(goal.is_some_and(|goal| region.contains(&goal)), "stuck at {position:?}");
-            }
-        }
-    }
-}
 
 #[test]
 fn every_agent_arrives_and_sets_out_again() {
@@ -84,7 +57,8 @@ fn the_checksum_depends_on_the_seed_and_not_on_the_threads() {
     let map = map_of(&[&*".".repeat(30); 20]);
     let run = |threads, seed| {
         let mut crowd =
-            Crowd::new(&map, Settings { agents: 1000, cell_size: 2.0, threads, seed }).unwrap();
+            Crowd::new(&map, None, Settings { agents: 1000, cell_size: 2.0, threads, seed })
+                .unwrap();
         // Long enough for new plans, arrivals and departures.
         (0..90).for_each(|_| crowd.step().unwrap());
         (checksum(&crowd.sightings()), crowd.arrivals())
@@ -98,5 +72,5 @@ fn the_checksum_depends_on_the_seed_and_not_on_the_threads() {
 
 #[test]
 fn the_town_is_one_region() {
-    assert_eq!(Regions::of(&crate::ground::town()).iter().count(), 1);
+    assert_eq!(crate::ground::town().grid(2.0).unwrap().regions().count(), 1);
 }

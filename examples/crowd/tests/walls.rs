@@ -1,59 +1,28 @@
 use fastrand::Rng;
+use mass_gameplay::GridMap;
+use mass_gameplay::glam::Vec2;
 
 use super::{benchmark, crowd_on, map_of};
 use crate::crowd::{Crowd, Sighting, inside_walls};
 use crate::ground::{Map, Terrain};
-use crate::motion::{Vector, Walls, scatter};
 
 fn rubble(width: usize, height: usize, rng: &mut Rng) -> Map {
     let cell = |_| if rng.u8(..3) == 0 { Terrain::Tree } else { Terrain::Street };
     Map::new(width, (0..width * height).map(cell).collect())
 }
 
-/// Every cell under the box around a step is free, even with a millimetre of rounding.
-#[track_caller]
-fn assert_clear(map: &Map, cell_size: f32, from: Vector, to: Vector) {
-    let span = |a: f32, b: f32| {
-        let cell = |metres: f64| (metres / f64::from(cell_size)).floor() as i32;
-        cell(f64::from(a.min(b)) - 0.001)..=cell(f64::from(a.max(b)) + 0.001)
-    };
-    for column in span(from.x, to.x) {
-        for row in span(from.y, to.y) {
-            assert!(map.is_walkable(column, row), "{from:?} to {to:?}, cell size {cell_size}");
-        }
-    }
-}
-
+/// Nobody is in a wall, and no step cuts through one.
 fn assert_stays_clear(mut crowd: Crowd, map: &Map, cell_size: f32, frames: u32) {
+    let grid = map.grid(cell_size).unwrap();
     let mut before = crowd.sightings();
     for _ in 0..frames {
         crowd.step().unwrap();
         let after = crowd.sightings();
+        assert_eq!(inside_walls(&after, map, cell_size), 0);
         for (from, to) in before.iter().zip(&after) {
-            assert_clear(map, cell_size, from.position, to.position);
+            assert!(grid.line_of_sight(from.position, to.position), "{from:?} to {to:?}");
         }
         before = after;
-    }
-}
-
-#[test]
-fn no_step_of_any_length_touches_a_wall_or_cuts_a_corner() {
-    let mut rng = Rng::with_seed(5);
-    // The long maps reach the largest coordinates that are allowed.
-    for (cell_size, width) in
-        [(0.01, 4096), (0.1, 9), (0.3, 9), (0.7, 4096), (2.0, 9), (7.9, 4096), (1000.0, 32)]
-    {
-        let map = rubble(width, 5, &mut rng);
-        let walls = Walls::new(&map, cell_size);
-        for mut position in scatter(&map, &walls, 100, &mut rng) {
-            for _ in 0..400 {
-                let length = cell_size * [0.03, 0.3, 5.0][rng.usize(..3)];
-                let step = Vector::new(rng.f32() - 0.5, rng.f32() - 0.5) * length;
-                let next = walls.slide(position, step);
-                assert_clear(&map, cell_size, position, next);
-                position = next;
-            }
-        }
     }
 }
 
@@ -67,15 +36,16 @@ fn a_crush_pushes_nobody_into_a_wall() {
 
 #[test]
 fn nobody_in_berlin_is_inside_a_wall() {
-    let Some(map) = benchmark("Berlin_1_256.map") else { return };
+    let Some(file) = benchmark("Berlin_1_256.map") else { return };
+    let map = Map::from(&GridMap::read(file).unwrap());
     assert_stays_clear(crowd_on(&map, 5_000, 0.5), &map, 0.5, 20);
 }
 
 #[test]
 fn the_report_counts_agents_in_walls_and_off_the_map() {
     let crowd = [1.0, 3.0, 5.0, -0.5, f32::NAN].map(|x| Sighting {
-        position: Vector::new(x, 1.0),
-        velocity: Vector::ZERO,
+        position: Vec2::new(x, 1.0),
+        velocity: Vec2::ZERO,
         destination: 0,
     });
     assert_eq!(inside_walls(&crowd, &map_of(&[".@"]), 2.0), 4);
