@@ -9,6 +9,7 @@ mod files;
 mod landmarks;
 mod lod_levels;
 mod lod_ticks;
+mod lod_travel;
 mod map_files;
 mod maps;
 mod movement;
