@@ -57,6 +57,7 @@ mod schedule;
 mod signal;
 #[cfg(feature = "serde")]
 mod snapshot;
+mod stopwatch;
 mod storage;
 mod time;
 mod unwind;

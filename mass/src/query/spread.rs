@@ -4,9 +4,9 @@
 //! exactly what one thread would have recorded. Where the cuts fall never shows in the result.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
 
 use super::Span;
+use crate::stopwatch::Instant;
 use crate::workers::{WORTH_SHARING_NS, Workers};
 
 /// Enough for threads that start late or run slowly to even out.

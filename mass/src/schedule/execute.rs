@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::graph::{Graph, Reason};
 use super::order;
@@ -13,6 +13,7 @@ use super::overlap::Overlap;
 use super::roster::{Member, Roster};
 use crate::error::Faults;
 use crate::processor::{Label, Runner};
+use crate::stopwatch::Instant;
 use crate::unwind::{FirstPanic, lock_mut};
 use crate::workers::Workers;
 use crate::{Error, NetMode, Phase, World};

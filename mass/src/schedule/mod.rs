@@ -4,6 +4,8 @@
 //! `execute` runs a phase in the sorted order, and `overlap` runs the independent parts at once.
 
 mod builder;
+#[cfg(debug_assertions)]
+mod detector;
 mod execute;
 mod fixed;
 mod frame;

@@ -6,11 +6,14 @@
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+#[cfg(debug_assertions)]
+use super::detector::Detector;
 use super::execute::Node;
 use super::graph::Graph;
 use crate::World;
+use crate::stopwatch::Instant;
 use crate::storage::Tick;
 use crate::unwind::{FirstPanic, lock, lock_mut};
 use crate::workers::{Job, WORTH_SHARING_NS, Workers};
@@ -40,6 +43,8 @@ pub(super) struct Overlap {
     starts: Vec<Duration>,
     frames_left: u8,
     dear: bool,
+    #[cfg(debug_assertions)]
+    detector: Detector,
 }
 
 impl Overlap {
@@ -59,6 +64,8 @@ impl Overlap {
             return None;
         }
         Some(Self {
+            #[cfg(debug_assertions)]
+            detector: Detector::of(nodes[range.clone()].iter_mut().map(|it| &lock_mut(it).runner)),
             followers,
             waits,
             progress: Mutex::new(Progress {
@@ -125,6 +132,8 @@ impl Overlap {
         let run_node = |at: usize| {
             let node = &mut *lock(&shared[at]);
             if node.is_on() {
+                #[cfg(debug_assertions)]
+                let _running = this.detector.enter(at, world);
                 let start = Instant::now();
                 // SAFETY: the caller's promise, and all that conflict with it have ended or wait.
                 unsafe {

@@ -6,6 +6,8 @@
 //! of a change, so a panic always finds the storage whole.
 
 mod archetype;
+#[cfg(debug_assertions)]
+mod audit;
 mod bundle;
 mod chunk;
 mod edit;
@@ -126,6 +128,8 @@ pub(crate) struct Storage {
     watched: AtomicBool,
     /// Changes when a load makes the archetypes anew.
     pub generation: u64,
+    #[cfg(debug_assertions)]
+    audit: audit::Audit,
 
     // Scratch space, kept so that a steady frame allocates nothing.
     partition_key: Vec<u32>,

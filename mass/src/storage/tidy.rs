@@ -21,6 +21,8 @@ impl Storage {
             self.shared.sweep(&mut self.graveyard);
         }
         self.pool.tidy();
+        #[cfg(debug_assertions)]
+        self.audit();
         self.graveyard.bury();
     }
 

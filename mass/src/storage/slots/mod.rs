@@ -109,6 +109,19 @@ impl Slots {
         self.current(entity).map(|slot| Location { chunk: ChunkId(slot.chunk()), row: slot.row() })
     }
 
+    /// The living entity of the slot at that position.
+    #[cfg(debug_assertions)]
+    pub(super) fn occupant(&self, position: usize) -> Option<(Entity, Location)> {
+        let entity = self.handle(position, self.slots[position].serial());
+        Some((entity, self.locate(entity)?))
+    }
+
+    /// Whether that entry of the free list, if there is one, names a vacant slot.
+    #[cfg(debug_assertions)]
+    pub(super) fn is_free_entry_sound(&self, nth: usize) -> bool {
+        self.free.get(nth).is_none_or(|&position| self.slots[position as usize].chunk() == VACANT)
+    }
+
     pub fn is_reserved(&self, entity: Entity) -> bool {
         self.current(entity).is_some_and(|slot| slot.chunk() == RESERVED)
     }

@@ -1,0 +1,137 @@
+//! In a debug build, a processor that starts is held against those that are running.
+//!
+//! The graph reasons about filters. This asks the archetypes that exist instead, so a fault in that
+//! reasoning, in the edges or in the executor shows as a panic before it can be a data race.
+
+use std::sync::Mutex;
+
+use crate::World;
+use crate::meta::{Kind, ThreadSafety, TypeInfo};
+use crate::processor::{Label, Runner};
+use crate::requirement::{Presence, Requirement, Usage};
+use crate::storage::Archetype;
+use crate::unwind::lock;
+
+pub(super) struct Detector {
+    claims: Vec<Claims>,
+    running: Mutex<Vec<usize>>,
+}
+
+/// While it lives, its processor counts as running.
+pub(super) struct Running<'a>(&'a Detector, usize);
+
+struct Claims {
+    label: Label,
+    requirements: Vec<Requirement>,
+}
+
+impl Detector {
+    pub fn of<'a>(runners: impl Iterator<Item = &'a Runner>) -> Self {
+        let claims: Vec<Claims> = runners
+            .map(|it| Claims { label: it.definition.label, requirements: it.requirements.clone() })
+            .collect();
+        Self { running: Mutex::new(Vec::with_capacity(claims.len())), claims }
+    }
+
+    /// # Panics
+    /// If that processor and one that is running could reach one value while either writes it.
+    pub fn enter(&self, at: usize, world: &World) -> Running<'_> {
+        let mut running = lock(&self.running);
+        running.iter().for_each(|&other| self.claims[other].assert_apart(&self.claims[at], world));
+        running.push(at);
+        Running(self, at)
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.running).retain(|&other| other != self.1);
+    }
+}
+
+impl Claims {
+    fn assert_apart(&self, other: &Self, world: &World) {
+        for own in &self.requirements {
+            let Some(info) = own.info else { continue };
+            for their in other.requirements.iter().filter(|it| it.info == own.info) {
+                let both = |it| self.reaches(own, it, world) && other.reaches(their, it, world);
+                let meet = || match info.kind {
+                    Kind::Fragment | Kind::ChunkFragment => {
+                        world.storage.archetypes().iter().any(|it| has(it, info, world) && both(it))
+                    }
+                    _ => true,
+                };
+                assert!(
+                    may_share(info.kind, own.usage, their.usage) || !meet(),
+                    "broken schedule: `{}` and `{}` hold `{}` at once",
+                    self.label.name(),
+                    other.label.name(),
+                    info.name(),
+                );
+            }
+        }
+    }
+
+    fn reaches(&self, claim: &Requirement, archetype: &Archetype, world: &World) -> bool {
+        let mut filters = self.requirements.iter().filter(|it| it.scope == claim.scope);
+        filters.all(|filter| match (filter.info, filter.presence) {
+            (Some(info), _) if matches!(info.kind, Kind::Subsystem(_) | Kind::Signal) => true,
+            (Some(info), Presence::Required) => has(archetype, info, world),
+            (Some(info), Presence::Absent) => !has(archetype, info, world),
+            _ => true,
+        })
+    }
+}
+
+fn has(archetype: &Archetype, info: &TypeInfo, world: &World) -> bool {
+    world.storage.element(info.id).is_some_and(|element| archetype.has(element))
+}
+
+fn may_share(kind: Kind, a: Usage, b: Usage) -> bool {
+    let reads = |usage| matches!(usage, Usage::Read | Usage::Watch);
+    let one_reader =
+        matches!(kind, Kind::Subsystem(ThreadSafety::Exclusive | ThreadSafety::GameThread));
+    a == Usage::None
+        || b == Usage::None
+        || (a == Usage::Concurrent && b == Usage::Concurrent)
+        || (reads(a) && reads(b) && !one_reader)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Addable;
+    use crate::prelude::*;
+
+    #[derive(Fragment)]
+    struct Health(u32);
+    #[derive(Tag)]
+    struct Red;
+    #[derive(Tag)]
+    struct Blue;
+
+    #[processor(manual)]
+    fn heal_red(health: &mut Health, _: With<Red>) {
+        health.0 += 1;
+    }
+
+    #[processor(manual)]
+    fn read_blue(_: &Health, _: With<Blue>) {}
+
+    #[test]
+    #[should_panic = "`heal_red` and `read_blue` hold `Health` at once"]
+    fn two_that_reach_one_archetype_at_once_are_caught() {
+        let runners =
+            [heal_red::__DEFINITION, read_blue::__DEFINITION].map(|it| Runner::new(it).unwrap());
+        let (detector, mut world) = (Detector::of(runners.iter()), World::new());
+        world.spawn((Health(0), Red));
+        world.spawn((Health(0), Blue));
+        let sound = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            drop([detector.enter(0, &world), detector.enter(1, &world)]);
+            world.spawn((Health(0), Red, Blue));
+            (0..2).for_each(|at| drop(detector.enter(at, &world)));
+        }));
+        assert!(sound.is_ok(), "they were apart, or took turns");
+        drop([detector.enter(0, &world), detector.enter(1, &world)]);
+    }
+}
