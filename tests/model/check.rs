@@ -18,7 +18,7 @@ fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items
 }
 
-fn record_of(world: &World, entity: Entity) -> Record {
+pub fn record_of(world: &World, entity: Entity) -> Record {
     let view = world.entity(entity).unwrap();
     let alive = |counted: &ledger::Counted, value| {
         assert!(counted.is_alive(), "{entity} has a value that was dropped");

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use crate::injection::maybe_panic;
 use crate::parts::Slot;
 
 #[derive(Default)]
@@ -32,6 +33,7 @@ impl Counted {
 
 impl Clone for Counted {
     fn clone(&self) -> Self {
+        maybe_panic();
         Self::new(self.1)
     }
 }
@@ -40,6 +42,7 @@ impl Drop for Counted {
     fn drop(&mut self) {
         let was_alive = LEDGER.with_borrow_mut(|ledger| ledger.alive.remove(&self.0)).is_some();
         assert!(was_alive || std::thread::panicking(), "a value of {:?} drops twice", self.1);
+        maybe_panic();
     }
 }
 

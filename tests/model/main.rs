@@ -6,9 +6,11 @@
 mod buffers;
 mod check;
 mod direct;
+mod injection;
 mod ledger;
 mod model;
 mod parts;
+mod schedules;
 mod trial;
 mod watch;
 mod writes;
@@ -40,4 +42,35 @@ fn observers_groups_indexes_and_relations_agree_with_the_model_in_tiny_chunks() 
 fn observers_groups_indexes_and_relations_agree_with_the_model_in_chunks_that_grow() {
     run(200..204, 1024, Features::All);
     run(204..206, 8192, Features::All);
+}
+
+/// Returns how many panics were injected.
+fn run_with_panics(seeds: std::ops::Range<u64>, steps: usize) -> usize {
+    let mut panics = 0;
+    for seed in seeds {
+        let features = if seed % 4 == 0 { Features::Storage } else { Features::All };
+        let mut trial = Trial::new(seed, [256, 1024, 8192][seed as usize % 3], features);
+        for _ in 0..steps {
+            if trial.random.chance(0.15) {
+                panics += usize::from(trial.step_with_a_panic());
+            } else {
+                trial.step();
+            }
+        }
+        trial.check();
+        drop(trial);
+        assert_eq!(ledger::alive_of_any_type(), 0, "seed {seed} leaks values");
+    }
+    panics
+}
+
+#[test]
+fn a_world_stays_whole_after_a_panic_in_any_callback() {
+    assert!(run_with_panics(300..306, 400) > 50);
+}
+
+#[test]
+#[ignore = "a soak; `.ci/soak` runs it"]
+fn soak_a_million_steps_with_panics() {
+    assert!(run_with_panics(1000..2000, 1000) > 20_000);
 }

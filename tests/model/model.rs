@@ -218,6 +218,23 @@ impl Model {
         }
     }
 
+    /// Takes these as the living entities, and forgets what has happened since the last check.
+    pub fn adopt(
+        &mut self,
+        living: BTreeMap<Entity, Record>,
+        is_reserved: impl Fn(Entity) -> bool,
+    ) {
+        let known: Vec<Entity> = self.living.keys().chain(&self.reserved).copied().collect();
+        for &entity in living.keys().filter(|it| !known.contains(it)) {
+            assert!(self.issued.insert(entity), "the handle {entity} is given out twice");
+        }
+        let gone = known.into_iter().filter(|it| !living.contains_key(it));
+        let (reserved, dead): (Vec<_>, Vec<_>) = gone.partition(|&it| is_reserved(it));
+        self.dead.extend(dead);
+        (self.living, self.reserved) = (living, reserved);
+        (self.sightings, self.group_changes, self.small_written) = Default::default();
+    }
+
     /// By handle.
     pub fn those(&self, test: impl Fn(Record) -> bool) -> Vec<Entity> {
         self.living.iter().filter(|(_, record)| test(**record)).map(|(&entity, _)| entity).collect()

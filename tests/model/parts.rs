@@ -71,6 +71,7 @@ pub struct Bounds(pub Counted);
 
 impl Default for Bounds {
     fn default() -> Self {
+        crate::injection::maybe_panic();
         Self(Counted::new(Slot::Bounds))
     }
 }

@@ -29,6 +29,7 @@ macro_rules! observe {
     ($world:ident, $event:expr, $($when:tt)*) => {{
         #[observer($($when)*)]
         fn note(entity: Entity, owned: Option<&Owned>, sightings: &mut Sightings) {
+            crate::injection::maybe_panic();
             sightings.0.push(Sighting { entity, event: $event, owned: owned.map(|it| it.0) });
         }
         $world.observe::<note>();
