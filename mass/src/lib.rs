@@ -41,6 +41,7 @@ macro_rules! for_tuples {
 }
 
 mod command;
+mod draw;
 mod entity;
 mod error;
 mod group;
@@ -65,6 +66,10 @@ mod workers;
 mod world;
 
 pub use command::{BatchedCommand, CommandKind, Commands};
+pub use draw::{
+    DebugCanvas, DebugCategory, DebugDraw, DebugFigure, DebugFilter, DebugLayer, DebugPen,
+    DebugShape,
+};
 pub use entity::Entity;
 pub use error::{BoxedError, Error};
 pub use group::{
@@ -87,19 +92,21 @@ pub use query::{
 };
 pub use random::{Random, RandomSource};
 pub use reflect::{
-    ArcValue, ArchetypeReport, FieldLayout, LayoutReport, NewRows, Value, ValueMut, ValueRef,
+    ArcValue, ArchetypeReport, ChunkRef, FieldLayout, LayoutReport, NewRows, Value, ValueMut,
+    ValueRef,
 };
 pub use relation::{ChildOf, Links, Relation};
 pub use requirement::{Grain, Presence, Requirement, Requirements, Usage};
 pub use schedule::{
-    Edge, FixedStep, Frame, Graph, Phase, Plugin, Reason, Simulation, SimulationBuilder,
+    Edge, FixedStep, Frame, Graph, Hindrance, Occasion, Phase, Plugin, ProcessorRef, Reason,
+    Simulation, SimulationBuilder,
 };
 pub use signal::{Received, SignalReader, Signals};
 #[cfg(feature = "serde")]
 pub use snapshot::{Checkpoint, SnapshotFormat, Transient};
 pub use storage::Bundle;
 pub use time::Time;
-pub use workers::Simd;
+pub use workers::{Activity, Simd, TimelineSpan};
 pub use world::{
     Archetype, Composition, EntityMut, EntityRef, Leak, NetMode, Reserve, Retained, Shared, Status,
     World, WorldBuilder,
@@ -109,12 +116,12 @@ pub use world::{
 pub mod prelude {
     pub use crate::{
         AnyOf, BatchedCommand, Bundle, ChangeCursor, Changed, ChildOf, ChunkFilter, ChunkFragment,
-        Collected, CommandKind, Commands, Composition, Concurrent, Created, Destroyed, Entered,
-        Entity, FixedStep, Fragment, Group, Has, Index, Left, Links, Local, NetMode, Observer,
-        Params, Phase, Plugin, Processor, ProcessorGroup, Query, Random, RandomSource, Received,
-        Relation, Reserve, Scratch, Shared, SharedFragment, SharedKey, Signal, Signals, Simulation,
-        SimulationBuilder, Status, Subsystem, Tag, Time, Updated, Where, With, Without, World,
-        observer, processor,
+        Collected, CommandKind, Commands, Composition, Concurrent, Created, DebugDraw, Destroyed,
+        Entered, Entity, FixedStep, Fragment, Group, Has, Index, Left, Links, Local, NetMode,
+        Observer, Params, Phase, Plugin, Processor, ProcessorGroup, Query, Random, RandomSource,
+        Received, Relation, Reserve, Scratch, Shared, SharedFragment, SharedKey, Signal, Signals,
+        Simulation, SimulationBuilder, Status, Subsystem, Tag, Time, Updated, Where, With, Without,
+        World, observer, processor,
     };
 }
 

@@ -274,6 +274,12 @@ impl World {
         self.extension_or(|_| LinkTables::default()).0 = tables;
     }
 
+    /// The name and the links of every relation that the world knows.
+    pub fn relations(&self) -> impl Iterator<Item = (&str, Links<'_, ()>)> {
+        let slots = &self.storage.slots;
+        self.link_tables().iter().map(|table| (table.name.as_str(), table.links(slots)))
+    }
+
     /// The links of the relation `R`.
     pub fn links<R: Relation>(&self) -> Links<'_, R> {
         let table = self.link_tables().iter().find(|table| table.id == TypeId::of::<R>());

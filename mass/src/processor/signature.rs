@@ -12,7 +12,7 @@ use crate::signal::{On, Trigger};
 use crate::workers::vectorised;
 
 /// A type on its way into a [`Signature`]. Passing it through `vetted` makes a wrong type one error,
-/// not many: the method is then found on [`Refused`], and leaves the type unknown.
+/// not many: the method is then found on `Refused`, and leaves the type unknown.
 pub struct Parameter<T: ?Sized>(PhantomData<fn() -> *const T>);
 
 #[allow(missing_docs)]

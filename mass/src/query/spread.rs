@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::Span;
 use crate::stopwatch::Instant;
-use crate::workers::{WORTH_SHARING_NS, Workers};
+use crate::workers::{Track, WORTH_SHARING_NS, Workers};
 
 /// Enough for threads that start late or run slowly to even out.
 const TASKS_PER_THREAD: usize = 16;
@@ -107,10 +107,17 @@ impl Spread {
         match self.cuts.len() {
             0 => return,
             1 => take_tasks(),
-            tasks => workers.share(&|_| take_tasks(), |job| {
-                job.offer(tasks.min(self.threads) - 1);
-                take_tasks();
-            }),
+            tasks => {
+                let track = Track::of_helpers();
+                let help = || {
+                    let _span = track.as_ref().map(Track::enter);
+                    take_tasks();
+                };
+                workers.share(&|_| help(), |job| {
+                    job.offer(tasks.min(self.threads) - 1);
+                    take_tasks();
+                });
+            }
         }
         let row_ns = busy_ns.into_inner() as f32 / self.rows as f32;
         // One dear run is believed at once, and forgotten over several cheap ones.

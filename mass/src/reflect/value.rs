@@ -168,6 +168,12 @@ impl<'a> ValueRef<'a> {
         }
     }
 
+    /// A signal, only to print it.
+    pub(crate) fn of_signal<S: crate::Signal>(signal: &'a S) -> impl fmt::Debug + use<'a, S> {
+        let data = std::ptr::from_ref(signal).cast();
+        Self { info: TypeInfo::of::<S>(), data, life: PhantomData }
+    }
+
     /// # Safety
     /// An entity can have the type, and `data` is a value of it that is borrowed for `'a`.
     pub(super) unsafe fn from_raw(info: &'static TypeInfo, data: *const u8) -> Self {
@@ -218,7 +224,10 @@ impl<'a> ValueRef<'a> {
         fields.position(|(at, field)| field.name() == name && self.field_at(at).is_some())
     }
 
-    pub(super) fn field_at(self, at: usize) -> Option<(&'a dyn Any, Option<&'a dyn fmt::Debug>)> {
+    /// The field at that position of [`TypeInfo::fields`], with its `Debug` if it has one; `None`
+    /// for a field of another variant.
+    #[inline]
+    pub fn field_at(self, at: usize) -> Option<(&'a dyn Any, Option<&'a dyn fmt::Debug>)> {
         // SAFETY: a value of that type, borrowed for `'a`.
         unsafe { self.info.erased.field(self.data, at) }
     }
@@ -273,7 +282,12 @@ impl<'a> ValueMut<'a> {
     /// The field of that name, if the value has it and it is an `F`.
     pub fn field_mut<F: Any>(self, name: &str) -> Option<&'a mut F> {
         let at = self.as_ref().position_of(name)?;
+        self.field_at_mut(at)?.downcast_mut()
+    }
+
+    /// The field at that position of [`TypeInfo::fields`]; `None` for a field of another variant.
+    pub fn field_at_mut(self, at: usize) -> Option<&'a mut dyn Any> {
         // SAFETY: a value of that type, borrowed mutably for `'a`.
-        unsafe { self.info.erased.field_mut(self.data, at) }?.downcast_mut()
+        unsafe { self.info.erased.field_mut(self.data, at) }
     }
 }

@@ -210,6 +210,11 @@ impl Requirements {
         self.resolve().into_iter()
     }
 
+    /// The name of the parameter at that [position](Requirement::parameter), or `_`.
+    pub fn parameter_name(&self, position: usize) -> &'static str {
+        self.names.get(position).unwrap_or(&"_")
+    }
+
     /// How often the function is called.
     pub const fn grain(&self) -> Grain {
         if self.triggered {
@@ -263,8 +268,7 @@ impl Requirements {
 
 impl fmt::Display for Requirements {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.iter()
-            .try_for_each(|r| writeln!(f, "{}: {r}", self.names.get(r.parameter).unwrap_or(&"_")))
+        self.iter().try_for_each(|r| writeln!(f, "{}: {r}", self.parameter_name(r.parameter)))
     }
 }
 

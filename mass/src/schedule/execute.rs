@@ -15,7 +15,7 @@ use crate::error::Faults;
 use crate::processor::{Label, Runner};
 use crate::stopwatch::Instant;
 use crate::unwind::{FirstPanic, lock_mut};
-use crate::workers::Workers;
+use crate::workers::{Activity, Timeline, Track, Workers};
 use crate::{Error, NetMode, Phase, World};
 
 pub(super) struct Node {
@@ -30,6 +30,8 @@ pub(super) struct Node {
     pub last: Duration,
     /// Its faults while it overlaps others, to be reported in the sorted order.
     pub faults: Vec<Error>,
+    /// Only while a timeline is recorded.
+    pub track: Option<Track>,
 }
 
 impl Node {
@@ -45,6 +47,7 @@ impl Node {
             spent,
             last,
             faults: Vec::new(),
+            track: None,
         })
     }
 
@@ -82,6 +85,8 @@ pub(crate) struct Schedule {
     /// For the graph, and for the loops inside processors.
     pub workers: (Workers, Workers),
     pub timed: bool,
+    /// The track of the flushes, while a timeline is recorded.
+    pub(super) track: Option<Track>,
     /// Taken from the world before user code gets `&mut World`, and could take or lose them.
     faults: Faults,
     pub mode: NetMode,
@@ -118,8 +123,17 @@ impl Schedule {
         self.nodes =
             sorted.list.iter().filter_map(|&at| nodes[at].take()).map(Mutex::new).collect();
         self.cut();
+        self.record_on(self.track.clone().map(|track| track.0));
         self.world = 0;
         Ok(())
+    }
+
+    pub(super) fn record_on(&mut self, timeline: Option<Timeline>) {
+        let track = |activity| timeline.clone().map(|timeline| Track(timeline, activity));
+        self.track = track(Activity::Flushing);
+        for (at, node) in self.nodes.iter_mut().map(lock_mut).enumerate() {
+            node.track = track(Activity::Running(at));
+        }
     }
 
     fn cut(&mut self) {
@@ -254,6 +268,7 @@ impl Schedule {
             self.nodes[pending.clone()].iter_mut().map(|node| &mut lock_mut(node).runner.commands);
         let mut buffers = buffers.filter(|commands| commands.has_any());
         if let Some(first) = buffers.next() {
+            let _span = self.track.as_ref().map(Track::enter);
             buffers.for_each(|later| first.append(later));
             world.apply_buffer(first);
         }
@@ -284,6 +299,7 @@ impl Schedule {
                 (first_tick..).zip(nodes.iter_mut().map(lock_mut)).filter(|(_, node)| node.is_on())
             {
                 let start = timed.then(Instant::now);
+                let _span = node.track.as_ref().map(Track::enter);
                 node.runner.run_alone(world, loop_workers, tick);
                 if let Some(start) = start {
                     node.note(start.elapsed());

@@ -71,6 +71,16 @@ impl Edge {
         &self.names.1
     }
 
+    /// The positions of the two in [`Graph::processors`], whose names may be equal.
+    pub fn positions(&self) -> (usize, usize) {
+        self.ends
+    }
+
+    /// Whether it is one of the [`Graph::ambiguities`].
+    pub fn is_ambiguous(&self) -> bool {
+        self.ambiguous
+    }
+
     /// Why it waits.
     pub fn reasons(&self) -> &[Reason] {
         &self.reasons

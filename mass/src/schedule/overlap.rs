@@ -16,7 +16,7 @@ use crate::World;
 use crate::stopwatch::Instant;
 use crate::storage::Tick;
 use crate::unwind::{FirstPanic, lock, lock_mut};
-use crate::workers::{Job, WORTH_SHARING_NS, Workers};
+use crate::workers::{Job, Track, WORTH_SHARING_NS, Workers};
 
 /// How many frames a segment goes on overlapping after the last in which that paid.
 const PATIENCE_FRAMES: u8 = 8;
@@ -134,7 +134,7 @@ impl Overlap {
             if node.is_on() {
                 #[cfg(debug_assertions)]
                 let _running = this.detector.enter(at, world);
-                let start = Instant::now();
+                let (start, _span) = (Instant::now(), node.track.as_ref().map(Track::enter));
                 // SAFETY: the caller's promise, and all that conflict with it have ended or wait.
                 unsafe {
                     node.runner.run(world, workers.1, first_tick + at as Tick, &mut |it| {

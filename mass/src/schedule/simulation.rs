@@ -8,15 +8,18 @@ use super::execute::Schedule;
 use super::roster::Adjustment;
 use super::{Frame, Graph, SimulationBuilder};
 use crate::processor::{Addable, Label, Orderable, Processor};
-use crate::unwind::{lock, lock_mut};
-use crate::workers::Workers;
+use crate::unwind::{FirstPanic, lock, lock_mut};
+use crate::workers::{Timeline, TimelineSpan, Workers};
 use crate::{Error, World};
+
+type Hook = Box<dyn FnMut(&mut Simulation) + Send + Sync>;
 
 /// A world, the processors that run on it, and their threads.
 pub struct Simulation {
     pub(crate) world: World,
     pub(crate) schedule: Schedule,
     pub(super) workers: Workers,
+    hooks: Vec<Hook>,
 }
 
 static_assertions::assert_impl_all!(Simulation: Send, Sync);
@@ -28,7 +31,7 @@ impl Simulation {
     }
 
     pub(super) fn new(world: World, schedule: Schedule, workers: Workers) -> Self {
-        Self { world, schedule, workers }
+        Self { world, schedule, workers, hooks: Vec::new() }
     }
 
     /// The world.
@@ -64,8 +67,26 @@ impl Simulation {
     /// # Errors
     /// If `dt` is negative or not finite, or a game-thread subsystem belongs to another thread.
     pub fn begin_frame(&mut self, dt: f32) -> Result<Frame<'_>, Error> {
+        if !self.hooks.is_empty() {
+            self.run_hooks();
+        }
         self.world.begin_frame(dt)?;
         Ok(Frame::new(self))
+    }
+
+    /// Has `hook` called before each frame, on the thread that starts it. A tool looks at the whole
+    /// simulation there, or holds the frame back.
+    pub fn before_each_frame(&mut self, hook: impl FnMut(&mut Self) + Send + Sync + 'static) {
+        self.hooks.push(Box::new(hook));
+    }
+
+    #[inline(never)]
+    fn run_hooks(&mut self) {
+        let (mut hooks, mut panic) = (std::mem::take(&mut self.hooks), FirstPanic::default());
+        panic.catch(|| hooks.iter_mut().for_each(|hook| hook(self)));
+        hooks.append(&mut self.hooks);
+        self.hooks = hooks;
+        panic.resume();
     }
 
     /// Adds a processor or an observer between frames.
@@ -108,6 +129,19 @@ impl Simulation {
     pub fn timings(&self) -> impl Iterator<Item = (&str, Duration)> {
         let times = self.schedule.nodes.iter().map(|node: &Mutex<_>| lock(node).spent);
         self.graph().processors().map(|(_, name)| name).zip(times).filter(|_| self.schedule.timed)
+    }
+
+    /// Starts or stops recording which thread does what. Recording reads the clock, which
+    /// `wasm32-unknown-unknown` does not have.
+    pub fn record_timeline(&mut self, record: bool) {
+        if record != self.schedule.track.is_some() {
+            self.schedule.record_on(record.then(Timeline::default));
+        }
+    }
+
+    /// What has been [recorded](Self::record_timeline) since the last call, up to 65,536 spans.
+    pub fn take_timeline(&mut self) -> Vec<TimelineSpan> {
+        self.schedule.track.as_ref().map_or_else(Vec::new, |track| track.0.take())
     }
 
     /// How many threads may work on a frame, the calling one included.

@@ -6,14 +6,15 @@
 use std::any::{Any, TypeId};
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use crate::Entity;
-use crate::meta::{Signal, TypeMap};
+use crate::meta::{Signal, TypeInfo, TypeMap};
 use crate::storage::Slots;
 use crate::unwind::{lock, lock_mut};
+use crate::{Entity, ValueRef};
 
 /// How many signals of its log a receiver has read. The log forgets one that only it still holds.
 pub(crate) type Cursor = Arc<AtomicU64>;
@@ -53,6 +54,8 @@ pub(crate) struct Log<S> {
     pub(super) dropped: u64,
     /// How many had been sent when the last frame ended.
     pub(super) old: u64,
+    /// And when the one before it did.
+    older: u64,
     pub(super) cursors: Vec<Cursor>,
     pub(super) delayed: BinaryHeap<Delayed<S>>,
     delayed_ever: u64,
@@ -99,12 +102,15 @@ impl<S> Log<S> {
     }
 }
 
+pub(super) type Visit<'a> = &'a mut dyn FnMut(Entity, &'static TypeInfo, &dyn Debug);
+
 pub(super) trait Channel: Any + Send + Sync {
     #[cfg(feature = "serde")]
     fn saved(&self) -> &dyn super::saved::SavedLog;
     /// Returns how many were skipped.
     fn release_due(&mut self, now: f64, slots: &Slots) -> u64;
     fn end_frame(&mut self);
+    fn visit_last_frame(&mut self, visit: Visit<'_>);
 }
 
 impl<S: Signal> Channel for Mutex<Log<S>> {
@@ -129,8 +135,18 @@ impl<S: Signal> Channel for Mutex<Log<S>> {
     fn end_frame(&mut self) {
         let log = lock_mut(self);
         let sent = log.sent();
-        let old = std::mem::replace(&mut log.old, sent);
-        log.trim(old);
+        log.older = std::mem::replace(&mut log.old, sent);
+        log.trim(log.older);
+    }
+
+    fn visit_last_frame(&mut self, visit: Visit<'_>) {
+        let log = lock_mut(self);
+        let [from, to] = [log.older, log.old].map(|sent| sent.saturating_sub(log.dropped) as usize);
+        for (target, value) in log.targets.iter().zip(&log.values).take(to).skip(from) {
+            if let Some(target) = *target {
+                visit(target, TypeInfo::of::<S>(), &ValueRef::of_signal(value));
+            }
+        }
     }
 }
 
@@ -149,6 +165,7 @@ impl Channels {
                 values: Vec::new(),
                 dropped: 0,
                 old: 0,
+                older: 0,
                 cursors: Vec::new(),
                 delayed: BinaryHeap::new(),
                 delayed_ever: 0,

@@ -16,6 +16,8 @@ pub(crate) use inbox::{Inbox, Trigger};
 pub use inbox::{On, Received, signal};
 pub use reader::{SignalReader, Signals};
 
+use std::fmt::Debug;
+
 use crate::error::OrRaise;
 use crate::meta::{Signal, TypeInfo};
 use crate::{Entity, Error, Time, World};
@@ -91,6 +93,15 @@ impl World {
     /// If the delay is negative or not finite.
     pub fn announce_after(&mut self, seconds: f32, value: impl Signal) -> Result<(), Error> {
         self.post(None, seconds, value)
+    }
+
+    /// Shows `visit` the target, the type and the value of each signal that was sent to an entity
+    /// during the last frame, or just before it. No receiver misses any for that.
+    pub fn visit_last_signals(
+        &mut self,
+        mut visit: impl FnMut(Entity, &'static TypeInfo, &dyn Debug),
+    ) {
+        self.channels.channels.iter_mut().for_each(|it| it.visit_last_frame(&mut visit));
     }
 
     pub(crate) fn post<S: Signal>(

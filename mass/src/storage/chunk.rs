@@ -68,6 +68,11 @@ impl Chunk {
         self.len as usize
     }
 
+    /// Equal for the chunks of one archetype that have the same shared values.
+    pub fn partition(&self) -> impl Eq + use<> {
+        self.partition
+    }
+
     pub fn capacity(&self) -> usize {
         self.capacity as usize
     }

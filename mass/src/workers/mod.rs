@@ -2,6 +2,7 @@
 
 mod board;
 mod simd;
+mod timeline;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -10,6 +11,8 @@ pub(crate) use board::Job;
 use board::{Board, Helpers};
 pub use simd::Simd;
 pub(crate) use simd::vectorised;
+pub use timeline::{Activity, TimelineSpan};
+pub(crate) use timeline::{Timeline, Track};
 
 use crate::Error;
 

@@ -1,0 +1,90 @@
+//! Which thread did what, and when. The clock is read only while a timeline is being recorded.
+
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex};
+use std::thread::ThreadId;
+use std::time::Instant;
+
+use crate::unwind::lock;
+
+/// How many spans are kept for a reader that does not come.
+const MAX_SPANS: usize = 1 << 16;
+
+/// What a thread was doing. A number is a position in
+/// [`Simulation::processors`](crate::Simulation::processors).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Activity {
+    /// Running a processor.
+    Running(usize),
+    /// Taking part in a parallel loop of a processor that another thread runs.
+    Helping(usize),
+    /// Applying commands, with their observers.
+    Flushing,
+}
+
+/// A stretch of one thread's work, from
+/// [`Simulation::take_timeline`](crate::Simulation::take_timeline).
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TimelineSpan {
+    /// What it did.
+    pub activity: Activity,
+    /// The thread.
+    pub thread: ThreadId,
+    /// When it began.
+    pub start: Instant,
+    /// When it ended.
+    pub end: Instant,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Timeline(Arc<Mutex<Vec<TimelineSpan>>>);
+
+impl Timeline {
+    pub fn take(&self) -> Vec<TimelineSpan> {
+        std::mem::take(&mut lock(&self.0))
+    }
+}
+
+/// An activity that is to be recorded whenever it happens.
+#[derive(Clone)]
+pub(crate) struct Track(pub Timeline, pub Activity);
+
+thread_local! {
+    /// What this thread is in the middle of, so that a parallel loop can tell its helpers.
+    static CURRENT: RefCell<Option<Track>> = const { RefCell::new(None) };
+}
+
+impl Track {
+    /// The track for those who help with what this thread is doing.
+    pub fn of_helpers() -> Option<Self> {
+        match CURRENT.try_with(|current| current.borrow().clone()).ok()?? {
+            Self(timeline, Activity::Running(at)) => Some(Self(timeline, Activity::Helping(at))),
+            other => Some(other),
+        }
+    }
+
+    /// Starts a span, which lasts until the result is dropped.
+    #[cold]
+    pub fn enter(&self) -> Entered {
+        Entered { outer: CURRENT.replace(Some(self.clone())), start: Instant::now() }
+    }
+}
+
+pub(crate) struct Entered {
+    outer: Option<Track>,
+    start: Instant,
+}
+
+impl Drop for Entered {
+    #[cold]
+    fn drop(&mut self) {
+        let Some(Track(timeline, activity)) = CURRENT.replace(self.outer.take()) else { return };
+        let (thread, end) = (std::thread::current().id(), Instant::now());
+        let mut spans = lock(&timeline.0);
+        if spans.len() < MAX_SPANS {
+            spans.push(TimelineSpan { activity, thread, start: self.start, end });
+        }
+    }
+}
