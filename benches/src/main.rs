@@ -20,6 +20,7 @@ fn main() -> anyhow::Result<()> {
         shared_memory::STUDY,
         templates::STUDY,
         checkpoints::STUDY,
+        crowds::STUDY,
     ];
     harness::main(&harness::Suite { libraries, studies, probes: shared_memory::PROBES.to_vec() })
 }

@@ -17,7 +17,7 @@ use workloads::Library;
 
 pub use figure::{Figure, Study};
 pub use measure::median;
-pub use resident::{release_free_memory, resident_bytes};
+pub use resident::{anonymous_bytes, release_free_memory, resident_bytes};
 
 use options::{Request, Selection};
 use standing::Standing;

@@ -48,8 +48,8 @@ pub fn release_free_memory() {
     }
 }
 
-/// Leaves out the program's code, and what has been freed.
-fn anonymous_bytes() -> Result<f64> {
+/// What this process holds, without the program's code and what has been freed.
+pub fn anonymous_bytes() -> Result<f64> {
     release_free_memory();
     let path = "/proc/self/smaps_rollup";
     let summary = fs::read_to_string(path)

@@ -5,19 +5,18 @@ use glam::{IVec2, Vec2};
 use mass::prelude::*;
 
 use super::pair::{Body, Felt, SIGHT, Senses};
+use super::tray::{SCOOP, Tray};
 use crate::spatial::Buckets;
-
-/// The same at every level of vector instructions, since it decides the order of the sums.
-const LANES: usize = 8;
-
-/// As floats, so that the mask of the lanes in use has the width of the values.
-const ORDINALS: [f32; LANES] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
 
 /// Bodies above this radius are kept apart, so that one of them does not widen every search.
 const LARGE: f32 = 0.5;
 
 /// More than fit side by side. It bounds the work for a heap of agents on one spot.
 const LONGEST_RUN: usize = 256;
+
+/// How many agents are taken through each stage together. One agent's work is a long chain of cache
+/// misses and square roots, so only that of several can overlap.
+pub(super) const BLOCK: usize = 32;
 
 /// Filled anew in each frame before it is read, so snapshots need not hold it.
 #[derive(Subsystem, Default)]
@@ -33,13 +32,9 @@ struct Layer {
     order: Vec<u32>,
     buckets: Buckets,
     widest: f32,
-    /// Position, velocity and radius, each with `LANES` spare values at the end.
+    /// Position, velocity and radius, each with `SCOOP` spare values at the end.
     columns: [Vec<f32>; 5],
 }
-
-/// Sums for each lane, which are added up only once for an agent.
-#[derive(Default)]
-struct Sums([[f32; LANES]; Felt::PARTS]);
 
 impl Bodies {
     pub fn clear(&mut self) {
@@ -60,38 +55,24 @@ impl Bodies {
         self.large.sort();
     }
 
-    /// The sum of what an agent feels of each body in sight.
+    /// For each agent of a block, the sum of what it feels of each body in sight.
     #[inline(always)]
-    pub fn felt_by(&self, senses: &Senses) -> Felt {
-        let mut sums = Sums::default();
+    pub fn felt_by(&self, agents: &[Senses], felt: &mut [Felt], tray: &mut Tray) {
+        felt.fill(Felt::default());
         for layer in [&self.small, &self.large] {
-            if !layer.buckets.is_empty() {
-                layer.add(senses, &mut sums);
-            }
+            layer.add(agents, felt, tray);
         }
-        sums.total()
     }
 
-    /// As [`felt_by`](Self::felt_by), of the large bodies alone; `None` if there are none.
-    #[inline(always)]
-    pub fn large_felt_by(&self, senses: &Senses) -> Option<Felt> {
-        if self.large.buckets.is_empty() {
-            return None;
-        }
-        let mut sums = Sums::default();
-        self.large.add(senses, &mut sums);
-        Some(sums.total())
+    pub fn has_large(&self) -> bool {
+        !self.large.buckets.is_empty()
     }
-}
 
-impl Sums {
+    /// As [`felt_by`](Self::felt_by), of the large bodies alone.
     #[inline(always)]
-    fn total(self) -> Felt {
-        let mut parts = [0.0; Felt::PARTS];
-        for (part, [a, b, c, d, e, f, g, h]) in parts.iter_mut().zip(self.0) {
-            *part = ((a + e) + (c + g)) + ((b + f) + (d + h));
-        }
-        Felt::from_parts(parts)
+    pub fn large_felt_by(&self, agents: &[Senses], felt: &mut [Felt], tray: &mut Tray) {
+        felt.fill(Felt::default());
+        self.large.add(agents, felt, tray);
     }
 }
 
@@ -108,7 +89,7 @@ impl Layer {
             next += 1;
         };
         buckets.sort(Vec2::new(height / 2.0, height), given, |body| body.position, place);
-        columns.iter_mut().for_each(|column| column.resize(given.len() + LANES, 0.0));
+        columns.iter_mut().for_each(|column| column.resize(given.len() + SCOOP, 0.0));
         let [x, y, vx, vy, radius] = columns.each_mut().map(|column| &mut column[..order.len()]);
         for (slot, &index) in order.iter().enumerate() {
             let body = given[index as usize];
@@ -118,39 +99,125 @@ impl Layer {
     }
 
     #[inline(always)]
-    fn add(&self, senses: &Senses, sums: &mut Sums) {
-        let (own, buckets) = (senses.body, &self.buckets);
-        let range = SIGHT + own.radius + self.widest;
-        let (low, high) = (buckets.cell(own.position - range), buckets.cell(own.position + range));
-        for y in low.y..high.y + 1 {
-            for run in buckets.row(IVec2::new(low.x, y), high.x) {
-                let (mut start, end) = (run.start, run.end.min(run.start + LONGEST_RUN));
-                while start < end {
-                    self.add_lanes(start, (end - start) as f32, senses, sums);
-                    start += LANES;
+    fn add(&self, agents: &[Senses], sums: &mut [Felt], tray: &mut Tray) {
+        let buckets = &self.buckets;
+        if buckets.is_empty() {
+            return;
+        }
+        let mut boxes = [[IVec2::ZERO; 2]; BLOCK];
+        for (corners, Senses { body, .. }) in boxes.iter_mut().zip(agents) {
+            let range = SIGHT + body.radius + self.widest;
+            *corners = [buckets.cell(body.position - range), buckets.cell(body.position + range)];
+        }
+        // No branch waits for these loads, so their cache misses overlap.
+        let mut usual = [None; BLOCK];
+        for (runs, &[low, high]) in usual.iter_mut().zip(&boxes[..agents.len()]) {
+            *runs = buckets.three_rows(low, high);
+        }
+
+        let len = self.order.len() + SCOOP;
+        let [x, y, vx, vy, radius] = &self.columns;
+        let columns = [&x[..len], &y[..len], &vx[..len], &vy[..len], &radius[..len]];
+        let (mut agent, mut scoops) = (0, 0);
+        while agent < agents.len() {
+            while agent < agents.len() && tray.has_room() {
+                if let Some(runs) = usual[agent]
+                    && runs.iter().fold(0, |most, [start, end]| most.max(end - start))
+                        <= SCOOP as u32
+                {
+                    for [start, end] in runs {
+                        tray.add(columns, start as usize..end as usize);
+                    }
+                } else {
+                    scoops = self.serve(columns, boxes[agent], scoops, tray);
                 }
+                tray.close(agent);
+                agent += usize::from(scoops == 0);
             }
+            tray.look(agents, sums);
         }
     }
 
+    /// Puts the bodies of a box of cells on the tray, but for the first `served` scoops. Returns how
+    /// many scoops have been served if more are left, and else zero.
     #[inline(always)]
-    fn add_lanes(&self, start: usize, count: f32, senses: &Senses, sums: &mut Sums) {
-        let lanes = |column: usize| &self.columns[column][start..][..LANES];
-        let (x, y, vx, vy, radius) = (lanes(0), lanes(1), lanes(2), lanes(3), lanes(4));
-        for lane in 0..LANES {
-            let other = Body {
-                position: Vec2::new(x[lane], y[lane]),
-                velocity: Vec2::new(vx[lane], vy[lane]),
-                radius: radius[lane],
+    fn serve(
+        &self,
+        columns: [&[f32]; 5],
+        [low, high]: [IVec2; 2],
+        served: usize,
+        tray: &mut Tray,
+    ) -> usize {
+        let mut scoops = 0;
+        for row in low.y..high.y + 1 {
+            for run in self.buckets.row(IVec2::new(low.x, row), high.x) {
+                let (mut at, end) = (run.start, run.end.min(run.start + LONGEST_RUN));
+                while at < end {
+                    if tray.has_a_helping() {
+                        return scoops;
+                    } else if scoops >= served {
+                        tray.add(columns, at..end);
+                    }
+                    (at, scoops) = (at + SCOOP, scoops + 1);
+                }
+            }
+        }
+        0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mass::Random;
+
+    use super::*;
+
+    /// Sparse, usual and packed crowds, with large bodies, and with a stray that makes the rows wrap.
+    #[test]
+    fn an_agent_feels_each_body_in_sight_once_whoever_shares_its_block() {
+        for (side, large, stray) in [
+            (60.0, 0.2, 0.0),
+            (25.0, 0.2, 0.0),
+            (5.0, 0.2, 0.0),
+            (12.0, 3.0, 0.0),
+            (25.0, 0.4, 1e5),
+        ] {
+            let (mut random, mut bodies) = (Random::new(1), Bodies::default());
+            let mut all: Vec<Body> = (0..300)
+                .map(|nth| Body {
+                    position: Vec2::new(random.range(0.0..side), random.range(0.0..side)),
+                    velocity: Vec2::new(random.range(-1.0..1.0), random.range(-1.0..1.0)),
+                    radius: if nth % 50 == 0 { large } else { 0.2 },
+                })
+                .collect();
+            all[1].position += stray;
+            all.iter().for_each(|&body| bodies.push(body));
+            bodies.sort();
+
+            let senses = |&body| Senses {
+                body,
+                heading: Vec2::X,
+                space: 0.5,
+                per_space: 2.0,
+                reaction: 0.25,
             };
-            let felt = senses.feel(other, ORDINALS[lane] < count);
-            let [a, b, c, d, e, f] = &mut sums.0;
-            a[lane] += felt.pressure.x;
-            b[lane] += felt.pressure.y;
-            c[lane] += felt.threat.x;
-            d[lane] += felt.threat.y;
-            e[lane] += felt.crowding;
-            f[lane] += felt.oncoming;
+            let (tray, mut together, mut alone) =
+                (&mut Tray::new(), [Felt::default(); BLOCK], [Felt::default()]);
+            for block in all.iter().map(senses).collect::<Vec<_>>().chunks(BLOCK) {
+                bodies.felt_by(block, &mut together, tray);
+                for (agent, together) in block.iter().zip(together) {
+                    bodies.felt_by(&[*agent], &mut alone, tray);
+                    assert_eq!(alone[0].parts(), together.parts());
+                    let mut plain = Felt::default();
+                    all.iter().for_each(|&other| plain.add_parts(&agent.feel(other, true).parts()));
+                    for (found, plain) in together.parts().into_iter().zip(plain.parts()) {
+                        assert!(
+                            (found - plain).abs() <= 1e-3 * plain.abs().max(1.0),
+                            "{found} is not {plain}"
+                        );
+                    }
+                }
+            }
         }
     }
 }

@@ -3,13 +3,14 @@
 use glam::Vec2;
 use mass::prelude::*;
 
-use super::bodies::Bodies;
-use super::pair::{Body, Felt, Senses};
+use super::bodies::{BLOCK, Bodies};
+use super::pair::{Body, Felt, Senses, at_least};
+use super::tray::Tray;
 use super::{AvoidanceTrait, Obstacle};
 use crate::movement::Pace;
 use crate::{
-    Avoidance, Force, Radius, SteeringTrait, TickGate, TickTime, Transform, Velocity, WallEdge,
-    WallEdges, Walls,
+    Avoidance, Force, Navigation, Radius, SteeringTrait, TickGate, TickTime, Transform, Velocity,
+    WallEdge, WallEdges, Walls,
 };
 
 /// The least time that an agent is given to avert a collision, in seconds.
@@ -36,7 +37,8 @@ type Gathered<'a> = (
     Has<Obstacle>,
 );
 
-#[processor(manual, group = Avoidance)]
+/// Not in the group, so that it can run beside steering.
+#[processor(manual, after = Navigation)]
 pub(super) fn gather_bodies(
     chunks: Query<Gathered, AnyOf<(AvoidanceTrait, Obstacle)>>,
     bodies: &mut Bodies,
@@ -84,30 +86,45 @@ pub(super) fn avoid(
     let Avoiding { forces, entities, transforms, velocities, radii, edges, avoidance, steering } =
         agents;
     let (space, walled) = (avoidance.personal_space, !walls.is_empty());
-    for (row, Force(force)) in forces.iter_mut().enumerate() {
-        let (at, dt) = (transforms[row].position.truncate(), pace.dt(row));
-        let body = Body::of(entities[row], at, velocities[row].0, radii[row].0);
-        let response = steering.response(dt);
-        let wanted = body.velocity + *force * response;
-        let senses = Senses {
-            body,
-            heading: wanted * wanted.length().max(1e-6).recip(),
-            space,
-            per_space: space.recip(),
-            reaction: REACTION.max(4.0 * dt),
-        };
-        let mut felt = bodies.felt_by(&senses);
-        // Dodging to one side ends the stand-off of two who meet head-on.
-        felt.threat += felt.threat.perp() * (0.3 * avoidance.keep_right);
-        if walled {
-            for edge in edges[row].of(walls) {
-                add_wall(&mut felt, &senses, edge);
+    let (mut senses, mut wishes) = ([Senses::default(); BLOCK], [Vec2::ZERO; BLOCK]);
+    let (mut felts, mut ways) = ([Felt::default(); BLOCK], [Vec2::ZERO; BLOCK]);
+    let tray = &mut Tray::new();
+    for (forces, first) in forces.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
+        let (senses, felts) = (&mut senses[..forces.len()], &mut felts[..forces.len()]);
+        for (nth, row) in (first..first + forces.len()).enumerate() {
+            let (at, dt) = (transforms[row].position.truncate(), pace.dt(row));
+            let body = Body::of(entities[row], at, velocities[row].0, radii[row].0);
+            let wanted = body.velocity + forces[nth].0 * steering.response(dt);
+            let heading = wanted * at_least(wanted.length(), 1e-6).recip();
+            let reaction = at_least(4.0 * dt, REACTION);
+            senses[nth] = Senses { body, heading, space, per_space: space.recip(), reaction };
+            (wishes[nth], ways[nth]) = (wanted, wanted);
+        }
+        if bodies.has_large() {
+            let mut wary = [Senses::default(); BLOCK];
+            let wary = &mut wary[..senses.len()];
+            for (wary, &senses) in wary.iter_mut().zip(&*senses) {
+                *wary = Senses { per_space: SKIRTING.recip(), ..senses };
+            }
+            bodies.large_felt_by(wary, felts, tray);
+            ways.iter_mut().zip(&*felts).for_each(|(way, it)| *way = skirting(*way, it.pressure));
+        }
+        bodies.felt_by(senses, felts, tray);
+        for (nth, felt) in felts.iter_mut().enumerate() {
+            // Dodging to one side ends the stand-off of two who meet head-on.
+            felt.threat += felt.threat.perp() * (0.3 * avoidance.keep_right);
+            if walled {
+                for edge in edges[first + nth].of(walls) {
+                    add_wall(felt, &senses[nth], edge);
+                }
             }
         }
-        let large = bodies.large_felt_by(&Senses { per_space: SKIRTING.recip(), ..senses });
-        let way = large.map_or(wanted, |large| skirting(wanted, large.pressure));
-        *force += (avoidance.in_crowd(way, &felt) - wanted) * response.recip();
-        *force += avoidance.push(&felt, dt);
+        for (nth, (Force(force), felt)) in forces.iter_mut().zip(&*felts).enumerate() {
+            let dt = pace.dt(first + nth);
+            let change = avoidance.in_crowd(ways[nth], felt) - wishes[nth];
+            *force += change * steering.response(dt).recip();
+            *force += avoidance.push(felt, dt);
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod bodies;
 mod forces;
 mod pair;
+mod tray;
 
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};

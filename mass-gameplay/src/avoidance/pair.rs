@@ -9,7 +9,7 @@ pub(super) const SIGHT: f32 = 1.5;
 /// From this many metres a second against its way, an agent passes a body rather than queues behind it.
 const ONCOMING: f32 = 0.2;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Body {
     pub position: Vec2,
     pub velocity: Vec2,
@@ -28,6 +28,7 @@ impl Body {
 }
 
 /// An agent, as it looks at others.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Senses {
     pub body: Body,
     /// Where it wants to go, as a unit vector or zero.
@@ -39,7 +40,7 @@ pub(super) struct Senses {
     pub reaction: f32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Felt {
     /// Away from a body within the personal space; of length 1 where the two touch.
     pub pressure: Vec2,
@@ -55,14 +56,23 @@ impl Felt {
     pub const PARTS: usize = 6;
 
     #[inline(always)]
-    pub fn from_parts([a, b, c, d, crowding, oncoming]: [f32; Self::PARTS]) -> Self {
-        Self { pressure: Vec2::new(a, b), threat: Vec2::new(c, d), crowding, oncoming }
+    pub fn parts(self) -> [f32; Self::PARTS] {
+        let Self { pressure, threat, crowding, oncoming } = self;
+        [pressure.x, pressure.y, threat.x, threat.y, crowding, oncoming]
+    }
+
+    #[inline(always)]
+    pub fn add_parts(&mut self, &[a, b, c, d, crowding, oncoming]: &[f32; Self::PARTS]) {
+        self.pressure += Vec2::new(a, b);
+        self.threat += Vec2::new(c, d);
+        self.crowding += crowding;
+        self.oncoming += oncoming;
     }
 }
 
 /// One instruction, which `f32::max` is not. NaN gives `least`.
 #[inline(always)]
-fn at_least(value: f32, least: f32) -> f32 {
+pub(super) fn at_least(value: f32, least: f32) -> f32 {
     if value > least { value } else { least }
 }
 

@@ -7,17 +7,21 @@ use std::ops::Range;
 
 use glam::{IVec2, Vec2};
 
-/// Cell coordinates stay within this, so that their differences cannot overflow.
-const FARTHEST: f32 = 1e9;
+/// Added to a float from 0 to itself, it leaves the nearest whole number in the low bits. Unlike a
+/// cast, that runs in vector lanes.
+const ROUNDER: f32 = (1 << 23) as f32;
+
+/// Points beyond this cell count as in it.
+const FARTHEST: f32 = ROUNDER / 2.0;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Buckets {
     /// Cells to the metre.
     scale: Vec2,
-    /// The lowest corner of the cell (0, 0), in cells.
+    /// The middle of the cell (0, 0), in cells.
     origin: Vec2,
     /// The highest cell that holds a point.
-    last: IVec2,
+    last: Vec2,
     stride: usize,
     /// All ones, unless the rows wrap.
     mask: usize,
@@ -43,8 +47,8 @@ impl Buckets {
         self.scale = cell.recip();
         // Far from the origin the cells would lose their precision to one stray point.
         self.origin = (min * self.scale).floor().max(Vec2::splat(-1e6));
-        self.last = IVec2::splat(FARTHEST as i32);
-        self.last = self.cell(max);
+        self.last = Vec2::splat(FARTHEST);
+        self.last = self.cell(max).as_vec2();
 
         let (width, height) = (self.last.x as u64 + 1, self.last.y as u64 + 1);
         let wrapped = (2 * items.len()).next_power_of_two().max(1024);
@@ -82,7 +86,13 @@ impl Buckets {
     /// The nearest cell of the bounding box.
     #[inline(always)]
     pub fn cell(&self, point: Vec2) -> IVec2 {
-        (point * self.scale - self.origin).as_ivec2().max(IVec2::ZERO).min(self.last)
+        let whole = |cells: f32, last: f32| {
+            let cells = if cells > 0.0 { cells } else { 0.0 };
+            ((if cells < last { cells } else { last } + ROUNDER).to_bits() - ROUNDER.to_bits())
+                as i32
+        };
+        let cells = point * self.scale - self.origin;
+        IVec2::new(whole(cells.x, self.last.x), whole(cells.y, self.last.y))
     }
 
     #[inline(always)]
@@ -93,6 +103,17 @@ impl Buckets {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.starts.is_empty()
+    }
+
+    /// Where the rows of a box start and end in the sorted list, if it has three that do not wrap.
+    #[inline(always)]
+    pub fn three_rows(&self, low: IVec2, high: IVec2) -> Option<[[u32; 2]; 3]> {
+        if high.y - low.y != 2 || self.mask != usize::MAX {
+            return None;
+        }
+        let (first, width) = (self.bucket(low), (high.x - low.x + 1) as usize);
+        let row = |at: usize| [self.starts[at], self.starts[at + width]];
+        Some([row(first), row(first + self.stride), row(first + 2 * self.stride)])
     }
 
     /// The parts of the sorted list that hold a row's cells from `first` to the column `last`. Where
