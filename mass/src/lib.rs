@@ -84,7 +84,9 @@ pub use meta::{
     ChunkFragment, Element, EntityElement, FieldInfo, Fragment, KeyWriter, Kind, SharedFragment,
     SharedKey, Signal, Subsystem, Tag, ThreadSafety, TypeInfo,
 };
-pub use processor::{Addable, Concurrent, Local, Observer, Orderable, Processor, ProcessorGroup};
+pub use processor::{
+    Addable, Concurrent, Item, Lent, Local, Observer, Orderable, Params, Processor, ProcessorGroup,
+};
 pub use query::{
     AnyOf, ChangeCursor, Changed, ChunkFilter, ElementSet, Filter, Has, Iter, IterMut,
     IterableData, Narrowing, ParallelData, Query, QueryData, ReadOnlyData, Scratch, Unnarrowed,

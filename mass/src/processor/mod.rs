@@ -4,6 +4,7 @@
 //! its state, and binds its parameters for each run.
 
 mod definition;
+mod generic;
 mod observer;
 mod params;
 mod run;
@@ -17,6 +18,7 @@ pub use definition::{
     Addable, Definition, Event, Label, Observer, Options, Orderable, Processor, ProcessorGroup,
     Registration,
 };
+pub use generic::{Item, Lent, Params};
 pub use params::{Concurrent, Local};
 pub use signature::{Parameter, Signature};
 
