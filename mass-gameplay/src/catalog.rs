@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 
-use mass::{EntityElement, Kind, Plugin, SimulationBuilder, Tag};
+use mass::{EntityElement, Kind, Plugin, Signal, SimulationBuilder, Tag};
 use serde::de::DeserializeOwned;
 
 use crate::checks::Names;
@@ -14,9 +14,10 @@ use crate::fault::{Faults, Place};
 use crate::points::QueryTypes;
 use crate::source::{self, Node, normalized};
 use crate::spawner::{Definitions, run_spawners};
+use crate::state_tree::{self, TreeTypes};
 use crate::{
-    Checks, EntityConfig, EntityTrait, Generator, Landmarks, Measure, PointQueries, PointQuery,
-    Spawner, Spawners, Templates, Transform,
+    Checks, Condition, EntityConfig, EntityTrait, Evaluator, Generator, Landmarks, Measure,
+    PointQueries, PointQuery, Spawner, Spawners, StateTree, Task, Templates, Transform,
 };
 
 /// Something named, as it was given. It has no node if its file could not be parsed.
@@ -84,6 +85,8 @@ pub struct Catalog {
     unread: BTreeMap<String, String>,
     spawners: Shelf<Spawner>,
     queries: Shelf<PointQuery>,
+    tree_types: TreeTypes,
+    trees: Shelf<StateTree>,
     faults: Faults,
 }
 
@@ -104,10 +107,14 @@ impl Catalog {
             unread: BTreeMap::new(),
             spawners: Shelf::new("spawner"),
             queries: Shelf::new("query"),
+            tree_types: TreeTypes::default(),
+            trees: Shelf::new("state tree"),
             faults: Faults::default(),
         };
         let empty = empty.entity_trait::<crate::Navigator>();
         let empty = crate::representation::register(crate::lod::register(empty));
+        let empty = state_tree::register(empty);
+        let empty = crate::look_at::register(crate::smart_object::register(empty));
         let empty = empty
             .entity_trait::<crate::MovementTrait>()
             .entity_trait::<crate::SteeringTrait>()
@@ -162,6 +169,31 @@ impl Catalog {
     pub fn measure<M: Measure + DeserializeOwned>(mut self, name: &str) -> Self {
         let free = self.query_types.measure::<M>(&normalized(name));
         self.claim(free, "measure", name)
+    }
+
+    /// Lets the files of state trees use the task.
+    pub fn task<T: Task + DeserializeOwned>(mut self) -> Self {
+        let free = self.tree_types.task::<T>();
+        self.claim(free, "task", T::NAME)
+    }
+
+    /// Lets the files of state trees use the condition.
+    pub fn condition<C: Condition + DeserializeOwned>(mut self) -> Self {
+        let free = self.tree_types.condition::<C>();
+        self.claim(free, "condition", C::NAME)
+    }
+
+    /// Lets the files of state trees use the evaluator.
+    pub fn evaluator<E: Evaluator + DeserializeOwned>(mut self) -> Self {
+        let free = self.tree_types.evaluator::<E>();
+        self.claim(free, "evaluator", E::NAME)
+    }
+
+    /// Lets a transition in a file be `on` this signal, by the name of its type.
+    pub fn signal<S: Signal>(mut self) -> Self {
+        let name = normalized(&mass::TypeInfo::of::<S>().name());
+        let free = self.tree_types.signal::<S>(&name);
+        self.claim(free, "signal", &name)
     }
 
     /// Adds a config.
@@ -229,6 +261,24 @@ impl Catalog {
         self
     }
 
+    /// Adds a state tree, which a config names in its trait `state_tree`.
+    pub fn state_tree(mut self, name: &str, tree: StateTree) -> Self {
+        self.trees.value(name, tree, &mut self.faults);
+        self
+    }
+
+    /// Adds a state tree from the text of a file.
+    pub fn state_tree_toml(mut self, name: &str, text: &str) -> Self {
+        self.trees.text(name, text, &mut self.faults);
+        self
+    }
+
+    /// As [`config_files`](Self::config_files), for state trees.
+    pub fn state_tree_files(mut self, path: impl AsRef<Path>) -> Self {
+        self.trees.files(path.as_ref(), &mut self.faults);
+        self
+    }
+
     /// Checks everything, and builds each config into its template.
     ///
     /// # Errors
@@ -242,13 +292,23 @@ impl Catalog {
             mut unread,
             spawners,
             queries,
+            tree_types,
+            trees,
             mut faults,
         } = self;
         let tags = elements.iter().filter(|(_, it)| it.info.kind() == Kind::Tag);
-        let names = Names {
+        let mut names = Names {
             tags: tags.map(|(name, _)| name.clone()).collect(),
             queries: queries.all.keys().cloned().collect(),
+            ..Names::default()
         };
+        for (name, Given { node, value, .. }) in trees.all {
+            let tree = node.and_then(|mut node| {
+                let tree = value.unwrap_or_else(|| tree_types.read(&mut node, &mut faults));
+                tree.compile(&name, &node, &mut names, &mut faults)
+            });
+            names.trees.insert(name, tree.map(Into::into));
+        }
         let mut content = Content {
             templates: Templates::default(),
             queries: PointQueries::default(),
@@ -277,6 +337,7 @@ impl Catalog {
         }
 
         content.templates.1.extend(unread);
+        content.installs.extend(state_tree::install(&names, &content.templates));
 
         let mut sought = BTreeSet::new();
         for (name, Given { node, value, .. }) in queries.all {

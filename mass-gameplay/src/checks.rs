@@ -1,11 +1,14 @@
 //! The rules that a trait, a generator or a measure has for its own fields.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
 use crate::fault::{self, Faults};
 use crate::source::Node;
+use crate::state_tree::Tree;
 use crate::{Draw, limits};
 
 /// The names that a field may refer to.
@@ -13,6 +16,10 @@ use crate::{Draw, limits};
 pub(crate) struct Names {
     pub tags: Vec<String>,
     pub queries: Vec<String>,
+    /// `None` for one that has faults.
+    pub trees: BTreeMap<String, Option<Arc<Tree>>>,
+    /// The evaluators of the tree that is being checked.
+    pub values: Vec<String>,
 }
 
 /// Reports faults in fields, each at the line that set it.
@@ -91,6 +98,14 @@ impl<'a> Checks<'a> {
         self.numbers(field, &value, |it| it > 0.0, "more than zero")
     }
 
+    /// Every outcome must be a number of seconds. A draw that was written in Rust may have none.
+    pub(crate) fn delay(&mut self, field: &str, seconds: &Draw<f32>) -> &mut Self {
+        match seconds.check() {
+            Ok(()) => self.non_negative(field, seconds),
+            Err(message) => self.fault(field, message),
+        }
+    }
+
     /// The name must be one of the `known` names of a `what`. The fault offers the nearest.
     pub fn one_of(
         &mut self,
@@ -122,6 +137,19 @@ impl<'a> Checks<'a> {
     pub fn query(&mut self, field: &str, name: &str) -> &mut Self {
         let Some(names) = self.names else { return self };
         self.one_of(field, "query", name, &names.queries)
+    }
+
+    /// The name must be that of an evaluator of the state tree that is being checked.
+    pub fn evaluator(&mut self, field: &str, name: &str) -> &mut Self {
+        let Some(names) = self.names else { return self };
+        self.one_of(field, "evaluator", name, &names.values)
+    }
+
+    /// The catalog's state tree of that name. It is a fault if there is none.
+    pub(crate) fn tree(&mut self, field: &str, name: &str) -> Option<&'a Tree> {
+        let trees = &self.names?.trees;
+        self.one_of(field, "state tree", name, &trees.keys().collect::<Vec<_>>());
+        trees.get(name)?.as_deref()
     }
 
     /// A generator will make about this many points, which count towards [`limits::POINTS`].

@@ -63,6 +63,10 @@ pub enum Error {
     #[error("{message}")]
     #[non_exhaustive]
     Actor { message: String },
+    /// A state tree is in a transition loop, or one of its parts could not run.
+    #[error("in the state tree `{tree}` of entity {entity:?}: {message}")]
+    #[non_exhaustive]
+    StateTree { tree: String, entity: mass::Entity, message: String },
     /// A spawner could not do what it was asked.
     #[error("the spawner `{spawner}` failed: {cause}")]
     #[non_exhaustive]

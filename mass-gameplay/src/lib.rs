@@ -49,13 +49,16 @@ mod draw;
 mod error;
 mod fault;
 mod lod;
+mod look_at;
 mod movement;
 mod navigation;
 mod points;
 mod representation;
+mod smart_object;
 mod source;
 mod spatial;
 mod spawner;
+mod state_tree;
 mod transform;
 mod world_grid;
 
@@ -74,6 +77,7 @@ pub use lod::{
     LodTicking, LodTrait, Low, MaxCounts, Medium, Off, ReplicationLod, SimulationLod, TickGate,
     TickRates, TickTime, Viewer, Viewers, VisualLod,
 };
+pub use look_at::{Gaze, GazeRequests, GazeTarget, LookAt, LookAtTrait, Looking};
 pub use movement::{
     Avoidance, Force, MoveAction, MoveTarget, Movement, MovementParams, MovementTrait, Navigation,
     PreferredSpeed, Radius, Steering, SteeringTrait, Velocity, WallEdge, WallEdges, Walls,
@@ -92,8 +96,18 @@ pub use representation::{
     Clips, CustomData, Instance, Instances, Looks, Mesh, MeshInstances, Pose, Representation,
     Representing, Shown, SyncDirection, SyncTrait, Synced,
 };
+pub use smart_object::{
+    AtSmartObjects, ClaimError, ClaimSmartObject, FindSmartObject, FoundSlot, Slot, SlotId,
+    SlotLost, SlotStatus, SlotUsed, SmartObjectTrait, SmartObjectUser, SmartObjects,
+    UseSmartObject, UserFilter,
+};
 pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialHash, SpatialTrait};
 pub use spawner::{Spawner, SpawnerState, Spawners, Spawning};
+pub use state_tree::{
+    ActiveStates, Chance, Condition, Destination, DistanceFrom, Evaluator, FollowRoute, MoveTo,
+    NextStop, RestartTree, Stand, State, StateTree, StateTreeTrait, Task, TaskContext, TaskStatus,
+    Thinking, Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
+};
 pub use transform::Transform;
 pub use world_grid::{CacheGrid, CellContents, GridCache, GridCaching, WorldGrid};
 
@@ -110,6 +124,18 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/configs.md")]
 struct ConfigsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/state-trees.md")]
+struct StateTreesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/smart-objects.md")]
+struct SmartObjectsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/look-at.md")]
+struct LookAtPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/lod.md")]

@@ -27,5 +27,27 @@ pub const ENTITIES: usize = 10_000_000;
 /// The points of one query, or of all generators of one spawner, before any filter.
 pub const POINTS: usize = 10_000_000;
 
+/// The states within each other in a [`StateTree`](crate::StateTree).
+pub const STATE_DEPTH: usize = 8;
+
+/// The bytes of the name of a state.
+pub const STATE_NAME_BYTES: usize = 200;
+
+/// The tasks of a state and its ancestors together.
+pub const ACTIVE_TASKS: usize = 16;
+
+/// The states of one state tree; likewise its tasks, its transitions, its conditions and its
+/// evaluators.
+pub const TREE_PARTS: usize = 1024;
+
+/// The transitions in a row that an entity takes without waiting for anything.
+pub const HASTY_TRANSITIONS: u8 = 100;
+
+/// The slots of one smart object.
+pub const SLOTS: usize = 1024;
+
+/// The names in one list of activities or labels of a smart object or a user.
+pub const LABELS: usize = 64;
+
 /// The faults that one report lists. Checking goes no further.
 pub const FAULTS: usize = 200;

@@ -51,6 +51,10 @@ impl Template {
         &self.composition
     }
 
+    pub(crate) fn value<T: mass::Element>(&self) -> Option<&T> {
+        self.values.iter().find_map(|value| value.as_ref().downcast())
+    }
+
     /// Looked up by name each time, since a handle would not survive loading a snapshot. One that was
     /// saved before the config changed has the name for other types, so the name gets a number.
     pub(crate) fn archetype(&self, world: &mut World) -> Result<Archetype, mass::Error> {

@@ -15,7 +15,7 @@ pub use landmarks::Landmarks;
 pub use measures::{Angle, Distance, DistanceTo, DistanceToTag, Measure};
 pub use places::{AtTag, Composite, CurrentLocation, Places};
 pub use query::{PointQueries, PointQuery};
-pub(crate) use read::{QueryTypes, each, field};
+pub(crate) use read::{QueryTypes, choice, each, field, under};
 pub use shapes::{Circle, Cone, Donut, Grid};
 pub use site::Site;
 

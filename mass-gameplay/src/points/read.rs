@@ -109,7 +109,7 @@ impl QueryTypes {
     }
 }
 
-fn under<'a>(path: &[&'a str], step: &'a str) -> Vec<&'a str> {
+pub(crate) fn under<'a>(path: &[&'a str], step: &'a str) -> Vec<&'a str> {
     [path, &[step]].concat()
 }
 
@@ -147,7 +147,7 @@ pub(crate) fn each<T>(
 }
 
 /// The one key of the table that is among the `known` names of a `what`.
-fn choice(
+pub(crate) fn choice(
     node: &Node,
     path: &[&str],
     what: &str,

@@ -1,0 +1,111 @@
+//! The task that makes a request for as long as its state lasts.
+
+use glam::Vec2;
+use serde::Deserialize;
+
+use super::{GazeRequests, GazeTarget};
+use crate::source::normalized;
+use crate::{Checks, Task, TaskContext, TaskStatus, TemplateBuilder, TreeValue};
+
+/// The task `look_at`: asks for the agent's gaze while its state is active. It never ends.
+#[derive(Clone, Debug, Deserialize)]
+#[must_use]
+pub struct LookAt {
+    target: Subject,
+    #[serde(default)]
+    priority: u8,
+}
+
+/// A [`GazeTarget`] as a tree, which knows no entities, names it.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Subject {
+    Ahead,
+    Path,
+    Random,
+    Point(Vec2),
+    Value(String),
+    #[serde(skip)]
+    Given(GazeTarget),
+}
+
+impl LookAt {
+    /// At that target, with the lowest priority.
+    pub fn new(target: GazeTarget) -> Self {
+        Self { target: Subject::Given(target), priority: 0 }
+    }
+
+    /// At the entity or the point that the evaluator of this name finds on each tick. While it finds
+    /// neither, there is no request.
+    pub fn value(evaluator: &str) -> Self {
+        Self { target: Subject::Value(normalized(evaluator)), priority: 0 }
+    }
+
+    /// With that priority. The highest wins.
+    pub fn priority(self, priority: u8) -> Self {
+        Self { priority, ..self }
+    }
+
+    fn target(&self, task: &TaskContext<'_>) -> Option<GazeTarget> {
+        Some(match &self.target {
+            Subject::Ahead => GazeTarget::Ahead,
+            Subject::Path => GazeTarget::Path,
+            Subject::Random => GazeTarget::Random,
+            Subject::Point(point) => GazeTarget::Point(*point),
+            Subject::Given(target) => *target,
+            Subject::Value(name) => match task.value(name) {
+                TreeValue::Point(point) => GazeTarget::Point(point.truncate()),
+                TreeValue::Entity(entity) => GazeTarget::Entity(entity),
+                _ => return None,
+            },
+        })
+    }
+}
+
+fn key(task: &TaskContext<'_>) -> u32 {
+    u32::MAX - task.position() as u32
+}
+
+impl Task for LookAt {
+    const NAME: &str = "look_at";
+    type Data = &'static mut GazeRequests;
+    type Params = ();
+
+    fn enter(
+        &self,
+        requests: &mut GazeRequests,
+        (): &mut (),
+        task: &mut TaskContext<'_>,
+    ) -> TaskStatus {
+        match self.target(task) {
+            Some(target) => requests.set(key(task), self.priority, target),
+            None => requests.withdraw(key(task)),
+        }
+        TaskStatus::Ongoing
+    }
+
+    fn tick(
+        &self,
+        requests: &mut GazeRequests,
+        (): &mut (),
+        task: &mut TaskContext<'_>,
+    ) -> TaskStatus {
+        self.enter(requests, &mut (), task)
+    }
+
+    fn exit(&self, requests: &mut GazeRequests, (): &mut (), task: &mut TaskContext<'_>) {
+        requests.withdraw(key(task));
+    }
+
+    fn check(&self, checks: &mut Checks<'_>) {
+        match &self.target {
+            Subject::Value(name) => _ = checks.evaluator("target.value", name),
+            Subject::Given(GazeTarget::Point(point)) => _ = checks.finite("target.point", *point),
+            _ => {}
+        }
+    }
+
+    fn build(&self, template: &mut TemplateBuilder<'_>) {
+        template.require::<GazeRequests>();
+    }
+}

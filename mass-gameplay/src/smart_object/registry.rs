@@ -1,0 +1,245 @@
+//! Every object and user, and who holds which slot.
+
+use std::collections::BTreeMap;
+
+use glam::Vec2;
+use mass::{Entity, Subsystem};
+use serde::{Deserialize, Serialize};
+
+use super::cells::{Cells, SIDE};
+use super::saved::Saved;
+use super::{SmartObjectTrait, SmartObjectUser};
+use crate::Transform;
+
+/// One slot of one object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SlotId {
+    /// The smart object.
+    pub object: Entity,
+    /// The position in its [`slots`](SmartObjectTrait::slots).
+    pub index: usize,
+}
+
+/// How a slot stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SlotStatus {
+    /// It can be claimed.
+    Free,
+    /// This user holds it, and has not begun to use it.
+    Claimed(Entity),
+    /// This user holds it, and is using it.
+    InUse(Entity),
+    /// It has been used, and cannot be claimed yet.
+    CoolingDown,
+}
+
+/// Why a claim or a use was refused. Nothing has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ClaimError {
+    /// The entity is dead, or lacks [`SmartObjectUser`].
+    #[error("the entity is dead, or lacks the trait `smart_object_user`")]
+    NoUser,
+    /// The object is dead, or has no such slot.
+    #[error("there is no such slot; its object may have been destroyed")]
+    NoSlot,
+    /// Someone holds the slot.
+    #[error("the slot is held by {0:?}")]
+    Taken(Entity),
+    /// The slot or the user is cooling down.
+    #[error("the slot or the user is cooling down")]
+    CoolingDown,
+    /// The user does not pass the filters.
+    #[error("the user's labels do not pass the slot's filters")]
+    Filtered,
+    /// The user holds another slot.
+    #[error("the user holds a slot already; release that first")]
+    HoldsAnother,
+    /// The user holds no slot to use.
+    #[error("the user holds no slot; claim one first")]
+    NoClaim,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Object {
+    /// Its position in [`SmartObjects::definitions`].
+    pub definition: usize,
+    pub transform: Transform,
+    pub slots: Vec<Seat>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Seat {
+    pub holder: Option<Entity>,
+    pub in_use: bool,
+    /// The `elapsed` at which its cool-down ends.
+    pub ready: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct User {
+    /// Its position in [`SmartObjects::kinds`].
+    pub kind: usize,
+    /// As [`Seat::ready`].
+    pub ready: f64,
+    /// A copy of what the seats say.
+    #[serde(skip)]
+    pub slot: Option<SlotId>,
+}
+
+/// The slots of all smart objects. A user holds at most one, and each has at most one holder.
+///
+/// Entities with the traits [`SmartObjectTrait`] and [`SmartObjectUser`] come and go by themselves.
+#[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
+#[mass(thread_safe_read, saved)]
+#[serde(try_from = "Saved", into = "Saved")]
+pub struct SmartObjects {
+    /// The `elapsed` of this frame.
+    pub(super) now: f64,
+    /// Each distinct value that an object has had, and that a user has had.
+    pub(super) definitions: Vec<SmartObjectTrait>,
+    pub(super) kinds: Vec<SmartObjectUser>,
+    pub(super) objects: BTreeMap<Entity, Object>,
+    pub(super) users: BTreeMap<Entity, User>,
+    pub(super) cells: Cells,
+}
+
+impl SmartObjects {
+    /// The slots with that activity which the user could claim now, within `radius` metres of a
+    /// point on the ground, nearest first. The activity is compared exactly.
+    pub fn search(&self, user: Entity, activity: &str, from: Vec2, radius: f32) -> Vec<SlotId> {
+        let Ok(user) = self.ready_user(user) else { return Vec::new() };
+        let mut found = Vec::new();
+        self.cells.visit(from, radius, |slot, square| {
+            found.extend(self.suits(slot, user, activity).then_some((square, slot)));
+        });
+        found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        found.into_iter().map(|it| it.1).collect()
+    }
+
+    /// The first of what [`search`](Self::search) gives, at less cost.
+    pub fn nearest(&self, user: Entity, activity: &str, from: Vec2, radius: f32) -> Option<SlotId> {
+        let user = self.ready_user(user).ok().filter(|_| radius >= 0.0)?;
+        let (mut reach, mut best) = (SIDE / 2.0, None);
+        loop {
+            self.cells.visit(from, reach.min(radius), |slot, square| {
+                let is_nearer = best.is_none_or(|best| (square, slot) < best);
+                if is_nearer && self.suits(slot, user, activity) {
+                    best = Some((square, slot));
+                }
+            });
+            if best.is_some() || reach >= radius {
+                return best.map(|it| it.1);
+            }
+            // Past any town, look everywhere at once.
+            reach = if reach < 4096.0 { reach * 4.0 } else { radius };
+        }
+    }
+
+    /// Makes the slot the user's, until it is released. Claiming one's own slot again does nothing.
+    ///
+    /// # Errors
+    /// If the slot is not free, or not for this user now.
+    pub fn claim(&mut self, user: Entity, slot: SlotId) -> Result<(), ClaimError> {
+        match self.slot_of(user) {
+            Some(held) if held == slot => return Ok(()),
+            Some(_) => return Err(ClaimError::HoldsAnother),
+            None => self.admit(slot, self.ready_user(user)?)?,
+        };
+        self.seat_mut(slot).ok_or(ClaimError::NoSlot)?.holder = Some(user);
+        self.users.entry(user).and_modify(|user| user.slot = Some(slot));
+        Ok(())
+    }
+
+    /// Marks the user's slot as in use, so that releasing it starts the cool-downs.
+    ///
+    /// # Errors
+    /// If the user holds none.
+    pub fn begin_use(&mut self, user: Entity) -> Result<SlotId, ClaimError> {
+        let slot = self.slot_of(user).ok_or(ClaimError::NoClaim)?;
+        self.seat_mut(slot).ok_or(ClaimError::NoSlot)?.in_use = true;
+        Ok(slot)
+    }
+
+    /// Frees the user's slot, and returns it, if there is one.
+    pub fn release(&mut self, user: Entity) -> Option<SlotId> {
+        let user = self.users.get_mut(&user)?;
+        let slot = user.slot.take()?;
+        let object = self.objects.get_mut(&slot.object)?;
+        let seat = &mut object.slots[slot.index];
+        seat.holder = None;
+        if std::mem::take(&mut seat.in_use) {
+            seat.ready = self.now + f64::from(self.definitions[object.definition].cooldown);
+            user.ready = self.now + f64::from(self.kinds[user.kind].cooldown);
+        }
+        Some(slot)
+    }
+
+    /// The slot that the user holds.
+    pub fn slot_of(&self, user: Entity) -> Option<SlotId> {
+        self.users.get(&user)?.slot
+    }
+
+    /// How the slot stands; `None` if there is no such slot.
+    pub fn status(&self, slot: SlotId) -> Option<SlotStatus> {
+        Some(self.status_of(self.objects.get(&slot.object)?.slots.get(slot.index)?))
+    }
+
+    /// Where the slot's user stands, and which way it faces.
+    pub fn place(&self, slot: SlotId) -> Option<Transform> {
+        let object = self.objects.get(&slot.object).filter(|it| slot.index < it.slots.len())?;
+        Some(self.definitions[object.definition].place(slot.index, object.transform))
+    }
+
+    /// The definition of a smart object.
+    pub fn definition(&self, object: Entity) -> Option<&SmartObjectTrait> {
+        Some(&self.definitions[self.objects.get(&object)?.definition])
+    }
+
+    /// Every slot, in the order of the objects' handles.
+    pub fn slots(&self) -> impl Iterator<Item = SlotId> {
+        self.objects.iter().flat_map(|(&object, it)| {
+            (0..it.slots.len()).map(move |index| SlotId { object, index })
+        })
+    }
+
+    fn status_of(&self, seat: &Seat) -> SlotStatus {
+        match seat.holder {
+            Some(user) if seat.in_use => SlotStatus::InUse(user),
+            Some(user) => SlotStatus::Claimed(user),
+            None if seat.ready > self.now => SlotStatus::CoolingDown,
+            None => SlotStatus::Free,
+        }
+    }
+
+    fn seat_mut(&mut self, slot: SlotId) -> Option<&mut Seat> {
+        self.objects.get_mut(&slot.object)?.slots.get_mut(slot.index)
+    }
+
+    fn ready_user(&self, user: Entity) -> Result<&SmartObjectUser, ClaimError> {
+        let user = self.users.get(&user).ok_or(ClaimError::NoUser)?;
+        if user.ready > self.now {
+            Err(ClaimError::CoolingDown)
+        } else {
+            Ok(&self.kinds[user.kind])
+        }
+    }
+
+    fn admit(&self, slot: SlotId, user: &SmartObjectUser) -> Result<&SmartObjectTrait, ClaimError> {
+        let object = self.objects.get(&slot.object).ok_or(ClaimError::NoSlot)?;
+        let definition = &self.definitions[object.definition];
+        match self.status_of(object.slots.get(slot.index).ok_or(ClaimError::NoSlot)?) {
+            SlotStatus::Claimed(holder) | SlotStatus::InUse(holder) => {
+                Err(ClaimError::Taken(holder))
+            }
+            SlotStatus::CoolingDown => Err(ClaimError::CoolingDown),
+            SlotStatus::Free if definition.admits(slot.index, user) => Ok(definition),
+            SlotStatus::Free => Err(ClaimError::Filtered),
+        }
+    }
+
+    fn suits(&self, slot: SlotId, user: &SmartObjectUser, activity: &str) -> bool {
+        self.admit(slot, user).is_ok_and(|definition| definition.offers(slot.index, activity))
+    }
+}

@@ -1,0 +1,148 @@
+//! The task that walks to a place.
+
+use glam::Vec2;
+use mass::{Item, Query, Random};
+use serde::Deserialize;
+
+use super::{Legs, LegsData};
+use crate::{
+    Checks, Draw, Landmarks, NavGrid, PointQueries, Site, Task, TaskContext, TaskStatus,
+    TemplateBuilder, Transform, TreeValue,
+};
+
+/// Where a task sends an agent. It is worked out once, when the task starts.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Destination {
+    /// A point in the world.
+    Point(Draw<Vec2>),
+    /// The best point of the catalog's query of this name, asked from where the agent stands.
+    Query(String),
+    /// The point, or the place of the entity, that the evaluator of this name has found.
+    Value(String),
+}
+
+pub(crate) type DestinationParams = (
+    &'static PointQueries,
+    &'static Landmarks,
+    Option<&'static NavGrid>,
+    Query<'static, &'static Transform>,
+);
+
+impl Destination {
+    pub(crate) fn find(
+        &self,
+        from: Transform,
+        (queries, landmarks, grid, places): &Item<'_, DestinationParams>,
+        task: &mut TaskContext<'_>,
+    ) -> Option<Vec2> {
+        let point = match self {
+            Self::Point(point) => return Some(point.sample(task.random())),
+            Self::Value(name) => match task.value(name) {
+                TreeValue::Point(point) => point,
+                TreeValue::Entity(entity) => places.get(entity)?.position,
+                _ => return None,
+            },
+            Self::Query(name) => {
+                let site = Site::among(landmarks, from, Random::new(task.random().u64()));
+                let mut site = if let Some(grid) = grid { site.on(grid) } else { site };
+                let best = queries.get(name).and_then(|query| query.best(&mut site));
+                best.map_err(|error| task.report(error)).ok()??.position
+            }
+        };
+        Some(point.truncate()).filter(|point| point.is_finite())
+    }
+
+    pub(crate) fn check(&self, checks: &mut Checks<'_>) {
+        match self {
+            Self::Point(point) => match point.check() {
+                Ok(()) => checks.finite("point", point),
+                Err(message) => checks.fault("point", message),
+            },
+            Self::Query(name) => checks.query("query", name),
+            Self::Value(name) => checks.evaluator("value", name),
+        };
+    }
+}
+
+/// The task `move_to`: walks to a place, by navigation if the agent has that trait, and else
+/// straight. It fails if there is no such place, or no way there.
+#[derive(Clone, Debug, Deserialize)]
+#[must_use]
+pub struct MoveTo {
+    goal: Destination,
+    #[serde(default = "half_a_metre")]
+    within: f32,
+    speed: Option<f32>,
+}
+
+pub(super) fn half_a_metre() -> f32 {
+    0.5
+}
+
+impl MoveTo {
+    /// To within half a metre of there, at the agent's preferred speed.
+    pub fn new(goal: Destination) -> Self {
+        Self { goal, within: half_a_metre(), speed: None }
+    }
+
+    /// It has arrived at that many metres from the goal.
+    pub fn within(self, metres: f32) -> Self {
+        Self { within: metres, ..self }
+    }
+
+    /// At that many metres a second.
+    pub fn speed(self, speed: f32) -> Self {
+        Self { speed: Some(speed), ..self }
+    }
+}
+
+impl Task for MoveTo {
+    const NAME: &str = "move_to";
+    type Data = LegsData;
+    type Params = DestinationParams;
+
+    fn enter(
+        &self,
+        data: Item<'_, LegsData>,
+        params: &mut Item<'_, Self::Params>,
+        task: &mut TaskContext<'_>,
+    ) -> TaskStatus {
+        let mut legs = Legs::new(data);
+        let Some(point) = self.goal.find(*legs.transform, params, task) else {
+            return TaskStatus::Failed;
+        };
+        legs.set_out(point, self.within, self.speed.unwrap_or(0.0), task);
+        TaskStatus::Running
+    }
+
+    fn tick(
+        &self,
+        data: Item<'_, LegsData>,
+        _: &mut Item<'_, Self::Params>,
+        task: &mut TaskContext<'_>,
+    ) -> TaskStatus {
+        Legs::new(data).progress(self.within, task)
+    }
+
+    fn exit(
+        &self,
+        data: Item<'_, LegsData>,
+        _: &mut Item<'_, Self::Params>,
+        _: &mut TaskContext<'_>,
+    ) {
+        Legs::new(data).halt();
+    }
+
+    fn check(&self, checks: &mut Checks<'_>) {
+        checks.within("goal", |checks| self.goal.check(checks)).non_negative("within", self.within);
+        if let Some(speed) = self.speed {
+            checks.positive("speed", speed);
+        }
+    }
+
+    fn build(&self, template: &mut TemplateBuilder<'_>) {
+        Legs::build(template);
+    }
+}

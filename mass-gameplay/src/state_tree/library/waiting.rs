@@ -1,0 +1,61 @@
+//! The tasks that let time pass.
+
+use mass::Item;
+use serde::Deserialize;
+
+use super::{Legs, LegsData};
+use crate::{Checks, Draw, Task, TaskContext, TaskStatus, TemplateBuilder};
+
+/// The task `wait`: succeeds after some seconds.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Wait(Draw<f32>);
+
+impl Wait {
+    /// For that many seconds, which are drawn each time.
+    pub fn seconds(seconds: impl Into<Draw<f32>>) -> Self {
+        Self(seconds.into())
+    }
+}
+
+impl Task for Wait {
+    const NAME: &str = "wait";
+    type Data = ();
+    type Params = ();
+
+    fn enter(&self, (): (), (): &mut (), task: &mut TaskContext<'_>) -> TaskStatus {
+        let seconds = self.0.sample(task.random());
+        if seconds == 0.0 {
+            return TaskStatus::Succeeded;
+        }
+        task.wake_after(seconds);
+        TaskStatus::Running
+    }
+
+    fn tick(&self, (): (), (): &mut (), task: &mut TaskContext<'_>) -> TaskStatus {
+        if task.is_due() { TaskStatus::Succeeded } else { TaskStatus::Running }
+    }
+
+    fn check(&self, checks: &mut Checks<'_>) {
+        checks.delay("", &self.0);
+    }
+}
+
+/// The task `stand`: the agent gives up its goal and comes to rest. It never ends, so put a `wait`
+/// beside it, or give its state a transition.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Stand;
+
+impl Task for Stand {
+    const NAME: &str = "stand";
+    type Data = LegsData;
+    type Params = ();
+
+    fn enter(&self, data: Item<'_, LegsData>, (): &mut (), _: &mut TaskContext<'_>) -> TaskStatus {
+        Legs::new(data).halt();
+        TaskStatus::Ongoing
+    }
+
+    fn build(&self, template: &mut TemplateBuilder<'_>) {
+        template.ensure::<crate::Transform>().require::<crate::MoveTarget>();
+    }
+}

@@ -1,0 +1,32 @@
+//! State trees: nested states with tasks, conditions, evaluators and transitions.
+//!
+//! Each type of task, condition and evaluator has processors of its own, so the scheduler sees its
+//! access. A frame's work is an [`Agenda`](agenda::Agenda) of the entities that were signalled,
+//! which passes through those processors in stages, with no flush in between. So a tree takes at
+//! most one step a frame, and no tree can hang a frame.
+
+mod active;
+mod agenda;
+mod calls;
+mod compile;
+mod context;
+mod decide;
+mod definition;
+mod install;
+mod library;
+mod parts;
+mod read;
+mod tree;
+
+pub use active::{ActiveStates, RestartTree, StateTreeTrait, WakeTree};
+pub use context::{TaskContext, TreeContext, TreeValue};
+pub use definition::{State, StateTree, Transition};
+pub use install::Thinking;
+pub(crate) use install::install;
+pub use library::{
+    Chance, Destination, DistanceFrom, FollowRoute, MoveTo, NextStop, Stand, ValueIn, Wait,
+};
+pub(crate) use library::{Legs, LegsData, register};
+pub use parts::{Condition, Evaluator, Task, TaskStatus};
+pub(crate) use read::TreeTypes;
+pub(crate) use tree::Tree;

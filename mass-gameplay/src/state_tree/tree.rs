@@ -1,0 +1,162 @@
+//! A checked tree, as flat lists, and how states are chosen in it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::active::{Progress, first_tasks};
+use super::definition::Trigger;
+use super::parts::Part;
+
+/// The position of the root in [`Tree::states`].
+pub(super) const ROOT: u16 = 0;
+
+pub(crate) struct Tree {
+    pub(super) name: String,
+    /// A hash of all that a saved [`Progress`] refers to by position.
+    pub(super) shape: u32,
+    /// Each parent comes before its children.
+    pub(super) states: Vec<FlatState>,
+    pub(super) tasks: Vec<Part>,
+    /// Each with what it must give.
+    pub(super) conditions: Vec<(Part, bool)>,
+    pub(super) evaluators: Vec<(String, Part)>,
+}
+
+#[derive(Default)]
+pub(super) struct FlatState {
+    pub name: String,
+    pub path: Arc<str>,
+    /// The states from the root down to this one.
+    pub line: Vec<u16>,
+    pub children: Vec<u16>,
+    /// Its conditions, in [`Tree::conditions`].
+    pub when: Range<usize>,
+    /// The tasks of its whole line: each one's position in [`Tree::tasks`], and its state's depth.
+    pub tasks: Vec<(u16, u8)>,
+    /// How many of them are its ancestors'.
+    pub inherited: usize,
+    pub transitions: Vec<FlatTransition>,
+}
+
+pub(super) struct FlatTransition {
+    pub trigger: Trigger,
+    pub to: Target,
+    pub when: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    State(u16),
+    Next,
+    Stop,
+}
+
+/// Where a transition ends, and how many of the active states stay so.
+#[derive(Clone, Copy)]
+pub(super) struct Arrival {
+    pub leaf: Option<u16>,
+    pub kept: usize,
+    pub stops: bool,
+}
+
+impl Arrival {
+    pub const NOWHERE: Self = Self { leaf: None, kept: 0, stops: false };
+    pub const STOP: Self = Self { stops: true, ..Self::NOWHERE };
+}
+
+/// How the active states have ended.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Outcome {
+    Success,
+    /// With the depth of the state whose task has failed.
+    Failure(usize),
+}
+
+impl FlatState {
+    /// Whether it is only there to choose between transitions, and so succeeds at once.
+    pub fn is_junction(&self) -> bool {
+        self.children.is_empty()
+            && self.tasks.len() == self.inherited
+            && self.transitions.iter().any(|it| matches!(it.trigger, Trigger::Success))
+    }
+
+    pub fn outcome(&self, progress: &Progress) -> Option<Outcome> {
+        if let Some(&(_, depth)) = self.tasks.get(progress.failed.trailing_zeros() as usize) {
+            return Some(Outcome::Failure(depth.into()));
+        }
+        let own = first_tasks(self.tasks.len()) & !first_tasks(self.inherited);
+        let done = usize::from(progress.started) == self.tasks.len()
+            && own & !(progress.succeeded | progress.ongoing) == 0
+            && (own & progress.succeeded != 0 || self.is_junction());
+        done.then_some(Outcome::Success)
+    }
+}
+
+impl Tree {
+    pub(super) fn state(&self, state: u16) -> &FlatState {
+        &self.states[usize::from(state)]
+    }
+
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Part> {
+        let conditions = self.conditions.iter().map(|it| &it.0);
+        self.evaluators.iter().map(|it| &it.1).chain(conditions).chain(&self.tasks)
+    }
+
+    /// Whether the progress is of this tree. One from a snapshot may be of an older form, or edited.
+    pub(super) fn fits(&self, progress: &Progress) -> bool {
+        let tasks = match progress.leaf.map(|leaf| self.states.get(usize::from(leaf))) {
+            None => 0,
+            Some(Some(leaf)) if leaf.children.is_empty() => leaf.tasks.len(),
+            Some(_) => return false,
+        };
+        progress.shape == self.shape && usize::from(progress.started) <= tasks
+    }
+
+    /// Where a transition of the state `from` leads, unless that cannot be entered. `holds` says
+    /// whether conditions do.
+    pub(super) fn arrival(
+        &self,
+        from: u16,
+        to: Target,
+        active: &[u16],
+        holds: &impl Fn(&Range<usize>) -> bool,
+    ) -> Option<Arrival> {
+        match to {
+            Target::Stop => Some(Arrival::STOP),
+            Target::State(state) => self.reach(state, active, holds),
+            Target::Next => {
+                self.later_siblings(from).find_map(|state| self.reach(state, active, holds))
+            }
+        }
+    }
+
+    pub(super) fn later_siblings(&self, state: u16) -> impl Iterator<Item = u16> {
+        let parent = self.state(state).line.iter().nth_back(1);
+        let siblings = parent.map_or(&[][..], |&parent| &self.state(parent).children);
+        siblings.iter().copied().filter(move |&sibling| sibling > state)
+    }
+
+    fn reach(
+        &self,
+        state: u16,
+        active: &[u16],
+        holds: &impl Fn(&Range<usize>) -> bool,
+    ) -> Option<Arrival> {
+        let FlatState { line, children, .. } = self.state(state);
+        // A target is entered afresh, except for the root, whose tasks outlast the choices below it.
+        let stays = usize::from(state == ROOT && !children.is_empty());
+        let ancestors = &line[..line.len() - 1 + stays];
+        let kept = ancestors.iter().zip(active).take_while(|(a, b)| a == b).count();
+        ancestors[kept..].iter().all(|&it| holds(&self.state(it).when)).then_some(())?;
+        Some(Arrival { leaf: Some(self.descend(state, holds)?), kept, stops: false })
+    }
+
+    fn descend(&self, state: u16, holds: &impl Fn(&Range<usize>) -> bool) -> Option<u16> {
+        let FlatState { when, children, .. } = self.state(state);
+        match (holds(when), children.is_empty()) {
+            (false, _) => None,
+            (true, true) => Some(state),
+            (true, false) => children.iter().find_map(|&child| self.descend(child, holds)),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! State trees, smart objects and look-at, through the public API.
+
+mod cast;
+mod gazes;
+mod object_tasks;
+mod objects;
+mod replay;
+mod tree_faults;
+mod trees;
+mod walking;
