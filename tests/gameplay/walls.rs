@@ -100,3 +100,55 @@ fn what_cannot_be_a_wall_is_refused() {
     assert!(!walls.remove_edge(WallEdge::new(Vec2::X, Vec2::Y)));
     assert_eq!(walls, before);
 }
+
+#[test]
+fn a_disc_exactly_on_the_face_of_a_wall_comes_off_it_on_the_free_side() {
+    let walls = Walls::grid(Vec2::ZERO, 1.0, 4, 4, |x, y| (x, y) == (1, 1));
+    for start in [vec2(0.0, 0.0), vec2(0.0, 2.5), vec2(2.5, 0.0), vec2(2.0, 1.5), vec2(1.5, 2.0)] {
+        for step in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y] {
+            let end = walls.slide(start, start + step * 0.05, 0.2);
+            assert_eq!(end.floor(), start.floor(), "from {start} by {step}");
+            assert!(end.fract().min_element() > 0.19, "from {start} by {step} to {end}");
+        }
+    }
+}
+
+#[test]
+fn the_way_out_of_a_blocked_cell_leads_through_no_other_wall() {
+    let diagonal = Walls::grid(Vec2::ZERO, 1.0, 3, 3, |x, y| ![(0, 1), (2, 2)].contains(&(x, y)));
+    let point = vec2(1.9, 1.9);
+    assert_eq!(diagonal.slide(point, point, 0.2).floor(), vec2(0.0, 1.0));
+
+    let mut fenced = Walls::grid(Vec2::ZERO, 1.0, 3, 1, |x, _| x == 1);
+    fenced.add_edge(WallEdge::new(vec2(2.0, 0.0), vec2(2.0, 1.0)));
+    let point = vec2(1.7, 0.5);
+    assert_eq!(fenced.slide(point, point, 0.2), vec2(0.8, 0.5));
+}
+
+#[test]
+fn a_step_of_any_length_ends_before_the_first_wall() {
+    let walls = Walls::grid(Vec2::ZERO, 1.0, 300, 300, |x, _| x == 9);
+    for metres in [1e2, 1e5, 1e12, 1e30] {
+        let end = walls.slide(vec2(1.5, 1.5), Vec2::new(metres, metres / 1e3), 0.2);
+        assert!((1.0..9.0).contains(&end.x), "{end} by {metres}");
+    }
+}
+
+#[test]
+fn an_agent_that_was_nowhere_finds_the_walls_again() {
+    let mut sim = walled(Walls::grid(Vec2::ZERO, 1.0, 9, 9, |_, _| false));
+    let agent = put(&mut sim, "person", Vec2::NAN);
+    sim.tick(DT).unwrap();
+    set(&mut sim, agent, Transform::at(Vec3::new(4.0, 0.3, 0.0)));
+    sim.tick(DT).unwrap();
+    assert_eq!(get::<WallEdges>(&sim, agent).as_slice().len(), 1);
+}
+
+#[test]
+fn saved_walls_whose_cells_do_not_fit_their_size_are_refused() {
+    let saved = serde_json::to_string(&Walls::grid(Vec2::ZERO, 1.0, 2, 1, |_, _| true)).unwrap();
+    for (right, wrong) in [("[2,1]", "[2147483647,9]"), ("[2,1]", "[-2,-1]"), (":1.0", ":0.0")] {
+        let error = serde_json::from_str::<Walls>(&saved.replace(right, wrong)).unwrap_err();
+        assert!(error.to_string().contains("grid of walls"), "{error}");
+    }
+}

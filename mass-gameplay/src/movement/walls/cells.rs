@@ -15,6 +15,13 @@ pub(super) struct Cells {
 }
 
 impl Cells {
+    /// Whether the parts fit together, which those from a file may not.
+    pub fn is_sound(&self) -> bool {
+        let placed = self.side > 0.0 && self.side.is_finite() && self.origin.is_finite();
+        let count = self.size.max(IVec2::ZERO).as_u64vec2().element_product();
+        count == self.blocked.len() as u64 && (count == 0 || placed)
+    }
+
     pub fn index(&self, cell: IVec2) -> Option<usize> {
         let inside = cell.cmpge(IVec2::ZERO).all() && cell.cmplt(self.size).all();
         inside.then(|| cell.y as usize * self.size.x as usize + cell.x as usize)
@@ -25,7 +32,7 @@ impl Cells {
         self.blocked.get(self.index(cell)?).copied()
     }
 
-    fn cell(&self, point: Vec2) -> IVec2 {
+    pub fn cell(&self, point: Vec2) -> IVec2 {
         ((point - self.origin) / self.side).floor().as_ivec2()
     }
 
@@ -61,16 +68,25 @@ impl Cells {
         }
     }
 
-    /// The nearest spot in a free cell, among the nearest ring of cells that has one.
-    pub fn way_out(&self, point: Vec2, radius: f32) -> Option<Vec2> {
-        let (centre, inset) = (self.cell(point), radius.min(self.side / 2.0));
+    /// The spot of a cell that is nearest to `point` and has room for the disc, as far as it can.
+    pub fn spot(&self, cell: IVec2, point: Vec2, radius: f32) -> Vec2 {
+        let inset = radius.min(self.side / 2.0);
+        point.max(self.corner(cell) + inset).min(self.corner(cell + 1) - inset)
+    }
+
+    /// A spot in the nearest ring of cells that has a free one. It is behind no further wall, if
+    /// there is a choice: neither `fenced` off, nor past a corner at which two blocked cells touch.
+    pub fn way_out(&self, point: Vec2, radius: f32, fenced: impl Fn(Vec2) -> bool) -> Option<Vec2> {
+        let centre = self.cell(point);
         (1..self.size.max_element()).find_map(|ring| {
             let sides = |i| [(i, -ring), (ring, i), (-i, ring), (-ring, -i)];
-            let cells = (-ring..ring).flat_map(sides).map(|offset| centre + IVec2::from(offset));
-            cells
-                .filter(|&cell| self.state(cell) == Some(false))
-                .map(|cell| point.max(self.corner(cell) + inset).min(self.corner(cell + 1) - inset))
-                .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))
+            let offsets = (-ring..ring).flat_map(sides).map(IVec2::from);
+            let free = offsets.filter(|&offset| self.state(centre + offset) == Some(false));
+            let spots = free.map(|offset| (offset, self.spot(centre + offset, point, radius)));
+            let best = spots.min_by_key(|&(offset, spot)| {
+                (fenced(spot), offset.abs() == IVec2::ONE, spot.distance_squared(point).to_bits())
+            });
+            best.map(|(_, spot)| spot)
         })
     }
 }

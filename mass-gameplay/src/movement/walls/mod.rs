@@ -20,7 +20,7 @@ const BUCKET: f32 = 4.0;
 /// What agents cannot walk through: a grid of blocked cells, loose edges, or both.
 #[derive(Subsystem, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
-#[serde(from = "Saved", into = "Saved")]
+#[serde(try_from = "Saved", into = "Saved")]
 pub struct Walls {
     cells: Cells,
     edges: Vec<WallEdge>,
@@ -42,11 +42,18 @@ impl From<Walls> for Saved {
     }
 }
 
-impl From<Saved> for Walls {
-    fn from(Saved { cells, edges }: Saved) -> Self {
+impl TryFrom<Saved> for Walls {
+    type Error = &'static str;
+
+    fn try_from(Saved { cells, edges }: Saved) -> Result<Self, Self::Error> {
+        if !cells.is_sound() {
+            return Err(
+                "a grid of walls needs a positive side, and as many cells as its size says",
+            );
+        }
         let mut walls = Self::of_cells(cells);
         edges.into_iter().for_each(|edge| _ = walls.add_edge(edge));
-        walls
+        Ok(walls)
     }
 }
 
@@ -172,6 +179,17 @@ impl Walls {
     /// Visits at least the edges that touch a box, some of them more than once.
     fn visit(&self, min: Vec2, max: Vec2, mut visit: impl FnMut(WallEdge)) {
         self.cells.edges(min, max, &mut visit);
+        self.visit_loose(min, max, visit);
+    }
+
+    /// Whether a loose edge stands between two points.
+    fn is_fenced(&self, from: Vec2, to: Vec2) -> bool {
+        let mut fenced = false;
+        self.visit_loose(from.min(to), from.max(to), |edge| fenced |= edge.is_crossed(from, to));
+        fenced
+    }
+
+    fn visit_loose(&self, min: Vec2, max: Vec2, visit: impl FnMut(WallEdge)) {
         if self.edges.is_empty() {
             return;
         }
@@ -191,7 +209,10 @@ impl Walls {
             return from;
         }
         if self.cells.covers(from) {
-            return self.cells.way_out(from, radius).unwrap_or(from);
+            return self
+                .cells
+                .way_out(from, radius, |spot| self.is_fenced(from, spot))
+                .unwrap_or(from);
         }
         let mut open = true;
         self.visit(from.min(to) - radius, from.max(to) + radius, |_| open = false);
@@ -201,7 +222,15 @@ impl Walls {
         // A step shorter than the radius leaves the centre on its side, so it is pushed back there.
         let steps = (from.distance(to) / (0.7 * radius)).ceil().clamp(1.0, 4096.0);
         let step = (to - from) / steps;
-        (0..steps as u32).fold(from, |at, _| self.step(at, at + step, radius))
+        let mut at = from;
+        for _ in 0..steps as u32 {
+            let next = self.step(at, at + step, radius);
+            // Every further step would be refused too.
+            if std::mem::replace(&mut at, next) == next {
+                break;
+            }
+        }
+        at
     }
 
     fn step(&self, from: Vec2, mut to: Vec2, radius: f32) -> Vec2 {
@@ -219,11 +248,19 @@ impl Walls {
             return to;
         }
         // One wall may have pushed the disc into or through another.
-        let mut refused = self.cells.covers(to);
+        let cell = self.cells.cell(from);
+        let mut refused = self.cells.state(self.cells.cell(to)) != self.cells.state(cell);
+        let mut on_a_wall = false;
         self.visit(from.min(to) - radius, from.max(to) + radius, |edge| {
             let least = edge.nearest(from).distance(from).min(0.75 * radius);
             refused |= edge.nearest(to).distance(to) < least || edge.is_crossed(from, to);
+            on_a_wall |= least < 0.01 * radius;
         });
+        // On the very face of a wall, only its cell tells which side a disc belongs to.
+        if refused && on_a_wall && self.cells.state(cell).is_some() {
+            let spot = self.cells.spot(cell, from, radius);
+            return if self.is_fenced(from, spot) { from } else { spot };
+        }
         if refused { from } else { to }
     }
 }

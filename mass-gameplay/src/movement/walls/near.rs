@@ -47,7 +47,9 @@ impl WallEdges {
         let roomy = |point: Vec2| point.distance_squared(self.anchor) < room * room;
         let free = current && room > 0.0 && roomy(from) && roomy(to);
         let to = if free { to } else { walls.slide(from, to, radius) };
-        if !current || to.distance_squared(self.anchor) > LEASH * LEASH {
+        // Asked this way round, so that an anchor that is not a number is replaced.
+        let on_the_leash = to.distance_squared(self.anchor) <= LEASH * LEASH;
+        if !(current && on_the_leash) {
             *self = Self::around(walls, to, radius);
         }
         to
