@@ -323,3 +323,14 @@ fn no_order_among_the_built_in_processors_is_left_to_chance() {
     let unstated: Vec<_> = sim.graph().ambiguities().map(|it| (it.first(), it.then())).collect();
     assert_eq!(unstated, []);
 }
+
+#[test]
+fn levels_follow_a_viewer_who_moves_while_time_stands_still() {
+    let mut sim = simulation("visual_lod = true");
+    let far = spawn(&mut sim, [200.0]);
+    for step in 0..40u8 {
+        look(&mut sim, 0, Viewer::at(at(5.0 * f32::from(step))));
+        sim.tick(0.0).unwrap();
+    }
+    assert_eq!(levels(&sim, &far), "H");
+}

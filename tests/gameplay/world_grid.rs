@@ -121,3 +121,17 @@ fn caches_match_the_grid_on_any_thread_count_and_after_loading() {
     assert_eq!(run(2, Some(SnapshotFormat::Json)), run(1, None));
     assert_eq!(run(8, Some(SnapshotFormat::Binary)), run(1, None));
 }
+
+#[test]
+fn caches_follow_a_grid_that_is_put_back_from_a_copy_or_swapped_in() {
+    let (mut sim, dog) = dog_on_a_trail("scent = true");
+    assert_eq!(sniff(&mut sim, dog, 1.0).0, 10);
+    let copy = grid(&mut sim).clone();
+    grid(&mut sim).set(ivec2(0, 0), Scent(1));
+    assert_eq!(sniff(&mut sim, dog, 1.0).0, 1);
+    let mut other = std::mem::replace(grid(&mut sim), copy);
+    for scent in [10, 1, 10] {
+        assert_eq!(sniff(&mut sim, dog, 1.0).0, scent);
+        std::mem::swap(grid(&mut sim), &mut other);
+    }
+}

@@ -72,10 +72,11 @@ pub(super) fn schedule_sweeps<K: LodKind>(
     viewers: &Viewers,
     time: &Time,
 ) {
-    let mut ordinal = 0;
+    // A camera may fly through a paused world, in which no turn ever comes.
+    let (paused, mut ordinal) = (time.dt() == 0.0, 0);
     chunks.for_each(|(_, sweep, settings, off)| {
         let interval = if off.get() { settings.off_interval } else { 0.0 };
-        let turn = sweep.cadence.take_turn(time, interval, ordinal);
+        let turn = sweep.cadence.take_turn(time, interval, ordinal) || paused;
         sweep.due = (turn || sweep.cuts != viewers.cuts) && !(sweep.refused && off.get());
         sweep.cuts = viewers.cuts;
         ordinal += 1;

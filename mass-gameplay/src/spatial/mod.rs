@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 pub(crate) use buckets::Buckets;
 pub use hash::{Nearby, SpatialHash};
 
-use crate::{Avoidance, EntityTrait, Movement, Navigation, Steering, TemplateBuilder, Transform};
+use crate::{ActorReading, EntityTrait, Navigation, Spawning, TemplateBuilder, Transform};
 
 /// Fills the [`SpatialHash`], before anything moves.
 #[derive(ProcessorGroup)]
-#[mass(before = (Navigation, Steering, Avoidance, Movement))]
+#[mass(after = (Spawning, ActorReading), before = Navigation)]
 pub struct Spatial;
 
 /// The entity is in the [`SpatialHash`].

@@ -3,16 +3,18 @@
 use std::marker::PhantomData;
 
 use glam::IVec2;
-use mass::{Fragment, Plugin, ProcessorGroup, Query, SimulationBuilder, processor};
+use mass::{
+    Fragment, Local, Plugin, ProcessorGroup, Query, SimulationBuilder, Transient, processor,
+};
 use serde::{Deserialize, Serialize};
 
 use super::cells::block;
 use super::{CellContents, WorldGrid};
-use crate::{EntityTrait, Navigation, Spawning, TemplateBuilder, Transform};
+use crate::{ActorReading, EntityTrait, Navigation, Spawning, TemplateBuilder, Transform};
 
 /// Where [`GridCache`]s are brought up to date. Read them after it.
 #[derive(ProcessorGroup)]
-#[mass(after = Spawning, before = Navigation)]
+#[mass(after = (Spawning, ActorReading), before = Navigation)]
 pub struct GridCaching;
 
 /// A copy of 3 x 3 cells of the [`WorldGrid`], one of which the entity stands in.
@@ -52,8 +54,7 @@ impl<T: CellContents> GridCache<T> {
     fn keep_up(&mut self, grid: &WorldGrid<T>, here: IVec2) {
         self.here = here;
         let left = if self.centred { here != self.middle } else { self.get(here).is_none() };
-        let touched =
-            || grid.touched.as_ref().is_none_or(|all| all.contains(&self.middle.to_array()));
+        let touched = || grid.touched.includes(self.middle);
         let changed = || self.iter().any(|(cell, copy)| grid.get(cell) != copy);
         if left || self.refreshes == 0 || (touched() && changed()) {
             for (copy, cell) in self.cells.iter_mut().zip(block(here)) {
@@ -69,11 +70,14 @@ impl<T: CellContents> GridCache<T> {
 fn refresh_caches<T: CellContents>(
     mut entities: Query<(&Transform, &mut GridCache<T>)>,
     grid: &mut WorldGrid<T>,
+    mut round: Local<Transient<u64>>,
 ) {
+    grid.touched.expect_round(**round);
     let cells = &*grid;
     entities
         .par_for_each(|(at, cache)| cache.keep_up(cells, cells.cell_at(at.position.truncate())));
-    grid.touched.get_or_insert_default().clear();
+    **round += 1;
+    grid.touched.begin_round(**round);
 }
 
 /// The trait that gives an entity a [`GridCache`]. Its name in a config is that of `T`.

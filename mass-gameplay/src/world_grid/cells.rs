@@ -1,12 +1,13 @@
 //! The grid itself. It has no edge, and stores only the cells that hold something.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use glam::{IVec2, Vec2};
 use mass::Subsystem;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::touched::Touched;
 use crate::Error;
 
 /// What a cell of a [`WorldGrid`] holds. An empty cell holds the default.
@@ -25,9 +26,7 @@ pub struct WorldGrid<T: CellContents> {
     cell_size: f32,
     cells: BTreeMap<[i32; 2], T>,
     empty: T,
-    /// The middles of the caches that a write has touched since they were last looked at. `None`
-    /// stands for all, which a new or a loaded grid needs.
-    pub(super) touched: Option<BTreeSet<[i32; 2]>>,
+    pub(super) touched: Touched,
 }
 
 /// The nine cells round one, row by row.
@@ -37,7 +36,7 @@ pub(super) fn block(middle: IVec2) -> [IVec2; 9] {
 
 impl<T: CellContents> Default for WorldGrid<T> {
     fn default() -> Self {
-        Self { cell_size: 2.0, cells: BTreeMap::new(), empty: T::default(), touched: None }
+        Self { cell_size: 2.0, cells: BTreeMap::new(), empty: T::default(), touched: Touched::ALL }
     }
 }
 
@@ -77,9 +76,7 @@ impl<T: CellContents> WorldGrid<T> {
 
     /// Changes what a cell holds, in place.
     pub fn update(&mut self, cell: IVec2, change: impl FnOnce(&mut T)) {
-        if let Some(touched) = &mut self.touched {
-            touched.extend(block(cell).map(<[i32; 2]>::from));
-        }
+        self.touched.add(block(cell));
         let contents = self.cells.entry(cell.to_array()).or_default();
         change(contents);
         if *contents == self.empty {
@@ -90,7 +87,7 @@ impl<T: CellContents> WorldGrid<T> {
     /// Empties every cell.
     pub fn clear(&mut self) {
         self.cells.clear();
-        self.touched = None;
+        self.touched = Touched::ALL;
     }
 
     /// The cells that are not empty, by x and then by y.

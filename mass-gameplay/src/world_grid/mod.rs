@@ -2,6 +2,7 @@
 
 mod cache;
 mod cells;
+mod touched;
 
 pub use cache::{CacheGrid, GridCache, GridCaching};
 pub use cells::{CellContents, WorldGrid};
