@@ -23,6 +23,7 @@ mod spatial;
 mod spawners;
 mod spawning;
 mod stage;
+mod together;
 mod walkers;
 mod walls;
 mod world_grid;

@@ -4,7 +4,6 @@
 //! diagonals. A heading leans only towards cells that were settled earlier, so following the
 //! headings always ends at the goal.
 
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::{IVec2, Vec2};
@@ -60,30 +59,48 @@ struct Front {
     offered: f64,
 }
 
+/// A total and a slot in one number, which the heap compares without a branch. The least total is
+/// the greatest offer, since positive floats are ordered like their bits.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Offer(u128);
+
+impl Offer {
+    fn new(total: f64, slot: usize) -> Self {
+        Self(!(u128::from(total.to_bits()) << 64 | slot as u128))
+    }
+
+    fn parts(self) -> (f64, usize) {
+        (f64::from_bits((!self.0 >> 64) as u64), !self.0 as usize)
+    }
+}
+
 /// The flows of the region of the slot `goal`, by rank. `tolls` add to the cells' costs, by rank.
 pub(super) fn march(grid: &NavGrid, goal: usize, tolls: &[f32]) -> Vec<Flow> {
     let (regions, stride) = (grid.parts(), grid.stride());
     let count = regions.around(goal).len();
     // One more entry stands for every wall. It is never settled, and takes no offer.
-    let rank = |slot: usize| if grid.open[slot] { regions.rank(slot) } else { count };
+    let rank = |slot: usize| regions.rank(slot).min(count);
+    let ranks_beside = |slot: usize| {
+        let [west, east, south, north] = beside(slot, stride);
+        [rank(west), rank(east), rank(south), rank(north)]
+    };
     let mut cells = vec![Front { settled: f64::INFINITY, offered: f64::INFINITY }; count + 1];
     cells[count].offered = 0.0;
     let mut flows = vec![Flow { heading: Vec2::ZERO, distance: f32::INFINITY }; count + 1];
     let cost = |slot: usize| {
         let toll = tolls.get(rank(slot)).map_or(0.0, |&toll| f64::from(toll.max(0.0)));
-        toll + if grid.is_in_the_open(slot) { 1.0 } else { BESIDE_WALL }
+        toll + if regions.is_in_the_open(slot) { 1.0 } else { BESIDE_WALL }
     };
 
-    // Positive floats are ordered like their bits.
-    let mut front = BinaryHeap::from([Reverse((0, goal as u32))]);
-    while let Some(Reverse((bits, slot))) = front.pop() {
-        let (slot, total) = (slot as usize, f64::from_bits(bits));
+    let mut front = BinaryHeap::from([Offer::new(0.0, goal)]);
+    while let Some(offer) = front.pop() {
+        let (total, slot) = offer.parts();
         let here = rank(slot);
         if cells[here].settled.is_finite() {
             continue;
         }
         cells[here] = Front { settled: total, offered: 0.0 };
-        let around = beside(slot, stride).map(rank);
+        let around = ranks_beside(slot);
         let distances = around.map(|it| f64::from(flows[it].distance));
         let mut heading = downhill(total, around.map(|it| cells[it].settled));
         let [west, east, ..] = beside(slot, stride);
@@ -103,11 +120,11 @@ pub(super) fn march(grid: &NavGrid, goal: usize, tolls: &[f32]) -> Vec<Flow> {
         };
         for (next, there) in beside(slot, stride).into_iter().zip(around) {
             if cells[there].offered > 0.0 {
-                let totals = beside(next, stride).map(|it| cells[rank(it)].settled);
+                let totals = ranks_beside(next).map(|it| cells[it].settled);
                 let total = arrival(totals, cost(next));
                 if total < cells[there].offered {
                     cells[there].offered = total;
-                    front.push(Reverse((total.to_bits(), next as u32)));
+                    front.push(Offer::new(total, next));
                 }
             }
         }

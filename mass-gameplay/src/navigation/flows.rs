@@ -10,7 +10,7 @@ use mass::{Commands, Query, SharedFragment, Subsystem, processor};
 use serde::{Deserialize, Serialize};
 
 use super::field::march;
-use super::goal::{Leg, Traveller, Trip};
+use super::goal::{Leg, Travellers, Trip};
 use super::{Flow, NavGoal, NavGrid};
 use crate::{Navigation, Spawning, Transform, Velocity};
 
@@ -82,7 +82,9 @@ impl Field {
         let weight = (1.0 - MEMORY) / (grid.cell_size() * grid.cell_size()).max(1.0);
         let regions = grid.parts();
         crowd.for_each(|(position, velocity)| {
-            if let Ok((slot, _)) = grid.ends(grid.cell_at(position), self.goal) {
+            if let Ok(slot) = grid.slot(grid.cell_at(position))
+                && regions.joins(slot, goal)
+            {
                 let rank = regions.rank(slot);
                 let against = FLOWING - velocity.dot(self.flows[rank].heading);
                 let against = if against > 0.0 { against.min(10.0) } else { 0.0 };
@@ -94,24 +96,27 @@ impl Field {
 }
 
 impl FlowFields {
-    #[inline]
-    fn leg(&self, grid: &NavGrid, trip: &Trip, avoid_jams: bool) -> Option<Leg> {
-        let away = trip.cell.chebyshev_distance(trip.goal_cell);
-        if away == 0 || (away <= 2 && grid.has_room(trip.position, trip.goal, trip.radius)) {
-            return Some(Leg { point: trip.goal, beyond: 0.0 });
-        }
-        let field = self.fields.get(&key(trip.goal_cell, avoid_jams))?;
-        // The goal or the grid may have been changed since `plan_flows` ran.
-        if field.idle > 0 || field.revision != grid.revision() {
-            return None;
-        }
-        let slot = grid.free_slot(trip.cell).ok()?;
-        let Flow { heading, distance } = *field.flows.get(grid.parts().rank(slot))?;
-        // Beside a wall it makes for the middle of the way, or it would catch on doorposts.
-        let from = if grid.is_in_the_open(slot) { trip.position } else { grid.centre(trip.cell) };
-        let side = grid.cell_size();
-        Some(Leg { point: from + heading * side, beyond: (distance - side).max(0.5 * side) })
+    /// Empty if the goal or the grid has been changed since `plan_flows` ran.
+    fn flows(&self, grid: &NavGrid, goal: IVec2, avoid_jams: bool) -> &[Flow] {
+        let field = self.fields.get(&key(goal, avoid_jams));
+        let current = field.filter(|it| it.idle == 0 && it.revision == grid.revision());
+        current.map_or(&[], |it| &it.flows)
     }
+}
+
+#[inline(always)]
+fn leg(flows: &[Flow], grid: &NavGrid, trip: &Trip) -> Option<Leg> {
+    let away = trip.cell.chebyshev_distance(trip.goal_cell);
+    if away == 0 || (away <= 2 && grid.has_room(trip.position, trip.goal, trip.radius)) {
+        return Some(Leg { point: trip.goal, beyond: 0.0 });
+    }
+    let (regions, side) = (grid.parts(), grid.cell_size());
+    let Flow { heading, distance } = *flows.get(regions.rank(trip.slot))?;
+    // Beside a wall it makes for the middle of the way, or it would catch on doorposts. A branch on
+    // that would often be mispredicted.
+    let from =
+        [grid.centre(trip.cell), trip.position][usize::from(regions.is_in_the_open(trip.slot))];
+    Some(Leg { point: from + heading * side, beyond: (distance - side).max(0.5 * side) })
 }
 
 /// Makes the fields that are wanted, drops the others, and now and then bends one round the jams.
@@ -151,11 +156,17 @@ pub(super) fn plan_flows(
 
 #[processor(manual, parallel, group = Navigation, after = plan_flows)]
 pub(super) fn follow_flows(
-    traveller: Traveller,
+    travellers: Travellers,
     follower: &FlowFollower,
     fields: &FlowFields,
     grid: &NavGrid,
     commands: &mut Commands,
 ) {
-    traveller.guide(grid, commands, |trip| fields.leg(grid, trip, follower.avoid_jams));
+    let (mut known, mut flows) = (None, &[][..]);
+    travellers.guide(grid, commands, |_, trip| {
+        if known.replace(trip.goal_cell) != Some(trip.goal_cell) {
+            flows = fields.flows(grid, trip.goal_cell, follower.avoid_jams);
+        }
+        leg(flows, grid, trip)
+    });
 }

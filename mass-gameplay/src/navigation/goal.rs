@@ -4,8 +4,9 @@ use glam::{IVec2, Vec2};
 use mass::{Commands, Entity, Fragment, Params, Signal};
 use serde::{Deserialize, Serialize};
 
-use super::{NavError, NavGrid};
-use crate::{MoveAction, MoveTarget, Radius, Transform};
+use super::NavGrid;
+use super::regions::Place;
+use crate::{MoveAction, MoveTarget, Radius, TickGate, Transform};
 
 /// Where an agent is to go. Assign a new one to send it somewhere else. With the default it has no
 /// goal, and navigation leaves its [`MoveTarget`] alone.
@@ -74,6 +75,7 @@ impl NavGoal {
 pub(super) struct Trip {
     pub position: Vec2,
     pub cell: IVec2,
+    pub slot: usize,
     pub goal: Vec2,
     pub goal_cell: IVec2,
     pub radius: f32,
@@ -85,60 +87,85 @@ pub(super) struct Leg {
     pub beyond: f32,
 }
 
-/// An agent, as both methods see it.
+/// A chunk of agents, as both methods see it.
 #[derive(Params)]
-pub(super) struct Traveller<'a> {
-    entity: Entity,
-    transform: &'a Transform,
-    radius: &'a Radius,
-    goal: &'a mut NavGoal,
-    target: &'a mut MoveTarget,
+pub(super) struct Travellers<'a> {
+    entities: &'a [Entity],
+    transforms: &'a [Transform],
+    radii: &'a [Radius],
+    goals: &'a mut [NavGoal],
+    targets: &'a mut [MoveTarget],
+    gate: Option<&'a TickGate>,
 }
 
-impl Traveller<'_> {
-    /// Sets the agent's target from the `next` leg, or ends its trip. With no leg yet, it goes on as
-    /// it was.
-    #[inline]
+impl Travellers<'_> {
+    /// Sets each agent's target from the `next` leg of its row, or ends its trip. With no leg yet, it
+    /// goes on as it was.
+    #[inline(always)]
     pub fn guide(
         self,
         grid: &NavGrid,
         commands: &mut Commands,
-        next: impl FnOnce(&Trip) -> Option<Leg>,
+        mut next: impl FnMut(usize, &Trip) -> Option<Leg>,
     ) {
-        let Self { entity, transform, radius, goal, target } = self;
-        if !goal.is_open() {
+        let Self { entities, transforms, radii, goals, targets, gate } = self;
+        if gate.is_some_and(|gate| !gate.is_due()) {
             return;
         }
-        let position = transform.position.truncate();
-        let (cell, goal_cell) = (grid.cell_at(position), grid.cell_at(goal.point));
-        let trip = Trip { position, cell, goal: goal.point, goal_cell, radius: radius.0 };
-        match grid.ends(cell, goal_cell) {
-            Ok(_) => {}
-            // Movement is about to put it into a free cell, from which there may well be a way.
-            Err(NavError::Blocked { cell: blocked }) if blocked == cell => return,
-            Err(_) if goal.status == NavStatus::Unreachable => return,
-            Err(_) => {
-                (goal.status, target.action) = (NavStatus::Unreachable, MoveAction::Stop);
-                return commands.signal(entity, GoalUnreachable);
+        let regions = grid.parts();
+        let region_of =
+            |slot: Option<usize>| slot.map_or(Place::NONE, |it| regions.place(it)).region;
+        // Neighbours in a chunk often share their goal.
+        let (mut known, mut goal_cell, mut goal_region) = (Vec2::NAN, IVec2::ZERO, 0);
+        for (row, (goal, target)) in goals.iter_mut().zip(targets).enumerate() {
+            if !goal.is_open() {
+                continue;
+            }
+            if goal.point != known {
+                (known, goal_cell) = (goal.point, grid.cell_at(goal.point));
+                goal_region = region_of(grid.slot(goal_cell).ok());
+            }
+            let position = transforms[row].position.truncate();
+            let cell = grid.cell_at(position);
+            let slot = grid.slot(cell).ok();
+            match (slot, region_of(slot)) {
+                // Movement is about to put it into a free cell, from which there may well be a way.
+                (Some(_), region) if region == Place::NONE.region => {}
+                (Some(slot), region) if region == goal_region => {
+                    let radius = radii[row].0;
+                    let trip = Trip { position, cell, slot, goal: known, goal_cell, radius };
+                    if next(row, &trip).is_some_and(|leg| goal.take(leg, position, target)) {
+                        commands.signal(entities[row], GoalReached);
+                    }
+                }
+                _ if goal.status == NavStatus::Unreachable => {}
+                _ => {
+                    (goal.status, target.action) = (NavStatus::Unreachable, MoveAction::Stop);
+                    commands.signal(entities[row], GoalUnreachable);
+                }
             }
         }
-        let Some(Leg { point, beyond }) = next(&trip) else { return };
-        let distance = position.distance(point) + beyond;
+    }
+}
+
+impl NavGoal {
+    /// Sends the agent along a leg, and says whether it has arrived instead.
+    #[inline(always)]
+    fn take(&mut self, Leg { point, beyond }: Leg, at: Vec2, target: &mut MoveTarget) -> bool {
+        let distance = at.distance(point) + beyond;
         // Steering may take an agent for arrived at its very goal before `within` does.
         let stands_there = target.action == MoveAction::Stand
-            && target.goal == goal.point
-            && point == goal.point
-            && distance <= NavGoal::WITHIN;
-        if distance <= goal.within || stands_there {
-            goal.status = NavStatus::Arrived;
-            if !stands_there {
-                target.action = MoveAction::Stop;
-            }
-            commands.signal(entity, GoalReached);
-        } else {
-            goal.status = NavStatus::Walking;
+            && target.goal == self.point
+            && point == self.point
+            && distance <= Self::WITHIN;
+        let arrived = distance <= self.within || stands_there;
+        self.status = if arrived { NavStatus::Arrived } else { NavStatus::Walking };
+        if !arrived {
             *target =
                 MoveTarget { goal: point, distance, beyond, action: MoveAction::Move, ..*target };
+        } else if !stands_there {
+            target.action = MoveAction::Stop;
         }
+        arrived
     }
 }

@@ -15,7 +15,7 @@ use crate::limits::MAP_METRES;
 
 /// Where agents can walk. Columns run along x and rows along y, and all beyond the edge is wall.
 ///
-/// The host inserts it. Agents are re-routed in the frame after a change.
+/// The host inserts it. Agents are re-routed in their first tick after a change.
 #[derive(Subsystem, Clone, Debug, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 #[serde(try_from = "Saved", into = "Saved")]
@@ -135,11 +135,13 @@ impl NavGrid {
         if joined { Ok((from, to)) } else { Err(NavError::Unreachable { start, goal }) }
     }
 
+    #[inline]
     pub(super) fn parts(&self) -> &Regions {
         self.regions.get_or_init(|| Regions::of(&self.open, self.stride()))
     }
 
     /// Differs between grids that differ, but for a chance of one in 2^64.
+    #[inline]
     pub(super) fn revision(&self) -> u64 {
         self.revision
     }
@@ -160,7 +162,7 @@ impl NavGrid {
     }
 
     #[inline]
-    fn slot(&self, cell: IVec2) -> Result<usize, NavError> {
+    pub(super) fn slot(&self, cell: IVec2) -> Result<usize, NavError> {
         if cell.as_uvec2().cmplt(self.size.as_uvec2()).all() {
             Ok((cell.y as usize + 1) * self.stride() + cell.x as usize + 1)
         } else {
@@ -172,13 +174,6 @@ impl NavGrid {
     pub(super) fn free_slot(&self, cell: IVec2) -> Result<usize, NavError> {
         let slot = self.slot(cell)?;
         if self.open[slot] { Ok(slot) } else { Err(NavError::Blocked { cell }) }
-    }
-
-    /// Whether the slot and all eight round it are free.
-    #[inline]
-    pub(super) fn is_in_the_open(&self, slot: usize) -> bool {
-        let free = |middle: usize| self.open[middle - 1..=middle + 1] == [true; 3];
-        free(slot - self.stride()) && free(slot) && free(slot + self.stride())
     }
 
     pub(super) fn cell_of(&self, slot: usize) -> IVec2 {

@@ -7,11 +7,24 @@ pub(super) struct Regions {
     slots: Vec<u32>,
     /// Where each region starts in `slots`, and where the last ends.
     starts: Vec<usize>,
-    /// For each free slot, its region and its rank within that.
-    places: Vec<(u32, u32)>,
+    /// By slot.
+    places: Vec<Place>,
+    /// For each slot, whether it and all eight round it are free.
+    in_the_open: Vec<bool>,
 }
 
-const UNSEEN: (u32, u32) = (u32::MAX, 0);
+/// Where a slot stands among the regions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Place {
+    pub region: u32,
+    /// Within the region.
+    pub rank: u32,
+}
+
+impl Place {
+    /// That of a blocked slot.
+    pub const NONE: Self = Self { region: u32::MAX, rank: u32::MAX };
+}
 
 /// The slots before and after one, along x and then along y.
 #[inline]
@@ -21,20 +34,20 @@ pub(super) fn beside(slot: usize, stride: usize) -> [usize; 4] {
 
 impl Regions {
     pub fn of(open: &[bool], stride: usize) -> Self {
-        let mut places = vec![UNSEEN; open.len()];
+        let mut places = vec![Place::NONE; open.len()];
         let (mut slots, mut starts) = (Vec::new(), vec![0]);
         for first in 0..open.len() {
-            if !open[first] || places[first] != UNSEEN {
+            if !open[first] || places[first] != Place::NONE {
                 continue;
             }
             let (region, start) = (starts.len() as u32 - 1, slots.len());
-            places[first] = (region, 0);
+            places[first].region = region;
             slots.push(first as u32);
             let mut next = start;
             while let Some(&slot) = slots.get(next) {
                 for exit in beside(slot as usize, stride) {
-                    if open[exit] && places[exit] == UNSEEN {
-                        places[exit] = (region, 0);
+                    if open[exit] && places[exit] == Place::NONE {
+                        places[exit].region = region;
                         slots.push(exit as u32);
                     }
                 }
@@ -43,31 +56,44 @@ impl Regions {
             // Ranks go row by row, so that neighbours are near each other in a field's memory.
             slots[start..].sort_unstable();
             for (rank, &slot) in (0..).zip(&slots[start..]) {
-                places[slot as usize].1 = rank;
+                places[slot as usize].rank = rank;
             }
             starts.push(slots.len());
         }
-        Self { slots, starts, places }
+        let free = |middle: usize| open[middle - 1..=middle + 1] == [true; 3];
+        let in_the_open =
+            |slot| open[slot] && [slot - stride, slot, slot + stride].into_iter().all(free);
+        Self { slots, starts, places, in_the_open: (0..open.len()).map(in_the_open).collect() }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
         self.starts.windows(2).map(|span| &self.slots[span[0]..span[1]])
     }
 
-    /// Both slots are free.
+    /// At least one of the slots is free.
     #[inline]
     pub fn joins(&self, a: usize, b: usize) -> bool {
-        self.places[a].0 == self.places[b].0
+        self.places[a].region == self.places[b].region
+    }
+
+    #[inline]
+    pub fn place(&self, slot: usize) -> Place {
+        self.places[slot]
     }
 
     #[inline]
     pub fn rank(&self, slot: usize) -> usize {
-        self.places[slot].1 as usize
+        self.places[slot].rank as usize
+    }
+
+    #[inline]
+    pub fn is_in_the_open(&self, slot: usize) -> bool {
+        self.in_the_open[slot]
     }
 
     /// The region of a free slot, by rank.
     pub fn around(&self, slot: usize) -> &[u32] {
-        let region = self.places[slot].0 as usize;
+        let region = self.places[slot].region as usize;
         &self.slots[self.starts[region]..self.starts[region + 1]]
     }
 }

@@ -5,7 +5,7 @@ use mass::{Commands, Fragment, processor};
 use serde::{Deserialize, Serialize};
 
 use super::NavGrid;
-use super::goal::{Leg, Traveller, Trip};
+use super::goal::{Leg, Travellers, Trip};
 use crate::{Navigation, Spawning};
 
 /// How many cells along its path an agent looks, to cut the path's zigzags or to find it again.
@@ -68,10 +68,10 @@ impl NavRoute {
 
 #[processor(manual, parallel, group = Navigation, after = Spawning)]
 pub(super) fn follow_paths(
-    traveller: Traveller,
-    route: &mut NavRoute,
+    travellers: Travellers,
+    routes: &mut [NavRoute],
     grid: &NavGrid,
     commands: &mut Commands,
 ) {
-    traveller.guide(grid, commands, |trip| route.follow(grid, trip));
+    travellers.guide(grid, commands, |row, trip| routes[row].follow(grid, trip));
 }
