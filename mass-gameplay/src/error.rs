@@ -1,11 +1,13 @@
 //! What can go wrong once the simulation runs.
 
+use std::fmt;
+
 use mass::BoxedError;
 
 use crate::limits;
 
 /// A spawn or a query that failed, and changed nothing.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are named for what they hold")]
 pub enum Error {
@@ -33,6 +35,12 @@ pub enum Error {
     )]
     #[non_exhaustive]
     TooFewPoints { number: usize, generator: String, wanted: usize, found: usize },
+    /// A generator has a share of a spawn, and no points at all.
+    #[error(
+        "generator {number} (`{generator}`) gives no points from the origin {origin}; check the spawner's `origin`, and the generator's settings and rules"
+    )]
+    #[non_exhaustive]
+    NoPoints { number: usize, generator: String, origin: glam::Vec3 },
     /// A generator or a measure looks at the world, and its site has none.
     #[error(
         "this query looks at the world; run it with `Site::in_world`, or for tags `Site::among`"
@@ -80,6 +88,13 @@ pub enum Error {
     /// A generator or a measure of your own failed.
     #[error(transparent)]
     Other(#[from] BoxedError),
+}
+
+/// As `Display`, since `unwrap` and a `main` that fails print this.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl Error {

@@ -156,6 +156,15 @@ fn too_few_points_is_reported_once_and_changes_nothing() {
 }
 
 #[test]
+fn a_generator_without_points_names_the_origin_and_does_not_advise_stacking() {
+    let file = "count = 1\nconfigs.t1 = 1\norigin = [5, 1]\nstack = true
+        generators = [{ current_location = true, rules = [{ distance = true, min = 1 }] }]";
+    let error = simulation(teams().spawner_toml("s", file)).tick(0.0).unwrap_err().to_string();
+    assert!(error.contains("gives no points from the origin [5, 1, 0]"), "{error}");
+    assert!(!error.contains("stack"), "{error}");
+}
+
+#[test]
 fn spawners_do_not_stack_on_each_other_unless_told_to() {
     let second = |more| format!("count = 50\nconfigs.t2 = 1\n{more}\n{GRID}");
     let first = || on_grid("count = 60\nconfigs.t1 = 1");

@@ -27,6 +27,12 @@ fn overrides_replace_drawn_and_shared_values() {
 }
 
 #[test]
+fn unwrap_prints_an_error_as_its_sentence() {
+    let error = Spawn::of("guard").one(&mut World::new()).unwrap_err();
+    assert!(format!("{error:?}").starts_with("the world has no templates; give"), "{error:?}");
+}
+
+#[test]
 fn observers_see_the_final_values_once_across_chunks() {
     let mut world = world();
     world.insert_subsystem(Seen::default());

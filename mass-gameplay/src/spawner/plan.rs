@@ -72,6 +72,10 @@ fn choose(
             continue;
         }
         let points = query.points(site)?;
+        if points.is_empty() {
+            let origin = site.origin.position;
+            return Err(Error::NoPoints { number, generator: query.name.clone(), origin });
+        }
         let free = taken.take(&points, wanted);
         let again = points.iter().cycle().take(if spawner.stack { wanted } else { 0 });
         let before = chosen.len();
