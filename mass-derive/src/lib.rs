@@ -38,6 +38,7 @@ fn derive(
 /// | `#[mass(index)]` | a field | adds `by_<field>(&world, &key) -> Vec<Entity>` |
 /// | `#[mass(primary_index)]` | a field | adds `by_<field>(&world, &key) -> Option<Entity>`, and refuses a key twice |
 /// | `#[mass(unique)]` | the type | at most one entity has it |
+/// | `#[mass(replicated)]` | the type, or a tag | a server may send it to clients; a fragment needs `Clone`, `Serialize` and `Deserialize` |
 /// | `#[mass(context = A \| B)]` | the type | only worlds with those context names can use it |
 /// | `#[mass(crate = path)]` | the type | the path of `mass`, if the dependency is renamed |
 ///

@@ -63,6 +63,7 @@ fn home(name: &str) -> Option<&'static str> {
     Some(match name {
         "index" | "primary_index" => "on a field of a `Fragment`",
         "unique" => "on a `Fragment`, above the type",
+        "replicated" => "on a `Fragment` or a `Tag`, above the type",
         "const" => "on a `SharedFragment`, above the type",
         "key" | "skip" | "with" => "on a field of a `SharedFragment`",
         "thread_safe_read" | "thread_safe_write" => "on a `Subsystem`, above the type",

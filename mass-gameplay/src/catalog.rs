@@ -121,6 +121,8 @@ impl Catalog {
             .entity_trait::<crate::AvoidanceTrait>()
             .entity_trait::<crate::ObstacleTrait>()
             .entity_trait::<crate::SpatialTrait>();
+        #[cfg(feature = "replication")]
+        let empty = empty.entity_trait::<crate::ReplicationTrait>();
         empty.entity_trait::<TransformTrait>().fragment::<Transform>()
     }
 
@@ -300,6 +302,8 @@ impl Catalog {
         let mut names = Names {
             tags: tags.map(|(name, _)| name.clone()).collect(),
             queries: queries.all.keys().cloned().collect(),
+            #[cfg(feature = "replication")]
+            types: elements.values().map(|it| it.info).collect(),
             ..Names::default()
         };
         for (name, Given { node, value, .. }) in trees.all {

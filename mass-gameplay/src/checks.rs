@@ -20,6 +20,8 @@ pub(crate) struct Names {
     pub trees: BTreeMap<String, Option<Arc<Tree>>>,
     /// The evaluators of the tree that is being checked.
     pub values: Vec<String>,
+    #[cfg(feature = "replication")]
+    pub types: Vec<&'static mass::TypeInfo>,
 }
 
 /// Reports faults in fields, each at the line that set it.
@@ -131,6 +133,12 @@ impl<'a> Checks<'a> {
             field,
             fault::unregistered("registered tag", name, &names.tags, "`Catalog::tag`"),
         )
+    }
+
+    /// The types that the catalog was given.
+    #[cfg(feature = "replication")]
+    pub(crate) fn registered(&self) -> &'a [&'static mass::TypeInfo] {
+        self.names.map_or(&[], |names| &names.types)
     }
 
     /// The name must be that of one of the catalog's queries.

@@ -53,6 +53,8 @@ mod look_at;
 mod movement;
 mod navigation;
 mod points;
+#[cfg(feature = "replication")]
+mod replication;
 mod representation;
 mod smart_object;
 mod source;
@@ -90,6 +92,11 @@ pub use navigation::{
 pub use points::{
     Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
     Donut, Generator, Grid, Landmarks, Measure, Places, PointQueries, PointQuery, Points, Site,
+};
+#[cfg(feature = "replication")]
+pub use replication::{
+    ClientId, Delivery, Listen, NetError, NetId, NetStats, ReplicationClient, ReplicationServer,
+    ReplicationTrait, ServerEvent, ServerKey, UdpClient, UdpServer,
 };
 pub use representation::{
     ActorHost, ActorId, ActorReading, ActorWriting, Actors, Animating, Animation, Clip, ClipId,
@@ -156,3 +163,7 @@ struct SpawningPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/navigation.md")]
 struct NavigationPage;
+
+#[cfg(all(doctest, feature = "replication"))]
+#[doc = include_str!("../../docs/replication.md")]
+struct ReplicationPage;

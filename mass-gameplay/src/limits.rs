@@ -51,3 +51,24 @@ pub const LABELS: usize = 64;
 
 /// The faults that one report lists. Checking goes no further.
 pub const FAULTS: usize = 200;
+
+/// The bytes of one message of replication. With its transport it fits any IPv6 path.
+pub const MESSAGE_BYTES: usize = 1180;
+
+/// The fragments and tags that one config sends.
+pub const SENT_TYPES: usize = 32;
+
+/// The bytes of all the values that are sent of one entity.
+pub const SENT_BYTES: usize = 1024;
+
+/// The bytes that describe all replicated configs and their types in a handshake.
+pub const SCHEMA_BYTES: usize = 32 << 10;
+
+/// The entities of one client's bubble, with those whose removal it has yet to acknowledge.
+pub const BUBBLE: usize = 32_768;
+
+/// The clients of one server.
+pub const CLIENTS: usize = 1024;
+
+/// How far from the origin a client may put its viewer along any axis, in metres.
+pub const VIEWER_METRES: f32 = 1_000_000.0;

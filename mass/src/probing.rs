@@ -23,6 +23,10 @@ macro_rules! __saving {
             $crate::__keep!($crate::__private::Probe::<Self>::NEW)
         }
     };
+    (replicated $maker:ident $this:ty) => {
+        const __WIRE: ::core::option::Option<$crate::__private::Wire> =
+            ::core::option::Option::Some($crate::__private::Wire::$maker::<$this>());
+    };
     (known $name:ident) => {
         $crate::__private::inventory::submit! { $crate::__private::Known($crate::TypeInfo::of::<$name>()) }
     };

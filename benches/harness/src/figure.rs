@@ -16,6 +16,15 @@ pub struct Study {
     pub run: fn(bool) -> Result<Vec<Figure>>,
 }
 
+impl Study {
+    /// Runs it and prints its table, for a program that has no other work.
+    pub fn report(self, once: bool) -> Result<()> {
+        let (figures, mut stdout) = ((self.run)(once)?, io::stdout());
+        writeln!(stdout, "{HEADER}")?;
+        Ok(print(&mut stdout, self.name, &figures)?)
+    }
+}
+
 /// One number that a study found.
 pub struct Figure {
     name: String,

@@ -139,6 +139,12 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
     let variant = variant_function(element);
     let known = (!element.is_generic()).then(|| quote!(#mass::__saving!(known #name);));
     let alias = quote_spanned!(at_name=> __kind::#kind);
+    let replicated = element.options.word("replicated").map(|word| {
+        let maker = if element.derive == Derive::Tag { "tag" } else { "fragment" };
+        let maker = Ident::new(maker, at(word.span()));
+        let this = quote_spanned!(at(word.span())=> Self);
+        quote!(#mass::__saving!(replicated #maker #this);)
+    });
     quote! {
         #[allow(unused_imports)]
         use #mass::__private::{Fallback as _, kind as __kind};
@@ -153,6 +159,7 @@ pub fn expand(element: &Element<'_>) -> TokenStream {
             #field_functions
             #variant
             #mass::__saving!(element);
+            #replicated
 
             #[inline]
             fn __debug(&self) -> #option<&dyn ::core::fmt::Debug> {

@@ -27,10 +27,10 @@ impl Derive {
         match self {
             Self::Fragment => (
                 "a fragment",
-                &["unique", "transient", "name", "alias", "context", "crate"],
+                &["unique", "transient", "replicated", "name", "alias", "context", "crate"],
                 &["index", "primary_index", "skip", "with"],
             ),
-            Self::Tag => ("a tag", &["name", "alias", "context", "crate"], &[]),
+            Self::Tag => ("a tag", &["replicated", "name", "alias", "context", "crate"], &[]),
             Self::SharedFragment => (
                 "a shared fragment",
                 &["const", "key", "name", "alias", "context", "crate"],
@@ -38,7 +38,7 @@ impl Derive {
             ),
             Self::SharedKey => (
                 "a key",
-                &["key", "unique", "transient", "name", "alias", "context", "crate"],
+                &["key", "unique", "transient", "replicated", "name", "alias", "context", "crate"],
                 &["key", "skip", "with", "index", "primary_index"],
             ),
             Self::ChunkFragment => {

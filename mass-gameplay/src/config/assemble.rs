@@ -18,7 +18,7 @@ use crate::source::{Item, Node, Reading};
 pub(crate) struct TraitType {
     pub name: &'static str,
     pub id: TypeId,
-    build: fn(Node, &mut Reading<'_>, &Names) -> Option<Contribution>,
+    build: fn(&str, Node, &mut Reading<'_>, &Names) -> Option<Contribution>,
 }
 
 impl TraitType {
@@ -26,10 +26,11 @@ impl TraitType {
     pub const RESERVED: [&str; 3] = ["parent", "abstract", assorted::NAME];
 
     pub fn of<T: EntityTrait>() -> Self {
-        let build = |mut node: Node, reading: &mut Reading<'_>, names: &Names| {
+        let build = |config: &str, mut node: Node, reading: &mut Reading<'_>, names: &Names| {
             let value: T = reading.read(&mut node)?;
             let checks = Checks::new(&node, T::NAME, Some(names), reading.faults);
-            let mut builder = TemplateBuilder { checks, contribution: Contribution::default() };
+            let mut builder =
+                TemplateBuilder { name: config, checks, contribution: Contribution::default() };
             value.build(&mut builder);
             Some(builder.contribution)
         };
@@ -62,7 +63,7 @@ impl Assembler<'_> {
         let partial = config.is_abstract || config.orphaned;
         let (mut supplies, mut requires, mut complete) = (Vec::new(), Vec::new(), !partial);
         for (by, node) in &config.traits {
-            let (contribution, whole) = self.contribution(by, node, partial, faults);
+            let (contribution, whole) = self.contribution(config.name, by, node, partial, faults);
             complete &= whole;
             for (info, initial, at) in contribution.supplies {
                 let at = at.unwrap_or_else(|| node.at.clone());
@@ -93,6 +94,7 @@ impl Assembler<'_> {
     /// What the trait asks for, and whether that is all of it.
     fn contribution(
         &self,
+        config: &str,
         name: &str,
         node: &Node,
         partial: bool,
@@ -121,7 +123,8 @@ impl Assembler<'_> {
             return (Contribution::default(), false);
         };
         let mut reading = Reading { partial, top_keys: &top_keys, ..Reading::new(&[name], faults) };
-        let Some(mut contribution) = (known.build)(node.clone(), &mut reading, self.names) else {
+        let Some(mut contribution) = (known.build)(config, node.clone(), &mut reading, self.names)
+        else {
             return (Contribution::default(), false);
         };
         if reading.mended {
@@ -136,7 +139,7 @@ impl Assembler<'_> {
         let supplies = |known: &&TraitType| {
             let node = Node { at: Place::whole(""), item: Item::StandIn };
             let built =
-                (known.build)(node, &mut Reading::new(&[], &mut Faults::default()), self.names);
+                (known.build)("", node, &mut Reading::new(&[], &mut Faults::default()), self.names);
             built.is_some_and(|it| it.supplies.iter().any(|supply| supply.0 == info))
         };
         let traits = self.traits.values().filter(supplies);

@@ -74,6 +74,7 @@ pub(crate) struct Contribution {
 
 /// Collects what an [`EntityTrait`] adds to a template and what it needs.
 pub struct TemplateBuilder<'a> {
+    pub(super) name: &'a str,
     pub(super) checks: Checks<'a>,
     pub(super) contribution: Contribution,
 }
@@ -82,6 +83,11 @@ impl<'a> TemplateBuilder<'a> {
     fn supply<T: Element>(&mut self, initial: Initial) -> &mut Self {
         self.contribution.supplies.push((TypeInfo::of::<T>(), initial, None));
         self
+    }
+
+    /// The name of the config that is being built.
+    pub fn name(&self) -> &'a str {
+        self.name
     }
 
     /// Reports faults in the trait's fields.

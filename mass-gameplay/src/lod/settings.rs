@@ -183,7 +183,7 @@ pub(crate) struct LodSettings<K: LodKind> {
 impl<K: LodKind> LodSettings<K> {
     /// The level for an entity that is now at `current`.
     #[inline]
-    pub(super) fn level_at(&self, distance: f32, seen: bool, current: Level) -> Level {
+    pub(crate) fn level_at(&self, distance: f32, seen: bool, current: Level) -> Level {
         let begins = if seen { &self.seen } else { &self.unseen };
         let within = |level: usize| {
             let stretch = if current as usize <= level { 1.0 + self.hysteresis } else { 1.0 };

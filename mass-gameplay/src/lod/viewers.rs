@@ -15,9 +15,9 @@ const CUT_COSINE: f32 = 0.866;
 /// The pyramid that a camera sees, with its tip at the viewer. It has no far end.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frustum {
-    forward: Vec3,
+    pub(crate) forward: Vec3,
     /// The outward unit normals of the four sides.
-    sides: [Vec3; 4],
+    pub(crate) sides: [Vec3; 4],
 }
 
 impl Frustum {

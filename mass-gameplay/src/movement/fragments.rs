@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// On the ground, in metres a second.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[mass(replicated)]
 pub struct Velocity(pub Vec2);
 
 /// This frame's acceleration, in metres a second squared.
@@ -14,6 +15,7 @@ pub struct Force(pub Vec2);
 
 /// Of the disc that an agent or an obstacle covers, in metres.
 #[derive(Fragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[mass(replicated)]
 pub struct Radius(pub f32);
 
 impl Default for Radius {
@@ -24,10 +26,12 @@ impl Default for Radius {
 
 /// The speed at which this agent likes to walk, in metres a second.
 #[derive(Fragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[mass(replicated)]
 pub struct PreferredSpeed(pub f32);
 
 /// Where an agent is to walk or stand. By default it stands wherever it first finds itself.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[mass(replicated)]
 #[serde(default)]
 pub struct MoveTarget {
     /// The point to head straight for, which on a route is the next corner; or the spot to keep.

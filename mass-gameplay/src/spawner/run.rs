@@ -122,6 +122,13 @@ fn spawn_waiting(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
         let streams = (Streams::new(spawner.seed).named(&spawner.name).named(&name), brood.made);
         brood.made += places.len() as u64;
         let template = Templates::find(world, &name)?;
+        // A client gets these from its server.
+        #[cfg(feature = "replication")]
+        if world.mode() == mass::NetMode::Client
+            && template.composition().contains(mass::TypeInfo::of::<crate::NetId>())
+        {
+            continue;
+        }
         let place = |rows: &mut mass::NewRows<'_>| config::place(rows, &places);
         let entities = template.spawn(world, places.len(), &[], Some(streams), place)?;
         let brood = state(spawner, world)?.broods.entry(name).or_default();

@@ -21,6 +21,10 @@ pub trait Element: Sized + 'static {
     #[doc(hidden)]
     const DECLARATION: Declaration;
 
+    #[cfg(feature = "serde")]
+    #[doc(hidden)]
+    const __WIRE: Option<crate::snapshot::Wire> = None;
+
     #[doc(hidden)]
     fn __field(&self, _index: usize) -> Option<(&dyn Any, Option<&dyn Debug>)> {
         None

@@ -190,6 +190,8 @@ pub struct TypeInfo {
     pub(crate) drop: Option<unsafe fn(*mut u8)>,
     path: fn() -> &'static str,
     pub(crate) erased: &'static dyn Erased,
+    #[cfg(feature = "serde")]
+    pub(crate) wire: Option<crate::snapshot::Wire>,
 }
 
 struct Of<T>(PhantomData<fn() -> T>);
@@ -203,6 +205,8 @@ impl<T: Element> Of<T> {
         drop: TypeInfo::dropper::<T>(),
         path: type_name::<T>,
         erased: &Of::<T>(PhantomData),
+        #[cfg(feature = "serde")]
+        wire: T::__WIRE,
     };
 }
 

@@ -173,6 +173,13 @@ impl<'w> EntityRef<'w> {
         self.world.composition(self.world.storage.chunk(self.location.chunk).archetype)
     }
 
+    /// Whether the entity has that type.
+    pub fn has_type(&self, info: &TypeInfo) -> bool {
+        let storage = &self.world.storage;
+        let archetype = storage.archetype(storage.chunk(self.location.chunk).archetype);
+        storage.element(info.id).is_some_and(|element| archetype.has(element))
+    }
+
     /// The entity's value of that type. A tag has none.
     pub fn value(&self, info: &'static TypeInfo) -> Option<ValueRef<'w>> {
         let place =

@@ -13,10 +13,12 @@ mod keeping;
 mod prepare;
 mod restore;
 mod values;
+mod wire;
 
 pub use api::{Checkpoint, SnapshotFormat};
 pub use keeping::{Keep, KeepFallback, Keeping, Known};
 pub use values::Transient;
+pub use wire::Wire;
 
 pub(crate) use keeping::Thawed;
 

@@ -91,10 +91,11 @@ impl de::Visitor<'_> for Handle {
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // Inside an untagged enum, serde calls every format readable.
-        if deserializer.is_human_readable() {
+        let read = if deserializer.is_human_readable() {
             deserializer.deserialize_any(Handle)
         } else {
             deserializer.deserialize_u64(Handle)
-        }
+        };
+        read.map(super::wire::translated)
     }
 }

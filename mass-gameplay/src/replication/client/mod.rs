@@ -1,0 +1,203 @@
+//! The client's side of the protocol.
+
+mod playback;
+mod replica;
+mod table;
+
+use mass::{Entity, NetMode, World};
+
+use self::table::Table;
+use super::error::{check_dt, invalid};
+use super::schema::Schema;
+use super::stats::Dropped;
+use super::wire::bytes::Reader;
+use super::wire::hello::{self, Greeting, Terms};
+use super::wire::report::{self, Report, Window};
+use super::wire::{Message, state};
+use super::{Delivery, NetError, NetId, NetStats};
+use crate::Viewer;
+
+/// The least seconds between two reports, and the most.
+const REPORT_GAPS: [f32; 2] = [0.03, 0.095];
+
+#[derive(Debug)]
+enum Stage {
+    Greeting(Greeting),
+    Joined(Terms),
+    Refused(String),
+}
+
+/// What lasts for one connection.
+#[derive(Debug)]
+struct Connection {
+    stage: Stage,
+    greeted: bool,
+    received: Window,
+    reports: u64,
+    since_report: f32,
+    has_news: bool,
+}
+
+impl Default for Connection {
+    fn default() -> Self {
+        Self {
+            stage: Stage::Greeting(Greeting::default()),
+            greeted: false,
+            received: Window::default(),
+            reports: 0,
+            since_report: f32::INFINITY,
+            has_news: false,
+        }
+    }
+}
+
+/// Keeps a world's copies of the entities that a server sends. [`UdpClient`](crate::UdpClient)
+/// carries its messages, or a transport of your own.
+#[derive(Debug)]
+pub struct ReplicationClient {
+    schema: Schema,
+    viewer: Option<Viewer>,
+    connection: Connection,
+    table: Table,
+    stats: NetStats,
+}
+
+impl ReplicationClient {
+    /// A client for the replicated configs of the world's catalog. Give it this world in every call.
+    ///
+    /// # Errors
+    /// If the world is not in the mode `Client`, or as [`ReplicationServer::new`](crate::ReplicationServer::new).
+    pub fn new(world: &mut World) -> Result<Self, NetError> {
+        if world.mode() != NetMode::Client {
+            return Err(invalid(
+                "a client's simulation must be built with `mode(NetMode::Client)`",
+            ));
+        }
+        Ok(Self {
+            schema: Schema::of(world)?,
+            viewer: None,
+            connection: Connection::default(),
+            table: Table::new(world)?,
+            stats: NetStats::default(),
+        })
+    }
+
+    /// Asks for the entities round this viewer. There are none until the server has one.
+    ///
+    /// # Errors
+    /// If it is past [`limits::VIEWER_METRES`](crate::limits::VIEWER_METRES), or not finite.
+    pub fn set_viewer(&mut self, viewer: Viewer) -> Result<(), NetError> {
+        report::check(&viewer)?;
+        self.connection.has_news |= self.viewer.replace(viewer) != Some(viewer);
+        Ok(())
+    }
+
+    /// Takes a message from the server, and spawns, changes and despawns as it says. One that is of
+    /// no use is dropped whole, and counted.
+    ///
+    /// # Errors
+    /// If the world refuses a change. The rest of the message is applied even so.
+    pub fn receive(&mut self, world: &mut World, message: &[u8]) -> Result<(), NetError> {
+        self.stats.bytes_received += message.len() as u64;
+        let read = Message::open(message).and_then(|message| match message {
+            Message::Hello(reader) => self.read_hello(reader).map(Ok),
+            Message::State(reader) => self.read_state(world, reader),
+            Message::Report(_) => Err(Dropped::Malformed),
+        });
+        read.unwrap_or_else(|dropped| {
+            self.stats.count(dropped);
+            Ok(())
+        })
+    }
+
+    fn read_hello(&mut self, reader: Reader<'_>) -> Result<(), Dropped> {
+        let stage = &mut self.connection.stage;
+        let Stage::Greeting(greeting) = stage else { return Err(Dropped::Duplicated) };
+        match greeting.read(reader, &self.schema, ["client", "server"])? {
+            Some(Ok(terms)) if terms == Terms::default() => return Err(Dropped::Malformed),
+            Some(verdict) => *stage = verdict.map_or_else(Stage::Refused, Stage::Joined),
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn read_state(
+        &mut self,
+        world: &mut World,
+        reader: Reader<'_>,
+    ) -> Result<Result<(), NetError>, Dropped> {
+        let (header, records) = state::read(reader)?;
+        let terms = match self.connection.stage {
+            Stage::Joined(terms) if terms.session == header.session => terms,
+            _ => return Err(Dropped::Late),
+        };
+        self.connection.received.admits(header.number)?;
+        let changes = self.table.prepare(&self.schema, &header, records, terms.precision)?;
+        self.connection.received.note(header.number);
+        self.connection.has_news = true;
+        if changes.is_empty() {
+            return Err(Dropped::Late);
+        }
+        self.stats.updates += changes.len() as u64;
+        Ok(self.table.apply(world, &self.schema, &header, changes).map_err(NetError::World))
+    }
+
+    /// Call it before each tick, with the tick's `dt`. It moves the entities on between their
+    /// updates, and hands `send` the messages that are due.
+    ///
+    /// # Errors
+    /// If the handshake has found a mismatch, or `dt` is negative or not finite.
+    pub fn update(
+        &mut self,
+        world: &mut World,
+        dt: f32,
+        mut send: impl FnMut(Delivery, &[u8]),
+    ) -> Result<(), NetError> {
+        check_dt(dt)?;
+        self.table.advance(world, dt);
+        let mut send = |delivery, message: &[u8]| {
+            self.stats.bytes_sent += message.len() as u64;
+            send(delivery, message);
+        };
+        let link = &mut self.connection;
+        if !std::mem::replace(&mut link.greeted, true) {
+            hello::write(Terms::default(), &self.schema, |part| send(Delivery::Reliable, part));
+        }
+        link.since_report += dt;
+        match &link.stage {
+            Stage::Refused(reason) => return Err(NetError::Mismatch { reason: reason.clone() }),
+            Stage::Joined(terms)
+                if link.since_report >= REPORT_GAPS[usize::from(!link.has_news)] =>
+            {
+                (link.reports, link.since_report, link.has_news) = (link.reports + 1, 0.0, false);
+                let (session, number, received) = (terms.session, link.reports, link.received);
+                let report = Report { session, number, received, viewer: self.viewer };
+                send(Delivery::Unreliable, &report.write());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Despawns all that the server has sent, and starts a new handshake. Call it when a connection
+    /// has ended. The viewer and the counts stay.
+    pub fn reset(&mut self, world: &mut World) {
+        self.table.clear(world);
+        self.connection = Connection::default();
+    }
+
+    /// Whether it has accepted the server's version and types.
+    pub fn has_joined(&self) -> bool {
+        matches!(self.connection.stage, Stage::Joined(_))
+    }
+
+    /// This world's entity for the id, while that is in the bubble.
+    pub fn entity(&self, id: NetId) -> Option<Entity> {
+        self.table.local(id.on_server()?)
+    }
+
+    /// What it has counted, over all its connections.
+    pub fn stats(&self) -> NetStats {
+        self.stats
+    }
+}

@@ -1,0 +1,200 @@
+//! The client's copy of the server's slots. A message is checked whole before any of it is applied.
+
+use std::collections::HashMap;
+
+use mass::{Entity, Kind, TypeInfo, Value, World};
+
+use super::playback::Playback;
+use super::replica::{self, Content, Linked, Replica, Told};
+use crate::replication::schema::Schema;
+use crate::replication::stats::Dropped::{self, Malformed};
+use crate::replication::wire::state::{Header, Record, Update};
+use crate::{Error, Transform, Velocity};
+
+#[derive(Debug, Default)]
+struct Slot {
+    /// Of the newest message that had a record of it. It outlasts the entity, to stop older ones.
+    number: u64,
+    replica: Option<Replica>,
+}
+
+/// An update that has been checked.
+pub(super) struct Arrival {
+    on_server: Entity,
+    kind: u16,
+    pose: Transform,
+    told: Vec<Told>,
+}
+
+pub(super) type Change = (usize, Option<Arrival>);
+
+#[derive(Debug)]
+pub(super) struct Table {
+    slots: Vec<Slot>,
+    /// By the server's handle. The server chooses the keys, so this hash is a keyed one.
+    places: HashMap<Entity, usize>,
+    /// A dead handle, which stands for any entity that is not in the bubble.
+    nobody: Entity,
+}
+
+impl Table {
+    pub fn new(world: &mut World) -> Result<Self, Error> {
+        let nobody = world.reserve();
+        world.release(nobody)?;
+        Ok(Self { slots: Vec::new(), places: HashMap::new(), nobody })
+    }
+
+    fn replica(&self, at: usize) -> Option<&Replica> {
+        self.slots.get(at)?.replica.as_ref()
+    }
+
+    pub fn local(&self, on_server: Entity) -> Option<Entity> {
+        Some(self.replica(*self.places.get(&on_server)?)?.local)
+    }
+
+    fn decode(&self, info: &'static TypeInfo, bytes: &[u8]) -> Result<Told, Dropped> {
+        let mut targets = Vec::new();
+        let value = Value::decode(info, bytes, |target| {
+            targets.push(target);
+            self.local(target).unwrap_or(self.nobody)
+        });
+        let linked = (!targets.is_empty()).then(|| Linked { info, bytes: bytes.to_vec(), targets });
+        Ok(Told { info, content: Content::Value(value.map_err(|_| Malformed)?), linked })
+    }
+
+    /// The changes of the records that no newer message has outdated.
+    pub fn prepare(
+        &self,
+        schema: &Schema,
+        header: &Header,
+        mut records: Vec<Record<'_>>,
+        precision: f32,
+    ) -> Result<Vec<Change>, Dropped> {
+        records.retain(|(at, _)| self.slots.get(*at).is_none_or(|it| it.number < header.number));
+        let identities = records.iter().filter_map(|(_, update)| update.as_ref()?.identity);
+        let mut entering: Vec<Entity> = identities.map(|it| it.0).collect();
+        entering.sort_unstable();
+        if entering.windows(2).any(|pair| pair[0] == pair[1]) {
+            return Err(Malformed);
+        }
+        let check = |(at, update): Record<'_>| {
+            Ok((at, update.map(|it| self.check(schema, at, &it, precision)).transpose()?))
+        };
+        records.into_iter().map(check).collect()
+    }
+
+    fn check(
+        &self,
+        schema: &Schema,
+        at: usize,
+        update: &Update<'_>,
+        precision: f32,
+    ) -> Result<Arrival, Dropped> {
+        let held = self.replica(at).map(|it| (it.on_server, it.kind));
+        let (on_server, kind) = update.identity.or(held).ok_or(Malformed)?;
+        let types = &schema.kinds.get(usize::from(kind)).ok_or(Malformed)?.sending.types;
+        if update.identity.is_some() {
+            let elsewhere = self.places.get(&on_server).is_some_and(|&other| other != at);
+            if elsewhere || update.values.len() != types.len() {
+                return Err(Malformed);
+            }
+        }
+        let read = |&(nth, bytes): &(usize, Option<&[u8]>)| {
+            let info = *types.get(nth).ok_or(Malformed)?;
+            match bytes {
+                None => Ok(Told { info, content: Content::Absent, linked: None }),
+                Some([]) if info.kind() == Kind::Tag => {
+                    Ok(Told { info, content: Content::Tag, linked: None })
+                }
+                Some(bytes) => self.decode(info, bytes),
+            }
+        };
+        let told = update.values.iter().map(read).collect::<Result<_, _>>()?;
+        Ok(Arrival { on_server, kind, pose: update.pose.transform(precision), told })
+    }
+
+    /// Goes on after a change that the world refuses, and returns the first such error.
+    pub fn apply(
+        &mut self,
+        world: &mut World,
+        schema: &Schema,
+        header: &Header,
+        changes: Vec<Change>,
+    ) -> Result<(), Error> {
+        // Those that go make room first, for one that takes over a primary key.
+        let mut gone = Vec::new();
+        for (at, arrival) in &changes {
+            self.slots.resize_with(self.slots.len().max(at + 1), Slot::default);
+            let (slot, stays) =
+                (&mut self.slots[*at], arrival.as_ref().map(|it| (it.on_server, it.kind)));
+            slot.number = header.number;
+            if let Some(old) = slot.replica.take_if(|it| stays != Some((it.on_server, it.kind))) {
+                self.places.remove(&old.on_server);
+                gone.push(old.local);
+            }
+        }
+        world.despawn_batch(&gone);
+
+        let (time, mut entered, mut outcome) = (header.millis as f64 / 1000.0, Vec::new(), Ok(()));
+        for (at, arrival) in changes {
+            let Some(Arrival { on_server, kind, pose, told }) = arrival else { continue };
+            let config = &schema.kinds[usize::from(kind)];
+            let replica = match &mut self.slots[at].replica {
+                Some(replica) => {
+                    replica.playback.add(time, pose, &config.sending);
+                    replica
+                }
+                place => {
+                    let spawned = replica::spawn(world, config, on_server, pose, &told);
+                    let local = *spawned.as_ref().unwrap_or(&self.nobody);
+                    outcome = outcome.and(spawned.map(drop));
+                    self.places.insert(on_server, at);
+                    entered.push(on_server);
+                    let (playback, links) = (Playback::new(time, pose), Vec::new());
+                    let derives_velocity =
+                        !config.sending.types.contains(&TypeInfo::of::<Velocity>());
+                    place.insert(Replica {
+                        on_server,
+                        local,
+                        kind,
+                        playback,
+                        links,
+                        derives_velocity,
+                    })
+                }
+            };
+            outcome = outcome.and(replica.set(world, told));
+        }
+        outcome.and(self.relink(world, entered))
+    }
+
+    /// Reads the values again that name an entity which has just entered.
+    fn relink(&mut self, world: &mut World, mut entered: Vec<Entity>) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        if entered.is_empty() {
+            return outcome;
+        }
+        entered.sort_unstable();
+        let is_stale =
+            |link: &&Linked| link.targets.iter().any(|it| entered.binary_search(it).is_ok());
+        for at in 0..self.slots.len() {
+            let stale = self.replica(at).into_iter().flat_map(|it| &it.links).filter(is_stale);
+            let told: Vec<Told> = stale.flat_map(|it| self.decode(it.info, &it.bytes)).collect();
+            if let Some(replica) = &mut self.slots[at].replica {
+                outcome = outcome.and(replica.set(world, told));
+            }
+        }
+        outcome
+    }
+
+    pub fn advance(&mut self, world: &mut World, dt: f32) {
+        self.slots.iter_mut().flat_map(|it| &mut it.replica).for_each(|it| it.advance(world, dt));
+    }
+
+    pub fn clear(&mut self, world: &mut World) {
+        let all: Vec<Entity> =
+            self.slots.drain(..).flat_map(|it| it.replica).map(|it| it.local).collect();
+        self.places.clear();
+        world.despawn_batch(&all);
+    }
+}

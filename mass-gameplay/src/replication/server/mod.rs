@@ -1,0 +1,273 @@
+//! The server's side of the protocol. It only reads the world.
+
+mod bubble;
+mod outbox;
+mod peer;
+mod search;
+mod slots;
+mod values;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use mass::{Entity, World};
+
+use self::bubble::Reviewer;
+use self::outbox::{Frame, Packer};
+use self::peer::{Peer, Stage};
+use super::error::{check_dt, invalid};
+use super::schema::Schema;
+use super::stats::Dropped;
+use super::wire::hello::{self, PRECISIONS, Terms};
+use super::wire::{Message, report};
+use super::{Delivery, NetError, NetStats};
+use crate::{Level, Viewer, limits};
+
+/// Names a client. The transport chooses it; a connect token fixes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClientId(pub u64);
+
+impl fmt::Display for ClientId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "client {}", self.0)
+    }
+}
+
+/// What has happened on a server since its last update. It prints as a sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named for what they hold")]
+pub enum ServerEvent {
+    /// The client has passed the handshake.
+    Joined { client: ClientId },
+    /// The client's version or types differ from the server's. It gets no entities, and soon leaves.
+    Refused { client: ClientId, reason: String },
+    /// The server has forgotten the client, and the transport should close its connection.
+    Left { client: ClientId, reason: String },
+    /// A value is too large, or would not read back. Clients keep the one they have. This is
+    /// reported once for each type.
+    Unsendable { entity: Entity, reason: String },
+}
+
+impl fmt::Display for ServerEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Joined { client } => write!(f, "{client} joined"),
+            Self::Refused { client, reason } => write!(f, "{client} was refused: {reason}"),
+            Self::Left { client, reason } => write!(f, "{client} left: {reason}"),
+            Self::Unsendable { entity, reason } => {
+                write!(f, "a value of entity {entity} is not sent: {reason}")
+            }
+        }
+    }
+}
+
+/// Keeps a bubble of entities for each client, and makes the messages that keep the client's copy
+/// up to date. [`UdpServer`](crate::UdpServer) carries them, or a transport of your own.
+#[derive(Debug)]
+pub struct ReplicationServer {
+    schema: Schema,
+    precision: f32,
+    bytes_per_second: f64,
+    timeout: f64,
+    now: f64,
+    sessions: u32,
+    peers: BTreeMap<ClientId, Peer>,
+    reviewer: Reviewer,
+    packer: Packer,
+    events: Vec<ServerEvent>,
+    stats: NetStats,
+}
+
+impl ReplicationServer {
+    /// A server for the replicated configs of the world's catalog.
+    ///
+    /// # Errors
+    /// If there are none, or they are past [`limits::SCHEMA_BYTES`].
+    pub fn new(world: &World) -> Result<Self, NetError> {
+        Ok(Self {
+            schema: Schema::of(world)?,
+            precision: 0.01,
+            bytes_per_second: 100_000.0,
+            timeout: 10.0,
+            now: 0.0,
+            sessions: 0,
+            peers: BTreeMap::new(),
+            reviewer: Reviewer::default(),
+            packer: Packer::default(),
+            events: Vec::new(),
+            stats: NetStats::default(),
+        })
+    }
+
+    /// Positions are sent in steps of this many metres; 0.01 by default. It holds for clients that
+    /// connect from now on.
+    ///
+    /// # Errors
+    /// Unless it is from 0.001 to 10.
+    pub fn set_precision(&mut self, metres: f32) -> Result<(), NetError> {
+        if !PRECISIONS.contains(&metres) {
+            return Err(invalid(format!("the precision must be from 0.001 to 10 m, not {metres}")));
+        }
+        self.precision = metres;
+        Ok(())
+    }
+
+    /// The bytes a second that each client is sent at most; 100,000 by default. Each message counts
+    /// 32 bytes more, for its transport.
+    ///
+    /// # Errors
+    /// If it is less than 100.
+    pub fn set_budget(&mut self, bytes_per_second: u32) -> Result<(), NetError> {
+        if bytes_per_second < 100 {
+            let rule = "the budget must be at least 100 bytes a second";
+            return Err(invalid(format!("{rule}, not {bytes_per_second}")));
+        }
+        self.bytes_per_second = bytes_per_second.into();
+        Ok(())
+    }
+
+    /// A client that says nothing of use for this many seconds is dropped; 10 by default.
+    ///
+    /// # Errors
+    /// Unless it is more than zero.
+    pub fn set_timeout(&mut self, seconds: f32) -> Result<(), NetError> {
+        if seconds.is_nan() || seconds <= 0.0 {
+            return Err(invalid(format!("the timeout must be more than zero, not {seconds}")));
+        }
+        self.timeout = seconds.into();
+        Ok(())
+    }
+
+    /// Starts the handshake with a client that the transport has let in. One that has this id
+    /// already leaves. Past [`limits::CLIENTS`], the new one leaves at once.
+    pub fn connect(&mut self, client: ClientId) {
+        self.remove(client, "it connected anew");
+        if self.peers.len() >= limits::CLIENTS {
+            let reason = format!("the server has {} clients already", limits::CLIENTS);
+            return self.events.push(ServerEvent::Left { client, reason });
+        }
+        self.sessions = self.sessions.wrapping_add(1).max(1);
+        let terms = Terms { session: self.sessions, precision: self.precision };
+        self.peers.insert(client, Peer::new(terms, self.now));
+    }
+
+    /// Forgets a client, if there is one of that id.
+    pub fn disconnect(&mut self, client: ClientId) {
+        self.remove(client, "the server disconnected it");
+    }
+
+    pub(super) fn remove(&mut self, client: ClientId, reason: &str) {
+        if self.peers.remove(&client).is_some() {
+            self.events.push(ServerEvent::Left { client, reason: reason.to_owned() });
+        }
+    }
+
+    pub(super) fn knows(&self, client: ClientId) -> bool {
+        self.peers.contains_key(&client)
+    }
+
+    /// Takes a message from a client. One that is of no use is dropped, and counted.
+    pub fn receive(&mut self, client: ClientId, message: &[u8]) {
+        self.stats.bytes_received += message.len() as u64;
+        if let Err(dropped) = self.read(client, message) {
+            self.stats.count(dropped);
+        }
+    }
+
+    fn read(&mut self, client: ClientId, message: &[u8]) -> Result<(), Dropped> {
+        let message = Message::open(message)?;
+        let peer = self.peers.get_mut(&client).ok_or(Dropped::Late)?;
+        match message {
+            Message::Hello(reader) => {
+                let verdict = peer.read_hello(reader, &self.schema, self.now)?;
+                self.events.extend(verdict.map(|verdict| match verdict {
+                    Ok(_) => ServerEvent::Joined { client },
+                    Err(reason) => ServerEvent::Refused { client, reason },
+                }));
+                Ok(())
+            }
+            Message::Report(reader) => peer.read_report(reader, self.now),
+            Message::State(_) => Err(Dropped::Malformed),
+        }
+    }
+
+    /// Call it after each tick, with the tick's `dt`. It hands `send` the messages that are due.
+    ///
+    /// # Errors
+    /// If `dt` is negative or not finite. Nothing changes then.
+    pub fn update(
+        &mut self,
+        world: &World,
+        dt: f32,
+        mut send: impl FnMut(ClientId, Delivery, &[u8]),
+    ) -> Result<Vec<ServerEvent>, NetError> {
+        check_dt(dt)?;
+        // Judged before the clock moves, so that one long frame drops nobody.
+        let overdue =
+            |(&client, peer): (_, &Peer)| Some((client, peer.overdue(self.now, self.timeout)?));
+        for (client, reason) in self.peers.iter().filter_map(overdue).collect::<Vec<_>>() {
+            self.remove(client, reason);
+        }
+        self.now += f64::from(dt);
+
+        self.reviewer.review(world, &self.schema, self.now, self.peers.values_mut());
+        let frame = Frame {
+            world,
+            transforms: world.query(),
+            schema: &self.schema,
+            now: self.now,
+            dt: dt.into(),
+            bytes_per_second: self.bytes_per_second,
+        };
+        for (&client, peer) in &mut self.peers {
+            let mut send = |delivery, message: &[u8]| {
+                self.stats.bytes_sent += message.len() as u64;
+                send(client, delivery, message);
+            };
+            if !std::mem::replace(&mut peer.greeted, true) {
+                hello::write(peer.terms, &self.schema, |part| send(Delivery::Reliable, part));
+            }
+            let updates = self.packer.serve(&frame, peer, |it| send(Delivery::Unreliable, it));
+            self.stats.updates += updates as u64;
+        }
+        self.events.append(&mut self.packer.sampler.events);
+        Ok(std::mem::take(&mut self.events))
+    }
+
+    /// The clients that have passed the handshake, in order.
+    pub fn clients(&self) -> impl Iterator<Item = ClientId> {
+        let joined = self.peers.iter().filter(|(_, peer)| matches!(peer.stage, Stage::Joined));
+        joined.map(|(&client, _)| client)
+    }
+
+    /// The viewer that the client's bubble is round.
+    pub fn viewer(&self, client: ClientId) -> Option<Viewer> {
+        self.peers.get(&client)?.viewer()
+    }
+
+    /// Puts this viewer in place of the client's own, or with `None` gives the choice back.
+    ///
+    /// # Errors
+    /// If there is no such client, or the viewer is past [`limits::VIEWER_METRES`].
+    pub fn override_viewer(
+        &mut self,
+        client: ClientId,
+        viewer: Option<Viewer>,
+    ) -> Result<(), NetError> {
+        viewer.as_ref().map_or(Ok(()), report::check)?;
+        let peer = self.peers.get_mut(&client);
+        peer.ok_or_else(|| invalid(format!("{client} is not connected")))?.imposed = viewer;
+        Ok(())
+    }
+
+    /// The entities that the client is meant to have, with their levels.
+    pub fn bubble(&self, client: ClientId) -> impl Iterator<Item = (Entity, Level)> {
+        self.peers.get(&client).into_iter().flat_map(|peer| peer.slots.members())
+    }
+
+    /// The counts of all clients together.
+    pub fn stats(&self) -> NetStats {
+        self.stats
+    }
+}

@@ -1,0 +1,67 @@
+//! Finds the entities near many viewers, in one pass over the columns.
+//!
+//! A tree or a hash of 100,000 moving entities costs more to build than the few searches of a frame
+//! would save. Instead, each strip of ground along x and along y knows which viewers reach it, so
+//! two look-ups dismiss nearly every entity.
+
+use glam::Vec3;
+use mass::Entity;
+
+use crate::Transform;
+
+const STRIP_METRES: f32 = 4.0;
+
+/// Strips repeat after this many, which only costs a few more distances.
+const STRIPS: usize = 1024;
+
+/// One chunk's entities.
+pub(super) struct Run<'w> {
+    pub entities: &'w [Entity],
+    pub transforms: &'w [Transform],
+    pub kind: u16,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Found {
+    pub entity: Entity,
+    pub position: Vec3,
+    pub distance: f32,
+    pub kind: u16,
+}
+
+/// The most spheres of one search.
+pub(super) const SPHERES: usize = u64::BITS as usize;
+
+#[inline]
+fn strip(metres: f32) -> i32 {
+    (metres / STRIP_METRES) as i32
+}
+
+/// Fills a list for each sphere, which is a centre and a radius.
+pub(super) fn search(runs: &[Run<'_>], spheres: &[(Vec3, f32)], found: &mut [Vec<Found>]) {
+    let mut reached = [[0_u64; STRIPS]; 2];
+    for (nth, &(centre, radius)) in spheres.iter().enumerate() {
+        found[nth].clear();
+        for (axis, strips) in reached.iter_mut().enumerate() {
+            // The half metre covers any rounding.
+            let ends = strip(centre[axis] - radius - 0.5)..=strip(centre[axis] + radius + 0.5);
+            ends.take(STRIPS).for_each(|at| strips[at as usize % STRIPS] |= 1 << nth);
+        }
+    }
+    let [along_x, along_y] = &reached;
+    for &Run { entities, transforms, kind } in runs {
+        for (entity, &Transform { position, .. }) in entities.iter().zip(transforms) {
+            let mut near = along_x[strip(position.x) as usize % STRIPS]
+                & along_y[strip(position.y) as usize % STRIPS];
+            while near != 0 {
+                let nth = near.trailing_zeros() as usize;
+                near &= near - 1;
+                let (centre, radius) = spheres[nth];
+                let distance = position.distance(centre);
+                if distance <= radius {
+                    found[nth].push(Found { entity: *entity, position, distance, kind });
+                }
+            }
+        }
+    }
+}

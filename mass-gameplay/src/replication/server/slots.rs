@@ -1,0 +1,231 @@
+//! One client's table of entities, and what it is not yet known to have of each.
+//!
+//! A slot is the entity's short name on the wire. It stays the entity's until the client has
+//! acknowledged its removal, so the client never has one entity in two slots.
+
+use mass::Entity;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use crate::replication::schema::Schema;
+use crate::replication::wire::state::{Pose, Update};
+use crate::{Level, limits};
+
+/// An entity that a review has chosen.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Member {
+    pub entity: Entity,
+    pub kind: u16,
+    /// Off once it is leaving.
+    pub level: Level,
+    pub seen: bool,
+    pub distance: f32,
+}
+
+impl Member {
+    /// Nearest first, and by handle at equal distances.
+    pub fn rank(&self) -> (u32, Entity) {
+        (self.distance.to_bits(), self.entity)
+    }
+}
+
+/// The number of the first message that could hold a change, or 0 once it is acknowledged. Every
+/// later record of the slot holds it too, so the acknowledgement of any of them will do.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Owed(pub u64);
+
+impl Owed {
+    pub fn is_open(self) -> bool {
+        self.0 != 0
+    }
+
+    fn settle(&mut self, acknowledged: u64) {
+        if self.0 <= acknowledged {
+            self.0 = 0;
+        }
+    }
+}
+
+/// One of the kind's types.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Told {
+    pub present: bool,
+    pub bytes: SmallVec<[u8; 16]>,
+    pub owed: Owed,
+}
+
+impl Told {
+    /// `None` if the entity lacks it.
+    pub fn value(&self) -> Option<&[u8]> {
+        self.present.then_some(&self.bytes)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Slot {
+    pub member: Member,
+    pub pose: Pose,
+    /// Inline, since a pointer to follow is a cache miss for each entity.
+    pub values: SmallVec<[Told; 2]>,
+    pub identity: Owed,
+    /// The pose, or the removal.
+    pub place: Owed,
+    /// Something has changed since the last record.
+    pub has_news: bool,
+    pub ever_sent: bool,
+    /// When to look at the entity next.
+    pub due: f64,
+    /// Since when it has had no turn.
+    pub served: f64,
+    chosen: bool,
+}
+
+impl Slot {
+    fn entering(member: Member, schema: &Schema, number: u64, now: f64) -> Self {
+        let (owed, types) =
+            (Owed(number), schema.kinds[usize::from(member.kind)].sending.types.len());
+        Self {
+            member,
+            pose: Pose::default(),
+            values: smallvec![Told { owed, ..Told::default() }; types],
+            identity: owed,
+            place: owed,
+            has_news: true,
+            ever_sent: false,
+            due: now,
+            // As if it had waited, so that newcomers are ranked by their distance at once.
+            served: now - 0.25,
+            chosen: true,
+        }
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        self.member.level == Level::Off
+    }
+
+    pub fn leave(&mut self, number: u64, now: f64) {
+        (self.member.level, self.values) = (Level::Off, SmallVec::new());
+        (self.identity, self.place, self.due) = (Owed(0), Owed(number), now);
+    }
+
+    pub fn is_owed(&self) -> bool {
+        self.place.is_open() || self.values.iter().any(|it| it.owed.is_open())
+    }
+
+    /// All that is owed; `None` for a removal.
+    #[inline]
+    pub fn record(&self) -> Option<Update<'_>> {
+        let owed = self.values.iter().enumerate().filter(|(_, it)| it.owed.is_open());
+        (!self.is_leaving()).then(|| Update {
+            identity: self.identity.is_open().then_some((self.member.entity, self.member.kind)),
+            pose: self.pose,
+            values: owed.map(|(at, it)| (at, it.value())).collect(),
+        })
+    }
+
+    /// About the bytes of its record.
+    pub fn cost(&self) -> usize {
+        let owed = self.values.iter().filter(|it| it.owed.is_open());
+        let values: usize = owed.map(|it| 2 + it.bytes.len()).sum();
+        values
+            + if self.is_leaving() {
+                2
+            } else if self.identity.is_open() {
+                13
+            } else {
+                7
+            }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Slots {
+    pub all: Vec<Option<Slot>>,
+    /// No slot is due before this.
+    pub due: f64,
+    free: Vec<u16>,
+    by_entity: FxHashMap<Entity, u16>,
+}
+
+impl Slots {
+    pub fn is_empty(&self) -> bool {
+        self.by_entity.is_empty()
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = (Entity, Level)> {
+        let staying = self.all.iter().flatten().filter(|slot| !slot.is_leaving());
+        staying.map(|slot| (slot.member.entity, slot.member.level))
+    }
+
+    /// The entity's level, and whether it was seen.
+    #[inline]
+    pub fn standing(&self, entity: Entity) -> (Level, bool) {
+        let slot = self.by_entity.get(&entity).and_then(|&at| self.all[usize::from(at)].as_ref());
+        slot.map_or((Level::Off, false), |slot| (slot.member.level, slot.member.seen))
+    }
+
+    /// Makes the `chosen` the bubble. `number` is that of the next message.
+    pub fn renew(&mut self, chosen: &mut [Member], schema: &Schema, number: u64, now: f64) {
+        let mut chosen = chosen;
+        if chosen.len() > limits::BUBBLE {
+            chosen = chosen.select_nth_unstable_by_key(limits::BUBBLE, Member::rank).0;
+        }
+        for &mut member in chosen {
+            let Some(at) = self.place_of(member.entity) else { continue };
+            match &mut self.all[usize::from(at)] {
+                // After a load, a handle can be that of an entity of another kind.
+                Some(slot) if !slot.is_leaving() && slot.member.kind == member.kind => {
+                    if member.level < slot.member.level {
+                        slot.due = slot.due.min(now);
+                    }
+                    (slot.member, slot.chosen) = (member, true);
+                }
+                place => {
+                    let ever_sent = place.as_ref().is_some_and(|it| it.ever_sent);
+                    *place =
+                        Some(Slot { ever_sent, ..Slot::entering(member, schema, number, now) });
+                }
+            }
+        }
+        for at in 0..self.all.len() {
+            let Some(slot) = &mut self.all[at] else { continue };
+            if !std::mem::take(&mut slot.chosen) && !slot.is_leaving() {
+                slot.leave(number, now);
+            }
+            self.due = self.due.min(slot.due);
+            if slot.is_leaving() && !slot.ever_sent {
+                self.release(at as u16);
+            }
+        }
+    }
+
+    /// The entity's slot or a free one, unless the table is full.
+    fn place_of(&mut self, entity: Entity) -> Option<u16> {
+        if let Some(&at) = self.by_entity.get(&entity) {
+            return Some(at);
+        }
+        if self.free.is_empty() && self.all.len() < limits::BUBBLE {
+            self.free.push(self.all.len() as u16);
+            self.all.push(None);
+        }
+        self.free.pop().inspect(|&at| _ = self.by_entity.insert(entity, at))
+    }
+
+    fn release(&mut self, at: u16) {
+        if let Some(slot) = self.all[usize::from(at)].take() {
+            self.by_entity.remove(&slot.member.entity);
+            self.free.push(at);
+        }
+    }
+
+    /// The client has the slot's record in the message of that number.
+    pub fn confirm(&mut self, at: u16, number: u64) {
+        let Some(slot) = &mut self.all[usize::from(at)] else { return };
+        slot.identity.settle(number);
+        slot.place.settle(number);
+        slot.values.iter_mut().for_each(|it| it.owed.settle(number));
+        if slot.is_leaving() && !slot.place.is_open() {
+            self.release(at);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The two channels of a connection, and the packets that they are allowed.
+
+use std::time::Duration;
+
+use renet::{ChannelConfig, ConnectionConfig, SendType};
+
+use crate::Delivery;
+
+pub(super) const DELIVERIES: [Delivery; 2] = [Delivery::Reliable, Delivery::Unreliable];
+
+/// Enough for the largest hello to be repeated until the connection times out.
+const RELIABLE_BYTES: usize = 2 << 20;
+
+pub(super) fn config() -> ConnectionConfig {
+    let channel = |delivery| ChannelConfig {
+        channel_id: delivery as u8,
+        max_memory_usage_bytes: 256 << 10,
+        send_type: match delivery {
+            Delivery::Reliable => {
+                SendType::ReliableOrdered { resend_time: Duration::from_millis(250) }
+            }
+            Delivery::Unreliable => SendType::Unreliable,
+        },
+    };
+    ConnectionConfig {
+        // The protocol keeps the budget.
+        available_bytes_per_tick: u64::MAX,
+        server_channels_config: DELIVERIES.map(channel).into(),
+        client_channels_config: DELIVERIES.map(channel).into(),
+    }
+}
+
+/// Stands between a peer and renet, which trusts the index of a slice, and keeps any number of empty
+/// reliable messages.
+#[derive(Debug, Default)]
+pub(super) struct Screen {
+    reliable_bytes: usize,
+}
+
+impl Screen {
+    pub fn check(&mut self, packet: &[u8]) -> Result<(), &'static str> {
+        match packet.first() {
+            Some(0) => self.reliable_bytes += packet.len(),
+            Some(2 | 3) => return Err("it sent a message in slices, and none is that large"),
+            _ => {}
+        }
+        if self.reliable_bytes > RELIABLE_BYTES {
+            return Err("it sent more on the reliable channel than a handshake takes");
+        }
+        Ok(())
+    }
+}
