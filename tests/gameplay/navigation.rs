@@ -4,8 +4,8 @@ use mass::{SnapshotFormat, prelude::*};
 use mass_gameplay::glam::{IVec2, ivec2, vec2};
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    GoalReached, GoalUnreachable, MoveTarget, Movement, NavGoal, NavGrid, NavMethod, NavStatus,
-    Navigator, Velocity, WallEdge, Walls,
+    GoalReached, GoalUnreachable, GridMap, MoveTarget, Movement, NavGoal, NavGrid, NavMethod,
+    NavStatus, Navigator, Velocity, WallEdge, Walls,
 };
 
 use crate::cast::faults;
@@ -230,8 +230,21 @@ fn a_wrong_field_or_a_missing_grid_is_named() {
     let wrong = Catalog::new().config_toml("it", "[navigation]\nmethod = 'flowfield'\nwithin = -1");
     let found = faults(wrong).join("\n");
     assert!(found.contains("`flow_field`") && found.contains("`navigation.within`"), "{found}");
-    let error = crate::cast::simulation(catalog("path")).tick(0.1).unwrap_err();
-    assert!(error.to_string().contains("NavGrid"), "{error}");
+    for method in METHODS {
+        let mut sim = crate::cast::simulation(catalog(method));
+        Spawn::of("it").one(sim.world_mut()).unwrap();
+        let error = sim.tick(0.1).unwrap_err().to_string();
+        assert_eq!(error.matches("`NavGrid`").count(), 1, "{error}");
+        assert!(error.contains("the trait `navigation`"), "{error}");
+    }
+}
+
+#[test]
+fn errors_of_maps_unwrap_as_sentences() {
+    let no_way = grid_of(&[".@."]).path(ivec2(0, 0), ivec2(2, 0)).unwrap_err();
+    assert_eq!(format!("{no_way:?}"), no_way.to_string());
+    let unread = GridMap::read("type hex".as_bytes()).unwrap_err();
+    assert_eq!(format!("{unread:?}"), unread.to_string());
 }
 
 #[test]

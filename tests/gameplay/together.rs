@@ -31,6 +31,9 @@ impl CellContents for Scent {
 
 fn simulation(config: &str, cell: f32, threads: usize) -> Simulation {
     let catalog = Catalog::new().entity_trait::<CacheGrid<Scent>>().config_toml("it", config);
+    let idle =
+        "count = 0\nconfigs.it = 1\ngenerators = [{ grid = { size = [1, 1], spacing = 1 } }]";
+    let catalog = catalog.spawner_toml("nobody", idle);
     let world = World::builder().chunk_bytes(4096).build().unwrap();
     let builder = Simulation::builder().world(world).plugin(catalog.build().unwrap());
     builder.subsystem(NavGrid::new(&map_of(&MAZE), cell).unwrap()).threads(threads).build().unwrap()

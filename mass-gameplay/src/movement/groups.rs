@@ -2,8 +2,11 @@
 
 use mass::ProcessorGroup;
 
+use crate::Spawning;
+
 /// Chooses where agents go: writes [`MoveTarget`](crate::MoveTarget) and [`Walls`](crate::Walls).
 #[derive(ProcessorGroup)]
+#[mass(after = Spawning)]
 pub struct Navigation;
 
 /// Sets each agent's [`Force`](crate::Force) from its target.

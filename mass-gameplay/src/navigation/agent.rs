@@ -1,7 +1,7 @@
 //! The trait, and the walls that it gives to movement.
 
 use glam::{IVec2, Vec2};
-use mass::{Local, Plugin, SimulationBuilder, processor};
+use mass::{BoxedError, Local, Plugin, SimulationBuilder, processor};
 use serde::{Deserialize, Serialize};
 
 use super::flows::{FlowFields, FlowFollower, follow_flows, plan_flows};
@@ -90,16 +90,25 @@ impl Plugin for GridWalls {
     }
 }
 
-/// Makes the cells of the [`Walls`] those of the grid. Their loose edges stay.
+/// Makes the cells of the [`Walls`] those of the grid. Their loose edges stay. It alone reports a
+/// missing grid, so that the user reads of it once.
 #[processor(manual, group = Navigation)]
-fn supply_walls(grid: &NavGrid, walls: &mut Walls, mut supplied: Local<u64>) {
+fn supply_walls(
+    grid: Option<&NavGrid>,
+    walls: &mut Walls,
+    mut supplied: Local<u64>,
+) -> Result<(), BoxedError> {
+    let grid = grid.ok_or(
+        "the trait `navigation` needs a map; give a `NavGrid` to the builder's `subsystem`",
+    )?;
     let has_cells = walls.is_blocked(0, 0).is_some();
     if std::mem::replace(&mut *supplied, grid.revision()) == grid.revision() && has_cells {
-        return;
+        return Ok(());
     }
     let (corner, size) = (grid.corner_of(IVec2::ZERO), grid.size().as_uvec2());
     let blocked = |x, y| !grid.is_walkable(IVec2::new(x as i32, y as i32));
     let mut new = Walls::grid(corner, grid.cell_size(), size.x, size.y, blocked);
     walls.edges().iter().for_each(|&edge| _ = new.add_edge(edge));
     *walls = new;
+    Ok(())
 }

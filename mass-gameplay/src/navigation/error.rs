@@ -1,11 +1,13 @@
 //! What navigation refuses.
 
+use std::fmt;
+
 use glam::IVec2;
 
 use crate::limits::{MAP_CELLS, MAP_METRES, MAP_SIDE};
 
 /// A map that cannot be made, or a way that does not exist.
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Copy, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are named for what they hold")]
 pub enum NavError {
@@ -32,4 +34,11 @@ pub enum NavError {
     /// Walls part the start from the goal.
     #[error("no way leads from the cell {start} to the cell {goal}")]
     Unreachable { start: IVec2, goal: IVec2 },
+}
+
+/// As `Display`, so that `unwrap` and a failing `main` print the sentence.
+impl fmt::Debug for NavError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::field::march;
 use super::goal::{Leg, Travellers, Trip};
 use super::{Flow, NavGoal, NavGrid};
-use crate::{Navigation, Spawning, Transform, Velocity};
+use crate::{Navigation, Transform, Velocity};
 
 /// The frames for which a field that nobody follows is kept.
 const KEEP: u32 = 300;
@@ -120,13 +120,14 @@ fn leg(flows: &[Flow], grid: &NavGrid, trip: &Trip) -> Option<Leg> {
 }
 
 /// Makes the fields that are wanted, drops the others, and now and then bends one round the jams.
-#[processor(manual, group = Navigation, after = Spawning)]
+#[processor(manual, group = Navigation)]
 pub(super) fn plan_flows(
     followers: Query<(&[NavGoal], &FlowFollower)>,
     crowd: Query<(&Transform, &Velocity)>,
     fields: &mut FlowFields,
-    grid: &NavGrid,
+    grid: Option<&NavGrid>,
 ) {
+    let Some(grid) = grid else { return };
     fields.fields.values_mut().for_each(|field| field.idle += 1);
     for (goals, &FlowFollower { avoid_jams }) in followers.iter() {
         for alike in goals.chunk_by(|a, b| a.point == b.point && a.is_open() == b.is_open()) {
@@ -159,9 +160,10 @@ pub(super) fn follow_flows(
     travellers: Travellers,
     follower: &FlowFollower,
     fields: &FlowFields,
-    grid: &NavGrid,
+    grid: Option<&NavGrid>,
     commands: &mut Commands,
 ) {
+    let Some(grid) = grid else { return };
     let (mut known, mut flows) = (None, &[][..]);
     travellers.guide(grid, commands, |_, trip| {
         if known.replace(trip.goal_cell) != Some(trip.goal_cell) {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::NavGrid;
 use super::goal::{Leg, Travellers, Trip};
-use crate::{Navigation, Spawning};
+use crate::Navigation;
 
 /// How many cells along its path an agent looks, to cut the path's zigzags or to find it again.
 const LOOK: usize = 8;
@@ -66,12 +66,13 @@ impl NavRoute {
     }
 }
 
-#[processor(manual, parallel, group = Navigation, after = Spawning)]
+#[processor(manual, parallel, group = Navigation)]
 pub(super) fn follow_paths(
     travellers: Travellers,
     routes: &mut [NavRoute],
-    grid: &NavGrid,
+    grid: Option<&NavGrid>,
     commands: &mut Commands,
 ) {
+    let Some(grid) = grid else { return };
     travellers.guide(grid, commands, |row, trip| routes[row].follow(grid, trip));
 }

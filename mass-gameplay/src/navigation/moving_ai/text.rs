@@ -1,11 +1,12 @@
 //! Bytes as editors save them, to numbered lines.
 
+use std::fmt;
 use std::io::Read;
 
 use crate::limits::MAP_FILE_BYTES;
 
 /// Why a `.map` or `.scen` file cannot be used.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum ReadError {
     /// The source failed.
@@ -23,6 +24,13 @@ pub enum ReadError {
         /// What is wrong there.
         message: String,
     },
+}
+
+/// As `Display`, so that `unwrap` and a failing `main` print the sentence.
+impl fmt::Debug for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 /// Runs `parse` on the source's lines. Its error is put at the line that it last asked for.
