@@ -142,6 +142,10 @@ impl Crowd {
         &self.simulation
     }
 
+    pub fn simulation_mut(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+
     /// Each destination's goal in the largest region, in metres.
     pub fn goals(&self) -> &[Vec2] {
         &self.goals

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, value_parser};
 
 use crate::crowd::Settings;
+use crate::debug_flags::DebugFlags;
 
 /// Walks a crowd through a town to its goals, and draws where it ends up.
 #[derive(Parser, Debug)]
@@ -14,9 +15,9 @@ pub struct Flags {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=10_000_000))]
     pub agents: Option<u32>,
 
-    /// How many frames of 1/30 s to simulate
-    #[arg(long, value_name = "N", default_value_t = 900)]
-    pub frames: u32,
+    /// How many frames of 1/30 s to simulate [default: 900]
+    #[arg(long, value_name = "N")]
+    frames: Option<u32>,
 
     /// Threads to use, from 1 to 256 [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
@@ -53,9 +54,21 @@ pub struct Flags {
     /// Print the report as one JSON object
     #[arg(long)]
     pub json: bool,
+
+    #[command(flatten)]
+    pub debug: DebugFlags,
 }
 
 impl Flags {
+    /// Whether it runs for someone to watch, until they stop it.
+    pub fn is_endless(&self) -> bool {
+        self.debug.is_on() && self.frames.is_none()
+    }
+
+    pub fn frames(&self) -> u32 {
+        self.frames.unwrap_or(if self.is_endless() { u32::MAX } else { 900 })
+    }
+
     /// `rows` is the length of the scenario, if there is one.
     pub fn settings(&self, rows: Option<usize>) -> Settings {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);

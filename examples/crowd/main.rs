@@ -6,6 +6,8 @@
 
 mod agent;
 mod crowd;
+#[path = "../debug_flags.rs"]
+mod debug_flags;
 mod flags;
 mod goals;
 mod ground;
@@ -36,7 +38,7 @@ const PACKED: f64 = 4.0;
 fn main() -> ExitCode {
     let flags = Flags::parse();
     // The bar draws on stderr, and only if that is a terminal.
-    let progress = ProgressBar::new(flags.frames.into()).with_finish(ProgressFinish::AndClear);
+    let progress = ProgressBar::new(flags.frames().into()).with_finish(ProgressFinish::AndClear);
     match run(&flags, progress).and_then(|report| print(&report, flags.json, io::stdout())) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -65,10 +67,18 @@ fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
         progress.suspend(|| complain(&warning));
     }
 
+    let debugger = flags.debug.attach(crowd.simulation_mut(), flags.is_endless())?;
+    if let Some(debugger) = &debugger {
+        progress.suspend(|| complain(&format!("debugger: {}", debugger.url())));
+    }
+    if flags.is_endless() {
+        progress.set_style(ProgressStyle::with_template("frame {pos}; stop with Ctrl-C")?);
+    }
+
     progress.set_message("walking");
     progress.reset_eta();
     let mut busy = Duration::ZERO;
-    for frame in 0..=flags.frames {
+    for frame in 0..=flags.frames() {
         if frame > 0 {
             let start = Instant::now();
             crowd.step()?;
@@ -82,16 +92,18 @@ fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
         }
     }
 
+    let busy = busy.saturating_sub(debugger.map_or(Duration::ZERO, |it| it.time_held()));
     progress.set_message("drawing");
     let agents = crowd.sightings();
     picture_file.write(|out| picture::draw(out, &map, flags.cell, &agents, crowd.goals()))?;
     trace_file.map(OutputFile::publish).transpose()?;
     picture_file.publish()?;
 
-    let ms_per_frame = |total: Duration| total.as_secs_f64() * 1e3 / f64::from(flags.frames.max(1));
+    let ms_per_frame =
+        |total: Duration| total.as_secs_f64() * 1e3 / f64::from(flags.frames().max(1));
     Ok(Report {
         agents: agents.len(),
-        frames: flags.frames,
+        frames: flags.frames(),
         threads: settings.threads,
         simd: mass::Simd::current(),
         seed: settings.seed,

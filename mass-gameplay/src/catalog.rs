@@ -398,6 +398,7 @@ impl Plugin for Content {
             elements.iter().for_each(|element| _ = (element.register)(world));
             templates.iter().for_each(|template| _ = template.archetype(world));
         });
+        let builder = builder.prepare(crate::drawing::add_painters);
         installs.into_iter().fold(builder, |builder, install| install(builder))
     }
 }

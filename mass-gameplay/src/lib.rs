@@ -46,6 +46,7 @@ mod catalog;
 mod checks;
 mod config;
 mod draw;
+mod drawing;
 mod error;
 mod fault;
 mod lod;

@@ -2,6 +2,9 @@
 
 use std::fmt;
 use std::num::NonZeroU64;
+use std::str::FromStr;
+
+use crate::Error;
 
 /// A handle to an entity: a slot index, the serial of that slot's use, and the id of its context.
 ///
@@ -72,6 +75,23 @@ impl fmt::Display for Entity {
             0 => Ok(()),
             context => write!(f, "@{context}"),
         }
+    }
+}
+
+/// Reads what `Display` writes.
+impl FromStr for Entity {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let read = || {
+            let (slot, context) = text.split_once('@').unwrap_or((text, "0"));
+            let (index, serial) = slot.split_once('v')?;
+            let serial = serial.parse().ok().filter(|it| (1..=Self::MAX_SERIAL).contains(it))?;
+            Some(Self::new(index.parse().ok()?, context.parse().ok()?, serial))
+        };
+        read().ok_or_else(|| Error::Name {
+            message: format!("{text:?} is not a handle; write its index and serial, as in `12v1`"),
+        })
     }
 }
 

@@ -4,6 +4,7 @@ mod animation;
 mod avoidance;
 mod cast;
 mod configs;
+mod drawing;
 mod faults;
 mod files;
 mod landmarks;

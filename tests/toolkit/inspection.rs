@@ -196,3 +196,13 @@ fn relations_are_listed_by_name() {
     let targets: Vec<_> = world.relations().map(|(name, it)| (name, it.target(child))).collect();
     assert_eq!(targets, [("ChildOf", Some(parent))]);
 }
+
+#[test]
+fn a_handle_reads_back_from_its_text() {
+    for text in ["0v1", "4294967295v16777215@255"] {
+        assert_eq!(text.parse::<Entity>().unwrap().to_string(), text);
+    }
+    for text in ["", "12", "12v0", "12v16777216", "4294967296v1", "1v1@256", "-1v1", "1v1@"] {
+        assert!(text.parse::<Entity>().unwrap_err().to_string().contains("not a handle"), "{text}");
+    }
+}

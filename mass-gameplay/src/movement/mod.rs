@@ -12,4 +12,5 @@ pub use groups::{Avoidance, Movement, Navigation, Steering};
 pub use integrate::{MovementParams, MovementTrait};
 pub(crate) use pace::Pace;
 pub use steer::SteeringTrait;
+pub(crate) use walls::paint_walls;
 pub use walls::{WallEdge, WallEdges, Walls};

@@ -97,7 +97,7 @@ impl Field {
 
 impl FlowFields {
     /// Empty if the goal or the grid has been changed since `plan_flows` ran.
-    fn flows(&self, grid: &NavGrid, goal: IVec2, avoid_jams: bool) -> &[Flow] {
+    pub(super) fn flows(&self, grid: &NavGrid, goal: IVec2, avoid_jams: bool) -> &[Flow] {
         let field = self.fields.get(&key(goal, avoid_jams));
         let current = field.filter(|it| it.idle == 0 && it.revision == grid.revision());
         current.map_or(&[], |it| &it.flows)
@@ -105,7 +105,7 @@ impl FlowFields {
 }
 
 #[inline(always)]
-fn leg(flows: &[Flow], grid: &NavGrid, trip: &Trip) -> Option<Leg> {
+pub(super) fn leg(flows: &[Flow], grid: &NavGrid, trip: &Trip) -> Option<Leg> {
     let away = trip.cell.chebyshev_distance(trip.goal_cell);
     if away == 0 || (away <= 2 && grid.has_room(trip.position, trip.goal, trip.radius)) {
         return Some(Leg { point: trip.goal, beyond: 0.0 });

@@ -1,6 +1,7 @@
 //! Finding the way on a grid: maps, shortest paths, flow fields, and agents that follow them.
 
 mod agent;
+mod drawing;
 mod error;
 mod field;
 mod flows;
@@ -15,6 +16,7 @@ mod route;
 mod sight;
 
 pub use agent::{NavMethod, Navigator};
+pub(crate) use drawing::paint_routes;
 pub use error::NavError;
 pub use field::{Flow, FlowField};
 pub use generators::{PathingGrid, Perceived};

@@ -22,6 +22,10 @@ pub(super) struct NavRoute {
 }
 
 impl NavRoute {
+    pub(super) fn cells_ahead(&self) -> impl Iterator<Item = IVec2> {
+        self.cells.iter().skip(self.next).map(|&(cell, _)| cell)
+    }
+
     fn point(&self, nth: usize, grid: &NavGrid, trip: &Trip) -> Vec2 {
         if nth + 1 == self.cells.len() { trip.goal } else { grid.centre(self.cells[nth].0) }
     }

@@ -63,16 +63,17 @@ impl<'a> DebugDraw<'a> {
         (followed || wish.for_all).then_some(pen)
     }
 
-    /// The only entities for which [`pen_for`](Self::pen_for) gives a pen of this category, or
-    /// `None` if it does for all. It spares a loop over the others.
+    /// Whether [`pen_for`](Self::pen_for) gives a pen of this category for every entity. If not, a
+    /// loop over those that are [`followed`](Self::followed) is enough.
     #[inline]
-    pub fn only_for(self, category: &'static str) -> Option<&'a [Entity]> {
-        let Some(canvas) = self.0 else { return Some(&[]) };
-        match canvas.wish(category, true) {
-            Some(wish) if wish.for_all => None,
-            Some(_) => Some(&canvas.filter().followed),
-            None => Some(&[]),
-        }
+    pub fn is_for_all(self, category: &'static str) -> bool {
+        self.0.and_then(|canvas| canvas.wish(category, true)).is_some_and(|wish| wish.for_all)
+    }
+
+    /// The few entities whose shapes are wanted in every category, such as the selected one.
+    #[inline]
+    pub fn followed(self) -> &'a [Entity] {
+        self.0.map_or(&[], |canvas| &canvas.filter().followed)
     }
 }
 

@@ -131,9 +131,10 @@ impl Simulation {
         self.graph().processors().map(|(_, name)| name).zip(times).filter(|_| self.schedule.timed)
     }
 
-    /// Starts or stops recording which thread does what. Recording reads the clock, which
-    /// `wasm32-unknown-unknown` does not have.
+    /// Starts or stops recording which thread does what. Nothing is recorded on
+    /// `wasm32-unknown-unknown`, which has no clock.
     pub fn record_timeline(&mut self, record: bool) {
+        let record = record && !cfg!(all(target_family = "wasm", target_os = "unknown"));
         if record != self.schedule.track.is_some() {
             self.schedule.record_on(record.then(Timeline::default));
         }

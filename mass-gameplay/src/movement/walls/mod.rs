@@ -1,6 +1,7 @@
 //! The walls of a world, and the rule that nothing walks through one.
 
 mod cells;
+mod drawing;
 mod edge;
 mod near;
 
@@ -11,6 +12,7 @@ use mass::{Random, Subsystem};
 use serde::{Deserialize, Serialize};
 
 use cells::Cells;
+pub(crate) use drawing::paint_walls;
 pub use edge::WallEdge;
 pub use near::WallEdges;
 

@@ -1,0 +1,163 @@
+// Drives the page in headless Chromium, against running examples.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { after, before, test } from 'node:test';
+import { LAPTOP, startBrowser, startExample } from './launch.js';
+
+let browser;
+before(async () => { browser = await startBrowser(); });
+after(() => browser.close());
+
+/** Opens the debugger of an example. The test fails if the page throws, or asks any other server for anything. */
+async function open(context, name, ...flags) {
+  const example = startExample(name, ['--debug', '--debug-port', '0', ...flags]);
+  const [page, faults] = [await browser.newPage(LAPTOP), []];
+  context.after(async () => {
+    await page.close();
+    await example.stop();
+    assert.deepEqual(faults, []);
+  });
+  const url = await example.url();
+  page.setDefaultTimeout(60_000);
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
+  page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
+  await page.goto(url);
+  await page.locator('#legend').waitFor();
+  return { page, example, api: async (path) => (await fetch(`${url}api/${path}`)).json() };
+}
+
+const button = (page, name) => page.getByRole('button', { name, exact: true });
+const tab = (page, name) => page.getByRole('link', { name, exact: true }).click();
+const field = (page, name) => page.getByLabel(name, { exact: true });
+const shows = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
+const atFrame = (page, frame) => page.locator('#frame').getByText(frame.toLocaleString('en'), { exact: true }).waitFor();
+const hasValue = (page, name, text) => page.locator(`input[aria-label="${name}"][value="${text}"]`).waitFor();
+
+async function select(page, handle) {
+  await tab(page, 'Entities');
+  await page.getByRole('searchbox').or(page.getByRole('combobox', { name: 'Search' })).fill(handle);
+  await shows(page, '#found', /^1 entity/);
+  await page.getByRole('cell', { name: handle, exact: true }).click();
+  await shows(page, '#entity h2', `Entity ${handle}`);
+}
+
+test('a click selects one of 100,000 entities, whose value changes with a step', async (context) => {
+  const { page, api } = await open(context, 'crowd', '--agents', '100000');
+  await shows(page, '#status', '100,000 entities');
+  await page.locator('#map').click();
+  const handle = (await page.locator('#entity h2').textContent()).replace('Entity ', '');
+  assert.match(await field(page, 'Transform.position').inputValue(), /^[\d.]+, [\d.]+, 0\.0$/);
+
+  await button(page, 'Pause').click();
+  await button(page, 'Resume').waitFor();
+  const truth = async () => (await api(`entities/${handle}`)).types.find((it) => it.name === 'Transform').fields[0].input;
+  const [{ frame }, before] = [await api('status'), await truth()];
+  await atFrame(page, frame);
+  await hasValue(page, 'Transform.position', before);
+
+  await button(page, 'Step').click();
+  await atFrame(page, frame + 1);
+  const next = await truth();
+  assert.notEqual(next, before);
+  await hasValue(page, 'Transform.position', next);
+
+  await button(page, 'Resume').click();
+  await page.waitForFunction((least) => Number(document.getElementById('frame').textContent.replaceAll(',', '')) > least, frame + 3);
+});
+
+test('an entity is found, edited, located, and clicked again', async (context) => {
+  const { page, api } = await open(context, 'crowd', '--agents', '200', '--debug-paused');
+  await select(page, '17v1');
+  await field(page, 'Radius.0').fill('wide');
+  await page.keyboard.press('Enter');
+  await shows(page, '#notice', 'Radius.0 must be a finite number');
+  await field(page, 'Transform.position').fill('-50, -60, 0');
+  await page.keyboard.press('Enter');
+  await shows(page, '#found td', '-60.00');
+  assert.deepEqual((await api('entities/17v1')).position, [-50, -60]);
+
+  await button(page, 'Locate').click();
+  await shows(page, '#ruler', /^10 m$/);
+  await button(page, 'Deselect').click();
+  await page.waitForFunction(() => {
+    const map = document.getElementById('map');
+    return map.getContext('2d').getImageData(map.width / 2, map.height / 2, 1, 1).data[2] > 200;
+  });
+  await page.locator('#map').click();
+  await shows(page, '#entity h2', 'Entity 17v1');
+});
+
+test('the other views show the simulation, and a processor can be switched off', async (context) => {
+  const { page, api } = await open(context, 'crowd', '--agents', '2000');
+  await page.getByLabel('Colour by').selectOption({ label: 'Velocity.length' });
+  await shows(page, '#legend', 'Velocity.length');
+  await shows(page, '#layers', 'walls');
+  await tab(page, 'Archetypes');
+  await shows(page, '#view-archetypes .card', 'position Vec3');
+
+  await tab(page, 'Timeline');
+  await shows(page, '#view-timeline td', 'integrate');
+  const download = page.waitForEvent('download');
+  await tab(page, 'Export as Chrome trace');
+  const { traceEvents } = JSON.parse(readFileSync(await (await download).path(), 'utf8'));
+  assert.ok(traceEvents.some((event) => event.name === 'integrate' && event.dur > 0));
+
+  await select(page, '5v1');
+  await tab(page, 'Processors');
+  await button(page, 'integrate').first().click();
+  await shows(page, '#processor', 'Runs on 5v1');
+  await button(page, 'Switch off').click();
+  await shows(page, '#processor .card', 'it is switched off');
+  assert.equal((await api('processors')).items.find((it) => it.name === 'integrate').enabled, false);
+});
+
+test('the slider of the visual log goes back in time', async (context) => {
+  const { page, api } = await open(context, 'crowd', '--agents', '200', '--debug-paused');
+  await select(page, '3v1');
+  await button(page, 'Record').click();
+  await button(page, 'Recording').waitFor();
+  await button(page, 'Locate').click();
+  const places = [];
+  for (const frame of [1, 2, 3]) {
+    await button(page, 'Step').click();
+    await atFrame(page, frame);
+    places.push((await api('entities/3v1')).types.find((it) => it.name === 'Transform').text);
+  }
+  await page.locator('#log-slider[max="3"]').fill('2');
+  await shows(page, '#entity', 'As it was after frame 2');
+  assert.notEqual(places[1], places[2]);
+  await shows(page, '#entity', places[1]);
+});
+
+test('names and values stay text in every view', async (context) => {
+  const { page } = await open(context, 'crowd', '--agents', '200');
+  const markup = '<img src=x id=injected>';
+  const spoil = (key, value) => (['name', 'text', 'category', 'input'].includes(key) && typeof value === 'string' ? markup + value : value);
+  await page.route(/api\/(entities|archetypes|processors|timeline|types|shapes)/, async (route) => {
+    const text = await route.fetch().then((response) => response.text()).catch(() => null);
+    await (text === null ? route.abort() : route.fulfill({ json: JSON.parse(text, spoil) }));
+  });
+  await select(page, '3v1');
+  await shows(page, '#entity', markup);
+  for (const name of ['Archetypes', 'Processors', 'Timeline', 'World']) {
+    await tab(page, name);
+    await shows(page, `#view-${name.toLowerCase()}`, markup);
+    assert.equal(await page.locator('#injected').count(), 0);
+  }
+  await page.unrouteAll({ behavior: 'ignoreErrors' });
+});
+
+test('a run that is watched and stepped ends with the checksum of one that is not', async (context) => {
+  const flags = ['--agents', '3000', '--frames', '60', '--json'];
+  const { page, example } = await open(context, 'crowd', ...flags, '--debug-paused');
+  await page.locator('#layers [data-key=routes]').getByText('all').click();
+  await select(page, '9v1');
+  await button(page, 'Step').click();
+  await atFrame(page, 1);
+  await button(page, 'Resume').click();
+  const [watched, alone] = [await example.output, await startExample('crowd', flags).output].map((it) => JSON.parse(it));
+  assert.equal(watched.checksum, alone.checksum);
+  await shows(page, '#notice', 'The program has ended');
+});

@@ -1,0 +1,93 @@
+//! The places of all entities at once: the one answer that is too large for JSON alone.
+
+use mass::{Entity, World};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::archetypes::brief;
+use super::types::Gauge;
+use crate::refusal::{Answer, Refusal};
+use crate::session::Session;
+
+const MAX_ENTITIES: usize = 2_000_000;
+
+/// The number to read from each entity, if any.
+#[derive(Deserialize)]
+pub(crate) struct Measured {
+    r#type: Option<String>,
+    field: Option<String>,
+}
+
+pub(crate) struct Places {
+    header: Value,
+    entities: Vec<Entity>,
+    points: Vec<[f32; 2]>,
+    values: Vec<f32>,
+}
+
+pub(crate) fn places(session: &mut Session, world: &World, measured: &Measured) -> Answer<Places> {
+    let gauge = match (&measured.r#type, &measured.field) {
+        (Some(name), Some(field)) => {
+            let info = world.type_named(name)?;
+            Some((info, Gauge::named(world, info, field)?))
+        }
+        (None, None) => None,
+        _ => return Err(Refusal::invalid("give both `type` and `field`, or neither")),
+    };
+    let room = world.len().min(MAX_ENTITIES);
+    let (mut entities, mut points) = (Vec::with_capacity(room), Vec::with_capacity(room));
+    let (mut values, mut archetypes) =
+        (Vec::with_capacity(gauge.as_ref().map_or(0, |_| room)), vec![]);
+    for report in world.occupancy() {
+        let chunks: Vec<_> = world.chunks_of(report.archetype)?.collect();
+        let sample = world.entity(chunks[0].entities()[0])?;
+        let Some((placed_by, reader)) = session.positions.reader(sample, &report.composition)
+        else {
+            continue;
+        };
+        let before = entities.len();
+        for chunk in chunks {
+            if entities.len() + chunk.entities().len() > MAX_ENTITIES {
+                break;
+            }
+            let Some(places) = chunk.values(placed_by) else { continue };
+            entities.extend_from_slice(chunk.entities());
+            points.extend(places.map(&*reader));
+            if let Some((info, gauge)) = &gauge {
+                if let (Some(all), Some(gauge)) = (chunk.values(info), gauge) {
+                    values.extend(all.map(|value| gauge.read(value)));
+                }
+                values.resize(entities.len(), f32::NAN);
+            }
+        }
+        let mut archetype = brief(&mut session.archetypes, &report);
+        archetype["entities"] = (entities.len() - before).into();
+        archetypes.push(archetype);
+    }
+    let header = json!({
+        "frame": world.time().frame(),
+        "context": world.context_id(),
+        "count": entities.len(),
+        "unplaced": world.len() - entities.len(),
+        "archetypes": archetypes,
+    });
+    Ok(Places { header, entities, points, values })
+}
+
+impl Places {
+    /// The header's length, the header padded to a multiple of four, and then the arrays.
+    pub fn into_bytes(self) -> Vec<u8> {
+        let mut header = self.header.to_string().into_bytes();
+        header.resize(header.len().next_multiple_of(4), b' ');
+        let mut words = Vec::with_capacity(1 + header.len() / 4 + 5 * self.entities.len());
+        words.push((header.len() as u32).to_le_bytes());
+        words.extend_from_slice(header.as_chunks().0);
+        words.extend(
+            self.entities.iter().flat_map(|it| [it.index(), it.serial()].map(u32::to_le_bytes)),
+        );
+        words.extend(
+            self.points.as_flattened().iter().chain(&self.values).map(|it| it.to_le_bytes()),
+        );
+        words.into_flattened()
+    }
+}

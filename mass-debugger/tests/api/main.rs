@@ -1,0 +1,7 @@
+//! The debugger through its HTTP API, against a simulation that ticks on a thread of its own.
+
+mod client;
+mod control;
+mod garden;
+mod guards;
+mod views;
