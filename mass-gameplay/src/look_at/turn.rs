@@ -67,6 +67,7 @@ impl Gaze {
         self.direction
     }
 
+    #[inline(always)]
     fn glance(&mut self, settings: &LookAtTrait, dt: f32, random: impl FnOnce() -> Random) -> Vec2 {
         self.glance_left -= dt;
         if self.glance_left <= 0.0 {
@@ -84,7 +85,7 @@ fn rotation(degrees: f32) -> Vec2 {
 }
 
 /// `from`, turned the short way towards `to` by at most the rotation `step`.
-#[inline]
+#[inline(always)]
 fn turned(from: Vec2, to: Vec2, step: Vec2) -> Vec2 {
     let (cos, sin) = (from.dot(to), from.perp_dot(to));
     // Between small angles the cosines hardly differ, so the angles are compared by a sine.
@@ -96,6 +97,28 @@ fn turned(from: Vec2, to: Vec2, step: Vec2) -> Vec2 {
         return to;
     }
     from.rotate(Vec2::new(step.x, if sin < 0.0 { -step.y } else { step.y })).normalize_or(to)
+}
+
+/// An entity, and what it can see.
+struct Eye<'a, 'w, 't> {
+    at: Vec2,
+    forward: Vec2,
+    walk: Option<&'a MoveTarget>,
+    others: &'a Query<'w, &'t Transform>,
+}
+
+impl Eye<'_, '_, '_> {
+    /// The direction of a target that leaves nothing to chance, if it has one.
+    #[inline(always)]
+    fn aim(&self, target: GazeTarget) -> Option<Vec2> {
+        let point = match (target, self.walk) {
+            (GazeTarget::Point(point), _) => point,
+            (GazeTarget::Entity(entity), _) => self.others.get(entity)?.position.truncate(),
+            (GazeTarget::Path, Some(walk)) if walk.is_moving() && walk.goal != self.at => walk.goal,
+            _ => return Some(self.forward),
+        };
+        (point - self.at).try_normalize()
+    }
 }
 
 #[derive(Params)]
@@ -129,21 +152,22 @@ fn turn_gazes(
         if dt != step_time {
             (step_time, step) = (dt, rotation((settings.turn_rate * dt).min(180.0)));
         }
-        let towards = |point: Vec2| (point - position.truncate()).try_normalize();
-        let wanted =
-            requests[row].targets().chain([settings.idle]).find_map(|target| match target {
-                GazeTarget::Ahead => Some(forward),
-                GazeTarget::Path => {
-                    let walk = targets.map(|all| &all[row]).filter(|target| target.is_moving());
-                    walk.and_then(|target| towards(target.goal)).or(Some(forward))
-                }
-                GazeTarget::Random => {
+        let walk = targets.map(|all| &all[row]);
+        let eye = Eye { at: position.truncate(), forward, walk, others: &others };
+        let (mut requested, mut idle) = (requests[row].targets(), Some(settings.idle));
+        let wanted = loop {
+            let aim = match requested.next().or_else(|| idle.take()) {
+                Some(GazeTarget::Random) => {
                     Some(forward.rotate(gaze.glance(settings, dt, || source.of(entities[row]))))
                 }
-                GazeTarget::Point(point) => towards(point),
-                GazeTarget::Entity(entity) => towards(others.get(entity)?.position.truncate()),
-            });
+                Some(target) => eye.aim(target),
+                None => Some(forward),
+            };
+            if let Some(aim) = aim {
+                break aim;
+            }
+        };
         let from = if gaze.direction == Vec2::ZERO { forward } else { gaze.direction };
-        gaze.direction = turned(from, wanted.unwrap_or(forward), step);
+        gaze.direction = turned(from, wanted, step);
     }
 }
