@@ -32,7 +32,7 @@ mod tests {
     use std::fs;
     use std::path::{Path, PathBuf};
 
-    use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
+    use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
     fn root() -> PathBuf {
         Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -72,5 +72,47 @@ mod tests {
                 "nothing compiles the code in docs/{name}; add the page to tests/docs.rs"
             );
         }
+    }
+
+    /// What a link can name after `#`: each heading in lower case, with hyphens for its spaces.
+    fn anchors(page: &Path) -> Vec<String> {
+        let (mut anchors, mut text) = (Vec::new(), String::new());
+        for event in events(page) {
+            match event {
+                Event::Start(Tag::Heading { .. }) => text.clear(),
+                Event::Text(part) | Event::Code(part) => text.push_str(&part),
+                Event::End(TagEnd::Heading(_)) => {
+                    text.retain(|c| c.is_alphanumeric() || " -_".contains(c));
+                    anchors.push(text.to_lowercase().replace(' ', "-"));
+                }
+                _ => {}
+            }
+        }
+        anchors
+    }
+
+    #[test]
+    fn every_relative_link_leads_to_a_file_and_a_heading() {
+        let mut dead = Vec::new();
+        for page in pages().chain([root().join("README.md")]) {
+            for event in events(&page) {
+                let link = match event {
+                    Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. })
+                        if !dest_url.contains("://") =>
+                    {
+                        dest_url
+                    }
+                    _ => continue,
+                };
+                let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
+                let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+                let is_live = target.exists()
+                    && (anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor));
+                if !is_live {
+                    dead.push(format!("{}: {link}", page.file_name().unwrap().display()));
+                }
+            }
+        }
+        assert!(dead.is_empty(), "dead links: {dead:#?}");
     }
 }
