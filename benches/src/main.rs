@@ -21,6 +21,7 @@ fn main() -> anyhow::Result<()> {
         templates::STUDY,
         checkpoints::STUDY,
         crowds::STUDY,
+        city::STUDY,
     ];
     harness::main(&harness::Suite { libraries, studies, probes: shared_memory::PROBES.to_vec() })
 }

@@ -123,6 +123,14 @@ impl Catalog {
             .entity_trait::<crate::SpatialTrait>();
         #[cfg(feature = "replication")]
         let empty = empty.entity_trait::<crate::ReplicationTrait>();
+        let empty = empty
+            .entity_trait::<crate::LaneFollowingTrait>()
+            .entity_trait::<crate::PedestrianTrait>()
+            .entity_trait::<crate::AppearanceTrait>()
+            .entity_trait::<crate::IntersectionTrait>()
+            .entity_trait::<crate::VehicleTrait>()
+            .entity_trait::<crate::TrailerTrait>()
+            .entity_trait::<crate::ParkedTrait>();
         empty.entity_trait::<TransformTrait>().fragment::<Transform>()
     }
 

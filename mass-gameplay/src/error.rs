@@ -59,6 +59,16 @@ pub enum Error {
         "this query looks at the map; give the world a `NavGrid`, or the site one with `Site::on`"
     )]
     NoNavGrid,
+    /// A generator needs lanes, and the world has no [`ZoneGraph`](crate::ZoneGraph).
+    #[error("this query looks at lanes; give the world a `ZoneGraph`")]
+    NoZoneGraph,
+    /// The agents were on the lanes of another [`ZoneGraph`](crate::ZoneGraph).
+    #[error("the agents are on the lanes of another `ZoneGraph`; use the one that they began on")]
+    OtherGraph,
+    /// A vehicle or a trailer is larger than there is room for.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Vehicle { message: String },
     /// A [`WorldGrid`](crate::WorldGrid) cannot have cells of this size.
     #[error("the side of a cell must be finite and more than zero, not {metres}")]
     #[non_exhaustive]

@@ -45,10 +45,12 @@ mod avoidance;
 mod catalog;
 mod checks;
 mod config;
+mod crowd;
 mod draw;
 mod drawing;
 mod error;
 mod fault;
+mod lane_following;
 mod lod;
 mod look_at;
 mod movement;
@@ -57,13 +59,16 @@ mod points;
 #[cfg(feature = "replication")]
 mod replication;
 mod representation;
+mod right_of_way;
 mod smart_object;
 mod source;
 mod spatial;
 mod spawner;
 mod state_tree;
+mod traffic;
 mod transform;
 mod world_grid;
+mod zone_graph;
 
 pub mod limits;
 
@@ -71,10 +76,12 @@ pub use avoidance::{AvoidanceTrait, Obstacle, ObstacleTrait};
 pub use catalog::{Catalog, Content};
 pub use checks::{Checks, Quantity};
 pub use config::{EntityConfig, EntityTrait, Spawn, Template, TemplateBuilder, Templates};
+pub use crowd::{Appearance, AppearanceTrait, PedestrianTrait};
 pub use draw::{Draw, Weighted};
 pub use error::Error;
 pub use fault::{Fault, Faults};
 pub use glam;
+pub use lane_following::{Footfall, LaneEdges, LaneFollower, LaneFollowingTrait};
 pub use lod::{
     Frustum, High, Level, LevelOfDetail, Lod, LodAssignment, LodCollection, LodKind, LodPreset,
     LodTicking, LodTrait, Low, MaxCounts, Medium, Off, ReplicationLod, SimulationLod, TickGate,
@@ -104,6 +111,7 @@ pub use representation::{
     Clips, CustomData, Instance, Instances, Looks, Mesh, MeshInstances, Pose, Representation,
     Representing, Shown, SyncDirection, SyncTrait, Synced,
 };
+pub use right_of_way::{AtSignals, Intersection, IntersectionTrait, Signalling, TrafficLights};
 pub use smart_object::{
     AtSmartObjects, ClaimError, ClaimSmartObject, FindSmartObject, FoundSlot, Slot, SlotId,
     SlotLost, SlotStatus, SlotUsed, SmartObjectTrait, SmartObjectUser, SmartObjects,
@@ -116,8 +124,17 @@ pub use state_tree::{
     NextStop, RestartTree, Stand, State, StateTree, StateTreeTrait, Task, TaskContext, TaskStatus,
     Thinking, Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
 };
+pub use traffic::{
+    AtHitches, AtParking, Body, Driver, Driving, Parked, ParkedTrait, ParkingSpace, ParkingSpaces,
+    Trailer, TrailerTrait, Vehicle, VehicleTrait,
+};
 pub use transform::Transform;
 pub use world_grid::{CacheGrid, CellContents, GridCache, GridCaching, WorldGrid};
+pub use zone_graph::{
+    AlongLanes, Area, DynamicTags, Lane, LaneDirection, LaneId, LanePoint, LaneProfile, LaneRoute,
+    LaneTags, Light, SignalLink, SignalPhase, SignalProgram, SignalTiming, TagFilter, VehicleSize,
+    ZoneError, ZoneGraph, ZonePolygon, ZoneShapes, ZoneSpline,
+};
 
 /// What traits, configs and spawners use every day.
 pub mod prelude {
@@ -128,6 +145,22 @@ pub mod prelude {
         Spawner, Spawners, Spawning, TemplateBuilder, Templates, Transform,
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/zone-graph.md")]
+struct ZoneGraphPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/sumo.md")]
+struct SumoPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/pedestrians.md")]
+struct PedestriansPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/traffic.md")]
+struct TrafficPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/configs.md")]

@@ -72,3 +72,21 @@ pub const CLIENTS: usize = 1024;
 
 /// How far from the origin a client may put its viewer along any axis, in metres.
 pub const VIEWER_METRES: f32 = 1_000_000.0;
+
+/// The bytes of one SUMO network, after unpacking.
+pub const NET_FILE_BYTES: usize = 256 << 20;
+
+/// The lanes of one [`ZoneGraph`](crate::ZoneGraph), with each direction counted.
+pub const LANES: usize = 1_000_000;
+
+/// The length of all lanes of one graph together, in metres.
+pub const LANE_METRES: f32 = 2e7;
+
+/// How far a lane reaches from the origin. Up to there an `f32` resolves 8 mm.
+pub const ZONE_METRES: f32 = 100_000.0;
+
+/// The lanes that meet in one walking area, the splines at one polygon, and the lanes of one profile.
+pub const ARMS: usize = 64;
+
+/// The phases of one signal program, the lights of one phase, and the connections of one junction.
+pub const SIGNAL_SIZE: usize = 1024;

@@ -9,8 +9,8 @@ use super::tray::Tray;
 use super::{AvoidanceTrait, Obstacle};
 use crate::movement::Pace;
 use crate::{
-    Avoidance, Force, Navigation, Radius, SteeringTrait, TickGate, TickTime, Transform, Velocity,
-    WallEdge, WallEdges, Walls,
+    Avoidance, Force, LaneEdges, Navigation, Radius, SteeringTrait, TickGate, TickTime, Transform,
+    Velocity, WallEdge, WallEdges, Walls,
 };
 
 /// The least time that an agent is given to avert a collision, in seconds.
@@ -68,6 +68,7 @@ pub(super) struct Avoiding<'a> {
     velocities: &'a [Velocity],
     radii: &'a [Radius],
     edges: &'a [WallEdges],
+    lanes: Option<&'a [LaneEdges]>,
     avoidance: &'a AvoidanceTrait,
     steering: &'a SteeringTrait,
 }
@@ -83,8 +84,17 @@ pub(super) fn avoid(
 ) {
     let pace = Pace::of(gate, times, time).filter(|_| gate.is_none_or(TickGate::avoids));
     let Some(pace) = pace else { return };
-    let Avoiding { forces, entities, transforms, velocities, radii, edges, avoidance, steering } =
-        agents;
+    let Avoiding {
+        forces,
+        entities,
+        transforms,
+        velocities,
+        radii,
+        edges,
+        lanes,
+        avoidance,
+        steering,
+    } = agents;
     let (space, walled) = (avoidance.personal_space, !walls.is_empty());
     let (mut senses, mut wishes) = ([Senses::default(); BLOCK], [Vec2::ZERO; BLOCK]);
     let (mut felts, mut ways) = ([Felt::default(); BLOCK], [Vec2::ZERO; BLOCK]);
@@ -117,6 +127,9 @@ pub(super) fn avoid(
                 for edge in edges[first + nth].of(walls) {
                     add_wall(felt, &senses[nth], edge);
                 }
+            }
+            for edge in lanes.map_or(&[][..], |all| all[first + nth].as_slice()) {
+                add_wall(felt, &senses[nth], edge);
             }
         }
         for (nth, (Force(force), felt)) in forces.iter_mut().zip(&*felts).enumerate() {

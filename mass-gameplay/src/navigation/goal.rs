@@ -13,8 +13,8 @@ use crate::{MoveAction, MoveTarget, Radius, TickGate, Transform};
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NavGoal {
     pub(super) point: Vec2,
-    within: f32,
-    pub(super) status: NavStatus,
+    pub(crate) within: f32,
+    pub(crate) status: NavStatus,
 }
 
 /// How a trip stands.

@@ -35,6 +35,10 @@ impl Default for QueryTypes {
         types.generator::<Places>("places");
         types.generator::<crate::PathingGrid>("pathing_grid");
         types.generator::<crate::Perceived>("perceived");
+        types.generator::<crate::AlongLanes>("along_lanes");
+        types.generator::<crate::AtSignals>("at_signals");
+        types.generator::<crate::AtHitches>("at_hitches");
+        types.generator::<crate::AtParking>("at_parking");
         types.measure::<Distance>("distance");
         types.measure::<DistanceTo>("distance_to");
         types.measure::<DistanceToTag>("distance_to_tag");

@@ -1,0 +1,267 @@
+//! Planning a follower's route, and aiming it along that.
+
+use glam::Vec2;
+use mass::prelude::*;
+
+use super::follower::{FAR, Stage};
+use super::gate::Kerb;
+use super::{Footfall, LaneEdges, LaneFollower, LaneFollowingTrait};
+use crate::movement::Pace;
+use crate::right_of_way::RightOfWay;
+use crate::zone_graph::Open;
+use crate::{
+    DynamicTags, Error, GoalReached, GoalUnreachable, LaneId, LanePoint, LaneTags, MoveAction,
+    MoveTarget, NavGoal, NavStatus, Navigation, PreferredSpeed, Spawning, TickGate, TickTime,
+    TrafficLights, Transform, ZoneGraph,
+};
+
+/// On a dangerous lane people walk this many times as fast.
+const HURRY: f32 = 1.6;
+
+/// This near to the end of its route, a follower heads for the goal itself, in metres.
+const LAST_STEP: f32 = 1.0;
+
+#[derive(Params)]
+pub(crate) struct Followers<'a> {
+    entities: &'a [Entity],
+    followers: &'a mut [LaneFollower],
+    goals: &'a mut [NavGoal],
+    targets: &'a mut [MoveTarget],
+    edges: &'a mut [LaneEdges],
+    transforms: &'a [Transform],
+    speeds: &'a [PreferredSpeed],
+    settings: &'a LaneFollowingTrait,
+    gate: Option<&'a TickGate>,
+    times: Option<&'a [TickTime]>,
+}
+
+#[derive(Params)]
+pub(crate) struct Footways<'a> {
+    graph: &'a ZoneGraph,
+    dynamic: &'a DynamicTags,
+    lights: &'a TrafficLights,
+    way: &'a mut RightOfWay,
+    footfall: &'a mut Footfall,
+}
+
+#[processor(manual, group = Navigation, after = Spawning)]
+pub(crate) fn follow_lanes(
+    all: Followers,
+    footways: Footways,
+    time: &Time,
+    commands: &mut Commands,
+) -> Result<(), Error> {
+    let pace = Pace::of(all.gate, all.times, time);
+    pace.map_or(Ok(()), |pace| guide_all(all, footways, pace, time, commands))
+}
+
+// A processor's own body is compiled once for each set of vector instructions, which do nothing here.
+#[inline(never)]
+fn guide_all(
+    all: Followers<'_>,
+    footways: Footways<'_>,
+    pace: Pace<'_>,
+    time: &Time,
+    commands: &mut Commands,
+) -> Result<(), Error> {
+    let Footways { graph, dynamic, lights, way, footfall } = footways;
+    way.fit(graph)?;
+    footfall.fit(graph)?;
+    let open = Open { graph, dynamic, filter: all.settings.filter() };
+    let mut kerb = Kerb { graph, lights, way, now: time.elapsed() };
+    for (row, it) in all.followers.iter_mut().enumerate() {
+        let (goal, target) = (&mut all.goals[row], &mut all.targets[row]);
+        it.from = all.transforms[row].position.truncate();
+        let before = goal.status();
+        // Whatever else changes, it first gets off the road.
+        if !it.is_crossing() {
+            let extra = |lane| all.settings.detour(graph, footfall, lane);
+            it.plan(goal, target, &open, kerb.way, extra);
+        }
+        if let Some(lane) = it.lane {
+            it.guide(lane, goal, target, &open, &mut kerb, all.speeds[row].0, pace.dt(row));
+        }
+        if goal.status() != before {
+            match goal.status() {
+                NavStatus::Arrived => commands.signal(all.entities[row], GoalReached),
+                NavStatus::Unreachable => commands.signal(all.entities[row], GoalUnreachable),
+                _ => {}
+            }
+        }
+        if !it.is_on_its_lane() {
+            all.edges[row].0 = None;
+        }
+        footfall.recount(&mut it.counted, it.lane);
+    }
+    Ok(())
+}
+
+#[observer(manual, remove = LaneFollower)]
+pub(super) fn forget_follower(
+    it: &mut LaneFollower,
+    way: &mut RightOfWay,
+    footfall: &mut Footfall,
+) {
+    it.release(way, FAR);
+    footfall.recount(&mut it.counted, None);
+}
+
+impl LaneFollowingTrait {
+    /// The metres by which a lane seems longer than it is.
+    #[inline]
+    pub(crate) fn detour(&self, graph: &ZoneGraph, footfall: &Footfall, id: LaneId) -> f32 {
+        let lane = &graph[id];
+        let waiting = if lane.tags().contains(LaneTags::CROSSING) { 15.0 } else { 0.0 };
+        lane.length() * footfall.density(graph, id) / self.crowded + 50.0 * lane.exposure + waiting
+    }
+}
+
+impl Open<'_> {
+    /// The nearest open place that is clear of the road, if the nearest lane has one.
+    pub(crate) fn footing(&self, point: Vec2) -> Option<LanePoint> {
+        let graph = self.graph;
+        let usable = |id, lane: &crate::Lane| {
+            !lane.tags().contains(LaneTags::CROSSING) && self.weight(id).is_some()
+        };
+        let mut place = graph.nearest_where(point, f32::INFINITY, usable)?;
+        let lane = &graph[place.lane];
+        if let Some(zone) =
+            graph.zones_of(lane).iter().find(|it| (it.from..=it.to).contains(&place.along))
+        {
+            let ways_out = [zone.from - 0.1, zone.to + 0.1].into_iter();
+            let inside = ways_out.filter(|along| (0.0..=lane.length()).contains(along));
+            place.along =
+                inside.min_by_key(|it| (it - place.along).abs().to_bits()).unwrap_or(place.along);
+        }
+        Some(place)
+    }
+}
+
+impl LaneFollower {
+    pub(super) fn is_on_its_lane(&self) -> bool {
+        self.lane.is_some() && matches!(self.stage, Stage::Walking | Stage::Waiting)
+    }
+
+    fn leave_the_lanes(&mut self, way: &mut RightOfWay) {
+        self.release(way, FAR);
+        (self.lane, self.errand, self.claimed) = (None, None, -FAR);
+        self.route.clear();
+    }
+
+    /// Makes the route fit the goal and the dynamic tags.
+    #[inline]
+    fn plan(
+        &mut self,
+        goal: &mut NavGoal,
+        target: &mut MoveTarget,
+        open: &Open<'_>,
+        way: &mut RightOfWay,
+        extra: impl Fn(LaneId) -> f32,
+    ) {
+        let revision = open.dynamic.revision;
+        let news = std::mem::replace(&mut self.revision, revision) != revision;
+        let doubtful = |lane| open.weight(lane) != Some(1.0);
+        let spoilt = if news { self.route().position(doubtful) } else { None };
+        let point = match (goal.status(), goal.point()) {
+            (NavStatus::Walking, Some(point)) => {
+                let fits = self.errand.is_some_and(|errand| errand.0 == point);
+                if fits && spoilt.is_none() {
+                    return;
+                }
+                point
+            }
+            (NavStatus::Unreachable, Some(point)) if news => point,
+            _ => {
+                if self.errand.is_some() {
+                    self.leave_the_lanes(way);
+                    // Its owner may have given it another target already.
+                    if target.beyond > 0.0 {
+                        target.action = MoveAction::Stop;
+                    }
+                }
+                self.route.truncate(spoilt.unwrap_or(usize::MAX));
+                return;
+            }
+        };
+        let from =
+            self.place().filter(|_| self.is_on_its_lane()).or_else(|| open.footing(self.from));
+        self.leave_the_lanes(way);
+        let ends = from.zip(open.footing(point));
+        let route =
+            ends.and_then(|(from, to)| open.search(&open.graph.both_ways(from), to, false, extra));
+        let Some(route) = route else {
+            (goal.status, target.action) = (NavStatus::Unreachable, MoveAction::Stop);
+            return;
+        };
+        self.start_at(LanePoint { lane: route.lanes[0], along: route.start });
+        self.route.extend(&route.lanes[1..]);
+        (self.errand, goal.status) = (Some((point, route.end)), NavStatus::Walking);
+    }
+
+    #[inline]
+    #[expect(clippy::too_many_arguments, reason = "they are the columns of one row")]
+    fn guide(
+        &mut self,
+        lane: LaneId,
+        goal: &mut NavGoal,
+        target: &mut MoveTarget,
+        open: &Open<'_>,
+        kerb: &mut Kerb<'_>,
+        speed: f32,
+        dt: f32,
+    ) {
+        let graph = open.graph;
+        // The end matters only once it is near, so the lanes far ahead are not added up.
+        let near = self.lanes(graph).take_while(|it| it.1 < self.along + 50.0).enumerate().last();
+        let last = near.filter(|it| it.0 == self.route.len()).map(|it| it.1);
+        let end = last.map_or(FAR, |(lane, start)| {
+            start + self.errand.map_or(graph[lane].length(), |errand| errand.1)
+        });
+        let left = (end - self.along).min(1000.0);
+        if let Some((point, _)) = self.errand.filter(|_| !self.is_crossing() || left < 0.1) {
+            let distance = self.from.distance(point);
+            let joined = self.stage != Stage::Joining || distance < 3.0 * LAST_STEP;
+            if self.stage == Stage::Leaving
+                || (joined && left <= LAST_STEP.max(goal.within.min(distance)))
+            {
+                self.release(kerb.way, FAR);
+                (self.stage, self.claimed) = (Stage::Leaving, -FAR);
+                let stands_there = target.action == MoveAction::Stand && target.goal == point;
+                if goal.point() != Some(point) {
+                    return;
+                }
+                *target = MoveTarget { forward: target.forward, ..MoveTarget::to(point) };
+                if distance <= goal.within || (stands_there && distance <= 1.0) {
+                    (goal.status, target.action) = (NavStatus::Arrived, MoveAction::Stop);
+                    self.leave_the_lanes(kerb.way);
+                }
+                return;
+            }
+        }
+        if self.stage == Stage::Joining {
+            let entry = graph[lane].at(self.along).position.truncate();
+            if self.from.distance(entry) > graph[lane].reach + 0.2 + speed * dt {
+                *target = MoveTarget::via(entry, left.max(1.0));
+                return;
+            }
+        }
+        let hurries = open.dynamic.all(graph, lane).contains(LaneTags::DANGEROUS);
+        let speed = if hurries { HURRY * speed } else { speed };
+        kerb.clear_the_way(self, end, speed, dt);
+        let waits = self.stage == Stage::Waiting;
+        let stop = if waits {
+            (self.limit - self.reserve).max(self.claimed.min(self.limit - 0.01) + 0.01)
+        } else {
+            end
+        };
+        let mark = (self.along + (1.5 * speed * dt).max(1.2)).min(stop).max(self.along);
+        let place = self.locate(graph, lane, mark);
+        let aim = graph[place.lane].at(place.along);
+        let reach = graph[place.lane].reach.min(graph[lane].reach);
+        let point = aim.position.truncate() - aim.forward.perp() * (self.side * reach);
+        let beyond = if mark < stop { (stop - mark).min(1000.0) } else { 0.0 };
+        let desired_speed = if hurries { speed } else { 0.0 };
+        *target =
+            MoveTarget { desired_speed, forward: aim.forward, ..MoveTarget::via(point, beyond) };
+    }
+}

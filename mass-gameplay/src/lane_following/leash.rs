@@ -1,0 +1,79 @@
+//! After movement: how far a follower has come, and putting it back on its lane.
+
+use mass::prelude::*;
+
+use super::follower::Stage;
+use super::{Footfall, LaneEdges, LaneFollower};
+use crate::movement::Pace;
+use crate::{Movement, TickGate, TickTime, Transform, Velocity, WallEdge, ZoneGraph};
+
+/// However dense the crowd, a follower squeezes on at this many metres a second. So it leaves each
+/// crossing that it has entered.
+const SQUEEZE: f32 = 0.35;
+
+/// The metres of lane edge ahead of a follower, and behind it.
+const EDGE: f32 = 2.0;
+
+/// How far the edges lie outside a lane's reach, in metres.
+const SHOULDER: f32 = 0.45;
+
+#[derive(Params)]
+pub(super) struct Leashed<'a> {
+    followers: &'a mut [LaneFollower],
+    transforms: &'a mut [Transform],
+    velocities: &'a mut [Velocity],
+    edges: &'a mut [LaneEdges],
+}
+
+#[processor(manual, parallel, after = Movement)]
+pub(super) fn keep_to_lanes(
+    all: Leashed,
+    graph: &ZoneGraph,
+    footfall: &Footfall,
+    gate: Option<&TickGate>,
+    times: Option<&[TickTime]>,
+    time: &Time,
+) {
+    if let Some(pace) = Pace::of(gate, times, time).filter(|_| footfall.is_on(graph)) {
+        pull_back(all, graph, pace);
+    }
+}
+
+#[inline(never)]
+fn pull_back(all: Leashed<'_>, graph: &ZoneGraph, pace: Pace<'_>) {
+    for (row, it) in all.followers.iter_mut().enumerate() {
+        let Some(lane) = it.lane.filter(|_| it.is_on_its_lane()) else { continue };
+        let (transform, dt) = (&mut all.transforms[row], pace.dt(row));
+        let (at, before) = (transform.position.truncate(), graph[lane].at(it.along));
+        let ahead = (at - before.position.truncate()).dot(before.forward);
+        let stands = it.stage == Stage::Waiting && !it.is_crossing() && it.holds.is_empty();
+        let least = if stands { 0.0 } else { SQUEEZE * dt };
+        // A long step can lead round a corner, where the way along the old heading says too little.
+        let stride = at.distance(it.from);
+        let mut mark = (it.along + ahead.max(least)).min(it.limit);
+        if stride > 0.2 && ahead < 0.9 * stride {
+            let off = |mark: f32| {
+                let place = it.locate(graph, lane, mark);
+                graph[place.lane].at(place.along).position.truncate().distance_squared(at)
+            };
+            let round = (it.along + stride).min(it.limit);
+            mark = if round > mark && off(round) < off(mark) { round } else { mark };
+        }
+        let lane = &graph[it.advance(graph, lane, mark)];
+        let anchor = lane.at(it.along);
+        let centre = anchor.position.truncate();
+        let mut to = at;
+        if at.distance_squared(centre) > lane.reach * lane.reach {
+            to = centre + (at - centre).normalize_or_zero() * lane.reach;
+            if dt > 0.0 {
+                let velocity = &mut all.velocities[row].0;
+                *velocity = ((to - it.from) / dt).clamp_length_max(velocity.length().max(SQUEEZE));
+            }
+        }
+        transform.position = to.extend(anchor.position.z);
+        let (along, across) =
+            (anchor.forward * EDGE, anchor.forward.perp() * (lane.reach + SHOULDER));
+        let edge = |middle| WallEdge::new(middle - along, middle + along);
+        all.edges[row].0 = Some([edge(centre - across), edge(centre + across)]);
+    }
+}

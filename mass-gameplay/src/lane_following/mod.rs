@@ -1,0 +1,63 @@
+//! Walking on lanes: a route to the [`NavGoal`], waiting at crossings, and keeping to the lane.
+//!
+//! Steering and avoidance move a follower freely, but afterwards it is put back within its lane's
+//! reach of its place on the centre line, and that place never passes a zone that it has not claimed.
+
+mod follower;
+mod footfall;
+mod gate;
+mod guide;
+mod leash;
+
+use mass::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use follower::{LaneEdges, LaneFollower};
+pub use footfall::Footfall;
+pub(crate) use guide::follow_lanes;
+
+use crate::right_of_way::OnLanes;
+use crate::{EntityTrait, LaneTags, NavGoal, SteeringTrait, TagFilter, TemplateBuilder};
+
+/// The trait `lane_following`: the agent walks to its [`NavGoal`] over the lanes of the
+/// [`ZoneGraph`](crate::ZoneGraph). It is also the shared fragment.
+#[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[mass(const, key)]
+#[serde(default)]
+pub struct LaneFollowingTrait {
+    /// Which of the lanes for pedestrians it uses; all by default.
+    pub lanes: TagFilter,
+    /// The people on a square metre at which a lane seems twice as long, or half as inviting.
+    pub crowded: f32,
+}
+
+impl Default for LaneFollowingTrait {
+    fn default() -> Self {
+        Self { lanes: TagFilter::default(), crowded: 0.3 }
+    }
+}
+
+impl LaneFollowingTrait {
+    pub(crate) fn filter(&self) -> TagFilter {
+        TagFilter { all: self.lanes.all | LaneTags::PEDESTRIAN, ..self.lanes }
+    }
+}
+
+impl EntityTrait for LaneFollowingTrait {
+    const NAME: &str = "lane_following";
+
+    fn build(&self, template: &mut TemplateBuilder<'_>) {
+        template.check().positive("crowded", self.crowded);
+        template.require::<SteeringTrait>().ensure::<NavGoal>().ensure::<LaneEdges>().add(*self);
+        template.draw_with(LaneFollower::new).plugin(OnLanes).plugin(Following);
+    }
+}
+
+struct Following;
+
+impl Plugin for Following {
+    fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
+        let builder = builder.subsystem(Footfall::default()).require::<follow_lanes>();
+        builder.require::<leash::keep_to_lanes>().require::<guide::forget_follower>()
+    }
+}

@@ -1,0 +1,103 @@
+//! The entities that run the signal programs.
+
+use mass::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{OnLanes, TrafficLights};
+use crate::{
+    EntityTrait, Error, Generator, Navigation, Points, Site, Spawning, TemplateBuilder, Transform,
+    ZoneGraph,
+};
+
+/// Switches the [`TrafficLights`], before anything moves.
+#[derive(ProcessorGroup)]
+#[mass(after = Spawning, before = Navigation)]
+pub struct Signalling;
+
+/// The controller of one of the graph's [signal programs](ZoneGraph::signals).
+#[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Intersection {
+    program: Option<u32>,
+    phase: u32,
+    /// When the phase ends, on the simulated clock.
+    until: f64,
+}
+
+impl Intersection {
+    /// A position among the graph's programs; `None` if each had a controller already.
+    pub fn program(&self) -> Option<usize> {
+        self.program.map(|it| it as usize)
+    }
+
+    /// A position among the program's phases.
+    pub fn phase(&self) -> usize {
+        self.phase as usize
+    }
+}
+
+/// The trait `intersection`: the entity runs the nearest signal program that no other does, for as
+/// long as it lives.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct IntersectionTrait {}
+
+impl EntityTrait for IntersectionTrait {
+    const NAME: &str = "intersection";
+
+    fn build(&self, template: &mut TemplateBuilder<'_>) {
+        template.ensure::<Transform>().ensure::<Intersection>().plugin(OnLanes);
+        template.processor::<take_program>().processor::<switch_off>().processor::<switch_lights>();
+    }
+}
+
+/// The generator `at_signals`: one point for each signal program of the graph.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct AtSignals;
+
+impl Generator for AtSignals {
+    fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
+        let graph = site.world()?.subsystem::<ZoneGraph>().ok_or(Error::NoZoneGraph)?;
+        points.extend(graph.signals().iter().map(|it| Transform::at(it.position.extend(0.0))))
+    }
+}
+
+fn switch(it: &mut Intersection, graph: &ZoneGraph, lights: &mut TrafficLights, now: f64) {
+    let known = it.program().filter(|&number| number < lights.lamps.len());
+    if let Some((number, program)) = known.and_then(|it| Some((it, graph.signals().get(it)?))) {
+        let (phase, left) = program.phase_at(now);
+        (it.phase, it.until) = (phase as u32, now + left);
+        lights.show(number, program, phase, it.until);
+    }
+}
+
+#[observer(manual, add = Intersection)]
+fn take_program(
+    it: &mut Intersection,
+    at: &Transform,
+    graph: &ZoneGraph,
+    lights: &mut TrafficLights,
+    time: &Time,
+) {
+    lights.lamps.resize(graph.signals().len(), Vec::new());
+    let free = (0..).zip(graph.signals()).filter(|(nth, _)| lights.lamps[*nth as usize].is_empty());
+    let here = at.position.truncate();
+    it.program =
+        free.min_by_key(|it| it.1.position.distance_squared(here).to_bits()).map(|it| it.0);
+    switch(it, graph, lights, time.elapsed());
+}
+
+#[observer(manual, remove = Intersection)]
+fn switch_off(it: &Intersection, lights: &mut TrafficLights) {
+    it.program().and_then(|number| lights.lamps.get_mut(number)).map(Vec::clear);
+}
+
+#[processor(manual, group = Signalling)]
+fn switch_lights(
+    all: &mut [Intersection],
+    graph: &ZoneGraph,
+    lights: &mut TrafficLights,
+    time: &Time,
+) {
+    for it in all.iter_mut().filter(|it| time.elapsed() >= it.until) {
+        switch(it, graph, lights, time.elapsed());
+    }
+}

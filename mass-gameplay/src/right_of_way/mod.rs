@@ -1,0 +1,32 @@
+//! Who may be where: the claims on the graph's zones, and the traffic lights.
+//!
+//! Vehicles and people on foot follow one rule. Nobody enters a run of zones without claiming all
+//! of it at once, and nobody gets a claim that conflicts with one that is held. So no two can touch,
+//! and whoever holds a claim waits for no other.
+
+mod claims;
+mod intersection;
+mod lights;
+
+use mass::{Plugin, SimulationBuilder};
+
+pub(crate) use claims::{Bid, Claim, RightOfWay};
+pub use intersection::{AtSignals, Intersection, IntersectionTrait, Signalling};
+pub(crate) use lights::Lamp;
+pub use lights::TrafficLights;
+
+use crate::DynamicTags;
+
+/// The subsystems that everything on lanes needs.
+pub(crate) struct OnLanes;
+
+impl Plugin for OnLanes {
+    fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
+        let builder = builder.subsystem(RightOfWay::default()).subsystem(TrafficLights::default());
+        builder.prepare(|world| {
+            if world.subsystem::<DynamicTags>().is_none() {
+                world.insert_subsystem(DynamicTags::default());
+            }
+        })
+    }
+}

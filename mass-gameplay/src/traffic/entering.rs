@@ -1,0 +1,75 @@
+//! Getting onto the network, and off it.
+
+use glam::Vec2;
+
+use super::drive::Drive;
+use crate::{Lane, LanePoint};
+
+/// How far from a lane a vehicle may be spawned and still start on it, in metres.
+const SNAP: f32 = 3.0;
+
+/// How many entries a vehicle tries at a time, and the seconds until it tries again.
+const TRIES: usize = 3;
+const RETRY: f64 = 0.5;
+
+impl Drive<'_> {
+    fn begin_trip(&mut self, place: LanePoint, zone: u32, speed: f32) {
+        self.car.odometer = f64::from(place.along);
+        let node = &mut self.queues.nodes[2 * self.slot as usize];
+        (node.speed, node.odometer, node.clock) = (speed, self.car.odometer, self.now);
+        self.settle(place, zone);
+        *self.trips += 1;
+        (self.car.trip, self.car.stood, self.car.waited) = (*self.trips, 0.0, 0.0);
+        self.choose_destination(place.lane);
+    }
+
+    /// Starts it from rest on the lane there, if there is room.
+    pub fn start_at(&mut self, point: Vec2) {
+        let usable = |id, _: &Lane| self.class.road(id).is_some_and(|road| road.alive);
+        let Some(place) = self.graph.nearest_where(point, SNAP, usable) else { return };
+        let zone = self.stretch_at(place);
+        if let Some(zone) =
+            zone.filter(|&zone| self.fits(place, zone, 0.0, self.handling.braking).is_some())
+        {
+            self.begin_trip(place, zone, 0.0);
+        }
+    }
+
+    /// Puts it at the start of the emptiest of a few entries, if one is free.
+    pub fn enter(&mut self) {
+        if self.now < self.car.ask_at || self.class.entries.is_empty() {
+            return;
+        }
+        self.car.ask_at = self.now + RETRY;
+        let mut best: Option<(f32, LanePoint, u32, f32)> = None;
+        for _ in 0..TRIES {
+            let id = self.class.entries[self.car.random.below(self.class.entries.len())];
+            let (lane, own) = (&self.graph[id], self.node());
+            let start = self.graph.zones_of(lane)[0].to + self.trail() + 0.1;
+            let place = LanePoint { lane: id, along: start.max(own.tail) };
+            let Some(zone) = self.stretch_at(place) else { continue };
+            let free = self
+                .queues
+                .last(id)
+                .is_none_or(|it| it.along - it.tail > place.along + own.nose + 8.0);
+            let (top, gentle) = (self.desired(lane.speed_limit()), 0.5 * self.handling.braking);
+            let speed = [top, top / 2.0, 0.0]
+                .into_iter()
+                .find(|&it| self.fits(place, zone, it, gentle).is_some());
+            let load = self.queues.lanes[id.index()].taken;
+            if let Some(speed) = speed.filter(|_| free && best.is_none_or(|best| load < best.0)) {
+                best = Some((load, place, zone, speed));
+            }
+        }
+        if let Some((_, place, zone, speed)) = best {
+            self.car.ask_at = self.now;
+            self.begin_trip(place, zone, speed);
+        }
+    }
+
+    /// Takes it off the network.
+    pub fn leave(&mut self) {
+        self.car.take_off(self.slot, self.queues, self.way);
+        self.car.ask_at = self.now;
+    }
+}

@@ -1,0 +1,231 @@
+//! All vehicles, and the processors that tie them to their entities.
+
+use mass::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::atlas::Atlas;
+use super::car::Car;
+use super::drive::Drive;
+use super::queues::{Node, Queues};
+use super::vehicle::{Body, Driver, Handling, Vehicle};
+use crate::movement::Pace;
+use crate::right_of_way::RightOfWay;
+use crate::{
+    DynamicTags, Error, GoalReached, GoalUnreachable, LevelOfDetail, Navigation, Signalling,
+    Spawning, Steering, TickGate, TickTime, TrafficLights, Transform, Velocity, ZoneGraph,
+};
+
+/// A longer tick is made in several steps, in seconds.
+const LONGEST_STEP: f32 = 0.6;
+
+/// The most steps of one tick. Of a longer one the rest is lost.
+const MOST_STEPS: f32 = 100.0;
+
+/// Moves the vehicles and their trailers, in `PrePhysics`.
+#[derive(ProcessorGroup)]
+#[mass(after = (Spawning, LevelOfDetail, Signalling, Navigation), before = Steering)]
+pub struct Driving;
+
+#[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
+#[mass(thread_safe_read, saved)]
+pub(super) struct Fleet {
+    graph: u64,
+    pub cars: Vec<Car>,
+    pub queues: Queues,
+    /// The slots of `cars` that no vehicle has.
+    free: Vec<u32>,
+    trips: u64,
+}
+
+impl Fleet {
+    pub fn is_on(&self, graph: &ZoneGraph) -> bool {
+        self.graph == graph.fingerprint
+    }
+}
+
+pub(super) struct TrafficPlugin;
+
+impl Plugin for TrafficPlugin {
+    fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
+        let builder = builder.subsystem(Fleet::default()).subsystem(Atlas::default());
+        builder.require::<enlist_vehicles>().require::<retire_vehicle>().require::<drive_vehicles>()
+    }
+}
+
+#[derive(Params)]
+pub(super) struct Vehicles<'a> {
+    entities: &'a [Entity],
+    vehicles: &'a mut [Vehicle],
+    transforms: &'a mut [Transform],
+    velocities: &'a mut [Velocity],
+    drivers: &'a [Driver],
+    handling: &'a Handling,
+}
+
+#[derive(Params)]
+pub(super) struct Roads<'a> {
+    graph: &'a ZoneGraph,
+    dynamic: &'a DynamicTags,
+    lights: &'a TrafficLights,
+    way: &'a mut RightOfWay,
+    fleet: &'a mut Fleet,
+    atlas: &'a mut Atlas,
+    time: &'a Time,
+}
+
+impl Roads<'_> {
+    fn fit(&mut self) -> Result<(), Error> {
+        if self.graph.is_new_to(&mut self.fleet.graph)? {
+            self.fleet.queues = Queues::new(self.graph.lanes().len());
+        }
+        self.way.fit(self.graph)
+    }
+
+    /// Has each vehicle act, and then shows the result on its entity.
+    #[inline(never)]
+    fn each(
+        self,
+        all: Vehicles<'_>,
+        mut act: impl FnMut(usize, &mut Drive<'_>, &mut Vehicle, &Transform),
+    ) {
+        let Self { graph, dynamic, lights, way, fleet, atlas, time } = self;
+        let (handling, fleet_size) = (all.handling, fleet.cars.len() - fleet.free.len());
+        let class = atlas.class(graph, dynamic, handling.lanes, handling.tows > 0.0);
+        for (row, vehicle) in all.vehicles.iter_mut().enumerate() {
+            let slot = vehicle.slot;
+            let own = |car: &&mut Car| car.entity == Some(all.entities[row]);
+            let Some(car) = fleet.cars.get_mut(slot as usize).filter(own) else { continue };
+            let (queues, trips, driver) = (&mut fleet.queues, &mut fleet.trips, all.drivers[row]);
+            let (now, tick) = (time.elapsed(), 0.0);
+            let mut drive = Drive {
+                graph,
+                lights,
+                way,
+                queues,
+                class,
+                handling,
+                driver,
+                car,
+                slot,
+                fleet_size,
+                trips,
+                now,
+                tick,
+            };
+            act(row, &mut drive, vehicle, &all.transforms[row]);
+            let pose = drive.car.pose(graph, 0.0);
+            vehicle.speed = if pose.is_some() { drive.node().speed } else { 0.0 };
+            (vehicle.place, vehicle.trip) = (pose.map(|it| it.0), drive.car.trip);
+            let transform = &mut all.transforms[row];
+            *transform = pose.map_or(*transform, |it| it.1);
+            all.velocities[row].0 = transform.forward * vehicle.speed;
+        }
+    }
+}
+
+#[observer(manual, add = Vehicle)]
+fn enlist_vehicles(
+    all: Vehicles,
+    body: &Body,
+    roads: Roads,
+    source: RandomSource,
+) -> Result<(), Error> {
+    enlist(all, body, roads, source)
+}
+
+// Not inlined, here and below: a processor's own body is compiled once for each set of vector
+// instructions, which do nothing for this work.
+#[inline(never)]
+fn enlist(
+    all: Vehicles<'_>,
+    body: &Body,
+    mut roads: Roads<'_>,
+    source: RandomSource,
+) -> Result<(), Error> {
+    roads.fit()?;
+    let (largest, tows) = (roads.graph.largest_vehicle(), all.handling.tows);
+    if body.length > largest.length || body.width > largest.width || tows > largest.towed {
+        let message = format!(
+            "a vehicle of {} by {} m that tows {tows} m is larger than the graph's {largest:?}; build the graph for a larger one",
+            body.length, body.width
+        );
+        return Err(Error::Vehicle { message });
+    }
+    let (nose, clock) = (body.length / 2.0, roads.time.elapsed());
+    let room = body.length + tows + all.handling.standstill_gap;
+    let node = Node { nose, tail: nose + tows, room, clock, ..Node::default() };
+    for (vehicle, &entity) in all.vehicles.iter_mut().zip(all.entities) {
+        let (fleet, car) = (&mut *roads.fleet, Car::new(entity, source.of(entity)));
+        vehicle.slot = fleet.free.pop().unwrap_or(fleet.cars.len() as u32);
+        let slot = vehicle.slot as usize;
+        match fleet.cars.get_mut(slot) {
+            Some(old) => *old = car,
+            None => fleet.cars.push(car),
+        }
+        fleet.queues.nodes.resize(2 * fleet.cars.len(), node);
+        fleet.queues.nodes[2 * slot] = node;
+        roads.way.tails.resize(fleet.cars.len(), 0.0);
+    }
+    roads.each(all, |_, drive, _, at| drive.start_at(at.position.truncate()));
+    Ok(())
+}
+
+#[observer(manual, remove = Vehicle)]
+fn retire_vehicle(entity: Entity, vehicle: &Vehicle, fleet: &mut Fleet, way: &mut RightOfWay) {
+    let own = |car: &&mut Car| car.entity == Some(entity);
+    if let Some(car) = fleet.cars.get_mut(vehicle.slot as usize).filter(own) {
+        car.take_off(vehicle.slot, &mut fleet.queues, way);
+        car.entity = None;
+        fleet.free.push(vehicle.slot);
+    }
+}
+
+#[processor(manual, group = Driving)]
+pub(super) fn drive_vehicles(
+    all: Vehicles,
+    mut roads: Roads,
+    gate: Option<&TickGate>,
+    times: Option<&[TickTime]>,
+    commands: &mut Commands,
+) -> Result<(), Error> {
+    let Some(pace) = Pace::of(gate, times, roads.time) else { return Ok(()) };
+    roads.fit()?;
+    let entities = all.entities;
+    roads.each(all, |row, drive, vehicle, _| {
+        drive.tick = pace.dt(row).min(LONGEST_STEP * MOST_STEPS);
+        if vehicle.goal.is_some() {
+            drive.heed(vehicle, entities[row], commands);
+        }
+        let steps = (drive.tick / LONGEST_STEP) as u32 + u32::from(drive.tick > 0.0);
+        drive.queues.nodes[2 * drive.slot as usize].clock = drive.now - f64::from(drive.tick);
+        for _ in 0..steps {
+            if !drive.car.path.is_empty() {
+                drive.step(drive.tick / steps as f32);
+            }
+        }
+        if drive.car.path.is_empty() {
+            drive.enter();
+        }
+    });
+    Ok(())
+}
+
+impl Drive<'_> {
+    /// Makes the goal that the vehicle was given its destination, until it is reached or cannot be.
+    #[cold]
+    fn heed(&mut self, vehicle: &mut Vehicle, entity: Entity, commands: &mut Commands) {
+        let Some(ahead) = self.car.path.get(self.car.step..).filter(|it| !it.is_empty()) else {
+            return;
+        };
+        let costs = self.class.costs(self.graph, vehicle.goal);
+        if costs.from(ahead[0].lane) == 0.0 {
+            commands.signal(entity, GoalReached);
+        } else if ahead.iter().all(|step| costs.from(step.lane).is_infinite()) {
+            commands.signal(entity, GoalUnreachable);
+        } else {
+            (self.car.destination, self.car.near_enough) = (vehicle.goal, -1.0);
+            return;
+        }
+        (vehicle.goal, self.car.near_enough) = (None, 0.0);
+    }
+}

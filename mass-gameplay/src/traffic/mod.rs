@@ -1,0 +1,25 @@
+//! Vehicles: following by the Intelligent Driver Model, changing lanes, and crossing junctions.
+//!
+//! The model only proposes a speed. What keeps vehicles apart is a hard limit on each move: never
+//! into the vehicle ahead, never past a red light, and never past the **gate**, which is the first
+//! zone that the vehicle has not claimed. That holds for any length of step, so vehicles of
+//! different levels of detail can share a road. They move one after another, each seeing the rest as
+//! they are by then.
+
+mod atlas;
+mod car;
+mod changing;
+mod drive;
+mod entering;
+mod fleet;
+mod following;
+mod junction;
+mod parking;
+mod queues;
+mod trailer;
+mod vehicle;
+
+pub use fleet::Driving;
+pub use parking::{AtParking, Parked, ParkedTrait, ParkingSpace, ParkingSpaces};
+pub use trailer::{AtHitches, Trailer, TrailerTrait};
+pub use vehicle::{Body, Driver, Vehicle, VehicleTrait};

@@ -1,0 +1,195 @@
+//! Parking spaces, and the vehicles that stand in them.
+
+use std::collections::BTreeMap;
+
+use glam::{Vec2, Vec3};
+use mass::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::vehicle::Body;
+use crate::zone_graph::Footprint;
+use crate::{
+    EntityTrait, Error, Generator, Lane, LaneTags, Points, Site, TemplateBuilder, Transform,
+    ZoneGraph,
+};
+
+/// Between two spaces in a row, in metres.
+const GAP: f32 = 0.8;
+
+/// No space is nearer to the end of a lane, in metres.
+const CORNER: f32 = 5.0;
+
+/// A space is sought up to this many metres from the side of a road, in these steps.
+const SEARCH: (f32, f32) = (5.0, 0.5);
+
+/// The side of the squares by which spaces find each other, in metres.
+const SQUARE: f32 = 16.0;
+
+/// The vehicle is parked.
+#[derive(Tag)]
+pub struct Parked;
+
+/// The trait `parked`: a vehicle that stands off the lanes, and costs nothing in a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ParkedTrait {
+    /// Of its [`Body`].
+    pub length: f32,
+    /// Of its [`Body`].
+    pub width: f32,
+}
+
+impl Default for ParkedTrait {
+    fn default() -> Self {
+        Self { length: Body::CAR.length, width: Body::CAR.width }
+    }
+}
+
+impl EntityTrait for ParkedTrait {
+    const NAME: &str = "parked";
+
+    fn build(&self, template: &mut TemplateBuilder<'_>) {
+        Body { length: self.length, width: self.width }.add_to(template);
+        template.tag::<Parked>();
+    }
+}
+
+/// Where one vehicle can park.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ParkingSpace {
+    /// The type of vehicle that it is for, by any name.
+    pub vehicle: String,
+    /// Its centre and heading.
+    pub place: Transform,
+}
+
+/// The list of parking spaces, which the generator [`AtParking`] reads. Give it to the simulation
+/// as a subsystem.
+#[derive(Subsystem, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[mass(thread_safe_read)]
+pub struct ParkingSpaces(pub Vec<ParkingSpace>);
+
+impl ParkingSpaces {
+    /// Rows of spaces beside the roads, clear of each other and of every lane but those for
+    /// parking. The types take turns; repeat one to have more of it.
+    pub fn beside(graph: &ZoneGraph, types: &[(&str, Body)]) -> Self {
+        let usable = |it: &&(&str, Body)| {
+            [it.1.length, it.1.width].iter().all(|it| (0.1..=SQUARE / 2.0).contains(it))
+        };
+        let mut types = types.iter().filter(usable).cycle().peekable();
+        let mut lot = Lot { graph, taken: BTreeMap::new(), near: Vec::new() };
+        let mut spaces = Vec::new();
+        let roads = graph
+            .lanes()
+            .filter(|it| it.1.is_driven() && !it.1.tags().contains(LaneTags::JUNCTION));
+        for (_, lane) in roads {
+            for (side, neighbour) in [(-1.0, lane.right()), (1.0, lane.left())] {
+                let mut along = CORNER;
+                while let Some(&&(vehicle, body)) = types.peek()
+                    && along + body.length < lane.length() - CORNER
+                    && neighbour.is_none_or(|it| !graph[it].is_driven())
+                {
+                    if let Some(place) = lot.take(lane, along + body.length / 2.0, side, body) {
+                        spaces.push(ParkingSpace { vehicle: vehicle.to_owned(), place });
+                        types.next();
+                    }
+                    along += body.length + GAP;
+                }
+            }
+        }
+        Self(spaces)
+    }
+
+    /// Those for that type of vehicle.
+    pub fn of<'a>(&'a self, vehicle: &'a str) -> impl Iterator<Item = &'a ParkingSpace> {
+        self.0.iter().filter(move |space| space.vehicle == vehicle)
+    }
+}
+
+struct Lot<'a> {
+    graph: &'a ZoneGraph,
+    taken: BTreeMap<(i32, i32), Vec<Footprint>>,
+    /// What is in the way of the space that is sought, and whether it is a road.
+    near: Vec<(Footprint, bool)>,
+}
+
+impl Lot<'_> {
+    fn survey(&mut self, centre: Vec2, range: f32) {
+        self.near.clear();
+        let mut lanes: Vec<_> = self.graph.lanes_near(centre - range, centre + range).collect();
+        lanes.sort_unstable();
+        lanes.dedup();
+        let largest = self.graph.largest_vehicle();
+        for lane in lanes
+            .into_iter()
+            .map(|id| &self.graph[id])
+            .filter(|it| !it.tags().contains(LaneTags::PARKING))
+        {
+            // A vehicle's nose swings out at a corner.
+            let overhang =
+                if lane.is_driven() { largest.length / 2.0 + 0.3 } else { lane.reach + 0.3 };
+            let ends =
+                lane.shape().map(Vec3::truncate).zip(lane.shape().map(Vec3::truncate).skip(1));
+            for (a, b) in ends {
+                let half = Vec2::new(a.distance(b) / 2.0 + overhang, lane.width() / 2.0 + 0.05);
+                let part = Footprint {
+                    centre: a.midpoint(b),
+                    forward: (b - a).normalize_or(Vec2::X),
+                    half,
+                };
+                self.near
+                    .extend((part.distance(centre) < range).then_some((part, lane.is_driven())));
+            }
+        }
+    }
+
+    fn take(&mut self, lane: &Lane, along: f32, side: f32, body: Body) -> Option<Transform> {
+        let (kerb, half) = (lane.at(along), Vec2::new(body.length, body.width) / 2.0);
+        let place =
+            |off: f32| kerb.moved(Vec3::Y * side * (lane.width() / 2.0 + half.y + 0.2 + off));
+        self.survey(
+            place(SEARCH.0 / 2.0).position.truncate(),
+            SEARCH.0 / 2.0 + half.length() + 3.0,
+        );
+        let square = |at: Vec2| ((at.x / SQUARE).floor() as i32, (at.y / SQUARE).floor() as i32);
+        for nth in 0..=(SEARCH.0 / SEARCH.1) as u32 {
+            let place = place(nth as f32 * SEARCH.1);
+            let own = Footprint {
+                centre: place.position.truncate(),
+                forward: place.forward,
+                half: half + 0.1,
+            };
+            let mut hit = self.near.iter().filter(|it| it.0.overlaps(&own)).peekable();
+            if hit.peek().is_none() {
+                let (x, y) = square(own.centre);
+                let squares = (-1..=1).flat_map(|dx| (-1..=1).map(move |dy| (x + dx, y + dy)));
+                let free = !squares
+                    .filter_map(|it| self.taken.get(&it))
+                    .flatten()
+                    .any(|it| it.overlaps(&own));
+                return free
+                    .then(|| self.taken.entry((x, y)).or_default().push(own))
+                    .map(|()| place);
+            }
+            // A space may lie behind a sidewalk, but what lies behind another road is that road's.
+            if hit.any(|it| it.1) {
+                break;
+            }
+        }
+        None
+    }
+}
+
+/// The generator `at_parking`: the [`ParkingSpaces`] for the type of vehicle with this name.
+#[derive(Clone, Debug, Deserialize)]
+pub struct AtParking(pub String);
+
+impl Generator for AtParking {
+    fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
+        let missing = || Error::Vehicle {
+            message: "this query looks for parking; give the world `ParkingSpaces`".into(),
+        };
+        let spaces = site.world()?.subsystem::<ParkingSpaces>().ok_or_else(missing)?;
+        points.extend(spaces.of(&self.0).map(|space| space.place))
+    }
+}

@@ -1,0 +1,177 @@
+//! The trait `vehicle`, and what it shows of each one.
+
+use mass::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::fleet::TrafficPlugin;
+use crate::right_of_way::OnLanes;
+use crate::{
+    Draw, EntityTrait, LaneId, LanePoint, LaneTags, TagFilter, TemplateBuilder, Transform, Velocity,
+};
+
+/// The footprint of a vehicle, a trailer or a parked vehicle: a rectangle that is centred on its
+/// [`Transform`].
+#[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[mass(const, key, name = "VehicleBody")]
+pub struct Body {
+    /// In metres.
+    pub length: f32,
+    /// In metres.
+    pub width: f32,
+}
+
+impl Body {
+    pub(super) const CAR: Self = Self { length: 4.5, width: 1.8 };
+
+    pub(super) fn add_to(self, template: &mut TemplateBuilder<'_>) {
+        template.check().positive("length", self.length).positive("width", self.width);
+        template.ensure::<Transform>().add(self);
+    }
+}
+
+/// The trait `vehicle`: the entity drives on the lanes of the [`ZoneGraph`](crate::ZoneGraph).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct VehicleTrait {
+    /// Of its [`Body`].
+    pub length: f32,
+    /// Of its [`Body`].
+    pub width: f32,
+    /// The metres that it keeps clear behind it for a drawbar and a [`Trailer`](crate::Trailer).
+    pub tows: f32,
+    /// The lanes that it may use.
+    pub lanes: TagFilter,
+    /// For its [`Driver`].
+    pub desired_speed: Draw<f32>,
+    /// For its [`Driver`].
+    pub speed_factor: Draw<f32>,
+    /// To the vehicle ahead, in seconds.
+    pub time_gap: f32,
+    /// From bumper to bumper, in metres.
+    pub standstill_gap: f32,
+    /// In metres a second squared.
+    pub acceleration: f32,
+    /// The deceleration that is comfortable, in metres a second squared.
+    pub braking: f32,
+    /// How late the acceleration fades as the speed nears the desired one.
+    pub exponent: f32,
+}
+
+impl Default for VehicleTrait {
+    fn default() -> Self {
+        Self {
+            length: Body::CAR.length,
+            width: Body::CAR.width,
+            tows: 0.0,
+            lanes: TagFilter::any(LaneTags::CAR),
+            desired_speed: Draw::Exactly(120.0 / 3.6),
+            speed_factor: Draw::Between(0.9, 1.0),
+            time_gap: 1.0,
+            standstill_gap: 2.5,
+            acceleration: 2.6,
+            braking: 3.0,
+            exponent: 4.0,
+        }
+    }
+}
+
+/// What the vehicles of one [`VehicleTrait`] have in common.
+#[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[mass(const, key, name = "VehicleHandling")]
+pub(super) struct Handling {
+    pub lanes: TagFilter,
+    pub tows: f32,
+    pub time_gap: f32,
+    pub standstill_gap: f32,
+    pub acceleration: f32,
+    pub braking: f32,
+    pub exponent: f32,
+}
+
+/// How fast one vehicle wants to go. It may be changed at any time.
+#[derive(Fragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Driver {
+    /// In metres a second. At 0 it brakes and stands.
+    pub desired_speed: f32,
+    /// It drives at most this many times the speed limit.
+    pub speed_factor: f32,
+}
+
+/// How a vehicle stands, as of its last tick.
+#[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Vehicle {
+    pub(super) slot: u32,
+    pub(super) place: Option<LanePoint>,
+    pub(super) speed: f32,
+    pub(super) trip: u64,
+    pub(super) goal: Option<LaneId>,
+}
+
+impl Vehicle {
+    /// Where its centre is; `None` while it waits off the network for a free entry.
+    pub fn place(&self) -> Option<LanePoint> {
+        self.place
+    }
+
+    /// In metres a second.
+    pub fn speed(&self) -> f32 {
+        self.speed
+    }
+
+    /// A number that is new each time that any vehicle enters the network, from 1.
+    pub fn trip(&self) -> u64 {
+        self.trip
+    }
+
+    /// Sends it to that lane or an adjacent one. There it gets [`GoalReached`](crate::GoalReached),
+    /// or [`GoalUnreachable`](crate::GoalUnreachable) as soon as no way leads there, and drives on
+    /// to places of its own.
+    pub fn drive_to(&mut self, lane: LaneId) {
+        self.goal = Some(lane);
+    }
+
+    /// The lane that it was sent to, until it gets there.
+    pub fn goal(&self) -> Option<LaneId> {
+        self.goal
+    }
+}
+
+impl EntityTrait for VehicleTrait {
+    const NAME: &str = "vehicle";
+
+    fn build(&self, template: &mut TemplateBuilder<'_>) {
+        let Self { lanes, tows, time_gap, standstill_gap, acceleration, braking, exponent, .. } =
+            *self;
+        template
+            .check()
+            .non_negative("tows", tows)
+            .non_negative("desired_speed", &self.desired_speed)
+            .positive("speed_factor", &self.speed_factor)
+            .positive("time_gap", time_gap)
+            .positive("standstill_gap", standstill_gap)
+            .positive("acceleration", acceleration)
+            .positive("braking", braking)
+            .positive("exponent", exponent);
+        Body { length: self.length, width: self.width }.add_to(template);
+        let (speed, factor) = (self.desired_speed.clone(), self.speed_factor.clone());
+        match speed.check().and(factor.check()) {
+            Ok(()) => {
+                template.draw_with(move |random| Driver {
+                    desired_speed: speed.sample(random),
+                    speed_factor: factor.sample(random),
+                });
+            }
+            Err(message) => _ = template.check().fault("", message),
+        }
+        template.add(Handling {
+            lanes,
+            tows,
+            time_gap,
+            standstill_gap,
+            acceleration,
+            braking,
+            exponent,
+        });
+        template.ensure::<Vehicle>().ensure::<Velocity>().plugin(OnLanes).plugin(TrafficPlugin);
+    }
+}

@@ -1,0 +1,178 @@
+//! Where lanes get in each other's way, found from their shapes alone.
+//!
+//! Real networks have roads that cross outside any junction and sidewalks that run over roads, so
+//! what a file says of its junctions is not enough. A **conflict** is a part of one lane and a part
+//! of another on which two bodies can touch. A **zone** is a part of a lane that holds conflicts,
+//! and that nobody enters without a claim. All positions are those of a body's centre.
+//!
+//! A driven lane starts with a zone and ends with one, and each **stretch** between two of its
+//! zones can hold the largest vehicle.
+
+mod bends;
+mod footprint;
+mod sweep;
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub(super) use bends::Bend;
+pub(crate) use footprint::Footprint;
+use sweep::{Contact, LEVELS, Span};
+
+use super::{Lane, LaneId, LaneTags, ZoneError};
+
+/// The largest vehicle that a graph has room for, in metres. A larger one keeps more lanes apart.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct VehicleSize {
+    /// Of one rigid body; 5 by default.
+    pub length: f32,
+    /// 2 by default.
+    pub width: f32,
+    /// What it may tow, with the drawbar; 7 by default.
+    pub towed: f32,
+}
+
+impl Default for VehicleSize {
+    fn default() -> Self {
+        Self { length: 5.0, width: 2.0, towed: 7.0 }
+    }
+}
+
+impl VehicleSize {
+    pub(super) fn check(&self) -> Result<(), String> {
+        let Self { length, width, towed } = self;
+        if (0.5..=30.0).contains(length)
+            && (0.3..=5.0).contains(width)
+            && (0.0..=30.0).contains(towed)
+        {
+            return Ok(());
+        }
+        Err(format!(
+            "the largest vehicle must be 0.5 to 30 m long and 0.3 to 5 m wide, and tow at most 30 m, not {self:?}"
+        ))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Zone {
+    pub lane: LaneId,
+    pub from: f32,
+    pub to: f32,
+    pub conflicts: Range<u32>,
+}
+
+/// One side of a conflict.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Conflict {
+    /// The other side's zone.
+    pub zone: u32,
+    /// Where it ends on this lane.
+    pub to: f32,
+    /// Where it ends on the other lane.
+    pub other_to: f32,
+    /// Whether the other lane has the right of way.
+    pub yields: bool,
+}
+
+/// Also sets each lane's zones, bend, reach and exposure. A driven lane's conflicts with footways are
+/// listed on the footways only.
+pub(super) fn find(
+    lanes: &mut [Lane],
+    size: VehicleSize,
+) -> Result<(Vec<Zone>, Vec<Conflict>), ZoneError> {
+    let mut contacts = sweep::contacts(lanes, size)?;
+    bends::mark(lanes, size);
+    let mut levels = vec![0; lanes.len()];
+    for own in contacts.chunk_by(|a, b| a.lane == b.lane) {
+        let lane = own[0].lane.index();
+        levels[lane] = if lanes[lane].is_walked() { roomiest(own) } else { 0 };
+    }
+    contacts.retain(|it| it.level == levels[it.lane.index()]);
+    let mut spans = vec![Vec::new(); lanes.len()];
+    for contact in &contacts {
+        spans[contact.lane.index()].push(contact.own);
+        spans[contact.other.index()].push(contact.others);
+    }
+    let mut zones = Vec::new();
+    for (nth, (lane, spans)) in lanes.iter_mut().zip(spans).enumerate() {
+        let (first, id) = (zones.len() as u32, LaneId(nth as u32));
+        let spans = zone_spans(lane, spans, size);
+        zones.extend(spans.iter().map(|&(from, to)| Zone { lane: id, from, to, conflicts: 0..0 }));
+        lane.zones = first..zones.len() as u32;
+        lane.reach = sweep::reaches(lane)[usize::from(levels[nth])];
+        if lane.is_walked() && !lane.tags.contains(LaneTags::CROSSING) {
+            // A little at a kerb is usual, but not that there is nowhere to stand.
+            let usual = if spans == [(0.0, lane.length())] { 0.0 } else { 4.0 };
+            lane.exposure = spans
+                .iter()
+                .map(|it| it.1 - it.0)
+                .filter(|&it| it > usual)
+                .map(|it| it.max(4.0))
+                .sum();
+        }
+    }
+
+    let zone_at = |lane: LaneId, along: f32| {
+        let own = lanes[lane.index()].zones.clone();
+        own.clone().find(|&zone| along <= zones[zone as usize].to).unwrap_or(own.end - 1)
+    };
+    let side = |lane: LaneId, own: Span, other: LaneId, others: Span| {
+        let yields = lanes[lane.index()].yields_to.contains(&other);
+        let zone = zone_at(other, others.0);
+        (zone_at(lane, own.0), Conflict { zone, to: own.1, other_to: others.1, yields })
+    };
+    let mut sides = Vec::new();
+    for &Contact { lane, own, other, others, .. } in &contacts {
+        sides.push(side(lane, own, other, others));
+        if lanes[lane.index()].is_driven() {
+            sides.push(side(other, others, lane, own));
+        }
+    }
+    sides.sort_by_key(|it| it.0);
+    let mut first = 0;
+    for own in sides.chunk_by(|a, b| a.0 == b.0) {
+        zones[own[0].0 as usize].conflicts = first..first + own.len() as u32;
+        first += own.len() as u32;
+    }
+    Ok((zones, sides.into_iter().map(|it| it.1).collect()))
+}
+
+/// The widest level of a footway, unless a narrower one keeps clear of markedly more.
+fn roomiest(contacts: &[Contact]) -> u8 {
+    let cost = |level: u8| {
+        let own: Vec<_> = contacts.iter().filter(|it| it.level == level).map(|it| it.own).collect();
+        let (count, joined) = (own.len() as f32, merged(own, 0.0));
+        count + joined.iter().map(|it| it.1 - it.0).sum::<f32>() + 0.9 * f32::from(level)
+    };
+    (0..LEVELS as u8).min_by_key(|&level| cost(level).to_bits()).unwrap_or(0)
+}
+
+fn merged(mut spans: Vec<Span>, least_gap: f32) -> Vec<Span> {
+    spans.sort_by(|a, b| a.0.total_cmp(&b.0));
+    spans.dedup_by(|next, last| {
+        let joins = next.0 - last.1 <= least_gap;
+        last.1 = if joins { last.1.max(next.1) } else { last.1 };
+        joins
+    });
+    spans
+}
+
+fn zone_spans(lane: &Lane, mut spans: Vec<Span>, size: VehicleSize) -> Vec<Span> {
+    let (driven, length) = (lane.is_driven(), lane.length());
+    let whole = if driven { LaneTags::JUNCTION } else { LaneTags::CROSSING };
+    if lane.tags.contains(whole) || (!driven && lane.signal.is_some()) {
+        return vec![(0.0, length)];
+    }
+    if driven {
+        // A vehicle that waits has its nose behind the end of the lane.
+        spans.extend([(0.0, 0.0), ((length - size.length / 2.0 - 0.1).max(0.0), length)]);
+        return merged(spans, size.towed + 1.5);
+    }
+    const SNAP: f32 = 0.3;
+    let snapped = |(from, to): Span| {
+        (if from < SNAP { 0.0 } else { from }, if to > length - SNAP { length } else { to })
+    };
+    merged(spans, SNAP).into_iter().map(snapped).collect()
+}

@@ -1,0 +1,154 @@
+//! A graph in the making.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use mass::Random;
+
+use super::{
+    Area, Cells, Lane, LaneId, SignalProgram, VehicleSize, ZoneError, ZoneGraph, conflicts,
+};
+use crate::limits::{LANE_METRES, LANES, ZONE_METRES};
+
+/// The side of the cells by which lanes are found, in metres.
+const CELL: f32 = 16.0;
+
+#[derive(Default)]
+pub(super) struct Draft {
+    pub lanes: Vec<Lane>,
+    pub areas: Vec<Area>,
+    pub signals: Vec<SignalProgram>,
+    metres: f64,
+}
+
+pub(super) fn check_point(point: Vec3) -> Result<Vec3, String> {
+    if point.abs().cmple(Vec3::splat(ZONE_METRES)).all() {
+        return Ok(point);
+    }
+    Err(format!("the point {point} is not within {ZONE_METRES} m of the origin"))
+}
+
+/// The points of a cubic curve that leaves `from` and reaches `to` along those vectors.
+pub(super) fn curve(from: Vec3, leaving: Vec2, reaching: Vec2, to: Vec3) -> Vec<Vec3> {
+    let (b, c) = (from + leaving.extend(0.0), to - reaching.extend(0.0));
+    let chord = (to - from).truncate().normalize_or_zero();
+    let bends = |way: Vec2| way.normalize_or(chord).dot(chord) < 0.9999;
+    let hull = from.distance(b) + b.distance(c) + c.distance(to);
+    let pieces = if bends(leaving) || bends(reaching) { (hull as u32 / 2).clamp(6, 32) } else { 1 };
+    let point = |nth: u32| {
+        let (t, u) = (nth as f32 / pieces as f32, (pieces - nth) as f32 / pieces as f32);
+        // From `from`, so that a lane far from the origin is as smooth as one near it.
+        from + (b - from) * (3.0 * u * u * t)
+            + (c - from) * (3.0 * u * t * t)
+            + (to - from) * (t * t * t)
+    };
+    (0..pieces).map(point).chain([to]).collect()
+}
+
+impl Draft {
+    pub fn lane(&mut self, id: LaneId) -> &mut Lane {
+        &mut self.lanes[id.index()]
+    }
+
+    pub fn add(&mut self, lane: Lane) -> Result<LaneId, String> {
+        self.metres += f64::from(lane.length());
+        if self.lanes.len() >= LANES || self.metres > f64::from(LANE_METRES) {
+            let km = LANE_METRES / 1000.0;
+            return Err(format!("the lanes are past the limit of {LANES} lanes or {km} km in all"));
+        }
+        self.lanes.push(lane);
+        Ok(LaneId(self.lanes.len() as u32 - 1))
+    }
+
+    /// Adds the lane and its opposite, which is the second of the two.
+    pub fn add_two_way(&mut self, lane: Lane) -> Result<[LaneId; 2], String> {
+        let back = lane.reversed();
+        let (there, back) = (self.add(lane)?, self.add(back)?);
+        self.lane(there).opposite = Some(back);
+        self.lane(back).opposite = Some(there);
+        Ok([there, back])
+    }
+
+    pub fn link(&mut self, from: LaneId, to: LaneId) {
+        if !self.lane(from).next.contains(&to) {
+            self.lane(from).next.push(to);
+            self.lane(to).previous.push(from);
+        }
+    }
+
+    /// Adds a lane that curves from the end of one to the start of another.
+    pub fn connect(&mut self, name: Arc<str>, from: LaneId, to: LaneId) -> Result<LaneId, String> {
+        let (a, b) = (&self.lanes[from.index()], &self.lanes[to.index()]);
+        let (start, end) = (a.end(), b.start());
+        let span = start.position.distance(end.position);
+        let (leaving, reaching) = (start.forward * 0.39 * span, end.forward * 0.39 * span);
+        let shape = curve(start.position, leaving, reaching, end.position);
+        // At most 3.5 m/s² sideways, on the circle that turns as much.
+        let radius = span.max(2.0) / start.forward.distance(end.forward).max(1e-3);
+        let speed = a.speed_limit.min(b.speed_limit).min((3.5 * radius).sqrt());
+        let tags = (a.tags & b.tags) | super::LaneTags::JUNCTION;
+        let id = self.add(Lane::new(name, &shape, start.forward, a.width, speed, tags))?;
+        self.link(from, id);
+        self.link(id, to);
+        Ok(id)
+    }
+
+    fn place_signals(&mut self) {
+        let mut sums = vec![(Vec2::ZERO, 0.0); self.signals.len()];
+        for lane in &self.lanes {
+            if let Some(link) = lane.signal {
+                let (sum, count) = &mut sums[link.program as usize];
+                (*sum, *count) = (*sum + lane.start().position.truncate(), *count + 1.0);
+            }
+        }
+        for (nth, (program, (sum, count))) in self.signals.iter_mut().zip(sums).enumerate() {
+            // One that controls nothing still needs a place of its own.
+            program.position = if count > 0.0 { sum / count } else { Vec2::X * nth as f32 };
+        }
+    }
+
+    pub fn finish(mut self, largest_vehicle: VehicleSize) -> Result<ZoneGraph, ZoneError> {
+        largest_vehicle.check().map_err(ZoneError::invalid)?;
+        self.place_signals();
+        let Self { mut lanes, areas, signals, .. } = self;
+        let (zones, conflicts) = conflicts::find(&mut lanes, largest_vehicle)?;
+        let mut boxes = Vec::new();
+        for (number, lane) in (0..).zip(&lanes) {
+            let shape: Vec<_> = lane.shape().map(Vec3::truncate).collect();
+            for &[a, b] in shape.array_windows() {
+                let pieces = (a.distance(b) / CELL) as u32 + 1;
+                let point = |nth: u32| a + (b - a) * (nth as f32 / pieces as f32);
+                for (a, b) in (0..pieces).map(|nth| (point(nth), point(nth + 1))) {
+                    let (low, high) = (a.min(b), a.max(b));
+                    match boxes.last_mut() {
+                        Some((last, l, h))
+                            if *last == number && (high.max(*h) - low.min(*l)).length() < CELL =>
+                        {
+                            (*l, *h) = (low.min(*l), high.max(*h));
+                        }
+                        _ => boxes.push((number, low, high)),
+                    }
+                }
+            }
+        }
+        let mut by_name: Vec<_> = (0..lanes.len() as u32).map(LaneId).collect();
+        by_name.sort_by_key(|id| &lanes[id.index()].name);
+        let lengths = lanes.iter().map(|it| u64::from(it.length().to_bits()) << 8);
+        let links = lanes.iter().flat_map(|it| &it.next).map(|it| u64::from(it.0));
+        let lights = signals.iter().map(|it| it.phases[0].lights.len() as u64);
+        let words = lengths.chain(links).chain(lights).chain([zones.len() as u64]);
+        let fingerprint = words.fold(1, |sum, word| Random::new(sum ^ word).u64()) | 1;
+        let by_place = Cells::new(&boxes, CELL);
+        Ok(ZoneGraph {
+            lanes,
+            areas,
+            signals,
+            largest_vehicle,
+            by_place,
+            by_name,
+            zones,
+            conflicts,
+            fingerprint,
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! The finished graph, and finding lanes in it.
+
+use std::ops::Index;
+
+use glam::Vec2;
+use mass::Subsystem;
+
+use super::conflicts::{Conflict, Zone};
+use super::{Cells, Lane, LaneId, LanePoint, LaneTags, SignalProgram, TagFilter, VehicleSize};
+use crate::Error;
+
+/// The outline of a junction or of a walking area.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Area {
+    /// Its id in the file, or its polygon's name.
+    pub name: String,
+    /// Its corners, in order.
+    pub outline: Vec<Vec2>,
+    /// [`LaneTags::PEDESTRIAN`] for a walking area, and else [`LaneTags::JUNCTION`].
+    pub tags: LaneTags,
+}
+
+/// The lanes of a world. Make one from [`ZoneShapes`](crate::ZoneShapes) or with
+/// [`read_sumo`](Self::read_sumo), and give it to the simulation as a subsystem.
+///
+/// It never changes, so snapshots leave it out. Load them into a simulation with the same graph.
+#[derive(Subsystem, Clone, Debug)]
+#[mass(thread_safe_read)]
+pub struct ZoneGraph {
+    pub(super) lanes: Vec<Lane>,
+    pub(super) areas: Vec<Area>,
+    pub(super) signals: Vec<SignalProgram>,
+    pub(super) largest_vehicle: VehicleSize,
+    pub(super) by_place: Cells,
+    pub(super) by_name: Vec<LaneId>,
+    pub(crate) zones: Vec<Zone>,
+    pub(crate) conflicts: Vec<Conflict>,
+    /// Tells graphs apart. It is never zero.
+    pub(crate) fingerprint: u64,
+}
+
+impl Index<LaneId> for ZoneGraph {
+    type Output = Lane;
+
+    #[inline]
+    fn index(&self, id: LaneId) -> &Lane {
+        &self.lanes[id.index()]
+    }
+}
+
+impl ZoneGraph {
+    /// Every lane.
+    pub fn lanes(&self) -> impl ExactSizeIterator<Item = (LaneId, &Lane)> {
+        self.lanes.iter().enumerate().map(|(nth, lane)| (LaneId(nth as u32), lane))
+    }
+
+    /// How many lanes and walking areas have a name of their own. For a SUMO network these are its
+    /// `<lane>` elements.
+    pub fn named_lanes(&self) -> usize {
+        let walked = self.areas.iter().filter(|area| area.tags == LaneTags::PEDESTRIAN);
+        let unused = walked.filter(|area| self.lane_named(&area.name).is_none()).count();
+        self.by_name.chunk_by(|&a, &b| self[a].name == self[b].name).count() + unused
+    }
+
+    /// The first lane with that name.
+    pub fn lane_named(&self, name: &str) -> Option<LaneId> {
+        let nth = self.by_name.partition_point(|&id| self[id].name() < name);
+        self.by_name.get(nth).copied().filter(|&id| self[id].name() == name)
+    }
+
+    /// The junctions and the walking areas.
+    pub fn areas(&self) -> &[Area] {
+        &self.areas
+    }
+
+    /// The program of each controller of traffic lights.
+    pub fn signals(&self) -> &[SignalProgram] {
+        &self.signals
+    }
+
+    /// The size for which the graph knows where lanes get in each other's way.
+    pub fn largest_vehicle(&self) -> VehicleSize {
+        self.largest_vehicle
+    }
+
+    /// The nearest point on a lane whose static tags pass. The range may be infinite.
+    pub fn nearest(&self, point: Vec2, range: f32, filter: TagFilter) -> Option<LanePoint> {
+        self.nearest_where(point, range, |_, lane| filter.passes(lane.tags))
+    }
+
+    pub(crate) fn nearest_where(
+        &self,
+        point: Vec2,
+        range: f32,
+        accept: impl Fn(LaneId, &Lane) -> bool,
+    ) -> Option<LanePoint> {
+        if !point.is_finite() || range.is_nan() {
+            return None;
+        }
+        let mut reach = range.min(2.0);
+        loop {
+            let (mut best, mut last): (Option<(f32, LanePoint)>, _) = (None, None);
+            for lane in self.lanes_near(point - reach, point + reach) {
+                if last.replace(lane) != Some(lane) && accept(lane, &self[lane]) {
+                    let (along, distance) = self[lane].nearest(point);
+                    if best.is_none_or(|(least, it)| (distance, lane) < (least, it.lane)) {
+                        best = Some((distance, LanePoint { lane, along }));
+                    }
+                }
+            }
+            let seen_all = reach >= range || self.by_place.is_within(point - reach, point + reach);
+            if seen_all || best.is_some_and(|it| it.0 <= reach) {
+                return best.filter(|it| it.0 <= range).map(|it| it.1);
+            }
+            reach = best.map_or(4.0 * reach, |it| it.0).min(range);
+        }
+    }
+
+    /// The lanes whose centre lines may enter that box, some of them several times.
+    pub(crate) fn lanes_near(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = LaneId> {
+        self.by_place.near(low, high).map(LaneId)
+    }
+
+    #[inline]
+    pub(crate) fn zones_of(&self, lane: &Lane) -> &[Zone] {
+        &self.zones[lane.zones.start as usize..lane.zones.end as usize]
+    }
+
+    #[inline]
+    pub(crate) fn conflicts_of(&self, zone: &Zone) -> &[Conflict] {
+        &self.conflicts[zone.conflicts.start as usize..zone.conflicts.end as usize]
+    }
+
+    /// Whether state with that `fingerprint` has yet to be made for this graph. It counts as made
+    /// afterwards.
+    #[inline]
+    pub(crate) fn is_new_to(&self, fingerprint: &mut u64) -> Result<bool, Error> {
+        if *fingerprint != 0 && *fingerprint != self.fingerprint {
+            return Err(Error::OtherGraph);
+        }
+        Ok(std::mem::replace(fingerprint, self.fingerprint) == 0)
+    }
+}

@@ -1,0 +1,89 @@
+//! The programs of traffic lights, as a network describes them.
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+/// What one light shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Light {
+    /// Nothing: right of way alone decides.
+    #[default]
+    Off,
+    /// Go.
+    Green,
+    /// Go, after those who have [`Green`](Self::Green).
+    Yield,
+    /// Stop if you can.
+    Yellow,
+    /// Stop.
+    Red,
+}
+
+impl Light {
+    /// Whether it lets anyone start across.
+    #[inline]
+    pub fn is_open(self) -> bool {
+        !matches!(self, Self::Yellow | Self::Red)
+    }
+}
+
+/// The light that guards the start of a lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SignalLink {
+    /// A position in [`ZoneGraph::signals`](crate::ZoneGraph::signals).
+    pub program: u32,
+    /// A position in the [`lights`](SignalPhase::lights) of each phase.
+    pub light: u32,
+}
+
+/// One step of a [`SignalProgram`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SignalPhase {
+    /// How long it lasts.
+    pub seconds: f32,
+    /// What each light shows.
+    pub lights: Vec<Light>,
+}
+
+/// The fixed cycle of one controller.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SignalProgram {
+    /// The controller's id, or its polygon's name.
+    pub name: String,
+    /// The middle of its stop lines.
+    pub position: Vec2,
+    /// The second of the simulated clock at which a cycle begins.
+    pub offset: f32,
+    /// At least one, each with the same number of lights.
+    pub phases: Vec<SignalPhase>,
+}
+
+impl SignalProgram {
+    /// The seconds of all phases together.
+    pub fn cycle(&self) -> f64 {
+        self.phases.iter().map(|phase| f64::from(phase.seconds)).sum()
+    }
+
+    /// The phase at that second of the simulated clock, and the seconds that are left of it.
+    pub fn phase_at(&self, seconds: f64) -> (usize, f64) {
+        let mut left = -(seconds - f64::from(self.offset)).rem_euclid(self.cycle());
+        for (nth, phase) in self.phases.iter().enumerate() {
+            left += f64::from(phase.seconds);
+            if left > 0.0 {
+                return (nth, left);
+            }
+        }
+        (self.phases.len() - 1, 0.0)
+    }
+
+    /// The share of the cycle in which that light is open.
+    pub(crate) fn open_share(&self, light: u32) -> f32 {
+        let open = self.phases.iter().filter(|phase| phase.lights[light as usize].is_open());
+        open.map(|phase| phase.seconds).sum::<f32>() / self.cycle() as f32
+    }
+}

@@ -1,0 +1,287 @@
+//! From the elements of a network to linked lanes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::{Vec2, Vec3};
+
+use super::Broken;
+use super::net::{Connection, Edge, Function, Junction, Net, NetLane};
+use crate::fault::clipped;
+use crate::limits::{ARMS, SIGNAL_SIZE};
+use crate::zone_graph::draft::Draft;
+use crate::zone_graph::{Area, Lane, LaneId, LaneTags, SignalLink, SignalProgram};
+
+/// What a `<lane>` has become.
+#[derive(Clone, Copy)]
+enum Made {
+    Lane(LaneId),
+    /// A position among the draft's areas.
+    Area(usize),
+}
+
+#[derive(Default)]
+struct Assembly<'a> {
+    draft: Draft,
+    edges: BTreeMap<&'a str, &'a Edge>,
+    made: BTreeMap<&'a str, Made>,
+    programs: BTreeMap<&'a str, usize>,
+    /// Rail signals and level crossings, whose programs are in SUMO itself.
+    railways: BTreeSet<&'a str>,
+    /// The lanes that end at each walking area, with the offset of its element.
+    arriving: Vec<(usize, Vec<LaneId>)>,
+    /// For each incoming lane, the first lane across the junction of each of its connections.
+    links: BTreeMap<&'a str, Vec<Option<LaneId>>>,
+}
+
+pub(super) fn draft(net: &Net) -> Result<Draft, Broken> {
+    let mut assembly = Assembly::default();
+    assembly.add_programs(net)?;
+    net.edges.iter().try_for_each(|edge| assembly.add_edge(edge))?;
+    for connection in &net.connections {
+        assembly.connect(connection).map_err(Broken::at(connection.offset))?;
+    }
+    assembly.orient_points();
+    for (nth, (offset, arriving)) in assembly.arriving.iter().enumerate() {
+        let Area { name, outline, .. } = assembly.draft.areas[nth].clone();
+        assembly.draft.add_passages(&name, &outline, arriving).map_err(Broken::at(*offset))?;
+    }
+    if assembly.arriving.is_empty() {
+        assembly.join_sidewalks(net)?;
+    }
+    for junction in net.junctions.iter().filter(|it| !it.internal) {
+        assembly.add_junction(junction).map_err(Broken::at(junction.offset))?;
+    }
+    Ok(assembly.draft)
+}
+
+fn flat(shape: &[Vec3]) -> Vec<Vec2> {
+    shape.iter().map(|it| it.truncate()).collect()
+}
+
+impl<'a> Assembly<'a> {
+    /// As in SUMO, the last program of a controller is the one that runs.
+    fn add_programs(&mut self, net: &'a Net) -> Result<(), Broken> {
+        for program in &net.programs {
+            let (name, phases) = (program.id.clone(), program.phases.clone());
+            if phases.is_empty() {
+                let message = format!("the program of `{}` has no <phase>", clipped(&name));
+                return Err(Broken::at(program.offset)(message));
+            }
+            let made = SignalProgram { name, position: Vec2::ZERO, offset: program.start, phases };
+            let signals = &mut self.draft.signals;
+            let nth = *self.programs.entry(&program.id).or_insert(signals.len());
+            match signals.get_mut(nth) {
+                Some(earlier) => *earlier = made,
+                None => signals.push(made),
+            }
+        }
+        self.railways.extend(net.junctions.iter().filter(|it| it.railway).map(|it| it.id.as_str()));
+        Ok(())
+    }
+
+    fn add_edge(&mut self, edge: &'a Edge) -> Result<(), Broken> {
+        let (here, id) = (Broken::at(edge.offset), clipped(&edge.id));
+        if self.edges.insert(&edge.id, edge).is_some() {
+            return Err(here(format!("there is an edge `{id}` already")));
+        }
+        if !(1..=ARMS).contains(&edge.lanes.len()) {
+            return Err(here(format!("the edge `{id}` must have 1 to {ARMS} lanes")));
+        }
+        let mut right = None;
+        // As in SUMO, their order numbers the lanes. Real files have internal ones with a wrong `index`.
+        for lane in &edge.lanes {
+            let here = Broken::at(lane.offset);
+            let made = self.add_lane(edge.function, lane).map_err(&here)?;
+            if self.made.insert(&lane.id, made).is_some() {
+                return Err(here(format!("there is a lane `{}` already", clipped(&lane.id))));
+            }
+            if let (Made::Lane(left), Function::Normal) = (made, edge.function)
+                && let Some(right) = right.replace(left)
+            {
+                self.draft.lane(right).left = Some(left);
+                self.draft.lane(left).right = Some(right);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_lane(&mut self, function: Function, lane: &NetLane) -> Result<Made, String> {
+        let tags = match function {
+            Function::Normal => lane.tags,
+            Function::Internal => (lane.tags - LaneTags::PEDESTRIAN) | LaneTags::JUNCTION,
+            Function::Crossing => LaneTags::PEDESTRIAN | LaneTags::CROSSING,
+            Function::WalkingArea => {
+                let (name, outline) = (lane.id.clone(), flat(&lane.shape));
+                self.draft.areas.push(Area { name, outline, tags: LaneTags::PEDESTRIAN });
+                self.arriving.push((lane.offset, Vec::new()));
+                return Ok(Made::Area(self.arriving.len() - 1));
+            }
+        };
+        let made =
+            Lane::new(lane.id.as_str().into(), &lane.shape, Vec2::X, lane.width, lane.speed, tags);
+        Ok(Made::Lane(if made.is_walked() {
+            self.draft.add_two_way(made)?[0]
+        } else {
+            self.draft.add(made)?
+        }))
+    }
+
+    fn named(&self, id: &str) -> Result<Made, String> {
+        self.made.get(id).copied().ok_or_else(|| format!("there is no lane `{}`", clipped(id)))
+    }
+
+    fn lane_of(
+        &self,
+        (edge, index): &(String, usize),
+    ) -> Result<(&'a str, Function, Made), String> {
+        let name = clipped(edge);
+        let edge = *self.edges.get(edge.as_str()).ok_or(format!("there is no edge `{name}`"))?;
+        let lane =
+            edge.lanes.get(*index).ok_or(format!("the edge `{name}` has no lane {index}"))?;
+        Ok((&lane.id, edge.function, self.named(&lane.id)?))
+    }
+
+    fn light(&self, connection: &Connection, used: bool) -> Result<Option<SignalLink>, String> {
+        let Some((id, light)) = connection.light.as_ref().filter(|_| used) else { return Ok(None) };
+        let Some(&program) = self.programs.get(id.as_str()) else {
+            let missing = format!("there is no <tlLogic> `{}`", clipped(id));
+            return if self.railways.contains(id.as_str()) { Ok(None) } else { Err(missing) };
+        };
+        let lights = self.draft.signals[program].phases[0].lights.len();
+        if *light >= lights {
+            return Err(format!(
+                "`linkIndex` is {light}, and `{}` has {lights} lights",
+                clipped(id)
+            ));
+        }
+        Ok(Some(SignalLink { program: program as u32, light: *light as u32 }))
+    }
+
+    fn attach(&mut self, area: usize, lane: Option<LaneId>) -> Result<(), String> {
+        let arriving = &mut self.arriving[area].1;
+        arriving.extend(lane.filter(|lane| !arriving.contains(lane)));
+        if arriving.len() > ARMS {
+            return Err(format!("more than {ARMS} lanes meet in one walking area"));
+        }
+        Ok(())
+    }
+
+    fn connect(&mut self, connection: &Connection) -> Result<(), String> {
+        let (source, function, from) = self.lane_of(&connection.from)?;
+        let (_, onto, to) = self.lane_of(&connection.to)?;
+        let via = connection.via.as_deref().map(|id| self.named(id)).transpose()?;
+        match (from, to) {
+            (Made::Area(area), Made::Lane(to)) => {
+                let back = self.draft.lane(to).opposite;
+                if onto == Function::Crossing {
+                    let light = self.light(connection, true)?;
+                    self.draft.lane(to).signal = light;
+                    back.into_iter().for_each(|it| {
+                        self.draft.lane(it).signal = self.draft.lane(it).signal.or(light)
+                    });
+                    self.links.entry(source).or_default().push(None);
+                }
+                self.attach(area, back)
+            }
+            (Made::Lane(from), Made::Area(area)) => {
+                let back = self.draft.lane(from).opposite;
+                // A crossing may have a light of its own for the other direction.
+                if let Some((back, light)) =
+                    back.zip(self.light(connection, function == Function::Crossing)?)
+                {
+                    self.draft.lane(back).signal = Some(light);
+                }
+                self.attach(area, back.and(Some(from)))
+            }
+            (Made::Lane(from), Made::Lane(to)) => {
+                let shared = self.draft.lane(from).tags & self.draft.lane(to).tags;
+                let first = match via {
+                    _ if !shared.intersects(LaneTags::VEHICLES) => None,
+                    Some(Made::Lane(via)) => Some(via),
+                    _ if function == Function::Internal => Some(to),
+                    // A network may be made without lanes across its junctions.
+                    _ => Some(self.draft.connect(source.into(), from, to)?),
+                };
+                if let Some(first) = first {
+                    self.draft.link(from, first);
+                    if let Some(light) = self.light(connection, first != to)? {
+                        self.draft.lane(first).signal = Some(light);
+                    }
+                }
+                let links = self.links.entry(source).or_default();
+                links.push(first);
+                if links.len() > ARMS {
+                    return Err(format!(
+                        "the lane `{}` has more than {ARMS} connections",
+                        clipped(source)
+                    ));
+                }
+                Ok(())
+            }
+            (Made::Area(_), Made::Area(_)) => Ok(()),
+        }
+    }
+
+    /// A lane without a length faces as the one before it does.
+    fn orient_points(&mut self) {
+        for nth in 0..self.draft.lanes.len() {
+            let lane = &self.draft.lanes[nth];
+            if let Some(before) = lane.previous.first() {
+                let heading = self.draft.lanes[before.index()].end().forward;
+                self.draft.lanes[nth].orient_if_a_point(heading);
+            }
+        }
+    }
+
+    /// Without walking areas, SUMO lets people go from any sidewalk of a junction to any other.
+    fn join_sidewalks(&mut self, net: &Net) -> Result<(), Broken> {
+        let mut meeting = BTreeMap::<&str, Vec<LaneId>>::new();
+        for edge in net.edges.iter().filter(|edge| edge.function == Function::Normal) {
+            for lane in &edge.lanes {
+                if let Ok(Made::Lane(there)) = self.named(&lane.id)
+                    && let Some(back) = self.draft.lane(there).opposite
+                {
+                    meeting.entry(&edge.ends[0]).or_default().push(back);
+                    meeting.entry(&edge.ends[1]).or_default().push(there);
+                }
+            }
+        }
+        for junction in &net.junctions {
+            if let Some(arriving) = meeting.remove(junction.id.as_str()) {
+                let name = self.draft.lane(arriving[0]).name.clone();
+                self.draft
+                    .add_passages(&name, &[], &arriving)
+                    .map_err(Broken::at(junction.offset))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_junction(&mut self, junction: &Junction) -> Result<(), String> {
+        // Links are numbered in the order of the incoming lanes, and then of their connections.
+        let mut links: Vec<Vec<LaneId>> = Vec::new();
+        for id in junction.incoming.iter() {
+            self.named(id)?;
+            for first in self.links.remove(id.as_str()).into_iter().flatten() {
+                let inner = |lane: &LaneId| {
+                    self.draft.lanes[lane.index()].tags.contains(LaneTags::JUNCTION)
+                };
+                let next = |lane: &LaneId| self.draft.lanes[lane.index()].next.first().copied();
+                links.push(std::iter::successors(first, next).take_while(inner).take(4).collect());
+            }
+            if links.len() > SIGNAL_SIZE {
+                return Err(format!("the junction has more than {SIGNAL_SIZE} connections"));
+            }
+        }
+        for (index, waits_for) in &junction.responses {
+            let over = waits_for.iter().filter_map(|&other| links.get(usize::from(other)));
+            let over: Vec<_> = over.flatten().copied().collect();
+            for &lane in links.get(*index).into_iter().flatten() {
+                self.draft.lane(lane).yields_to.clone_from(&over);
+            }
+        }
+        let (name, outline) = (junction.id.clone(), flat(&junction.shape));
+        self.draft.areas.push(Area { name, outline, tags: LaneTags::JUNCTION });
+        Ok(())
+    }
+}

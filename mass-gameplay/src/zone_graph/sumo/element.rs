@@ -1,0 +1,76 @@
+//! One XML element, and its attributes as numbers and shapes.
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
+use glam::Vec3;
+use quick_xml::XmlVersion;
+use quick_xml::events::BytesStart;
+
+use crate::fault::clipped;
+use crate::zone_graph::draft::check_point;
+
+const MOST_ATTRIBUTES: usize = 64;
+
+pub(super) struct Element<'a> {
+    pub name: &'a str,
+    attributes: Vec<(&'a str, Cow<'a, str>)>,
+}
+
+impl<'a> Element<'a> {
+    pub fn new(tag: &'a BytesStart<'_>) -> Result<Self, String> {
+        let (name, mut attributes) = (tag.name().into_inner(), Vec::new());
+        let broken = |cause: &dyn ToString| {
+            format!("<{}> has a broken attribute: {}", clipped(name), cause.to_string())
+        };
+        for attribute in tag.attributes() {
+            let attribute = attribute.map_err(|cause| broken(&cause))?;
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
+            attributes.push((attribute.key.into_inner(), value.map_err(|cause| broken(&cause))?));
+            if attributes.len() > MOST_ATTRIBUTES {
+                return Err(format!("an element has more than {MOST_ATTRIBUTES} attributes"));
+            }
+        }
+        Ok(Self { name, attributes })
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.attributes.iter().find(|it| it.0 == key).map(|it| it.1.trim())
+    }
+
+    pub fn text(&self, key: &str) -> Result<&str, String> {
+        self.get(key).ok_or_else(|| format!("<{}> lacks the attribute `{key}`", self.name))
+    }
+
+    pub fn wrong(&self, key: &str, expected: &str) -> String {
+        let found = clipped(self.get(key).unwrap_or_default());
+        format!("`{key}` of <{}> must be {expected}, not `{found}`", self.name)
+    }
+
+    pub fn number(&self, key: &str, range: RangeInclusive<f32>) -> Result<f32, String> {
+        let number = self.text(key)?.parse().ok().filter(|it| range.contains(it));
+        number.ok_or_else(|| {
+            self.wrong(key, &format!("a number from {} to {}", range.start(), range.end()))
+        })
+    }
+
+    pub fn index(&self, key: &str) -> Result<usize, String> {
+        self.text(key)?.parse().map_err(|_| self.wrong(key, "a whole number from 0"))
+    }
+
+    pub fn shape(&self) -> Result<Vec<Vec3>, String> {
+        let point = |text: &str| {
+            let numbers: Result<Vec<f32>, _> = text.split(',').take(4).map(str::parse).collect();
+            match numbers.as_deref() {
+                Ok(&[x, y]) => check_point(Vec3::new(x, y, 0.0)),
+                Ok(&[x, y, z]) => check_point(Vec3::new(x, y, z)),
+                _ => Err(format!(
+                    "`shape` of <{}> has `{}` where a point `x,y` or `x,y,z` belongs",
+                    self.name,
+                    clipped(text)
+                )),
+            }
+        };
+        self.text("shape")?.split_whitespace().map(point).collect()
+    }
+}

@@ -1,0 +1,258 @@
+//! The elements of a network that the graph needs. Each keeps its offset in the text, for errors.
+
+use glam::Vec3;
+use quick_xml::Reader;
+use quick_xml::events::Event;
+
+use super::Broken;
+use super::element::Element;
+use crate::fault::clipped;
+use crate::limits::{DEPTH, LANES, SIGNAL_SIZE};
+use crate::zone_graph::{LaneTags, Light, SignalPhase};
+
+/// SUMO's, in metres.
+const DEFAULT_WIDTH: f32 = 3.2;
+
+#[derive(Default)]
+pub(super) struct Net {
+    pub edges: Vec<Edge>,
+    pub junctions: Vec<Junction>,
+    pub connections: Vec<Connection>,
+    pub programs: Vec<Program>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Function {
+    Normal,
+    Internal,
+    Crossing,
+    WalkingArea,
+}
+
+pub(super) struct Edge {
+    pub offset: usize,
+    pub id: String,
+    pub function: Function,
+    /// The junctions at its start and its end; empty for an edge inside one.
+    pub ends: [String; 2],
+    pub lanes: Vec<NetLane>,
+}
+
+pub(super) struct NetLane {
+    pub offset: usize,
+    pub id: String,
+    pub tags: LaneTags,
+    pub speed: f32,
+    pub width: f32,
+    pub shape: Vec<Vec3>,
+}
+
+pub(super) struct Junction {
+    pub offset: usize,
+    pub id: String,
+    pub internal: bool,
+    pub railway: bool,
+    pub incoming: Vec<String>,
+    pub shape: Vec<Vec3>,
+    /// Each link's index, with the links that it waits for.
+    pub responses: Vec<(usize, Vec<u16>)>,
+}
+
+pub(super) struct Connection {
+    pub offset: usize,
+    pub from: (String, usize),
+    pub to: (String, usize),
+    pub via: Option<String>,
+    pub light: Option<(String, usize)>,
+}
+
+pub(super) struct Program {
+    pub offset: usize,
+    pub id: String,
+    pub start: f32,
+    pub phases: Vec<SignalPhase>,
+}
+
+pub(super) fn parse(text: &str) -> Result<Net, Broken> {
+    let mut reader = Reader::from_str(text);
+    let (mut net, mut open, mut rooted) = (Net::default(), Vec::<String>::new(), false);
+    let mut count = 0;
+    loop {
+        let offset = reader.buffer_position() as usize;
+        let here = Broken::at(offset);
+        let event = reader.read_event().map_err(|cause| {
+            let cause: String = cause.to_string().chars().take(200).collect();
+            Broken::at(reader.error_position() as usize)(format!("this is not XML: {cause}"))
+        })?;
+        match &event {
+            Event::Start(tag) | Event::Empty(tag) => {
+                let element = Element::new(tag).map_err(&here)?;
+                if open.is_empty()
+                    && (element.name != "net" || std::mem::replace(&mut rooted, true))
+                {
+                    let found = clipped(element.name);
+                    return Err(here(format!(
+                        "a SUMO network is one <net>, and this is a <{found}>"
+                    )));
+                }
+                count += 1;
+                if open.len() >= DEPTH || count > 8 * LANES {
+                    let most = 8 * LANES;
+                    return Err(here(format!(
+                        "the elements nest over {DEPTH} deep, or are over {most}"
+                    )));
+                }
+                net.take(&open, &element, offset).map_err(&here)?;
+                if matches!(event, Event::Start(_)) {
+                    open.push(element.name.to_owned());
+                }
+            }
+            Event::End(_) => drop(open.pop()),
+            Event::Eof => {
+                let end = Broken::at(text.trim_end().len());
+                return match open.last() {
+                    Some(name) => Err(end(format!("the file ends inside <{}>", clipped(name)))),
+                    None if !rooted => Err(end("this is no SUMO network: it has no <net>".into())),
+                    None if net.edges.is_empty() => Err(end("the network has no <edge>".into())),
+                    None => Ok(net),
+                };
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Net {
+    fn take(&mut self, open: &[String], it: &Element<'_>, offset: usize) -> Result<(), String> {
+        let id = || it.text("id").map(str::to_owned);
+        let parent = open.last().filter(|_| open.len() <= 2).map_or("", String::as_str);
+        match (parent, it.name) {
+            ("net", "edge") => {
+                let function = match it.get("function").unwrap_or("normal") {
+                    "normal" | "connector" => Function::Normal,
+                    "internal" => Function::Internal,
+                    "crossing" => Function::Crossing,
+                    "walkingarea" => Function::WalkingArea,
+                    _ => {
+                        return Err(it.wrong(
+                            "function",
+                            "normal, connector, internal, crossing or walkingarea",
+                        ));
+                    }
+                };
+                let ends = ["from", "to"].map(|key| it.get(key).unwrap_or_default().to_owned());
+                self.edges.push(Edge { offset, id: id()?, function, ends, lanes: Vec::new() });
+            }
+            ("edge", "lane") => {
+                if let Some(edge) = self.edges.last_mut() {
+                    edge.lanes.push(lane(it, offset)?);
+                }
+            }
+            ("net", "junction") => self.junctions.push(Junction {
+                offset,
+                id: id()?,
+                internal: it.get("type") == Some("internal"),
+                railway: matches!(it.get("type"), Some("rail_signal" | "rail_crossing")),
+                incoming: it
+                    .get("incLanes")
+                    .unwrap_or_default()
+                    .split_whitespace()
+                    .map(str::to_owned)
+                    .collect(),
+                shape: if it.get("shape").is_some() { it.shape()? } else { Vec::new() },
+                responses: Vec::new(),
+            }),
+            ("junction", "request") => {
+                let bits = it.text("response")?;
+                if bits.len() > SIGNAL_SIZE || bits.bytes().any(|bit| !matches!(bit, b'0' | b'1')) {
+                    return Err(
+                        it.wrong("response", &format!("at most {SIGNAL_SIZE} of `0` and `1`"))
+                    );
+                }
+                // The last character is for link 0.
+                let set = (0..).zip(bits.bytes().rev()).filter(|it| it.1 == b'1').map(|it| it.0);
+                if let Some(junction) = self.junctions.last_mut() {
+                    junction.responses.push((it.index("index")?, set.collect()));
+                }
+            }
+            ("net", "connection") => self.connections.push(Connection {
+                offset,
+                from: (it.text("from")?.to_owned(), it.index("fromLane")?),
+                to: (it.text("to")?.to_owned(), it.index("toLane")?),
+                via: it.get("via").filter(|via| !via.is_empty()).map(str::to_owned),
+                light: match it
+                    .get("tl")
+                    .filter(|id| !id.is_empty() && it.get("linkIndex") != Some("-1"))
+                {
+                    Some(id) => Some((id.to_owned(), it.index("linkIndex")?)),
+                    None => None,
+                },
+            }),
+            ("net", "tlLogic") => {
+                let given = it.get("offset").is_some_and(|it| it != "begin");
+                let start = if given { it.number("offset", -1e7..=1e7)? } else { 0.0 };
+                self.programs.push(Program { offset, id: id()?, start, phases: Vec::new() });
+            }
+            ("tlLogic", "phase") => {
+                if let Some(program) = self.programs.last_mut() {
+                    program.phases.push(phase(it, &program.phases)?);
+                }
+            }
+            ("net", "lane") => return Err("a <lane> must be inside an <edge>".to_owned()),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn lane(it: &Element<'_>, offset: usize) -> Result<NetLane, String> {
+    let lists = |key: &str, class: &str| {
+        let list = it.get(key).filter(|list| !list.is_empty());
+        list.map(|list| list.split_whitespace().any(|it| it == class || it == "all"))
+    };
+    let allows =
+        |class: &str| lists("allow", class).unwrap_or(lists("disallow", class) != Some(true));
+    let classes =
+        [("passenger", LaneTags::CAR), ("bus", LaneTags::BUS), ("truck", LaneTags::TRUCK)];
+    let mut tags =
+        classes.iter().filter(|it| allows(it.0)).fold(LaneTags::NONE, |tags, it| tags | it.1);
+    // People may walk on a road that allows everyone, but that makes it no sidewalk.
+    if tags == LaneTags::NONE && allows("pedestrian") {
+        tags = LaneTags::PEDESTRIAN;
+    }
+    let width = match it.get("width") {
+        None | Some("-1" | "-1.00") => DEFAULT_WIDTH,
+        Some(_) => it.number("width", 0.0..=1000.0)?.max(0.1),
+    };
+    let shape = it.shape()?;
+    if shape.is_empty() {
+        return Err(it.wrong("shape", "a list of points"));
+    }
+    if it.get("length").is_some() {
+        it.number("length", 0.0..=1e7)?;
+    }
+    let (id, speed) = (it.text("id")?.to_owned(), it.number("speed", 0.0..=1e4)?.max(0.1));
+    Ok(NetLane { offset, id, tags, speed, width, shape })
+}
+
+fn phase(it: &Element<'_>, earlier: &[SignalPhase]) -> Result<SignalPhase, String> {
+    let light = |letter| match letter {
+        'G' => Ok(Light::Green),
+        'g' | 's' => Ok(Light::Yield),
+        'y' | 'Y' => Ok(Light::Yellow),
+        'r' | 'u' => Ok(Light::Red),
+        'o' | 'O' => Ok(Light::Off),
+        _ => Err(it.wrong("state", "made of the letters `GgsyYruoO`")),
+    };
+    let state = it.text("state")?;
+    if state.len() > SIGNAL_SIZE || earlier.len() >= SIGNAL_SIZE {
+        return Err(format!("a program may have at most {SIGNAL_SIZE} phases and as many lights"));
+    }
+    let lights: Vec<_> = state.chars().map(light).collect::<Result<_, _>>()?;
+    if let Some(first) = earlier.first().filter(|first| first.lights.len() != lights.len()) {
+        return Err(
+            it.wrong("state", &format!("{} letters, as in the first phase", first.lights.len()))
+        );
+    }
+    Ok(SignalPhase { seconds: it.number("duration", 0.001..=1e7)?, lights })
+}

@@ -1,0 +1,107 @@
+//! Whole cities: a real network, which is kept outside the repository, and a small one.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use mass::{SnapshotFormat, prelude::*};
+use mass_gameplay::prelude::*;
+use mass_gameplay::{LaneTags, Vehicle, Viewer, Viewers, ZoneGraph};
+
+use crate::audit::assert_apart;
+use crate::streets::*;
+
+fn bologna() -> Option<ZoneGraph> {
+    let path =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/sumo/acosta_peds.net.xml");
+    // Not `eprintln!`, which the test harness would hide.
+    let skip = |_: &_| _ = writeln!(std::io::stderr(), "skipped: {} is absent", path.display());
+    Some(ZoneGraph::read_sumo(File::open(&path).inspect_err(skip).ok()?).unwrap())
+}
+
+/// With simulation LOD, and a viewer at that place.
+fn populated(
+    graph: ZoneGraph,
+    [cars, trucks, people]: [usize; 3],
+    viewer: Vec2,
+    threads: usize,
+) -> Simulation {
+    let spawner = |count: usize, config: &str, generator: &str| {
+        format!("count = {count}\nconfigs.{config} = 1\ngenerators = [{{ {generator} }}]")
+    };
+    let along = |tag: &str| format!("along_lanes = {{ lanes.any = ['{tag}'], spacing = 15 }}");
+    let mut catalog = catalog()
+        .spawner_toml("lights", &spawner(graph.signals().len(), "lights", "at_signals = true"))
+        .spawner_toml("trailers", &spawner(trucks, "trailer", "at_hitches = true"));
+    for (config, count, tag) in
+        [("car", cars, "car"), ("truck", trucks, "truck"), ("stroller", people, "pedestrian")]
+    {
+        let name = format!("far_{config}");
+        catalog =
+            catalog.config_toml(&name, &format!("parent = '{config}'\nsimulation_lod = true"));
+        catalog = catalog.spawner_toml(&name, &spawner(count, &name, &along(tag)));
+    }
+    let builder = Simulation::builder().threads(threads).subsystem(graph);
+    let mut sim = builder.plugin(catalog.build().unwrap()).build().unwrap();
+    sim.world_mut()
+        .subsystem_mut::<Viewers>()
+        .unwrap()
+        .set(0, Viewer::at(viewer.extend(0.0)))
+        .unwrap();
+    sim
+}
+
+#[test]
+fn bologna_is_read_whole_and_its_traffic_flows_without_overlaps() {
+    let Some(graph) = bologna() else { return };
+    assert_eq!((graph.named_lanes(), graph.signals().len()), (1265, 7));
+    let count = |tags: LaneTags| graph.lanes().filter(|it| it.1.tags() == tags).count();
+    let crossing = LaneTags::PEDESTRIAN | LaneTags::CROSSING;
+    assert_eq!([LaneTags::VEHICLES, LaneTags::BUS].map(count), [245, 21]);
+    assert_eq!([LaneTags::PEDESTRIAN, crossing].map(count), [2 * 184, 2 * 160]);
+    let lit = graph.lanes().filter(|it| it.1.tags() == crossing && it.1.signal().is_some());
+    assert_eq!(lit.count(), 2 * 49);
+
+    let mut sim = populated(graph, [288, 12, 1000], Vec2::new(1490.0, 830.0), 1);
+    for _ in 0..600 {
+        sim.tick(0.25).unwrap();
+        assert_apart(&sim);
+    }
+    let speeds: Vec<_> = sim.world().query::<&Vehicle>().iter().map(Vehicle::speed).collect();
+    assert!(speeds.iter().sum::<f32>() / 300.0 > 3.0);
+}
+
+#[test]
+fn a_busy_junction_never_locks_up() {
+    for lights in [false, true] {
+        let mut sim = populated(crossroads(lights), [20, 4, 40], Vec2::ZERO, 1);
+        run(&mut sim, 60, assert_apart);
+        let trips = |sim: &Simulation| {
+            let all = sim.world().query::<(Entity, &Vehicle)>();
+            all.iter().map(|(entity, it)| (entity, it.trip())).collect::<Vec<_>>()
+        };
+        let before = trips(&sim);
+        run(&mut sim, 240, assert_apart);
+        assert!(trips(&sim).iter().all(|trip| !before.contains(trip)), "lights: {lights}");
+    }
+}
+
+#[test]
+fn a_loaded_city_goes_on_the_same_on_any_number_of_threads() {
+    let build = |threads| populated(crossroads(true), [20, 4, 40], Vec2::ZERO, threads);
+    let mut sim = build(1);
+    run(&mut sim, 32, |_| {});
+    let saved = [SnapshotFormat::Binary, SnapshotFormat::Json].map(|it| sim.to_bytes(it).unwrap());
+    run(&mut sim, 20, |_| {});
+    for bytes in &saved {
+        let mut loaded = build(3);
+        loaded.load_bytes(bytes).unwrap();
+        run(&mut loaded, 20, |_| {});
+        assert_eq!(loaded.world().checksum().unwrap(), sim.world().checksum().unwrap());
+    }
+
+    let mut elsewhere = populated(fork(), [0, 0, 0], Vec2::ZERO, 1);
+    elsewhere.load_bytes(&saved[0]).unwrap();
+    let error = (0..10).try_for_each(|_| elsewhere.tick(0.1)).unwrap_err().to_string();
+    assert!(error.contains("another `ZoneGraph`"), "{error}");
+}
