@@ -119,3 +119,27 @@ fn follow_route_fails_at_a_stop_that_it_cannot_reach() {
     until(&mut sim, agent, "failed");
     assert_eq!(sim.world().get::<NextStop>(agent).unwrap().index(), 1);
 }
+
+#[test]
+fn follow_route_keeps_to_the_lanes_of_an_agent_that_follows_them() {
+    let corner = "
+        profiles.path = { speed_limit = 2, lanes = [{ width = 3, tags = ['pedestrian'], direction = 'both' }] }
+        splines = [
+            { name = 'east', profile = 'path', points = [[0, 0], [20, 0]] },
+            { name = 'north', profile = 'path', points = [[20, 0], [20, 20]] },
+        ]";
+    let route = errand("{ follow_route.stops = [{ point = [20, 18] }, { point = [2, 0] }] }");
+    let mut sim = simulation(agents(&format!("{WALKER}\nlane_following = true"), &route));
+    let graph = mass_gameplay::ZoneShapes::from_toml(corner).unwrap().build().unwrap();
+    sim.world_mut().insert_subsystem(graph);
+    let agent = put(&mut sim, "agent", 1.0, 0.0);
+    let mut furthest = 0.0_f32;
+    for _ in 0..600 {
+        run(&mut sim, DT);
+        let at = position(&sim, agent);
+        assert!(at.y.abs() < 2.0 || (at.x - 20.0).abs() < 2.0, "it cuts the corner at {at}");
+        furthest = furthest.max(at.y);
+    }
+    assert!(furthest > 17.0 && position(&sim, agent).distance(Vec2::new(2.0, 0.0)) < 1.0);
+    assert_eq!(path(&sim, agent), "done");
+}
