@@ -6,8 +6,8 @@ use mass_debugger::Debugger;
 
 #[derive(clap::Args, Debug)]
 pub struct DebugFlags {
-    /// Show the run in a browser, and print the address. Without --frames, it goes on in real time
-    /// until you stop it
+    /// Show the run in a browser, and print the address. Unless a length is given, it goes on in
+    /// real time until you stop it
     #[arg(long)]
     debug: bool,
 

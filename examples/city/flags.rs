@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, value_parser};
 
 use crate::city::Settings;
+use crate::debug_flags::DebugFlags;
 
 /// The pedestrians, vehicles and parked vehicles for which the generated town gets 1,200 junctions.
 const LARGE_CITY: [usize; 3] = [35_000, 17_000, 45_000];
@@ -35,9 +36,9 @@ pub struct Flags {
     #[arg(long, value_name = "N", default_value_t = 600, value_parser = value_parser!(u32).range(0..=1_000_000))]
     pub parked: u32,
 
-    /// How long to simulate
-    #[arg(long, value_name = "S", default_value_t = 120.0, value_parser = seconds)]
-    pub seconds: f64,
+    /// How long to simulate [default: 120]
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    seconds: Option<f64>,
 
     /// The frames of one simulated second, from 1 to 1000
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = value_parser!(u32).range(1..=1000))]
@@ -66,9 +67,21 @@ pub struct Flags {
     /// Print the report as one JSON object
     #[arg(long)]
     pub json: bool,
+
+    #[command(flatten)]
+    pub debug: DebugFlags,
 }
 
 impl Flags {
+    /// Whether it runs for someone to watch, until they stop it.
+    pub fn is_endless(&self) -> bool {
+        self.debug.is_on() && self.seconds.is_none()
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.seconds.unwrap_or(if self.is_endless() { 1e6 } else { 120.0 })
+    }
+
     pub fn settings(&self) -> Settings {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         Settings {
@@ -82,7 +95,7 @@ impl Flags {
     }
 
     pub fn frames(&self) -> u64 {
-        (self.seconds * f64::from(self.rate)).round() as u64
+        (self.seconds() * f64::from(self.rate)).round() as u64
     }
 
     pub fn junctions(&self) -> usize {

@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 
 mod city;
+#[path = "../debug_flags.rs"]
+mod debug_flags;
 #[path = "../crowd/output/file.rs"]
 mod file;
 mod flags;
@@ -36,7 +38,7 @@ use town::Town;
 fn main() -> ExitCode {
     let flags = Flags::parse();
     // The bar draws on stderr, and only if that is a terminal.
-    let progress = ProgressBar::new(flags.seconds as u64).with_finish(ProgressFinish::AndClear);
+    let progress = ProgressBar::new(flags.seconds() as u64).with_finish(ProgressFinish::AndClear);
     match run(&flags, progress).and_then(|figures| print(&figures, flags.json)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -57,13 +59,21 @@ fn run(flags: &Flags, progress: ProgressBar) -> Result<Value> {
     city.notes.iter().for_each(|note| complain(&format!("note: {note}")));
 
     progress.set_style(ProgressStyle::with_template("{wide_bar} second {pos}/{len}, {eta} left")?);
+    let debugger = flags.debug.attach(&mut city.simulation, flags.is_endless())?;
+    if let Some(debugger) = &debugger {
+        progress.suspend(|| complain(&format!("debugger: {}", debugger.url())));
+    }
+    if flags.is_endless() {
+        progress.set_style(ProgressStyle::with_template("second {pos}; stop with Ctrl-C")?);
+    }
+    let held = || debugger.as_ref().map(|it| it.time_held()).unwrap_or_default();
     let (mut tally, rate) = (Tally::default(), u64::from(flags.rate));
     tally.set_up = city.simulation.timings().map(|it| it.1).collect();
     for frame in 0..=flags.frames() {
         if frame > 0 {
-            let start = Instant::now();
+            let (start, held_before) = (Instant::now(), held());
             city.simulation.tick(1.0 / rate as f32)?;
-            tally.frame_times.push(start.elapsed());
+            tally.frame_times.push(start.elapsed().saturating_sub(held() - held_before));
         }
         if frame.is_multiple_of(rate) {
             progress.set_position(frame / rate);

@@ -58,7 +58,7 @@ pub fn figures(flags: &Flags, city: &City, all: &[Sighting], mut tally: Tally) -
         "vehicles": count(Kind::Vehicle),
         "trailers": count(Kind::Trailer),
         "parked": count(Kind::Parked),
-        "seconds": flags.seconds,
+        "seconds": flags.seconds(),
         "frames": frames,
         "lod": !flags.no_lod,
         "threads": flags.settings().threads,

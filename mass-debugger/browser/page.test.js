@@ -161,3 +161,15 @@ test('a run that is watched and stepped ends with the checksum of one that is no
   assert.equal(watched.checksum, alone.checksum);
   await shows(page, '#notice', 'The program has ended');
 });
+
+test('the city shows its lanes, its viewer and its levels of detail', async (context) => {
+  const { page, api } = await open(context, 'city', '--pedestrians', '200', '--vehicles', '50', '--parked', '50');
+  await shows(page, '#layers', 'lanes');
+  await shows(page, '#layers', 'viewers');
+  assert.ok((await api('scenery')).shapes.filter((it) => it.category === 'lanes').length > 100);
+  await page.getByLabel('Colour by').selectOption({ label: 'SimulationLod' });
+  await shows(page, '#legend', /High|Medium|Low|Off/);
+  const [walker] = (await api('entities?q=LaneFollower')).items;
+  await select(page, walker.entity);
+  await shows(page, '#entity', /(walks|waits) on lane \d+/);
+});

@@ -1,6 +1,7 @@
 //! What a debugger shows of the built-in traits. The painters run only while someone looks.
 
 mod agents;
+mod lanes;
 mod states;
 mod viewers;
 
@@ -11,7 +12,14 @@ use crate::Transform;
 
 pub(crate) fn add_painters(world: &mut World) {
     world.add_debug_painter(DebugLayer::Scenery, crate::movement::paint_walls);
-    for painter in [agents::paint, crate::navigation::paint_routes, states::paint, viewers::paint] {
+    world.add_debug_painter(DebugLayer::Scenery, lanes::paint_lanes);
+    for painter in [
+        agents::paint,
+        lanes::paint_routes,
+        crate::navigation::paint_routes,
+        states::paint,
+        viewers::paint,
+    ] {
         world.add_debug_painter(DebugLayer::Overlay, painter);
     }
 }
