@@ -46,7 +46,8 @@ function details(it, types, variants) {
   const own = types.filter((type) => it.types.some(({ path }) => path === type.path)).sort((a, b) => b.size - a.size);
   const [fragments, others] = [own.filter((type) => type.kind === 'fragment'), own.filter((type) => /shared|chunk/.test(type.kind))];
   const padding = fragments.reduce((sum, type) => sum + type.padding, 0);
-  const common = variants?.items[0]?.values.filter((value, at) => variants.items.every((other) => other.values[at] === value)) ?? [];
+  const isWhole = variants?.items.length === variants?.total;
+  const common = variants?.items[0]?.values.filter((value, at) => isWhole && variants.items.every((other) => other.values[at] === value)) ?? [];
   return [
     el('div.row', { style: 'margin:22px 0 8px' }, el('h2', {}, archetypeName(it)),
       el('span.dim.grow', {}, `up to ${counted(it.entities_per_chunk, 'entity', 'entities')} in a chunk of ${bytes(it.chunk_bytes)}`),
@@ -58,7 +59,7 @@ function details(it, types, variants) {
     variants?.items[0]?.values.length ? [
       el('h3', {}, counted(variants.total, 'variant'), ' by shared values'),
       common.map((value) => el('div.code.dim', {}, value)),
-      table(['Values that differ', '#Entities', '#Chunks'], variants.items.map((variant) => el('tr', {},
+      variants.total > 1 && table(['Values that differ', '#Entities', '#Chunks'], variants.items.map((variant) => el('tr', {},
         el('td.code', {}, variant.values.filter((value) => !common.includes(value)).join(', ') || 'none'),
         number(count(variant.entities)), number(count(variant.chunks))))),
       pager(variants, VARIANTS, (next) => { variantPage = { of: it.id, offset: next }; update({}); }),

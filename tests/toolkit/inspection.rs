@@ -105,6 +105,16 @@ fn each_failing_requirement_is_named() {
 }
 
 #[test]
+fn a_processor_with_the_whole_world_reaches_every_entity() {
+    #[processor(manual)]
+    fn rule(_: &mut World) {}
+
+    let mut sim = Simulation::builder().add::<rule>().build().unwrap();
+    let subject = sim.world_mut().spawn(());
+    assert_eq!(why(&sim, "rule", subject), [""; 0]);
+}
+
+#[test]
 fn a_switch_and_a_condition_are_hindrances() {
     let builder = Simulation::builder().add::<cool>().run_if::<cool>(|it| it.time().frame() > 0);
     let mut sim = builder.build().unwrap();

@@ -177,6 +177,10 @@ impl<'s> ProcessorRef<'s> {
     /// The ways in which it visits entities: its own loop, or without one each of its queries.
     fn loops(&self) -> Vec<Vec<Requirement>> {
         let all = self.requirements().resolve();
+        if all.iter().any(|it| matches!(it.source, Access::World)) {
+            // Nothing keeps it from any entity.
+            return vec![Vec::new()];
+        }
         let mut scopes = vec![OWN];
         if self.requirements().grain() == Grain::Frame && !self.member().runs.is_observer() {
             let queries = all.iter().filter(|it| matches!(it.source, Access::Query(_)));
