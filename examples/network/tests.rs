@@ -70,7 +70,7 @@ fn a_client_sees_the_crowd_move_and_stops_with_the_server() {
     assert!(server.process.wait().unwrap().success());
     let served: Value = serde_json::from_str(&text).unwrap();
     assert_eq!((&served["clients"], &served["malformed"]), (&1.into(), &0.into()));
-    assert!(served["bytes_sent"].as_u64() >= seen["bytes_received"].as_u64());
+    assert!(served["updates"].as_f64().unwrap() >= number("updates"));
 }
 
 #[test]

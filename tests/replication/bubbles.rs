@@ -64,6 +64,13 @@ fn a_frustum_and_a_filter_tag_count() {
     net.players[0].client.set_viewer(viewer).unwrap();
     net.run(0.5);
     assert_eq!(levels(&net, 0, [ahead, behind, unarmed]), [Level::Low, Level::Off, Level::Off]);
+
+    // 1.4 m outside the frustum is past its margin, and within its hysteresis.
+    for (sideways, expected) in [(32.0, Level::Low), (2.0, Level::Off), (-2.0, Level::Off)] {
+        cast::shift(net.world(), ahead, Vec3::Y * sideways);
+        net.run(0.5);
+        assert_eq!(levels(&net, 0, [ahead]), [expected]);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A server's frame with 32 clients on encrypted UDP, beside the same frame without replication.
 //!
-//! The two servers take turns. The clients run in this process, outside the timed part.
+//! The two servers take turns. The clients run in this process, outside the timed part. They cool
+//! the caches, so they run between the frames of both servers.
 
 mod crowd;
 
@@ -75,6 +76,15 @@ impl Game {
         Ok(spent)
     }
 
+    /// Has the clients go over their entities, with no time passing and nothing sent.
+    fn idle(&mut self) -> Result<()> {
+        let joined = self.players.iter_mut().filter(|it| it.udp.protocol().has_joined());
+        for Player { sim, udp, .. } in joined {
+            udp.protocol_mut().update(sim.world_mut(), 0.0, |_, _| {})?;
+        }
+        Ok(())
+    }
+
     /// The mean milliseconds of the tick, and of replication after it.
     fn turn(&mut self) -> Result<[f64; 2]> {
         let (mut tick, mut replication) = (0.0, 0.0);
@@ -111,7 +121,11 @@ impl Game {
 fn run(once: bool) -> Result<Vec<Figure>> {
     let (mut plain, mut game) = (crowd::server(false)?, Game::new()?);
     let mut turn = |game: &mut Game| -> Result<[f64; 3]> {
-        let alone = milliseconds(|| (0..TURN).try_for_each(|_| Ok(plain.tick(DT)?)))?;
+        let mut alone = 0.0;
+        for _ in 0..TURN {
+            alone += milliseconds(|| Ok(plain.tick(DT)?))?;
+            game.idle()?;
+        }
         let [tick, replication] = game.turn()?;
         Ok([alone / f64::from(TURN), tick, replication])
     };

@@ -121,10 +121,14 @@ fn fill(
 ) -> f32 {
     levels.iter_mut().for_each(Vec::clear);
     for &Found { entity, position, distance, kind } in found {
-        let (was, was_seen) = slots.standing(entity);
-        let slack = if was_seen { settings.frustum_hysteresis } else { 0.0 };
-        let seen = viewer.sees(position, settings.frustum_margin + slack);
-        let level = settings.level_at(distance, seen, was);
+        // Only near a border does the past matter, and looking it up is a cache miss.
+        let sees = |slack| viewer.sees(position, settings.frustum_margin + slack);
+        let seen = sees(0.0) || (sees(settings.frustum_hysteresis) && slots.standing(entity).1);
+        let level_from = |was| settings.level_at(distance, seen, was);
+        let mut level = level_from(Level::Off);
+        if level != level_from(Level::High) {
+            level = level_from(slots.standing(entity).0);
+        }
         if let Some(members) = levels.get_mut(level as usize) {
             members.push(Member { entity, kind, level, seen, distance });
         }

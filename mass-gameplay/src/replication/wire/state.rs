@@ -23,14 +23,27 @@ pub(crate) struct Pose {
     heading: u8,
 }
 
+/// A polynomial within 0.01 degrees of `atan2`, whose branches a crowd makes unpredictable.
+#[inline]
+fn heading(Vec2 { x, y }: Vec2) -> u8 {
+    let steep = y.abs() > x.abs();
+    let slope = x.abs().min(y.abs()) / x.abs().max(y.abs());
+    let square = slope * slope;
+    let radians =
+        slope * (0.999_215 + square * (-0.321_182 + square * (0.146_277 - square * 0.038_993)));
+    let mirrored = |steps: u8, about: u8, mirror: bool| {
+        std::hint::select_unpredictable(mirror, about.wrapping_sub(steps), steps)
+    };
+    let in_octant = (radians * (256.0 / TAU) + 0.5) as u8;
+    mirrored(mirrored(mirrored(in_octant, 64, steep), 128, x < 0.0), 0, y < 0.0)
+}
+
 impl Pose {
     #[inline]
     pub fn of(transform: &Transform, precision: f32) -> Self {
         let nearest = |it: f64| (it + 0.5_f64.copysign(it)) as i32;
         let steps = transform.position.as_dvec3() / f64::from(precision);
-        let turns = libm::atan2f(transform.forward.y, transform.forward.x) / TAU;
-        let heading = nearest(f64::from(turns) * 256.0) as u8;
-        Self { position: steps.to_array().map(nearest), heading }
+        Self { position: steps.to_array().map(nearest), heading: heading(transform.forward) }
     }
 
     pub fn transform(self, precision: f32) -> Transform {
