@@ -59,3 +59,23 @@ fn the_town_grows_with_its_people() {
     let large = "city --pedestrians 35000 --vehicles 17000 --parked 45000";
     assert_eq!(Flags::parse_from(large.split(' ')).junctions(), 1200);
 }
+
+#[test]
+#[ignore = "a soak; `.ci/soak` runs it"]
+#[cfg(target_os = "linux")]
+fn soak_memory_after_an_hour_is_within_a_twentieth_of_that_after_ten_minutes() {
+    use crate::city::{City, Settings};
+
+    let settings =
+        Settings { pedestrians: 1000, vehicles: 300, parked: 600, lod: true, threads: 2, seed: 1 };
+    let mut city = City::new(crate::town::Town::new(30).unwrap().graph, settings).unwrap();
+    let mut kib_after = |minutes: u32| {
+        (0..minutes * 60 * 30).for_each(|_| city.simulation.tick(1.0 / 30.0).unwrap());
+        let summary = fs::read_to_string("/proc/self/smaps_rollup").unwrap();
+        let line = summary.lines().find_map(|line| line.strip_prefix("Anonymous:")).unwrap();
+        line.trim_end_matches("kB").trim().parse::<u64>().unwrap()
+    };
+    let (early, late) = (kib_after(10), kib_after(50));
+    println!("{early} KiB at minute 10, and {late} KiB at minute 60");
+    assert!(late.abs_diff(early) * 20 <= early);
+}

@@ -139,7 +139,7 @@ fn no_mutation_makes_a_client_panic_or_apply_what_it_drops() {
             all.iter().map(|it| (it.0, it.1, it.2, it.3, it.4.get())).collect::<Vec<_>>()
         )
     };
-    for _ in 0..4000 {
+    for _ in 0..mutations() {
         player.client.reset(player.sim.world_mut());
         assert!(player.sim.world().is_empty());
         let target = dice.below(log.len().min(5));
@@ -157,14 +157,17 @@ fn no_mutation_makes_a_client_panic_or_apply_what_it_drops() {
         let poses = player.sim.world().query::<&Transform>();
         assert!(poses.iter().all(|it| it.position.is_finite() && it.forward.is_normalized()));
     }
-    assert!((400..3600).contains(&applied), "{applied} mutations were accepted");
+    assert!(
+        (mutations() / 10..mutations() * 9 / 10).contains(&applied),
+        "{applied} mutations were accepted"
+    );
 }
 
 #[test]
 fn no_mutation_makes_a_server_panic_or_take_a_bad_viewer() {
     let Network { sim, players, .. } = conversation();
     let (log, mut dice, mut dropped) = (&players[0].up.log, Random::new(9), 0);
-    for _ in 0..4000 {
+    for _ in 0..mutations() {
         let (mut server, id) = (ReplicationServer::new(sim.world()).unwrap(), ClientId(0));
         server.connect(id);
         let target = dice.below(8);
@@ -180,5 +183,13 @@ fn no_mutation_makes_a_server_panic_or_take_a_bad_viewer() {
             }
         }
     }
-    assert!((400..3600).contains(&dropped), "{dropped} mutations were dropped");
+    assert!(
+        (mutations() / 10..mutations() * 9 / 10).contains(&dropped),
+        "{dropped} mutations were dropped"
+    );
+}
+
+/// `.ci/soak` asks for a million.
+fn mutations() -> usize {
+    std::env::var("MASS_FUZZ_INPUTS").map_or(4000, |count| count.parse().unwrap())
 }

@@ -53,6 +53,10 @@ pub struct LaneFollower {
     pub(super) side: f32,
     /// How far from a gate it waits, in metres.
     pub(super) reserve: f32,
+    /// Makes it as large as with 64-bit pointers, so that chunks hold the same rows on every platform.
+    #[cfg(target_pointer_width = "32")]
+    #[serde(skip)]
+    padding: ([u64; 0], [u32; 7]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,6 +87,8 @@ impl LaneFollower {
             from: Vec2::ZERO,
             side: random.range(0.15..0.7),
             reserve: random.range(0.1..1.5),
+            #[cfg(target_pointer_width = "32")]
+            padding: Default::default(),
         }
     }
 

@@ -12,9 +12,11 @@ use crate::Navigation;
 const LOOK: usize = 8;
 
 #[derive(Fragment, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+// As large with 32-bit pointers as with 64, so that chunks hold the same rows on every platform.
+#[repr(align(16))]
 pub(super) struct NavRoute {
     /// Each cell of the path, with the metres from it to the last.
-    cells: Vec<(IVec2, f32)>,
+    cells: Box<[(IVec2, f32)]>,
     /// The one that the agent heads for.
     next: usize,
     /// Of the grid that it was planned on.
@@ -49,7 +51,7 @@ impl NavRoute {
             let step = (cells[nth].0 - cells[nth - 1].0).as_vec2().length();
             cells[nth - 1].1 = cells[nth].1 + step * grid.cell_size();
         }
-        Some(Self { cells, next: 0, revision: grid.revision() })
+        Some(Self { cells: cells.into(), next: 0, revision: grid.revision() })
     }
 
     fn follow(&mut self, grid: &NavGrid, trip: &Trip) -> Option<Leg> {

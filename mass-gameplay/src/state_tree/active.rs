@@ -41,6 +41,8 @@ impl EntityTrait for StateTreeTrait {
 
 /// Where an entity is in its tree. Reflection finds the names in the field `path`, an `Arc<str>`.
 #[derive(Fragment, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+// As large with 32-bit pointers as with 64, so that chunks hold the same rows on every platform.
+#[repr(align(16))]
 pub struct ActiveStates {
     pub(super) path: Arc<str>,
     pub(super) progress: Progress,

@@ -1,0 +1,129 @@
+//! The parsers, each with its seeds. What one accepts is also put to use.
+
+use mass::SnapshotFormat;
+use mass::prelude::*;
+use mass_gameplay::glam::IVec2;
+use mass_gameplay::prelude::*;
+use mass_gameplay::{GridMap, NavGrid, Scenario, Viewer, Viewers, ZoneGraph, ZoneShapes};
+
+use crate::{fuzz, sample};
+
+const MAP: &[u8] = b"type octile\nheight 3\nwidth 4\nmap\n.@..\n.T.G\nS...\n";
+const WALKER: &str = "movement = true\nsteering = true\nlook_at = true";
+
+#[test]
+fn maps() {
+    fuzz(&[MAP], |bytes| {
+        let Ok(map) = GridMap::read(bytes) else { return false };
+        _ = NavGrid::new(&map, 2.0).unwrap().path(IVec2::ZERO, IVec2::new(3, 0));
+        true
+    });
+}
+
+#[test]
+fn scenarios() {
+    let map = GridMap::read(MAP).unwrap();
+    let seed =
+        b"version 1\n0\ta.map\t4\t3\t0\t0\t3\t0\t6.41421\n1\ta.map\t4\t3\t2\t2\t3\t1\t1.41421\n";
+    fuzz(&[seed], |bytes| Scenario::read(bytes, &map).is_ok());
+}
+
+/// Spawns a few of the config `it`, and runs some frames. They may fail, but not panic.
+fn builds_and_runs(catalog: Catalog) -> bool {
+    let Ok(content) = catalog.build() else { return false };
+    let grid = NavGrid::new(&GridMap::read(MAP).unwrap(), 2.0).unwrap();
+    let mut sim = Simulation::builder().plugin(content).subsystem(grid).threads(1).build().unwrap();
+    if let Some(viewers) = sim.world_mut().subsystem_mut::<Viewers>() {
+        viewers.set(0, Viewer::at(Vec3::ZERO)).unwrap();
+    }
+    _ = Spawn::of("it").with(Transform::at(Vec3::ONE)).many(sim.world_mut(), 3);
+    [0.1, 0.0, 5.0].into_iter().for_each(|dt| _ = sim.tick(dt));
+    true
+}
+
+#[test]
+fn configs() {
+    let seeds: [&[u8]; 3] = [
+        b"parent = 'walker'\nmovement = { radius = 0.3, speed = { between = [1.2, 1.5] }, max_speed = 4 }
+steering.response_time = 0.4\nspatial = true\n[avoidance]\ncaution = 0.5\npersonal_space = 0.2
+[navigation]\nmethod = 'flow_field'\ngoal = [7, 1]\nwithin = 0.5\n",
+        b"visual_lod = { preset = 'crowd', hysteresis = 0.1, max_counts.high = 2, off_interval = 0.5 }
+simulation_lod.distances = [0, 10, 25, 100]\ntick_rates.intervals = [0, 0.05, 0.2, 0.5]\n[representation]
+high_detail = \"knight\"\nmeshes = [{ name = 'body', offset = [0, 0, 1.7], scale = 0.5 }]\n",
+        b"obstacle.radius = { one_of = [{ value = 0.5, weight = 1 }, { value = 2, weight = 3 }] }\n",
+    ];
+    fuzz(&seeds, |bytes| {
+        let catalog = Catalog::new().config_toml("walker", WALKER);
+        builds_and_runs(catalog.config_toml("it", &String::from_utf8_lossy(bytes)))
+    });
+}
+
+/// These are only read, since ten million entities are within the limits.
+#[test]
+fn spawners() {
+    let seed = b"count = 100\nseed = 7\norigin = [1, 2]\n[configs]\nwalker = 4\n[[generators]]\nproportion = 1
+grid = { size = [20, 20], spacing = 1 }\nrules = [{ distance = true, min = 2, weight = -1 }]\n[[generators]]
+composite = [{ donut = { inner = 10, outer = 20, spacing = 2 } }, { cone = { range = 9, angle = 40, spacing = 1 }, offset = [50, 0] }]\n";
+    fuzz(&[seed], |bytes| {
+        let catalog = Catalog::new().config_toml("walker", WALKER);
+        catalog.spawner_toml("it", &String::from_utf8_lossy(bytes)).build().is_ok()
+    });
+}
+
+#[test]
+fn state_trees() {
+    let seed = b"evaluators.far = { distance_from = [0, 0] }
+[[states]]\nname = 'patrol'\ntransitions = [{ on = 'failure', to = 'rest' }, { on = 'tick', to = 'stop', when = [{ chance = 0.1 }] }]
+[[states.states]]\nname = 'walk'\nunless = [{ value = { of = 'far', min = 10, max = 20 } }]
+tasks = [{ move_to = { goal.point = [5, 0], within = 0.5 } }]\ntransitions = [{ on = 'success', to = 'next' }, { after = 1, to = 'root' }]
+[[states.states]]\nname = 'pause'\ntasks = [{ wait.between = [2, 4] }]
+[[states]]\nname = 'rest'\ntasks = [{ stand = true }]\ntransitions = [{ after = 3, to = 'patrol' }]\n";
+    fuzz(&[seed], |bytes| {
+        let catalog = Catalog::new().config_toml("it", &format!("{WALKER}\nstate_tree = 'tree'"));
+        builds_and_runs(catalog.state_tree_toml("tree", &String::from_utf8_lossy(bytes)))
+    });
+}
+
+#[test]
+fn networks() {
+    fuzz(&[include_bytes!("../city/fixture.net.xml")], |bytes| ZoneGraph::read_sumo(bytes).is_ok());
+}
+
+#[test]
+fn zone_shapes() {
+    fuzz(&[include_bytes!("../portable/junction.toml")], |bytes| {
+        ZoneShapes::from_toml(&String::from_utf8_lossy(bytes)).is_ok_and(|it| it.build().is_ok())
+    });
+}
+
+fn loads(sim: &mut Simulation, bytes: &[u8]) -> bool {
+    let loaded = sim.load_bytes(bytes).is_ok();
+    if loaded {
+        _ = sim.tick(1.0);
+        sim.world().checksum().unwrap();
+        let all = sim.world().query::<Entity>().entities();
+        sim.world_mut().despawn_batch(&all);
+        assert!(sim.world().is_empty());
+    }
+    loaded
+}
+
+#[test]
+fn json_snapshots() {
+    let mut sim = sample::filled();
+    fuzz(&[&sim.to_bytes(SnapshotFormat::Json).unwrap()], |bytes| loads(&mut sim, bytes));
+}
+
+/// The body is changed and sealed again, or the checksum would stop every input.
+#[test]
+fn binary_snapshots() {
+    let mut sim = sample::filled();
+    let file = sim.to_bytes(SnapshotFormat::Binary).unwrap();
+    fuzz(&[&miniz_oxide::inflate::decompress_to_vec(&file[28..]).unwrap()], |body| {
+        let length = body.len().min(0xffff) as u16;
+        let stored = [&[1][..], &length.to_le_bytes(), &(!length).to_le_bytes(), body].concat();
+        let (length, checksum) = (stored.len() as u64, xxhash_rust::xxh3::xxh3_64(&stored));
+        let header = [&file[..12], &length.to_le_bytes(), &checksum.to_le_bytes()].concat();
+        loads(&mut sim, &[header, stored].concat())
+    });
+}

@@ -1,0 +1,85 @@
+//! Scenes that use every gameplay system, with a save and a load halfway. `.ci/wasm` compares their
+//! checksum between platforms.
+
+use mass::prelude::*;
+use mass::{BoxedError, SnapshotFormat};
+use mass_gameplay::prelude::*;
+use mass_gameplay::{Frustum, GridMap, NavGrid, Viewer, Viewers, ZoneShapes};
+
+type Scene = fn() -> Result<Simulation, BoxedError>;
+
+const SCENES: [Scene; 2] = [square, junction];
+
+fn square() -> Result<Simulation, BoxedError> {
+    let tree = "[[states]]
+        name = 'walk'
+        tasks = [{ move_to.goal.point = [70, 70] }]
+        transitions = [{ after = { between = [0.3, 1.5] }, to = 'pause' }]
+        [[states]]
+        name = 'pause'
+        tasks = [{ stand = true }]
+        transitions = [{ after = 0.4, to = 'walk' }]";
+    let content = Catalog::new()
+        .state_tree_toml("errand", tree)
+        .config_toml("walker", "movement = true\nsteering = true\navoidance = true\nspatial = true\nsimulation_lod = true\nvisual_lod.preset = 'crowd'\nrepresentation.meshes = [{ name = 'body' }]")
+        .config_toml("courier", "parent = 'walker'\nnavigation.goal = [5, 75]")
+        .config_toml("commuter", "parent = 'walker'\nnavigation = { goal = [75, 5], method = 'crowd_flow' }")
+        .config_toml("idler", "parent = 'walker'\nnavigation = true\nlook_at = true\nstate_tree = 'errand'")
+        .spawner_toml("people", "count = 3000
+            origin = [40, 40]
+            configs = { courier = 1, commuter = 1, idler = 1 }
+            generators = [{ grid = { size = [76, 76], spacing = 0.8 } }]")
+        .build()?;
+    let row = |y: usize| (0..40).map(move |x| if x % 9 == 4 && y % 7 == 3 { '@' } else { '.' });
+    let cells: String = (0..40).flat_map(|y| row(y).chain(['\n'])).collect();
+    let map = GridMap::read(format!("type octile\nheight 40\nwidth 40\nmap\n{cells}").as_bytes())?;
+    let mut sim =
+        Simulation::builder().plugin(content).subsystem(NavGrid::new(&map, 2.0)?).build()?;
+    let viewer = Viewer::at(Vec3::new(20.0, 20.0, 2.0)).seeing(Frustum::new(Vec3::X, 80.0, 60.0)?);
+    sim.world_mut().subsystem_mut::<Viewers>().ok_or("there are no viewers")?.set(0, viewer)?;
+    Ok(sim)
+}
+
+fn junction() -> Result<Simulation, BoxedError> {
+    let spawner = |count: u32, config: &str, generator: &str| {
+        format!("count = {count}\nconfigs.{config} = 1\ngenerators = [{{ {generator} }}]")
+    };
+    let walker = "movement = true\nsteering = true\navoidance = true\nlane_following = true\npedestrian = true";
+    let content = Catalog::new()
+        .config_toml("lights", "intersection = true")
+        .config_toml("walker", walker)
+        .config_toml("truck", "vehicle = { length = 5, width = 2, tows = 7 }")
+        .config_toml("box", "trailer = true")
+        .spawner_toml("lights", &spawner(1, "lights", "at_signals = true"))
+        .spawner_toml(
+            "people",
+            &spawner(150, "walker", "along_lanes = { spacing = 2, lanes.any = ['pedestrian'] }"),
+        )
+        .spawner_toml(
+            "tractors",
+            &spawner(12, "truck", "along_lanes = { spacing = 25, lanes.any = ['car'] }"),
+        )
+        .spawner_toml("trailers", &spawner(6, "box", "at_hitches = true"))
+        .build()?;
+    let graph = ZoneShapes::from_toml(include_str!("junction.toml"))?.build()?;
+    Ok(Simulation::builder().plugin(content).subsystem(graph).build()?)
+}
+
+fn run(scene: Scene) -> Result<u64, BoxedError> {
+    let (mut first, mut second) = (scene()?, scene()?);
+    (0..30).try_for_each(|_| first.tick(0.1))?;
+    second.load_bytes(&first.to_bytes(SnapshotFormat::Binary)?)?;
+    (0..30).try_for_each(|_| second.tick(0.1))?;
+    assert!(second.world().len() > 150);
+    // A fragment of another size would change the order of rows, but only in a larger world.
+    let sizes: usize = second.world().occupancy().iter().map(|it| it.bytes_per_entity).sum();
+    Ok(second.world().checksum()? ^ sizes as u64)
+}
+
+/// Of all scenes.
+// SAFETY: nothing else in the program has this name.
+#[unsafe(no_mangle)]
+pub extern "C" fn checksum() -> u64 {
+    let checksums = SCENES.iter().map(|&scene| run(scene).expect("the scene runs"));
+    checksums.fold(0, |all, one| all.rotate_left(1) ^ one)
+}
