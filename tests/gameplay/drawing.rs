@@ -100,3 +100,15 @@ fn a_viewer_is_drawn_with_the_wedge_that_it_sees() {
     assert_eq!(wedge.iter().filter(|stroke| stroke.0 == Vec2::ZERO).count(), 2);
     assert!(wedge.iter().all(|stroke| stroke.1.y >= stroke.1.x.abs()));
 }
+
+#[test]
+fn avoidance_draws_the_push_between_two_who_touch() {
+    let mut sim = simulation(Catalog::new().config_toml("it", WALKER));
+    let places = [0.0, 0.3, 50.0].map(|x| Transform::at(Vec3::X * x));
+    let agents = Spawn::of("it").at(sim.world_mut(), &places).unwrap();
+    let canvas = following(&agents[1..]);
+    sim.world_mut().set_debug_canvas(Some(canvas.clone()));
+    sim.tick(0.02).unwrap();
+    let pushes = strokes(&figures(&canvas, "avoidance forces"));
+    assert!(matches!(pushes[..], [(from, to)] if from.x == 0.3 && to.x > 0.3), "{pushes:?}");
+}

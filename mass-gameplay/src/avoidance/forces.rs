@@ -7,6 +7,7 @@ use super::bodies::{BLOCK, Bodies};
 use super::pair::{Body, Felt, Senses, at_least};
 use super::tray::Tray;
 use super::{AvoidanceTrait, Obstacle};
+use crate::drawing::ForceSketch;
 use crate::movement::Pace;
 use crate::{
     Avoidance, Force, LaneEdges, Navigation, Radius, SteeringTrait, TickGate, TickTime, Transform,
@@ -81,6 +82,7 @@ pub(super) fn avoid(
     gate: Option<&TickGate>,
     times: Option<&[TickTime]>,
     time: &Time,
+    draw: DebugDraw,
 ) {
     let pace = Pace::of(gate, times, time).filter(|_| gate.is_none_or(TickGate::avoids));
     let Some(pace) = pace else { return };
@@ -99,6 +101,7 @@ pub(super) fn avoid(
     let (mut senses, mut wishes) = ([Senses::default(); BLOCK], [Vec2::ZERO; BLOCK]);
     let (mut felts, mut ways) = ([Felt::default(); BLOCK], [Vec2::ZERO; BLOCK]);
     let tray = &mut Tray::new();
+    let sketch = ForceSketch::begin(draw, entities, forces);
     for (forces, first) in forces.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
         let (senses, felts) = (&mut senses[..forces.len()], &mut felts[..forces.len()]);
         for (nth, row) in (first..first + forces.len()).enumerate() {
@@ -139,6 +142,7 @@ pub(super) fn avoid(
             *force += avoidance.push(felt, dt);
         }
     }
+    sketch.finish(transforms, forces);
 }
 
 /// Turns a velocity along the rim of a large body. Agents who only pressed against it would wedge

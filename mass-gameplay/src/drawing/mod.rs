@@ -1,9 +1,12 @@
 //! What a debugger shows of the built-in traits. The painters run only while someone looks.
 
 mod agents;
+mod forces;
 mod lanes;
 mod states;
 mod viewers;
+
+pub(crate) use forces::ForceSketch;
 
 use glam::Vec2;
 use mass::{DebugDraw, DebugLayer, DebugPen, Entity, EntityRef, Fragment, With, World};
