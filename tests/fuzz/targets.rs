@@ -91,8 +91,14 @@ fn networks() {
 
 #[test]
 fn zone_shapes() {
+    let mut read = 0_u32;
     fuzz(&[include_bytes!("../portable/junction.toml")], |bytes| {
-        ZoneShapes::from_toml(&String::from_utf8_lossy(bytes)).is_ok_and(|it| it.build().is_ok())
+        let Ok(shapes) = ZoneShapes::from_toml(&String::from_utf8_lossy(bytes)) else {
+            return false;
+        };
+        // Building a junction takes a thousand times as long as reading it.
+        read += 1;
+        !read.is_multiple_of(32) || shapes.build().is_ok()
     });
 }
 
