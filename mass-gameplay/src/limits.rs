@@ -76,6 +76,16 @@ pub const VIEWER_METRES: f32 = 1_000_000.0;
 /// The bytes of one SUMO network, after unpacking.
 pub const NET_FILE_BYTES: usize = 256 << 20;
 
+/// The bytes of an id in a SUMO network.
+pub const NET_ID_BYTES: usize = 4096;
+
+/// The points of all shapes of one SUMO network, with the incoming lanes of its junctions. The same
+/// number holds for the pairs of lanes of which one gives way to the other.
+pub const NET_POINTS: usize = 8_000_000;
+
+/// The points of one shape in a SUMO network.
+pub const SHAPE_POINTS: usize = 50_000;
+
 /// The lanes of one [`ZoneGraph`](crate::ZoneGraph), with each direction counted.
 pub const LANES: usize = 1_000_000;
 

@@ -97,6 +97,7 @@ fn a_broken_file_gets_the_line_and_the_cause() {
         (r#"state="yr""#, r#"state="y""#, "line 24: `state` of <phase> must be 2 letters"),
         (r#"duration="3""#, r#"duration="0""#, "line 24: `duration` of <phase>"),
         ("</junction>", "</edge>", "line 29: this is not XML"),
+        ("</net>", "<edge id=", "line 34: this tag never ends: the file is cut short"),
         ("</net>", "", "line 33: the file ends inside <net>"),
         ("<net ", "<routes ", "line 2: a SUMO network is one <net>, and this is a <routes>"),
         ("</net>", &"<a>".repeat(100), "line 34: the elements nest over 64 deep"),
@@ -128,4 +129,42 @@ fn damage_never_causes_a_panic() {
         refused += usize::from(read(bytes).is_err());
     }
     assert!((100..300).contains(&refused), "{refused}");
+}
+
+#[test]
+fn what_would_grow_far_beyond_its_text_is_refused() {
+    for (from, to, expected) in [
+        ("0,0 95,0", "0,0 ".repeat(50_001), "line 10: `shape` of <lane> has more than 50000"),
+        ("west_0 s", "a ".repeat(1025), "line 26: `incLanes` of <junction> has more than 1024"),
+        ("west_0", "w".repeat(4097), "line 10: `id` of <lane> must be at most 4096 bytes"),
+    ] {
+        let error = read(NET.replace(from, &to)).unwrap_err();
+        assert!(error.starts_with(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_junction_with_endless_rights_of_way_is_refused() {
+    // Each of the 1,024 links has four lanes, since the one across leads to itself.
+    let each = |count, text: &dyn Fn(usize) -> String| (0..count).map(text).collect::<String>();
+    let lane = |id: &str| format!("<lane id='{id}' speed='9' shape='0,0 9,0'/>");
+    let link =
+        |n| format!("<connection from='a' to='a' fromLane='{}' toLane='0' via='x'/>", n % 16);
+    let text = format!(
+        "<net><edge id='a'>{}</edge><edge id='x' function='internal'>{}</edge>{}
+        <connection from='x' to='x' fromLane='0' toLane='0'/>
+        <junction id='j' incLanes='{}'>{}</junction></net>",
+        each(16, &|n| lane(&format!("a{n}"))),
+        lane("x"),
+        each(1024, &link),
+        each(16, &|n| format!("a{n} ")),
+        each(500, &|n| format!("<request index='{n}' response='{}'/>", "1".repeat(1024))),
+    );
+    assert!(read(text).unwrap_err().starts_with("line 3: more than 8000000 pairs"));
+}
+
+#[test]
+fn a_width_of_minus_one_is_the_default_at_any_precision() {
+    let graph = read(NET.replace(r#"width="3""#, r#"width="-1.0000""#)).unwrap();
+    assert_eq!(graph[graph.lane_named("südweg_0").unwrap()].width(), 3.2);
 }

@@ -1,13 +1,14 @@
 //! From the elements of a network to linked lanes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
 use super::Broken;
 use super::net::{Connection, Edge, Function, Junction, Net, NetLane};
 use crate::fault::clipped;
-use crate::limits::{ARMS, SIGNAL_SIZE};
+use crate::limits::{ARMS, NET_POINTS, SIGNAL_SIZE};
 use crate::zone_graph::draft::Draft;
 use crate::zone_graph::{Area, Lane, LaneId, LaneTags, SignalLink, SignalProgram};
 
@@ -31,6 +32,8 @@ struct Assembly<'a> {
     arriving: Vec<(usize, Vec<LaneId>)>,
     /// For each incoming lane, the first lane across the junction of each of its connections.
     links: BTreeMap<&'a str, Vec<Option<LaneId>>>,
+    /// How many pairs of lanes the junctions have given a right of way.
+    yields: usize,
 }
 
 pub(super) fn draft(net: &Net) -> Result<Draft, Broken> {
@@ -200,7 +203,10 @@ impl<'a> Assembly<'a> {
                     Some(Made::Lane(via)) => Some(via),
                     _ if function == Function::Internal => Some(to),
                     // A network may be made without lanes across its junctions.
-                    _ => Some(self.draft.connect(source.into(), from, to)?),
+                    _ => {
+                        let name = Arc::clone(&self.draft.lane(from).name);
+                        Some(self.draft.connect(name, from, to)?)
+                    }
                 };
                 if let Some(first) = first {
                     self.draft.link(from, first);
@@ -276,7 +282,14 @@ impl<'a> Assembly<'a> {
         for (index, waits_for) in &junction.responses {
             let over = waits_for.iter().filter_map(|&other| links.get(usize::from(other)));
             let over: Vec<_> = over.flatten().copied().collect();
-            for &lane in links.get(*index).into_iter().flatten() {
+            let own = links.get(*index).map_or(&[][..], Vec::as_slice);
+            self.yields += over.len() * own.len().max(1);
+            if self.yields > NET_POINTS {
+                return Err(format!(
+                    "more than {NET_POINTS} pairs of lanes give way to each other"
+                ));
+            }
+            for &lane in own {
                 self.draft.lane(lane).yields_to.clone_from(&over);
             }
         }

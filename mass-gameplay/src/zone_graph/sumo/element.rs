@@ -8,6 +8,7 @@ use quick_xml::XmlVersion;
 use quick_xml::events::BytesStart;
 
 use crate::fault::clipped;
+use crate::limits::{NET_ID_BYTES, SHAPE_POINTS};
 use crate::zone_graph::draft::check_point;
 
 const MOST_ATTRIBUTES: usize = 64;
@@ -42,6 +43,22 @@ impl<'a> Element<'a> {
         self.get(key).ok_or_else(|| format!("<{}> lacks the attribute `{key}`", self.name))
     }
 
+    pub fn id(&self) -> Result<String, String> {
+        match self.text("id")? {
+            id if id.len() <= NET_ID_BYTES => Ok(id.to_owned()),
+            _ => Err(self.wrong("id", &format!("at most {NET_ID_BYTES} bytes long"))),
+        }
+    }
+
+    /// The parts of a list, which is empty if it is absent.
+    pub fn list(&self, key: &str, most: usize) -> Result<impl Iterator<Item = &str>, String> {
+        let parts = self.get(key).unwrap_or_default().split_whitespace();
+        match parts.clone().nth(most) {
+            None => Ok(parts),
+            Some(_) => Err(format!("`{key}` of <{}> has more than {most} entries", self.name)),
+        }
+    }
+
     pub fn wrong(&self, key: &str, expected: &str) -> String {
         let found = clipped(self.get(key).unwrap_or_default());
         format!("`{key}` of <{}> must be {expected}, not `{found}`", self.name)
@@ -58,6 +75,7 @@ impl<'a> Element<'a> {
         self.text(key)?.parse().map_err(|_| self.wrong(key, "a whole number from 0"))
     }
 
+    /// Empty if it is absent.
     pub fn shape(&self) -> Result<Vec<Vec3>, String> {
         let point = |text: &str| {
             let numbers: Result<Vec<f32>, _> = text.split(',').take(4).map(str::parse).collect();
@@ -71,6 +89,6 @@ impl<'a> Element<'a> {
                 )),
             }
         };
-        self.text("shape")?.split_whitespace().map(point).collect()
+        self.list("shape", SHAPE_POINTS)?.map(point).collect()
     }
 }

@@ -2,12 +2,13 @@
 
 use glam::Vec3;
 use quick_xml::Reader;
+use quick_xml::errors::{Error, SyntaxError};
 use quick_xml::events::Event;
 
 use super::Broken;
 use super::element::Element;
 use crate::fault::clipped;
-use crate::limits::{DEPTH, LANES, SIGNAL_SIZE};
+use crate::limits::{DEPTH, LANES, NET_POINTS, SIGNAL_SIZE};
 use crate::zone_graph::{LaneTags, Light, SignalPhase};
 
 /// SUMO's, in metres.
@@ -19,6 +20,9 @@ pub(super) struct Net {
     pub junctions: Vec<Junction>,
     pub connections: Vec<Connection>,
     pub programs: Vec<Program>,
+    /// How many lanes the edges have, and how many points all shapes.
+    lanes: usize,
+    points: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,8 +85,13 @@ pub(super) fn parse(text: &str) -> Result<Net, Broken> {
         let offset = reader.buffer_position() as usize;
         let here = Broken::at(offset);
         let event = reader.read_event().map_err(|cause| {
-            let cause: String = cause.to_string().chars().take(200).collect();
-            Broken::at(reader.error_position() as usize)(format!("this is not XML: {cause}"))
+            let words: String = cause.to_string().chars().take(200).collect();
+            Broken::at(reader.error_position() as usize)(match cause {
+                Error::Syntax(cause) if cause != SyntaxError::InvalidBangMarkup => {
+                    "this tag never ends: the file is cut short, or lacks a quote or a `>`".into()
+                }
+                _ => format!("this is not XML: {words}"),
+            })
         })?;
         match &event {
             Event::Start(tag) | Event::Empty(tag) => {
@@ -102,7 +111,7 @@ pub(super) fn parse(text: &str) -> Result<Net, Broken> {
                         "the elements nest over {DEPTH} deep, or are over {most}"
                     )));
                 }
-                net.take(&open, &element, offset).map_err(&here)?;
+                net.take(&open, &element, offset).and_then(|()| net.check_size()).map_err(&here)?;
                 if matches!(event, Event::Start(_)) {
                     open.push(element.name.to_owned());
                 }
@@ -123,8 +132,23 @@ pub(super) fn parse(text: &str) -> Result<Net, Broken> {
 }
 
 impl Net {
+    /// While reading, since a few packed bytes can stand for gigabytes of these.
+    fn check_size(&self) -> Result<(), String> {
+        let counts = [
+            (self.edges.len(), LANES, "edges"),
+            (self.lanes, LANES, "lanes"),
+            (self.junctions.len(), LANES, "junctions"),
+            (self.programs.len(), LANES, "signal programs"),
+            (self.connections.len(), 2 * LANES, "connections"),
+            (self.points, NET_POINTS, "points and incoming lanes"),
+        ];
+        match counts.into_iter().find(|(count, most, _)| count > most) {
+            Some((_, most, what)) => Err(format!("the network has more than {most} {what}")),
+            None => Ok(()),
+        }
+    }
+
     fn take(&mut self, open: &[String], it: &Element<'_>, offset: usize) -> Result<(), String> {
-        let id = || it.text("id").map(str::to_owned);
         let parent = open.last().filter(|_| open.len() <= 2).map_or("", String::as_str);
         match (parent, it.name) {
             ("net", "edge") => {
@@ -141,27 +165,28 @@ impl Net {
                     }
                 };
                 let ends = ["from", "to"].map(|key| it.get(key).unwrap_or_default().to_owned());
-                self.edges.push(Edge { offset, id: id()?, function, ends, lanes: Vec::new() });
+                self.edges.push(Edge { offset, id: it.id()?, function, ends, lanes: Vec::new() });
             }
             ("edge", "lane") => {
                 if let Some(edge) = self.edges.last_mut() {
-                    edge.lanes.push(lane(it, offset)?);
+                    let lane = lane(it, offset)?;
+                    (self.lanes, self.points) = (self.lanes + 1, self.points + lane.shape.len());
+                    edge.lanes.push(lane);
                 }
             }
-            ("net", "junction") => self.junctions.push(Junction {
-                offset,
-                id: id()?,
-                internal: it.get("type") == Some("internal"),
-                railway: matches!(it.get("type"), Some("rail_signal" | "rail_crossing")),
-                incoming: it
-                    .get("incLanes")
-                    .unwrap_or_default()
-                    .split_whitespace()
-                    .map(str::to_owned)
-                    .collect(),
-                shape: if it.get("shape").is_some() { it.shape()? } else { Vec::new() },
-                responses: Vec::new(),
-            }),
+            ("net", "junction") => {
+                let junction = Junction {
+                    offset,
+                    id: it.id()?,
+                    internal: it.get("type") == Some("internal"),
+                    railway: matches!(it.get("type"), Some("rail_signal" | "rail_crossing")),
+                    incoming: it.list("incLanes", SIGNAL_SIZE)?.map(str::to_owned).collect(),
+                    shape: it.shape()?,
+                    responses: Vec::new(),
+                };
+                self.points += junction.shape.len() + junction.incoming.len();
+                self.junctions.push(junction);
+            }
             ("junction", "request") => {
                 let bits = it.text("response")?;
                 if bits.len() > SIGNAL_SIZE || bits.bytes().any(|bit| !matches!(bit, b'0' | b'1')) {
@@ -191,7 +216,7 @@ impl Net {
             ("net", "tlLogic") => {
                 let given = it.get("offset").is_some_and(|it| it != "begin");
                 let start = if given { it.number("offset", -1e7..=1e7)? } else { 0.0 };
-                self.programs.push(Program { offset, id: id()?, start, phases: Vec::new() });
+                self.programs.push(Program { offset, id: it.id()?, start, phases: Vec::new() });
             }
             ("tlLogic", "phase") => {
                 if let Some(program) = self.programs.last_mut() {
@@ -220,18 +245,18 @@ fn lane(it: &Element<'_>, offset: usize) -> Result<NetLane, String> {
     if tags == LaneTags::NONE && allows("pedestrian") {
         tags = LaneTags::PEDESTRIAN;
     }
-    let width = match it.get("width") {
-        None | Some("-1" | "-1.00") => DEFAULT_WIDTH,
+    let width = match it.get("width").map(str::parse::<f32>) {
+        None | Some(Ok(-1.0)) => DEFAULT_WIDTH,
         Some(_) => it.number("width", 0.0..=1000.0)?.max(0.1),
     };
-    let shape = it.shape()?;
+    let shape = it.text("shape").and_then(|_| it.shape())?;
     if shape.is_empty() {
         return Err(it.wrong("shape", "a list of points"));
     }
     if it.get("length").is_some() {
         it.number("length", 0.0..=1e7)?;
     }
-    let (id, speed) = (it.text("id")?.to_owned(), it.number("speed", 0.0..=1e4)?.max(0.1));
+    let (id, speed) = (it.id()?, it.number("speed", 0.0..=1e4)?.max(0.1));
     Ok(NetLane { offset, id, tags, speed, width, shape })
 }
 
