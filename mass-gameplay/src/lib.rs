@@ -122,7 +122,7 @@ pub use spawner::{Spawner, SpawnerState, Spawners, Spawning};
 pub use state_tree::{
     ActiveStates, Chance, Condition, Destination, DistanceFrom, Evaluator, FollowRoute, MoveTo,
     NextStop, RestartTree, Stand, State, StateTree, StateTreeTrait, Task, TaskContext, TaskStatus,
-    Thinking, Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
+    TasksAbandoned, Thinking, Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
 };
 pub use traffic::{
     AtHitches, AtParking, Body, Driver, Driving, Parked, ParkedTrait, ParkingSpace, ParkingSpaces,

@@ -1,9 +1,11 @@
 //! State trees, smart objects and look-at, through the public API.
 
+mod abandoning;
 mod cast;
 mod gazes;
 mod object_tasks;
 mod objects;
+mod pedestrians;
 mod replay;
 mod tree_faults;
 mod trees;

@@ -100,7 +100,7 @@ fn an_agent_of_a_tree_that_has_changed_since_the_save_starts_again() {
 
     let mut reshaped = simulation(agents("", &errand("{ wait = 2 }").replace("busy", "new")));
     reshaped.load_bytes(&bytes).unwrap();
-    assert_eq!(until(&mut reshaped, agent, "new"), 0.5 + DT);
+    assert_eq!(until(&mut reshaped, agent, "new"), 0.5 + 2.0 * DT);
     assert_eq!(until(&mut reshaped, agent, "done"), 2.0);
 
     let mut retuned = simulation(agents("", &errand("{ wait = 50 }, { wait = 50 }")));
@@ -128,7 +128,7 @@ fn an_edited_place_in_a_tree_starts_again() {
     for bytes in edits.map(|(from, to)| edited(&sim, from, to)) {
         sim.load_bytes(&bytes).unwrap();
         sim.world_mut().signal(agent, WakeTree).unwrap();
-        assert_eq!(until(&mut sim, agent, "done"), 100.0 + DT);
+        assert_eq!(until(&mut sim, agent, "done"), 100.0 + 2.0 * DT);
     }
 }
 

@@ -1,7 +1,7 @@
 //! What loading a tree refuses, and how it says so.
 
 use mass_gameplay::prelude::*;
-use mass_gameplay::{State, StateTree, Transition, Wait, limits};
+use mass_gameplay::{State, StateTree, Task, TaskContext, TaskStatus, Transition, Wait, limits};
 
 use crate::cast::*;
 
@@ -145,4 +145,29 @@ fn a_file_reads_the_same_as_windows_and_macos_save_it() {
         simulation(catalog().state_tree_files(folder.path()).config_toml("agent", config));
     let agent = Spawn::of("agent").one(sim.world_mut()).unwrap();
     assert_eq!(until(&mut sim, agent, "caf\u{e9}"), 1.0 + DT);
+}
+
+#[test]
+fn a_fragment_among_the_params_of_a_task_is_a_fault() {
+    struct Peek;
+
+    impl Task for Peek {
+        const NAME: &str = "peek";
+        type Data = ();
+        type Params = &'static Hunger;
+
+        fn enter(&self, _: (), _: &mut &Hunger, _: &mut TaskContext) -> TaskStatus {
+            TaskStatus::Ongoing
+        }
+    }
+
+    let faults = faults(catalog().state_tree("mind", StateTree::new().task(Peek)));
+    assert!(faults[0].contains("`tasks.0.peek`: its `Params` take something"), "{faults:?}");
+}
+
+#[test]
+fn a_delay_that_makes_no_sense_names_its_task() {
+    let (mut sim, _) = one_agent("", "tasks = [{ fail = -4 }]");
+    let error = sim.tick(DT).unwrap_err().to_string();
+    assert!(error.contains("`mind`") && error.contains("`fail` asks to be woken after -4 s"));
 }

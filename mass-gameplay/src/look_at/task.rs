@@ -1,11 +1,15 @@
 //! The task that makes a request for as long as its state lasts.
 
 use glam::Vec2;
+use mass::processor;
 use serde::Deserialize;
 
 use super::{GazeRequests, GazeTarget};
 use crate::source::normalized;
-use crate::{Checks, Task, TaskContext, TaskStatus, TemplateBuilder, TreeValue};
+use crate::{
+    Checks, Task, TaskContext, TaskStatus, TasksAbandoned, TemplateBuilder, Thinking, TreeValue,
+    limits,
+};
 
 /// The task `look_at`: asks for the agent's gaze while its state is active. It never ends.
 #[derive(Clone, Debug, Deserialize)]
@@ -62,8 +66,13 @@ impl LookAt {
     }
 }
 
-fn key(task: &TaskContext<'_>) -> u32 {
-    u32::MAX - task.position() as u32
+fn key(position: usize) -> u32 {
+    u32::MAX - position as u32
+}
+
+#[processor(manual, on = TasksAbandoned, before = Thinking)]
+pub(super) fn withdraw_abandoned(requests: &mut GazeRequests) {
+    (0..limits::ACTIVE_TASKS).for_each(|position| requests.withdraw(key(position)));
 }
 
 impl Task for LookAt {
@@ -78,8 +87,8 @@ impl Task for LookAt {
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
         match self.target(task) {
-            Some(target) => requests.set(key(task), self.priority, target),
-            None => requests.withdraw(key(task)),
+            Some(target) => requests.set(key(task.position()), self.priority, target),
+            None => requests.withdraw(key(task.position())),
         }
         TaskStatus::Ongoing
     }
@@ -94,13 +103,15 @@ impl Task for LookAt {
     }
 
     fn exit(&self, requests: &mut GazeRequests, (): &mut (), task: &mut TaskContext<'_>) {
-        requests.withdraw(key(task));
+        requests.withdraw(key(task.position()));
     }
 
     fn check(&self, checks: &mut Checks<'_>) {
         match &self.target {
             Subject::Value(name) => _ = checks.evaluator("target.value", name),
-            Subject::Given(GazeTarget::Point(point)) => _ = checks.finite("target.point", *point),
+            Subject::Point(point) | Subject::Given(GazeTarget::Point(point)) => {
+                checks.finite("target.point", *point);
+            }
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ use glam::Vec2;
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::task::withdraw_abandoned;
 use super::{GazeRequests, GazeTarget};
 use crate::{
     EntityTrait, MoveTarget, Movement, TemplateBuilder, Thinking, TickGate, TickTime, Transform,
@@ -47,7 +48,7 @@ impl EntityTrait for LookAtTrait {
             .that(self.glance_angle <= 180.0, "glance_angle", "must be at most 180")
             .positive("glance_time", self.glance_time);
         template.ensure::<Transform>().ensure::<Gaze>().ensure::<GazeRequests>().add(*self);
-        template.processor::<turn_gazes>();
+        template.processor::<turn_gazes>().processor::<withdraw_abandoned>();
     }
 }
 

@@ -113,6 +113,7 @@ impl EntityTrait for SmartObjectTrait {
         self.users.check(checks);
         for (nth, slot) in self.slots.iter().enumerate().take(limits::SLOTS) {
             let check = |checks: &mut Checks<'_>| {
+                checks.finite("offset", slot.offset).finite("heading", slot.heading);
                 check_count(checks, "activities", &slot.activities);
                 slot.users.check(checks);
             };

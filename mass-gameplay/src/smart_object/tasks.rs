@@ -164,7 +164,7 @@ impl UseSmartObject {
             legs.set_out(point, REACH, 0.0, task);
             return Some(TaskStatus::Running);
         }
-        legs.halt();
+        legs.stay();
         *legs.target = MoveTarget { forward, ..MoveTarget::stand(point) };
         all.begin_use(task.entity()).ok()?;
         let drawn = self.seconds.as_ref().map(|seconds| seconds.sample(task.random()));

@@ -4,8 +4,8 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::registry::{Object, Seat};
-use super::{SlotId, SmartObjectTrait, SmartObjectUser, SmartObjects};
-use crate::{Navigation, Spawning, Thinking, Transform};
+use super::{FoundSlot, SlotId, SmartObjectTrait, SmartObjectUser, SmartObjects};
+use crate::{Navigation, Spawning, TasksAbandoned, Thinking, Transform};
 
 /// Sent to a user whose slot has gone, because its object was destroyed or given another definition.
 #[derive(Signal, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,7 @@ impl Plugin for Upkeep {
             .require::<remove_users>()
             .require::<track_objects>()
             .require::<relabel_users>()
+            .require::<release_abandoned>()
     }
 }
 
@@ -124,4 +125,12 @@ fn track_objects(
 #[processor(manual, on = Updated<With<SmartObjectUser>>, after = Spawning, before = (Thinking, Navigation))]
 fn relabel_users(entity: Entity, user: &SmartObjectUser, all: &mut SmartObjects) {
     all.put_users(&[entity], user);
+}
+
+/// A slot that the agent has not claimed by a task stays its own.
+#[processor(manual, on = TasksAbandoned, after = track_objects, before = (Thinking, Navigation))]
+fn release_abandoned(entity: Entity, found: &FoundSlot, all: &mut SmartObjects) {
+    if all.slot_of(entity) == found.slot() {
+        all.release(entity);
+    }
 }

@@ -78,6 +78,13 @@ pub struct WakeTree;
 #[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct RestartTree;
 
+/// Sent to an entity whose active tasks will get no [`exit`](crate::Task::exit): it has lost its
+/// tree or been given another, or the tree has changed since a save. A processor that runs on it
+/// before [`Thinking`](crate::Thinking) does so before any new task starts.
+#[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TasksAbandoned;
+
 /// The end of a delay. It counts only if its state has stayed active since it was set.
 #[derive(Signal, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(name = "TreeAlarm")]
@@ -130,6 +137,11 @@ pub(super) struct Progress {
 }
 
 impl Progress {
+    /// With no state active. The count of steps goes on, so that no old alarm is taken for a new one.
+    pub fn cleared(&self, shape: u32) -> Self {
+        Self { shape, step: self.step, ..Self::default() }
+    }
+
     pub fn status(&self, position: u8) -> TaskStatus {
         match [self.ongoing, self.succeeded, self.failed].map(|set| set >> position & 1 == 1) {
             [_, _, true] => TaskStatus::Failed,

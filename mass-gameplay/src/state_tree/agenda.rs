@@ -9,7 +9,8 @@ use mass::prelude::*;
 use super::active::{Alarm, Progress, first_tasks};
 use super::install::{Entering, Hearing};
 use super::{
-    ActiveStates, RestartTree, StateTreeTrait, TaskStatus, Thinking, Tree, TreeValue, WakeTree,
+    ActiveStates, RestartTree, StateTreeTrait, TaskStatus, TasksAbandoned, Thinking, Tree,
+    TreeValue, WakeTree,
 };
 use crate::Error;
 
@@ -18,6 +19,8 @@ use crate::Error;
 pub(super) enum Cause {
     Wake,
     Restart,
+    /// Its trait has been overwritten, perhaps with the same tree.
+    Swap,
     Alarm(Alarm),
     Signal(TypeId),
 }
@@ -35,6 +38,8 @@ pub(super) struct Turn {
     pub verdicts: Range<usize>,
     /// Whether a task has finished in this tick that had not when it was entered.
     pub waited: bool,
+    /// Whether its tasks were of another tree. It then starts in the next frame, after the tidying up.
+    pub abandons: bool,
     pub fault: Option<Box<str>>,
 }
 
@@ -128,13 +133,19 @@ impl Agenda {
         let mut own = self.causes[causes.clone()].iter().map(|it| it.1);
         let wakes = match progress.stopped && progress.shape == code.shape {
             true => own.any(|cause| cause == Cause::Restart),
-            false => own.any(|cause| !matches!(cause, Cause::Alarm(it) if !progress.awaits(it))),
+            false => own.any(|cause| match cause {
+                Cause::Alarm(it) => progress.awaits(it),
+                Cause::Swap => progress.shape != code.shape,
+                _ => true,
+            }),
         };
         if !wakes {
             return;
         }
-        if !code.fits(&progress) {
-            progress = Progress { shape: code.shape, step: progress.step, ..Progress::default() };
+        let fits = code.fits(&progress);
+        let abandons = !fits && progress.started > 0;
+        if !fits {
+            progress = progress.cleared(code.shape);
         }
         progress.keep_statuses(first_tasks(progress.started.into()));
         let values = self.values.len()..self.values.len() + code.evaluators.len();
@@ -161,14 +172,28 @@ impl Agenda {
             values,
             verdicts,
             waited,
+            abandons,
             fault,
         });
     }
 }
 
-#[observer(manual, add = ActiveStates)]
+#[observer(manual, add = (ActiveStates, StateTreeTrait))]
 pub(super) fn start_trees(entities: &[Entity], commands: &mut Commands) {
     commands.signal_batch(entities, RestartTree);
+}
+
+#[observer(manual, remove = (ActiveStates, StateTreeTrait))]
+pub(super) fn drop_tree(entity: Entity, states: &mut ActiveStates, commands: &mut Commands) {
+    if states.progress.started > 0 {
+        commands.signal(entity, TasksAbandoned);
+    }
+    *states = ActiveStates { path: Arc::default(), progress: states.progress.cleared(0) };
+}
+
+#[processor(manual, group = Hearing)]
+pub(super) fn hear_swaps(swaps: Signals<Updated<With<StateTreeTrait>>>, agenda: &mut Agenda) {
+    agenda.heard.extend(swaps.entities().map(|it| (it, Cause::Swap)));
 }
 
 #[processor(manual, group = Hearing)]
@@ -216,7 +241,7 @@ pub(super) fn rest_trees(
     commands: &mut Commands,
 ) -> Result<(), Error> {
     let mut result = Ok(());
-    for Turn { entity, tree, progress, fault, .. } in agenda.turns.drain(..) {
+    for Turn { entity, tree, progress, abandons, fault, .. } in agenda.turns.drain(..) {
         let Some(states) = minds.get_mut(entity) else { continue };
         let tree = &agenda.trees[tree];
         let leaf = progress.leaf.map(|leaf| tree.state(leaf));
@@ -224,6 +249,10 @@ pub(super) fn rest_trees(
             states.path = leaf.map(|leaf| Arc::clone(&leaf.path)).unwrap_or_default();
         }
         states.progress = progress;
+        if abandons {
+            commands.signal(entity, TasksAbandoned);
+            commands.signal(entity, RestartTree);
+        }
         let started = usize::from(progress.started);
         if leaf.is_some_and(|leaf| started < leaf.tasks.len() || leaf.outcome(&progress).is_some())
         {

@@ -35,7 +35,7 @@ impl Agenda {
     ) -> (&'a T, TaskContext<'a>) {
         let (tree, position, depth) = (self.context(call), call.position, Some(call.depth));
         let task = tree.tree.tasks[usize::from(call.part)].get();
-        (task, TaskContext { tree, commands, position, depth })
+        (task, TaskContext { tree, commands, name: T::NAME, position, depth })
     }
 }
 

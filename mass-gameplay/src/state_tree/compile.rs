@@ -94,7 +94,10 @@ impl StateTree {
 fn check_part(part: &Part, field: &str, checks: &mut Checks<'_>) {
     match field.split_once('.').or((!field.is_empty()).then_some((field, ""))) {
         Some((step, rest)) => checks.within(step, |checks| check_part(part, rest, checks)),
-        None => checks.within(part.name, |checks| (part.check)(part, checks)),
+        None => checks.within(part.name, |checks| {
+            let message = "its `Params` take something of an entity; move that to its `Data`, or into a `Query`";
+            (part.check)(part, checks.that(!part.misplaces_data, "", message));
+        }),
     };
 }
 

@@ -71,6 +71,7 @@ impl TreeContext<'_> {
 pub struct TaskContext<'a> {
     pub(super) tree: TreeContext<'a>,
     pub(super) commands: &'a mut Commands,
+    pub(super) name: &'static str,
     pub(super) position: u8,
     /// That of its state, unless that is being left.
     pub(super) depth: Option<u8>,
@@ -85,7 +86,13 @@ impl TaskContext<'_> {
     /// Wakes the tree after that many seconds, unless the task's state has been left by then. Each
     /// call counts: a later one does not replace an earlier one.
     pub fn wake_after(&mut self, seconds: f32) {
-        self.set_alarm(Sleeper::Task(self.position), seconds);
+        if seconds >= 0.0 && seconds.is_finite() {
+            return self.set_alarm(Sleeper::Task(self.position), seconds);
+        }
+        let name = self.name;
+        self.report(format_args!(
+            "`{name}` asks to be woken after {seconds} s; a delay must be finite, and zero or more"
+        ));
     }
 
     /// Whether a [`wake_after`](Self::wake_after) of this task has caused this tick.

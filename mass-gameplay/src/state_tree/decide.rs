@@ -168,7 +168,7 @@ impl<'a> Decision<'a> {
 #[processor(manual, group = Thinking, after = Testing)]
 pub(super) fn take_transitions(agenda: &mut Agenda, commands: &mut Commands) {
     let Agenda { trees, turns, causes, verdicts, queues: [.., exits, enters], .. } = agenda;
-    for (nth, turn) in turns.iter_mut().enumerate() {
+    for (nth, turn) in turns.iter_mut().enumerate().filter(|it| !it.1.abandons) {
         let (causes, verdicts) = (&causes[turn.causes.clone()], &verdicts[turn.verdicts.clone()]);
         let tree = &trees[turn.tree];
         let mut decision = Decision { tree, turn, nth, causes, verdicts, exits, kept: usize::MAX };

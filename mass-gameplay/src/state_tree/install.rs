@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mass::prelude::*;
 
-use super::agenda::{Agenda, hear, rest_trees, start_trees, wake_trees};
+use super::agenda::{Agenda, drop_tree, hear, hear_swaps, rest_trees, start_trees, wake_trees};
 use super::decide::take_transitions;
 use super::definition::Trigger;
 use super::parts::Part;
@@ -49,6 +49,7 @@ pub(super) struct Stages;
 impl Plugin for Stages {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.subsystem(Agenda::default()).require::<start_trees>();
+        let builder = builder.require::<drop_tree>().require::<hear_swaps>();
         builder.require::<wake_trees>().require::<take_transitions>().require::<rest_trees>()
     }
 }

@@ -18,7 +18,7 @@ mod parts;
 mod read;
 mod tree;
 
-pub use active::{ActiveStates, RestartTree, StateTreeTrait, WakeTree};
+pub use active::{ActiveStates, RestartTree, StateTreeTrait, TasksAbandoned, WakeTree};
 pub use context::{TaskContext, TreeContext, TreeValue};
 pub use definition::{State, StateTree, Transition};
 pub use install::Thinking;

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use mass::{Item, Params, QueryData, SimulationBuilder};
+use mass::{Grain, Item, Params, Processor, QueryData, SimulationBuilder};
 
 use super::calls::{enter_tasks, exit_tasks, run_evaluators, test_conditions, tick_tasks};
 use super::{TaskContext, TreeContext, TreeValue};
@@ -90,7 +90,7 @@ pub trait Task: Send + Sync + 'static {
     }
 
     /// Its state is left. It is called once for each [`enter`](Self::enter), unless the entity is
-    /// destroyed or loses its tree first.
+    /// destroyed first, or is sent [`TasksAbandoned`](crate::TasksAbandoned).
     fn exit(
         &self,
         _data: Item<'_, Self::Data>,
@@ -164,6 +164,8 @@ pub(super) struct Part {
     pub id: TypeId,
     /// See [`Task::AFTER`].
     pub after: Option<&'static str>,
+    /// Whether its `Params` take something of an entity, so that its processors would run for each.
+    pub misplaces_data: bool,
     value: Arc<dyn Any + Send + Sync>,
     pub check: fn(&Self, &mut Checks<'_>),
     pub build: fn(&Self, &mut TemplateBuilder<'_>),
@@ -177,6 +179,9 @@ macro_rules! erase {
                 name: $T::NAME,
                 id: TypeId::of::<$T>(),
                 after: $after,
+                misplaces_data: [$(<$processor<$T> as Processor>::REQUIREMENTS.grain()),+]
+                    .iter()
+                    .any(|grain| !matches!(grain, Grain::Frame)),
                 value: Arc::new(value),
                 check: |part, checks| part.get::<$T>().check(checks),
                 build: |part, template| part.get::<$T>().build(template),

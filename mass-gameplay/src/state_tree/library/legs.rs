@@ -1,10 +1,11 @@
 //! Walking to a point on behalf of a task: by navigation if the agent has it, and else straight.
 
 use glam::Vec2;
+use mass::Has;
 
 use crate::{
-    GoalReached, GoalUnreachable, MoveAction, MoveTarget, NavGoal, NavStatus, PreferredSpeed,
-    TaskContext, TaskStatus, TemplateBuilder, Transform,
+    GoalReached, GoalUnreachable, MoveAction, MoveTarget, NavGoal, NavStatus, PedestrianTrait,
+    PreferredSpeed, TaskContext, TaskStatus, TemplateBuilder, Transform,
 };
 
 /// The fewest seconds between two looks at whether a straight walk has ended.
@@ -17,6 +18,7 @@ pub(crate) type LegsData = (
     &'static mut MoveTarget,
     Option<&'static mut NavGoal>,
     Option<&'static PreferredSpeed>,
+    Has<PedestrianTrait>,
 );
 
 pub(crate) struct Legs<'a> {
@@ -24,11 +26,12 @@ pub(crate) struct Legs<'a> {
     pub target: &'a mut MoveTarget,
     goal: Option<&'a mut NavGoal>,
     speed: Option<&'a PreferredSpeed>,
+    roams: bool,
 }
 
 impl<'a> Legs<'a> {
-    pub fn new((transform, target, goal, speed): mass::Item<'a, LegsData>) -> Self {
-        Self { transform, target, goal, speed }
+    pub fn new((transform, target, goal, speed, roams): mass::Item<'a, LegsData>) -> Self {
+        Self { transform, target, goal, speed, roams: roams.get() }
     }
 
     pub fn build(template: &mut TemplateBuilder<'_>) {
@@ -70,6 +73,23 @@ impl<'a> Legs<'a> {
         self.target.desired_speed = 0.0;
         if self.target.is_moving() {
             self.target.action = MoveAction::Stop;
+        }
+    }
+
+    /// Ends any walk, and keeps the agent from setting out by itself until the next `halt`.
+    pub fn stay(&mut self) {
+        self.halt();
+        // A pedestrian roams while its goal is idle.
+        if let Some(goal) = self.goal.as_mut().filter(|_| self.roams) {
+            **goal = NavGoal::to(self.transform.position.truncate());
+            goal.status = NavStatus::Arrived;
+        }
+    }
+
+    /// Undoes `stay`, unless the agent has been sent somewhere since.
+    pub fn dismiss(&mut self) {
+        if self.roams && self.goal.as_ref().is_some_and(|it| it.status() == NavStatus::Arrived) {
+            self.halt();
         }
     }
 

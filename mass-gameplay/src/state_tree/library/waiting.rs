@@ -51,8 +51,12 @@ impl Task for Stand {
     type Params = ();
 
     fn enter(&self, data: Item<'_, LegsData>, (): &mut (), _: &mut TaskContext<'_>) -> TaskStatus {
-        Legs::new(data).halt();
+        Legs::new(data).stay();
         TaskStatus::Ongoing
+    }
+
+    fn exit(&self, data: Item<'_, LegsData>, (): &mut (), _: &mut TaskContext<'_>) {
+        Legs::new(data).dismiss();
     }
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
