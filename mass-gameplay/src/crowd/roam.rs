@@ -15,7 +15,7 @@ use crate::{
 const FORESIGHT: f32 = 12.0;
 
 /// After this many seconds at one crossing, a pedestrian goes elsewhere.
-const BOREDOM: f32 = 150.0;
+const BOREDOM: f32 = 125.0;
 
 /// The least metres that it must be able to go back for that.
 const ISLAND: f32 = 4.0;
@@ -117,8 +117,13 @@ impl Streets<'_> {
         let extra = |lane| self.settings.detour(graph, self.footfall, lane);
         let goal = goal
             .filter(|it| graph[it.lane].exposure == 0.0 && self.open.weight(it.lane) == Some(1.0));
-        goal.and_then(|goal| self.open.search(&[start], goal, false, extra))
-            .map_or(Vec::new(), |it| it.lanes)
+        let route = goal.and_then(|goal| self.open.search(&[start], goal, false, extra));
+        // No whim is worth a walk on the road, or leaves one facing it.
+        let safe = |id: &LaneId| graph[*id].exposure == 0.0;
+        let sound = |it: &Vec<LaneId>| {
+            it.iter().all(safe) && it.last().is_some_and(|&id| self.appeal(id, 3) > 0.01)
+        };
+        route.map(|it| it.lanes).filter(sound).unwrap_or_default()
     }
 
     /// How inviting a lane is. A way across a walking area is as inviting as what it leads to.
@@ -131,12 +136,13 @@ impl Streets<'_> {
                 * weight
                 * weight
                 * (1.0 + crowding * crowding)
-                * (1.0 + 50.0 * lane.exposure));
+                * (1.0 + 5000.0 * lane.exposure));
         match lane.next() {
             onward if lane.tags().contains(LaneTags::CROSSING) => {
-                let beyond = onward.iter().filter(|_| depth > 0).map(|&next| self.appeal(next, 0));
+                let beyond =
+                    onward.iter().filter(|_| depth > 0).map(|&next| self.appeal(next, depth - 1));
                 own * self.habits.crossing
-                    * beyond.fold(if depth > 0 { 1e-3 } else { 1.0 }, f32::max)
+                    * beyond.fold(if depth > 0 { 1e-5 } else { 1.0 }, f32::max)
             }
             &[next] if lane.tags().contains(LaneTags::JUNCTION) && depth > 0 => {
                 own * self.appeal(next, depth - 1)
@@ -147,9 +153,9 @@ impl Streets<'_> {
 
     fn turn(&self, from: LaneId, random: &mut Random) -> Option<LaneId> {
         let lane = &self.open.graph[from];
-        let onward = lane.next().iter().map(|&next| (next, self.appeal(next, 2)));
-        // Turning back is for when all else is far worse, and never at the end of a crossing.
-        let readiness = if self.ends_in_a_zone(from) { 1e-6 } else { 0.01 };
+        let onward = lane.next().iter().map(|&next| (next, self.appeal(next, 3)));
+        // Turning back is for when all else is far worse, and on a crossing for when there is nothing else.
+        let readiness = if lane.tags().contains(LaneTags::CROSSING) { 1e-15 } else { 0.01 };
         let back = lane.opposite().map(|back| (back, readiness * self.appeal(back, 0).max(1e-6)));
         let (mut total, mut chosen) = (0.0, None);
         for (lane, appeal) in onward.chain(back).filter(|it| it.1 > 0.0) {

@@ -10,7 +10,7 @@ const JOINED: f32 = 0.05;
 
 /// After this many seconds it is enough that the first light of a run is open, since there may never
 /// be time for all of them.
-const RESIGNATION: f32 = 160.0;
+const RESIGNATION: f32 = 135.0;
 
 /// In metres.
 const FAR_IN: f32 = 4.5;

@@ -11,6 +11,9 @@ const DANGER: f32 = 20.0;
 /// What a change to an adjacent lane costs, or turning back, in metres.
 const CHANGE: f32 = 10.0;
 
+/// What turning back at the end of a crossing costs, in metres.
+const TURN_ON_THE_ROAD: f32 = 2000.0;
+
 /// A way over lanes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -80,7 +83,9 @@ impl Open<'_> {
             }
             let through = cost + (lane.length() - along).max(0.0) * weight;
             let onward = lane.next.iter().map(|&next| (next, 0.0, through + extra(next)));
-            let back = lane.opposite.map(|back| (back, 0.0, through + CHANGE + extra(back)));
+            let turning =
+                if lane.tags.contains(LaneTags::CROSSING) { TURN_ON_THE_ROAD } else { CHANGE };
+            let back = lane.opposite.map(|back| (back, 0.0, through + turning + extra(back)));
             let beside = [lane.left, lane.right].into_iter().flatten().filter(|_| sideways);
             let abreast = |it: LaneId| along / lane.length() * graph[it].length();
             let beside = beside.map(|it| (it, abreast(it), cost + CHANGE));
