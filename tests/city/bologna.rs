@@ -72,6 +72,19 @@ fn bologna_is_read_whole_and_its_traffic_flows_without_overlaps() {
 }
 
 #[test]
+fn a_large_crowd_is_the_same_on_any_number_of_threads() {
+    let checksum = |threads| {
+        let mut sim = populated(crossroads(true), [20, 4, 0], Vec2::ZERO, threads);
+        let sidewalk = &graph(&sim)[lane(&sim, "west_0")];
+        let places: Vec<_> = (0..4000).map(|nth| sidewalk.at(0.03 * nth as f32)).collect();
+        Spawn::of("far_stroller").at(sim.world_mut(), &places).unwrap();
+        run(&mut sim, 1, |_| {});
+        sim.world().checksum().unwrap()
+    };
+    assert_eq!(checksum(1), checksum(4));
+}
+
+#[test]
 fn a_busy_junction_never_locks_up() {
     for lights in [false, true] {
         let mut sim = populated(crossroads(lights), [20, 4, 40], Vec2::ZERO, 1);

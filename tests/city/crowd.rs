@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    Appearance, DynamicTags, Footfall, GoalReached, LaneEdges, LaneFollower, LaneTags, NavGoal,
-    NavStatus,
+    Appearance, DynamicTags, Footfall, GoalReached, LaneEdges, LaneFollower, LaneTags, MoveTarget,
+    NavGoal, NavStatus, Velocity,
 };
 
 use crate::streets::*;
@@ -43,6 +43,21 @@ fn a_follower_keeps_to_its_lane_and_reaches_a_goal_beside_it() {
     assert_eq!(status(&sim, walker), NavStatus::Arrived);
     assert!(position(&sim, walker).distance(goal) < 0.6);
     assert_eq!(reader.read(sim.world_mut()).unwrap().len(), 1);
+}
+
+#[test]
+fn a_follower_keeps_the_speed_that_it_was_given_and_hurries_through_danger() {
+    let mut sim = simulation(fork(), catalog());
+    let walker = walk(&mut sim, Vec2::new(70.0, 0.0));
+    sim.world_mut().get_mut::<MoveTarget>(walker).unwrap().desired_speed = 0.8;
+    for (tags, expected) in
+        [(LaneTags::NONE, 0.8), (LaneTags::DANGEROUS, 1.28), (LaneTags::NONE, 0.8)]
+    {
+        tag(&mut sim, "in_0", tags);
+        run(&mut sim, 3, |_| {});
+        let speed = sim.world().get::<Velocity>(walker).unwrap().0.length();
+        assert!((speed - expected).abs() < 0.1, "{speed}");
+    }
 }
 
 #[test]

@@ -58,6 +58,16 @@ fn nobody_enters_on_red_or_brakes_hard_whenever_it_arrives() {
 }
 
 #[test]
+fn a_goal_that_one_step_leads_across_is_reached() {
+    let mut sim = simulation(crossroads(false), catalog());
+    let mut reader = sim.world_mut().signal_reader::<mass_gameplay::GoalReached>();
+    let across = graph(&sim)[graph(&sim)[lane(&sim, "west_2")].next()[0]].name().to_owned();
+    send(&mut sim, "west_2", 50.0, &across);
+    (0..3).for_each(|_| sim.tick(6.0).unwrap());
+    assert_eq!(reader.read(sim.world_mut()).unwrap().len(), 1);
+}
+
+#[test]
 fn lights_are_off_without_their_intersection() {
     let mut sim = lit();
     let across = graph(&sim)[lane(&sim, "west_2")].next()[0];

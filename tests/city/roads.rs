@@ -1,7 +1,11 @@
 //! Vehicles between junctions.
 
+use std::collections::BTreeSet;
+
 use mass_gameplay::prelude::*;
-use mass_gameplay::{Body, Driver, Parked, ParkingSpaces, Trailer};
+use mass_gameplay::{
+    Body, Driver, DynamicTags, LaneTags, Parked, ParkingSpaces, Trailer, ZonePolygon,
+};
 
 use crate::audit::assert_apart;
 use crate::streets::*;
@@ -56,6 +60,26 @@ fn a_fast_vehicle_overtakes_without_a_jump() {
     });
     assert!(position(&sim, fast).x > position(&sim, slow).x + 50.0);
     assert_eq!(lane_of(&sim, fast), "road_1");
+}
+
+#[test]
+fn vehicles_get_off_a_lane_that_ends() {
+    let narrow = shapes().spline(spline("wide", "two", &[[0.0, 0.0], [150.0, 0.0]]));
+    let corners = [[150.0, -5.0], [160.0, -5.0], [160.0, 5.0], [150.0, 5.0]].map(Vec2::from);
+    let narrow = narrow.spline(spline("slim", "one", &[[160.0, -1.6], [900.0, -1.6]]));
+    let built = narrow.polygon(ZonePolygon::new("neck", corners)).build().unwrap();
+    let mut sim = simulation(built, catalog());
+    let mut dynamic = DynamicTags::default();
+    dynamic.set(graph(&sim), lane(&sim, "neck_1"), LaneTags::CLOSED);
+    sim.world_mut().insert_subsystem(dynamic);
+    let places = (0..16).map(|nth| (["wide_0", "wide_1"][nth % 2], 145.0 - 8.0 * (nth / 2) as f32));
+    let cars: Vec<_> = places.map(|(name, along)| put(&mut sim, "car", name, along)).collect();
+    let mut through = BTreeSet::new();
+    run(&mut sim, 90, |sim| {
+        assert_apart(sim);
+        through.extend(cars.iter().filter(|&&car| lane_of(sim, car) == "slim_0"));
+    });
+    assert_eq!(through, cars.iter().copied().collect::<BTreeSet<_>>());
 }
 
 #[test]

@@ -53,6 +53,8 @@ pub struct LaneFollower {
     pub(super) side: f32,
     /// How far from a gate it waits, in metres.
     pub(super) reserve: f32,
+    /// The `desired_speed` that its owner gave its target, and the one that it last gave it itself.
+    pub(super) speeds: (f32, f32),
     /// Makes it as large as with 64-bit pointers, so that chunks hold the same rows on every platform.
     #[cfg(target_pointer_width = "32")]
     #[serde(skip)]
@@ -87,6 +89,7 @@ impl LaneFollower {
             from: Vec2::ZERO,
             side: random.range(0.15..0.7),
             reserve: random.range(0.1..1.5),
+            speeds: (0.0, 0.0),
             #[cfg(target_pointer_width = "32")]
             padding: Default::default(),
         }

@@ -96,6 +96,14 @@ fn guide_all(
     Ok(())
 }
 
+/// A copy of a follower holds nothing of what the original has claimed.
+#[observer(manual, add = LaneFollower)]
+pub(super) fn greet_follower(it: &mut LaneFollower) {
+    it.holds.clear();
+    it.route.clear();
+    (it.lane, it.errand, it.counted, it.claimed) = (None, None, None, -FAR);
+}
+
 #[observer(manual, remove = LaneFollower)]
 pub(super) fn forget_follower(
     it: &mut LaneFollower,
@@ -171,8 +179,10 @@ impl LaneFollower {
                 point
             }
             (NavStatus::Unreachable, Some(point)) if news => point,
-            _ => {
-                if self.errand.is_some() {
+            status => {
+                // One that roams is told to stand by a goal that it has reached.
+                if self.errand.is_some() || (self.lane.is_some() && status.0 == NavStatus::Arrived)
+                {
                     self.leave_the_lanes(way);
                     // Its owner may have given it another target already.
                     if target.beyond > 0.0 {
@@ -211,6 +221,15 @@ impl LaneFollower {
         dt: f32,
     ) {
         let graph = open.graph;
+        // A speed other than the one that it set itself is its owner's.
+        if target.desired_speed != self.speeds.1 {
+            self.speeds = (target.desired_speed, target.desired_speed);
+        }
+        let hurries = open.dynamic.all(graph, lane).contains(LaneTags::DANGEROUS);
+        let speed = if self.speeds.0 > 0.0 { self.speeds.0 } else { speed };
+        let speed = if hurries { HURRY * speed } else { speed };
+        let desired_speed = if hurries { speed } else { self.speeds.0 };
+        self.speeds.1 = desired_speed;
         // The end matters only once it is near, so the lanes far ahead are not added up.
         let near = self.lanes(graph).take_while(|it| it.1 < self.along + 50.0).enumerate().last();
         let last = near.filter(|it| it.0 == self.route.len()).map(|it| it.1);
@@ -230,7 +249,8 @@ impl LaneFollower {
                 if goal.point() != Some(point) {
                     return;
                 }
-                *target = MoveTarget { forward: target.forward, ..MoveTarget::to(point) };
+                *target =
+                    MoveTarget { desired_speed, forward: target.forward, ..MoveTarget::to(point) };
                 if distance <= goal.within || (stands_there && distance <= 1.0) {
                     (goal.status, target.action) = (NavStatus::Arrived, MoveAction::Stop);
                     self.leave_the_lanes(kerb.way);
@@ -241,12 +261,10 @@ impl LaneFollower {
         if self.stage == Stage::Joining {
             let entry = graph[lane].at(self.along).position.truncate();
             if self.from.distance(entry) > graph[lane].reach + 0.2 + speed * dt {
-                *target = MoveTarget::via(entry, left.max(1.0));
+                *target = MoveTarget { desired_speed, ..MoveTarget::via(entry, left.max(1.0)) };
                 return;
             }
         }
-        let hurries = open.dynamic.all(graph, lane).contains(LaneTags::DANGEROUS);
-        let speed = if hurries { HURRY * speed } else { speed };
         kerb.clear_the_way(self, end, speed, dt);
         let waits = self.stage == Stage::Waiting;
         let stop = if waits {
@@ -260,7 +278,7 @@ impl LaneFollower {
         let reach = graph[place.lane].reach.min(graph[lane].reach);
         let point = aim.position.truncate() - aim.forward.perp() * (self.side * reach);
         let beyond = if mark < stop { (stop - mark).min(1000.0) } else { 0.0 };
-        let desired_speed = if hurries { speed } else { 0.0 };
+
         *target =
             MoveTarget { desired_speed, forward: aim.forward, ..MoveTarget::via(point, beyond) };
     }

@@ -58,6 +58,7 @@ struct Following;
 impl Plugin for Following {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.subsystem(Footfall::default()).require::<follow_lanes>();
-        builder.require::<leash::keep_to_lanes>().require::<guide::forget_follower>()
+        let builder = builder.require::<leash::keep_to_lanes>();
+        builder.require::<guide::greet_follower>().require::<guide::forget_follower>()
     }
 }

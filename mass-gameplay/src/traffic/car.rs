@@ -70,6 +70,7 @@ pub(super) struct Car {
     pub destination: Option<LaneId>,
     /// It has arrived once this many seconds of the way are left. Below zero, the destination was given.
     pub near_enough: f32,
+    pub passed_destination: bool,
     pub random: Random,
     pub trip: u64,
     /// `None` for a slot that is free.
@@ -94,6 +95,7 @@ impl Car {
             waited: 0.0,
             destination: None,
             near_enough: 0.0,
+            passed_destination: false,
             random,
             trip: 0,
             entity: Some(entity),

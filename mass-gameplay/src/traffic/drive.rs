@@ -236,6 +236,11 @@ impl Drive<'_> {
         (node.speed, node.odometer, node.clock) = (speed, car.odometer, node.clock + f64::from(dt));
         let node = *node;
         if car.step != before {
+            if car.near_enough < 0.0 {
+                let costs = self.class.costs(self.graph, car.destination);
+                car.passed_destination |=
+                    car.path[before..car.step].iter().any(|it| costs.from(it.lane) == 0.0);
+            }
             self.queues.remove(from, number);
             self.queues.insert(here.lane, number);
             let end = car.odometer - f64::from(node.tail);

@@ -201,6 +201,9 @@ pub(super) fn drive_vehicles(
         for _ in 0..steps {
             if !drive.car.path.is_empty() {
                 drive.step(drive.tick / steps as f32);
+                if vehicle.goal.is_some() {
+                    drive.heed(vehicle, entities[row], commands);
+                }
             }
         }
         if drive.car.path.is_empty() {
@@ -218,12 +221,16 @@ impl Drive<'_> {
             return;
         };
         let costs = self.class.costs(self.graph, vehicle.goal);
-        if costs.from(ahead[0].lane) == 0.0 {
+        // One step may have led right across a short lane.
+
+        let sent = self.car.destination == vehicle.goal && self.car.near_enough < 0.0;
+        if costs.from(ahead[0].lane) == 0.0 || (sent && self.car.passed_destination) {
             commands.signal(entity, GoalReached);
         } else if ahead.iter().all(|step| costs.from(step.lane).is_infinite()) {
             commands.signal(entity, GoalUnreachable);
         } else {
             (self.car.destination, self.car.near_enough) = (vehicle.goal, -1.0);
+            self.car.passed_destination = false;
             return;
         }
         (vehicle.goal, self.car.near_enough) = (None, 0.0);

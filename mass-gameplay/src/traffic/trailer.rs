@@ -117,6 +117,8 @@ fn hitch(
     graph: &ZoneGraph,
     fleet: &mut Fleet,
 ) -> Result<(), Error> {
+    // A copy is not hitched to what the original is.
+    trailers.fill(Trailer::default());
     let (largest, Body { length, width }) = (graph.largest_vehicle(), *body);
     if length > largest.length || width > largest.width {
         let message =

@@ -16,7 +16,8 @@ const ROUNDING: f32 = 1.5;
 /// Points that are nearer to each other are one, in metres.
 const SAME: f32 = 0.02;
 
-/// A lane of one [`ZoneGraph`](crate::ZoneGraph). Index the graph with it.
+/// A lane of one [`ZoneGraph`](crate::ZoneGraph). Index the graph with it; another graph may
+/// panic, there and in its methods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LaneId(pub(crate) u32);
 

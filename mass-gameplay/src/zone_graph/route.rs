@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use super::{DynamicTags, LaneId, LanePoint, LaneTags, TagFilter, ZoneGraph};
+use super::{DynamicTags, LaneId, LanePoint, LaneTags, SignalLink, TagFilter, ZoneGraph};
 
 /// A dangerous lane counts as this many times its length.
 const DANGER: f32 = 20.0;
@@ -43,7 +43,11 @@ impl Open<'_> {
     pub fn weight(&self, lane: LaneId) -> Option<f32> {
         let tags = self.dynamic.all(self.graph, lane);
         let weight = if tags.contains(LaneTags::DANGEROUS) { DANGER } else { 1.0 };
-        (self.filter.passes(tags) && !tags.contains(LaneTags::CLOSED)).then_some(weight)
+        let lit = |link: SignalLink| {
+            self.graph.signals()[link.program as usize].open_share(link.light) > 0.0
+        };
+        let opens = self.graph[lane].signal.is_none_or(lit);
+        (opens && self.filter.passes(tags) && !tags.contains(LaneTags::CLOSED)).then_some(weight)
     }
 
     /// A* over the starts of lanes. `extra` is what a lane costs besides its length, in metres.
@@ -120,7 +124,7 @@ fn retrace(
 
 impl ZoneGraph {
     /// The shortest route over lanes whose tags pass, static and dynamic ones together. It enters
-    /// no closed lane, and counts a dangerous one as 20 times its length.
+    /// no closed lane and none whose light is never green, and counts a dangerous one as 20 times its length.
     pub fn route(
         &self,
         from: LanePoint,

@@ -60,7 +60,8 @@ pub(super) fn mark(lanes: &mut [Lane], size: VehicleSize) {
         let (mut bend, mut tight) = (None::<Bend>, Vec::new());
         for along in marks(0.0, lane.length()) {
             let follower = body(lane, along);
-            for &(id, start, first) in &ahead {
+            let in_reach = if along + most < lane.length() { 1 } else { ahead.len() };
+            for &(id, start, first) in &ahead[..in_reach] {
                 let other = &lanes[id.index()];
                 let (from, to) =
                     ((along + least - start).max(0.0), (along + most - start).min(other.length()));

@@ -22,7 +22,10 @@ const HEADROOM: f32 = 3.0;
 
 /// The most pairs of pieces that are compared, and compared closely, for each piece. Streets need
 /// a small part of that; a heap of lanes on one spot would take hours.
-const EFFORT: (usize, usize) = (2000, 60);
+const EFFORT: (usize, usize) = (2000, 40);
+
+/// The most pieces near any one.
+const HEAP: usize = 20_000;
 
 /// How many widths are tried for a footway.
 pub(super) const LEVELS: usize = 3;
@@ -124,14 +127,15 @@ pub(super) fn contacts(lanes: &[Lane], size: VehicleSize) -> Result<Vec<Contact>
         lanes[from.index()].length() + gaps.fold(f32::INFINITY, |least, it| least.min(it.1))
     };
 
-    let count = driven.len() + walked.len() + 2000;
     let mut effort = (0, 0);
     let (mut contacts, mut near, mut own, mut others) = (vec![], vec![], vec![], vec![]);
-    for a in driven.iter().chain(&walked) {
+    // Counted from above zero, since a file may begin with its busiest junctions.
+    for (count, a) in (5000..).zip(driven.iter().chain(&walked)) {
         let (lane, (low, high)) = (&lanes[a.lane.index()], a.outline.bounds());
         near.clear();
         near.extend(cells.near(low, high));
-        effort.0 += near.len();
+        // A single heap counts as the whole allowance.
+        effort.0 += if near.len() > HEAP { usize::MAX / 2 } else { near.len() };
         near.retain(|&nth| {
             let b = &driven[nth as usize];
             (lane.is_walked() || a.lane < b.lane)

@@ -16,6 +16,7 @@ import tempfile
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+import sumo
 import sumolib
 
 # Our default car, with a model that follows as ours does and with SUMO's own.
@@ -51,7 +52,7 @@ def run_sumo(net: Path, demand: Path, vehicles: int, seconds: int, rate: int) ->
     """Its own figure for updates a second, which leaves out loading; and the mean vehicles on the road."""
     options = {"net-file": net, "route-files": demand, "step-length": 1 / rate, "end": seconds, "threads": 1}
     options |= {"max-num-vehicles": vehicles, "max-depart-delay": 5, "no-step-log": True, "no-warnings": True, "verbose": True}
-    command = [sumolib.checkBinary("sumo"), *(f"--{key}={value}" for key, value in options.items())]
+    command = [str(Path(sumo.SUMO_HOME, "bin", "sumo")), *(f"--{key}={value}" for key, value in options.items())]
     output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     updates, factor = (float(re.findall(rf"{name}: ([\d.]+)", output)[0]) for name in ("UPS", "Real time factor"))
     return updates, updates / (factor * rate)
