@@ -29,8 +29,12 @@ pub(crate) struct Gate {
     asked: Option<Instant>,
     /// When the last frame began, unless the debugger slept through it.
     began: Option<Instant>,
-    /// Whether that frame has left something to collect.
-    recorded: bool,
+    /// Whether that frame was set up to record.
+    recording: bool,
+    /// Whether what it recorded has yet to be collected.
+    uncollected: bool,
+    /// Whether the host has been told that the next frame will begin at once.
+    promised: bool,
     /// The seconds that jobs may take, and when that was reckoned.
     credit: (f64, Instant),
 }
@@ -38,21 +42,24 @@ pub(crate) struct Gate {
 impl Gate {
     pub fn new(session: Session, jobs: Receiver<Job>, held_ns: Arc<AtomicU64>) -> Self {
         let credit = (MAX_CREDIT, Instant::now());
-        Self { session, jobs, held_ns, asked: None, began: None, recorded: false, credit }
+        let (asked, began, recording, uncollected, promised) = Default::default();
+        Self { session, jobs, held_ns, asked, began, recording, uncollected, promised, credit }
     }
 
     /// Returns when the next frame may begin.
     pub fn pass(&mut self, simulation: &mut Simulation) {
-        let control = &self.session.control;
-        if !(self.recorded || control.is_paused() || control.speed().is_some()) {
+        // Any job could be a pause, so after a promise they wait for the next frame.
+        let (promised, control) = (std::mem::take(&mut self.promised), &self.session.control);
+        if !(self.recording || control.is_paused() || control.speed().is_some()) {
             // With no page open, this is all that a frame pays.
-            match self.jobs.try_recv() {
-                Ok(job) => self.run(job, simulation),
-                Err(_) if self.asked.is_none() => return,
-                Err(_) => {}
+            if !promised && let Ok(job) = self.jobs.try_recv() {
+                self.run(job, simulation);
+            }
+            if self.asked.is_none() {
+                return;
             }
         }
-        if !self.poll(simulation) {
+        if !promised && !self.serve(simulation) {
             let start = Instant::now();
             self.hold(simulation);
             self.held_ns.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
@@ -60,13 +67,19 @@ impl Gate {
         self.session.control.begin_frame();
         self.asked.take_if(|asked| asked.elapsed() > LINGER);
         self.session.prepare(simulation, self.asked.is_some());
-        self.recorded = self.asked.is_some() || !self.session.log.entities().is_empty();
-        self.began = Some(Instant::now());
+        self.recording = self.asked.is_some() || !self.session.log.entities().is_empty();
+        (self.uncollected, self.began) = (self.recording, Some(Instant::now()));
+    }
+
+    /// As [`serve`](Self::serve). After a yes, the next [`pass`](Self::pass) does not wait.
+    pub fn poll(&mut self, simulation: &mut Simulation) -> bool {
+        self.promised = self.serve(simulation);
+        self.promised
     }
 
     /// Runs the jobs that there is time for, and says whether the next frame may begin.
-    pub fn poll(&mut self, simulation: &mut Simulation) -> bool {
-        if let (true, Some(began)) = (std::mem::take(&mut self.recorded), self.began) {
+    fn serve(&mut self, simulation: &mut Simulation) -> bool {
+        if let (true, Some(began)) = (std::mem::take(&mut self.uncollected), self.began) {
             let collect = AssertUnwindSafe(|| self.session.collect(simulation, began));
             if catch_unwind(collect).is_err() {
                 // A painter or a `Debug` impl has panicked, and would again in every frame.
@@ -116,5 +129,48 @@ impl Gate {
         }
         // Time that would have been spent waiting is free.
         self.credit.0 = credit;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{Sender, channel};
+
+    use super::*;
+    use crate::session::Control;
+    use crate::view::{Paging, Positions};
+
+    fn gate() -> (Gate, Sender<Job>, Simulation) {
+        let (sender, jobs) = channel();
+        let session = Session::new(Control::new(false), Positions::default());
+        let simulation = Simulation::builder().threads(1).build().unwrap();
+        (Gate::new(session, jobs, Arc::default()), sender, simulation)
+    }
+
+    #[test]
+    fn a_pause_between_poll_and_tick_waits_for_the_next_frame() {
+        let (mut gate, sender, mut sim) = gate();
+        assert!(gate.poll(&mut sim));
+        sender.send(Box::new(|session, _| session.control.set_paused(true))).unwrap();
+        // So that a gate which does hold the frame lets go, and the test fails without hanging.
+        drop(sender);
+        gate.pass(&mut sim);
+        assert!(!gate.session.control.is_paused());
+        assert!(!gate.poll(&mut sim));
+    }
+
+    #[test]
+    fn the_log_goes_on_for_a_host_that_polls_after_the_page_has_closed() {
+        let (mut gate, sender, mut sim) = gate();
+        let entity = sim.world_mut().spawn(());
+        sender.send(Box::new(move |it, sim| it.log.start(sim.world(), entity).unwrap())).unwrap();
+        for _ in 0..5 {
+            assert!(gate.poll(&mut sim));
+            gate.pass(&mut sim);
+            sim.tick(0.1).unwrap();
+            gate.asked = None;
+        }
+        gate.poll(&mut sim);
+        assert_eq!(gate.session.log.summary(Paging::default())["last"], 5);
     }
 }

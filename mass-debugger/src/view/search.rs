@@ -9,6 +9,9 @@ use super::archetypes::brief;
 use crate::refusal::{Answer, Refusal};
 use crate::session::Session;
 
+/// Each is held against every entity, between two frames.
+const MAX_TERMS: usize = 32;
+
 #[derive(Deserialize)]
 pub(crate) struct Search {
     #[serde(default)]
@@ -57,6 +60,9 @@ pub(crate) fn search(
     search: &Search,
     paging: Paging,
 ) -> Answer<Value> {
+    if words(&search.q).count() > MAX_TERMS {
+        return Err(Refusal::invalid(format!("a search takes at most {MAX_TERMS} terms")));
+    }
     let terms: Vec<Term> = words(&search.q).map(|word| term(world, word)).collect::<Answer<_>>()?;
     let only = search.archetype.map(|id| session.archetypes.get(id)).transpose()?;
     let suits = |report: &&ArchetypeReport| {

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::refusal::{Answer, Refusal};
 use crate::session::Picture;
 
+/// The filter is copied in every frame, outside the share of time that requests have.
+const MAX_NAMES: usize = 256;
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Wanted {
@@ -23,6 +26,10 @@ impl Wanted {
     pub fn into_filter(self) -> Answer<DebugFilter> {
         if self.area.is_some_and(|[min, max]| !(min[0] <= max[0] && min[1] <= max[1])) {
             return Err(Refusal::invalid("`area` must be the lower corner, then the upper one"));
+        }
+        if self.hidden.len().max(self.for_all.len()) > MAX_NAMES {
+            let message = format!("`hidden` and `for_all` each take at most {MAX_NAMES} names");
+            return Err(Refusal::invalid(message));
         }
         let mut filter = DebugFilter::default();
         filter.followed.extend(self.selected.as_deref().map(str::parse::<Entity>).transpose()?);

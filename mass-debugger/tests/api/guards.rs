@@ -80,6 +80,11 @@ fn requests_that_are_too_large_or_malformed_get_the_reason() {
     client.post("step", json!({ "frames": 0 })).assert_refused(400, "from 1 to");
     client.post("watch", json!({ "area": [[1, 1], [0, 0]] })).assert_refused(400, "lower corner");
     client.get("entities?limit=1001").assert_refused(400, "at most 1000");
+    assert_eq!(client.get(&format!("entities?q={}", "1,".repeat(32))).json()["total"], 1);
+    client.get(&format!("entities?q={}", "1,".repeat(33))).assert_refused(400, "at most 32 terms");
+    for list in ["hidden", "for_all"] {
+        client.post("watch", json!({ list: vec![""; 257] })).assert_refused(400, "at most 256");
+    }
     client.get("entities?offset=-1").assert_refused(400, "in the query");
     client.get("entities/seven").assert_refused(400, "not a handle");
     client.get("archetypes/99/variants").assert_refused(404, "no archetype 99");
