@@ -95,6 +95,19 @@ fn the_server_can_override_a_viewer_which_touches_nothing_in_its_world() {
 }
 
 #[test]
+fn an_override_at_joining_hides_all_that_the_client_has_asked_for() {
+    let mut net = Network::town("");
+    let [_, there] = [0.0, 4096.0].map(|x| net.spawn("cart", x, 0.0));
+    net.run_with(0.5, |net| {
+        for id in net.server.clients().collect::<Vec<_>>() {
+            net.server.override_viewer(id, Some(Viewer::at(Vec3::X * 4100.0))).unwrap();
+        }
+        assert!(net.players[0].held().iter().all(|&it| it == there));
+    });
+    assert_eq!(net.players[0].held(), [there].into());
+}
+
+#[test]
 fn more_clients_than_one_search_holds_each_get_their_own() {
     let lod = "distances = [0, 1, 2, 3], off_interval = 0";
     let mut net = Network::town(lod);

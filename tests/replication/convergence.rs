@@ -76,8 +76,9 @@ fn every_client_has_its_bubble_two_seconds_after_an_outage_on_a_bad_network() {
         net.run(2.0);
 
         net.assert_in_step(&format!("seed {seed}"));
+        let viewers = [Vec3::X * x, Vec3::new(9.0, -4.0, 0.0)].map(Viewer::at);
         for (nth, player) in net.players.iter().enumerate() {
-            let expected = nearest(net.sim.world(), net.server.viewer(player.id).unwrap());
+            let expected = nearest(net.sim.world(), viewers[nth]);
             assert!(expected.len() >= 10);
             assert_eq!(net.bubble(nth), expected, "seed {seed}");
             let stats = player.client.stats();

@@ -238,7 +238,10 @@ fn a_connection_survives_lost_repeated_and_damaged_datagrams_both_ways() {
 fn a_fault_in_the_channels_disconnects_only_its_client() {
     // An unknown packet, an unknown channel, and the ninth of two slices.
     let slice = [&[3, 0, 1, 0, 9, 2, 0x44, 0xb0][..], &[0; 1200]].concat();
-    for packet in [&[77][..], &[1, 0, 9, 0, 0], &slice] {
+    // And 1,000 empty messages, after a sequence number of one byte and of two.
+    let [short, long] =
+        [&[0][..], &[0x41, 0]].map(|it| [&[1], it, &[1, 3, 232], &[0; 1000]].concat());
+    for packet in [&[77][..], &[1, 0, 9, 0, 0], &slice, &short, &long] {
         let mut host = Host::new(Listen::default());
         let (socket, server_addr) = (socket(), host.udp.address());
         let protocol_id = u64::from_le_bytes(*b"MASS-NET");

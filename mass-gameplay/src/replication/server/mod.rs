@@ -38,7 +38,7 @@ impl fmt::Display for ClientId {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are named for what they hold")]
 pub enum ServerEvent {
-    /// The client has passed the handshake.
+    /// The client has passed the handshake. It is sent no entity before the next update.
     Joined { client: ClientId },
     /// The client's version or types differ from the server's. It gets no entities, and soon leaves.
     Refused { client: ClientId, reason: String },
@@ -228,6 +228,7 @@ impl ReplicationServer {
             if !std::mem::replace(&mut peer.greeted, true) {
                 hello::write(peer.terms, &self.schema, |part| send(Delivery::Reliable, part));
             }
+            peer.announced = matches!(peer.stage, Stage::Joined);
             let updates = self.packer.serve(&frame, peer, |it| send(Delivery::Unreliable, it));
             self.stats.updates += updates as u64;
         }

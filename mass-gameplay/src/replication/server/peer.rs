@@ -45,6 +45,8 @@ pub(super) struct Peer {
     pub terms: Terms,
     pub stage: Stage,
     pub greeted: bool,
+    /// An update has told the game that it joined, so the game could override its viewer.
+    pub announced: bool,
     pub imposed: Option<Viewer>,
     pub beat: Beat,
     pub review_beat: Beat,
@@ -64,6 +66,7 @@ impl Peer {
             terms,
             stage: Stage::Greeting(Greeting::default()),
             greeted: false,
+            announced: false,
             imposed: None,
             beat: Beat::nth(terms.session),
             review_beat: Beat::nth(terms.session / COHORT),
@@ -79,7 +82,7 @@ impl Peer {
 
     /// A report shows that the client has accepted the server's hello too.
     pub fn is_listening(&self) -> bool {
-        self.reports.newest > 0
+        self.announced && self.reports.newest > 0
     }
 
     pub fn viewer(&self) -> Option<Viewer> {

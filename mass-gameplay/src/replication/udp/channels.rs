@@ -11,6 +11,9 @@ pub(super) const DELIVERIES: [Delivery; 2] = [Delivery::Reliable, Delivery::Unre
 /// Enough for the largest hello to be repeated until the connection times out.
 const RELIABLE_BYTES: usize = 2 << 20;
 
+/// A sound peer packs a few messages together. Each costs time to read, even an empty one.
+const MESSAGES_A_PACKET: u16 = 16;
+
 pub(super) fn config() -> ConnectionConfig {
     let channel = |delivery| ChannelConfig {
         channel_id: delivery as u8,
@@ -44,9 +47,19 @@ impl Screen {
             Some(2 | 3) => return Err("it sent a message in slices, and none is that large"),
             _ => {}
         }
+        if messages_in(packet).is_some_and(|count| count > MESSAGES_A_PACKET) {
+            return Err("it packed more messages together than the protocol sends");
+        }
         if self.reliable_bytes > RELIABLE_BYTES {
             return Err("it sent more on the reliable channel than a handshake takes");
         }
         Ok(())
     }
+}
+
+/// The count follows the type, a sequence number whose first two bits give its length, and the channel.
+fn messages_in(packet: &[u8]) -> Option<u16> {
+    let [0 | 1, sequence, ..] = packet else { return None };
+    let count = packet.get(2 + (1 << (sequence >> 6))..)?.first_chunk()?;
+    Some(u16::from_be_bytes(*count))
 }
