@@ -1,7 +1,7 @@
 //! One step of one vehicle.
 
 use super::atlas::Class;
-use super::car::{Car, NEVER, Step};
+use super::car::{Car, NEVER};
 use super::following::EMERGENCY;
 use super::queues::{Node, Queues};
 use super::vehicle::{Driver, Handling};
@@ -141,8 +141,7 @@ impl Drive<'_> {
     }
 
     /// The leaders on the lane that it leaves, and one that asks to be let in.
-    fn look_beside(&self, limits: &mut Limits, here: Step, dt: f32) {
-        let own = self.node();
+    fn look_beside(&self, limits: &mut Limits, dt: f32) {
         if let Some(change) = &self.car.change {
             let ghost = &self.queues.nodes[2 * self.slot as usize + 1];
             if let Some(leader) = self.queues.get(ghost.ahead) {
@@ -154,21 +153,22 @@ impl Drive<'_> {
         if self.car.halt != NEVER {
             self.stop_at(limits, self.car.to(self.car.halt), dt);
         }
-        let (merging, until) = self.queues.lanes[here.lane.index()].merging;
-        if self.now < until
-            && self.car.passing.is_none()
-            && let Some(other) = self.queues.get(merging).filter(|_| merging != 2 * self.slot)
-        {
-            let room = other.along
-                - other.tail
-                - own.along
-                - own.nose
-                - self.handling.standstill_gap
-                - 1.0;
-            if room > self.handling.stopping_distance(own.speed) - 0.5 {
-                self.stop_at(limits, room, dt);
-            }
+        if let Some(room) = self.room_to_let_in() {
+            self.stop_at(limits, room, dt);
         }
+    }
+
+    /// The metres in which it will stop to let in one who has asked to merge.
+    #[inline]
+    pub fn room_to_let_in(&self) -> Option<f32> {
+        let (merging, until) = self.queues.lanes[self.car.path[self.car.step].lane.index()].merging;
+        if self.now >= until || self.car.passing.is_some() || merging == 2 * self.slot {
+            return None;
+        }
+        let (own, other) = (self.node(), self.queues.get(merging)?);
+        let gap = other.along - other.tail - own.along - own.nose;
+        let room = gap - self.handling.standstill_gap - 1.0;
+        (room > self.handling.stopping_distance(own.speed) - 0.5).then_some(room)
     }
 
     /// Moves it by `dt` seconds. It must be on the network.
@@ -199,7 +199,7 @@ impl Drive<'_> {
                 self.follow_through(&mut limits, car.gate.zone, origin);
             }
         }
-        self.look_beside(&mut limits, here, dt);
+        self.look_beside(&mut limits, dt);
         let stopped = !car.holds.is_empty() && self.look_across(&mut limits, leader.is_some(), dt);
 
         let desired = self.desired(lane.speed_limit());

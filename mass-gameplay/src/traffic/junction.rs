@@ -252,6 +252,10 @@ impl Drive<'_> {
         if !(first && wants && car.step + 1 == car.path.len() && car.passing.is_none()) {
             return;
         }
+        // With a claim it would drive on, and a stream of such would never let the other in.
+        if own.speed > 1.0 && self.room_to_let_in().is_some_and(|room| room < car.to(gate.mark)) {
+            return;
+        }
         let (steps, holds, pause) = (car.path.len(), car.holds.len(), RETRY.max(self.tick));
         let waiting = if own.speed < 1.0 { pause } else { 0.0 };
         self.car.ask_at = self.now + f64::from(0.9 * RETRY);
