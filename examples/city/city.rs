@@ -4,8 +4,8 @@ use anyhow::Result;
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    AlongLanes, Appearance, AtHitches, AtParking, AtSignals, Body, LaneFollower, LaneId, LaneTags,
-    Parked, ParkingSpaces, Radius, TagFilter, Trailer, Vehicle, Velocity, Viewer, Viewers,
+    AlongLanes, Appearance, AtHitches, AtLights, AtParking, LaneFollower, LaneId, LaneTags, Parked,
+    ParkingSpaces, Radius, TagFilter, Trailer, Vehicle, VehicleBody, Velocity, Viewer, Viewers,
     ZoneGraph,
 };
 
@@ -77,7 +77,7 @@ fn spread(
     count: usize,
     spacings: &[f32],
 ) -> Result<(AlongLanes, usize)> {
-    let mut found = (AlongLanes { lanes: TagFilter::any(tags), spacing: 1.0 }, 0);
+    let mut found = (AlongLanes::new(1.0).lanes(TagFilter::any(tags)), 0);
     for &spacing in spacings {
         found.0.spacing = spacing;
         found.1 = capacity(world, found.0)?;
@@ -111,14 +111,15 @@ fn spawners(
     if vehicles > room {
         notes.push(format!("the roads hold {room} vehicles; the others wait for a free entry"));
     }
-    let truck_room =
-        capacity(world, AlongLanes { lanes: TagFilter::any(LaneTags::TRUCK), ..roads })?;
+    let truck_room = capacity(world, roads.lanes(TagFilter::any(LaneTags::TRUCK)))?;
     let trucks = if 2 * truck_room >= room { vehicles / TRUCK_EVERY } else { 0 };
 
     let graph = world.subsystem::<ZoneGraph>().expect("`new` inserts the graph");
-    let signals = graph.signals().len();
-    let (car, van) =
-        (("car", Body { length: 4.5, width: 1.8 }), ("van", Body { length: 5.4, width: 2.0 }));
+    let signals = graph.light_programs().len();
+    let (car, van) = (
+        ("car", VehicleBody { length: 4.5, width: 1.8 }),
+        ("van", VehicleBody { length: 5.4, width: 2.0 }),
+    );
     let types = [car, car, car, van, car, car, car];
     let spaces = ParkingSpaces::beside(graph, if parked > 0 { &types } else { &[] });
     if parked > spaces.0.len() {
@@ -136,7 +137,7 @@ fn spawners(
     Ok(vec![
         Spawner::new("intersections", signals)
             .config("intersection", 1.0)
-            .generator(AtSignals, 1.0)
+            .generator(AtLights, 1.0)
             .stack(),
         Spawner::new("parked cars", parked - vans)
             .config("parked_car", 1.0)
@@ -158,7 +159,7 @@ fn centre(graph: &ZoneGraph) -> Vec2 {
         / graph.lanes().len().max(1) as f64)
         .as_vec2();
     // One controller may serve several junctions, with nothing at their middle.
-    let lit = graph.lanes().filter(|it| it.1.signal().is_some()).map(|it| it.1);
+    let lit = graph.lanes().filter(|it| it.1.light().is_some()).map(|it| it.1);
     let lights = lit.map(|lane| lane.at(lane.length() / 2.0).position.truncate());
     lights.min_by_key(|it| it.distance(middle).to_bits()).unwrap_or(middle)
 }
@@ -204,9 +205,11 @@ impl City {
                 lane: None,
                 colour: looks.colour,
             };
-        let size = |body: &Body| Vec2::new(body.length, body.width);
+        let size = |body: &VehicleBody| Vec2::new(body.length, body.width);
         let mut all = Vec::new();
-        for (it, at, body, looks) in &world.query::<(&Vehicle, &Transform, &Body, &Appearance)>() {
+        for (it, at, body, looks) in
+            &world.query::<(&Vehicle, &Transform, &VehicleBody, &Appearance)>()
+        {
             let seen = sighting(Kind::Vehicle, it.trip(), at, size(body), looks);
             all.extend(it.place().map(|place| Sighting {
                 speed: it.speed(),
@@ -214,7 +217,9 @@ impl City {
                 ..seen
             }));
         }
-        for (it, at, body, looks) in &world.query::<(&Trailer, &Transform, &Body, &Appearance)>() {
+        for (it, at, body, looks) in
+            &world.query::<(&Trailer, &Transform, &VehicleBody, &Appearance)>()
+        {
             let tractor = it.tractor().and_then(|tractor| world.get::<Vehicle>(tractor));
             all.extend(tractor.zip(it.place()).map(|(tractor, place)| Sighting {
                 speed: tractor.speed(),
@@ -235,8 +240,9 @@ impl City {
                 looks,
             )
         }));
-        let parked =
-            world.query::<(Entity, &Transform, &Body, &Appearance)>().filtered::<With<Parked>>();
+        let parked = world
+            .query::<(Entity, &Transform, &VehicleBody, &Appearance)>()
+            .filtered::<With<Parked>>();
         all.extend(parked.iter().map(|(entity, at, body, looks)| {
             sighting(Kind::Parked, entity.index().into(), at, size(body), looks)
         }));

@@ -53,7 +53,7 @@ pub fn figures(flags: &Flags, city: &City, all: &[Sighting], mut tally: Tally) -
         timings.map(|((name, total), &before)| (name.to_owned(), json!(per_frame(total - before))));
     json!({
         "lanes": city.graph().named_lanes(),
-        "signals": city.graph().signals().len(),
+        "signals": city.graph().light_programs().len(),
         "pedestrians": count(Kind::Pedestrian),
         "vehicles": count(Kind::Vehicle),
         "trailers": count(Kind::Trailer),

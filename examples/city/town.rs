@@ -2,7 +2,7 @@
 
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    LaneDirection, LaneProfile, LaneTags, SignalTiming, ZoneError, ZoneGraph, ZonePolygon,
+    LaneDirection, LaneProfile, LaneTags, LightTiming, ZoneError, ZoneGraph, ZonePolygon,
     ZoneShapes, ZoneSpline,
 };
 
@@ -79,9 +79,9 @@ impl Town {
             let signs = [Vec2::ONE, Vec2::ONE.perp(), Vec2::NEG_ONE, Vec2::NEG_ONE.perp()];
             let corners = signs.map(|sign| bent(node(x, y) + half * sign));
             let offset = 9.0 * (x + 2 * y) as f32;
-            let timing = SignalTiming { green: 24.0, offset, ..SignalTiming::default() };
+            let timing = LightTiming::default().green(24.0).offset(offset);
             shapes = shapes
-                .polygon(ZonePolygon::new(&format!("junction{x}.{y}"), corners).signals(timing));
+                .polygon(ZonePolygon::new(&format!("junction{x}.{y}"), corners).lights(timing));
         }
         Ok(Self { graph: shapes.build()?, columns, rows })
     }

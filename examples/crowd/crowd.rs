@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    AvoidanceTrait, MovementTrait, NavGoal, NavMethod, NavStatus, Navigator, ScenarioRow,
+    AvoidanceTrait, MovementTrait, NavGoal, NavMethod, NavStatus, NavigationTrait, ScenarioRow,
     SteeringTrait, Velocity,
 };
 
@@ -80,10 +80,14 @@ fn walker(cell_size: f32, in_scenario: bool) -> EntityConfig {
     let speed = Draw::Between(top.min(1.1), top.min(1.7));
     let (radius, arrival_radius) = (Draw::Exactly(radius), radius);
     EntityConfig::new("walker")
-        .with(MovementTrait { radius, speed, max_speed: Some(top), ..Default::default() })
-        .with(SteeringTrait { arrival_radius, ..Default::default() })
+        .with(MovementTrait::default().radius(radius).speed(speed).max_speed(top))
+        .with(SteeringTrait::default().arrival_radius(arrival_radius))
         .with(AvoidanceTrait::default())
-        .with(Navigator::by(if in_scenario { NavMethod::Path } else { NavMethod::CrowdFlow }))
+        .with(NavigationTrait::default().method(if in_scenario {
+            NavMethod::Path
+        } else {
+            NavMethod::CrowdFlow
+        }))
         .with(Visitor { restless: !in_scenario })
 }
 

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::Read;
 use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -73,8 +74,11 @@ fn connect_with_token(client: ReplicationClient, path: &Path) -> Result<UdpClien
     Ok(UdpClient::connect_with_token(client, &token)?)
 }
 
-fn main() -> Result<()> {
-    let flags = Flags::parse();
+fn main() -> ExitCode {
+    game::exit_code(run(Flags::parse()))
+}
+
+fn run(flags: Flags) -> Result<()> {
     let builder = game::builder(NetMode::Client)?.threads(1).subsystem(Watched::default());
     let mut sim =
         builder.add::<count_entered>().add::<count_left>().add::<count_metres>().build()?;
@@ -99,7 +103,7 @@ fn main() -> Result<()> {
         sim.tick(dt)?;
         Ok(true)
     })?;
-    let hint = "start the example `server` on the same port, and give --token if it has that flag";
+    let hint = "start the example `server` on the same port, and if it has the flag --token, give a token that no other client has used";
     ensure!(client.protocol().has_joined(), "no server has answered; {hint}");
 
     let world = sim.world();

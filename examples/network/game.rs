@@ -1,6 +1,7 @@
 //! What the server and the client have in common: the types, the configs, and a loop in real time.
 
 use std::io::Write;
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -75,4 +76,15 @@ pub fn report(figures: serde_json::Value, stats: NetStats, json: bool) -> Result
         return Ok(writeln!(out, "{}", serde_json::Value::Object(all))?);
     }
     Ok(all.iter().try_for_each(|(name, it)| writeln!(out, "{:16}{it}", name.replace('_', " ")))?)
+}
+
+/// Prints an error as one line.
+pub fn exit_code(outcome: Result<()>) -> ExitCode {
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
 }

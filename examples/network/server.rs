@@ -5,6 +5,7 @@ mod game;
 use std::io::Write;
 use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -124,8 +125,11 @@ fn listen(flags: &Flags, sim: &Simulation) -> Result<UdpServer> {
     Ok(server)
 }
 
-fn main() -> Result<()> {
-    let flags = Flags::parse();
+fn main() -> ExitCode {
+    game::exit_code(run(Flags::parse()))
+}
+
+fn run(flags: Flags) -> Result<()> {
     let mut sim = crowd(flags.agents)?;
     let mut server = listen(&flags, &sim)?;
     eprintln!("listening on {}", server.address());

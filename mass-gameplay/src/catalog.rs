@@ -111,7 +111,7 @@ impl Catalog {
             trees: Shelf::new("state tree"),
             faults: Faults::default(),
         };
-        let empty = empty.entity_trait::<crate::Navigator>();
+        let empty = empty.entity_trait::<crate::NavigationTrait>();
         let empty = crate::representation::register(crate::lod::register(empty));
         let empty = state_tree::register(empty);
         let empty = crate::look_at::register(crate::smart_object::register(empty));

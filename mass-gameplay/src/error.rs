@@ -37,7 +37,7 @@ pub enum Error {
     TooFewPoints { number: usize, generator: String, wanted: usize, found: usize },
     /// A generator has a share of a spawn, and no points at all.
     #[error(
-        "generator {number} (`{generator}`) gives no points from the origin {origin}; check the spawner's `origin`, and the generator's settings and rules"
+        "generator {number} (`{generator}`) gives no points; check that what it looks for is there, its settings and rules, and the spawner's `origin`, which is {origin}"
     )]
     #[non_exhaustive]
     NoPoints { number: usize, generator: String, origin: glam::Vec3 },

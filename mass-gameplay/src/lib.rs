@@ -60,6 +60,7 @@ mod points;
 mod replication;
 mod representation;
 mod right_of_way;
+mod setters;
 mod smart_object;
 mod source;
 mod spatial;
@@ -85,7 +86,7 @@ pub use lane_following::{Footfall, LaneEdges, LaneFollower, LaneFollowingTrait};
 pub use lod::{
     Frustum, High, Level, LevelOfDetail, Lod, LodAssignment, LodCollection, LodKind, LodPreset,
     LodTicking, LodTrait, Low, MaxCounts, Medium, Off, ReplicationLod, SimulationLod, TickGate,
-    TickRates, TickTime, Viewer, Viewers, VisualLod,
+    TickRatesTrait, TickTime, Viewer, Viewers, VisualLod,
 };
 pub use look_at::{Gaze, GazeRequests, GazeTarget, LookAt, LookAtTrait, Looking};
 pub use movement::{
@@ -94,8 +95,8 @@ pub use movement::{
 };
 pub use navigation::{
     Flow, FlowField, GoalReached, GoalUnreachable, GridMap, GridPath, NavError, NavGoal, NavGrid,
-    NavMethod, NavStatus, Navigator, PathingGrid, Perceived, ReadError, Scenario, ScenarioRow,
-    Terrain,
+    NavMethod, NavStatus, NavigationTrait, PathingGrid, Perceived, ReadError, Scenario,
+    ScenarioRow, Terrain,
 };
 pub use points::{
     Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
@@ -107,14 +108,14 @@ pub use replication::{
     ReplicationTrait, ServerEvent, ServerKey, UdpClient, UdpServer,
 };
 pub use representation::{
-    ActorHost, ActorId, ActorReading, ActorWriting, Actors, Animating, Animation, Clip, ClipId,
-    Clips, CustomData, Instance, Instances, Looks, Mesh, MeshInstances, Pose, Representation,
-    Representing, Shown, SyncDirection, SyncTrait, Synced,
+    ActorHost, ActorId, ActorReading, ActorWriting, Actors, Animating, Animation, AnimationTrait,
+    Clip, ClipId, CustomData, Instance, Instances, Mesh, MeshInstances, Pose, Representation,
+    RepresentationTrait, Representing, Shown, SyncDirection, SyncTrait, Synced,
 };
-pub use right_of_way::{AtSignals, Intersection, IntersectionTrait, Signalling, TrafficLights};
+pub use right_of_way::{AtLights, Intersection, IntersectionTrait, LightSwitching, TrafficLights};
 pub use smart_object::{
     AtSmartObjects, ClaimError, ClaimSmartObject, FindSmartObject, FoundSlot, Slot, SlotId,
-    SlotLost, SlotStatus, SlotUsed, SmartObjectTrait, SmartObjectUser, SmartObjects,
+    SlotLost, SlotStatus, SlotUsed, SmartObjectTrait, SmartObjectUserTrait, SmartObjects,
     UseSmartObject, UserFilter,
 };
 pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialHash, SpatialTrait};
@@ -125,15 +126,15 @@ pub use state_tree::{
     TasksAbandoned, Thinking, Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
 };
 pub use traffic::{
-    AtHitches, AtParking, Body, Driver, Driving, Parked, ParkedTrait, ParkingSpace, ParkingSpaces,
-    Trailer, TrailerTrait, Vehicle, VehicleTrait,
+    AtHitches, AtParking, Driver, Driving, Parked, ParkedTrait, ParkingSpace, ParkingSpaces,
+    Trailer, TrailerTrait, Vehicle, VehicleBody, VehicleTrait,
 };
 pub use transform::Transform;
-pub use world_grid::{CacheGrid, CellContents, GridCache, GridCaching, WorldGrid};
+pub use world_grid::{CellContents, GridCache, GridCacheTrait, GridCaching, WorldGrid};
 pub use zone_graph::{
-    AlongLanes, Area, DynamicTags, Lane, LaneDirection, LaneId, LanePoint, LaneProfile, LaneRoute,
-    LaneTags, Light, SignalLink, SignalPhase, SignalProgram, SignalTiming, TagFilter, VehicleSize,
-    ZoneError, ZoneGraph, ZonePolygon, ZoneShapes, ZoneSpline,
+    AlongLanes, DynamicTags, Lane, LaneDirection, LaneId, LanePoint, LaneProfile, LaneRoute,
+    LaneTags, Light, LightLink, LightPhase, LightProgram, LightTiming, TagFilter, VehicleSize,
+    ZoneArea, ZoneError, ZoneGraph, ZonePolygon, ZoneShapes, ZoneSpline,
 };
 
 /// What traits, configs and spawners use every day.

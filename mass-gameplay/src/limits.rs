@@ -98,5 +98,5 @@ pub const ZONE_METRES: f32 = 100_000.0;
 /// The lanes that meet in one walking area, the splines at one polygon, and the lanes of one profile.
 pub const ARMS: usize = 64;
 
-/// The phases of one signal program, the lights of one phase, and the connections of one junction.
-pub const SIGNAL_SIZE: usize = 1024;
+/// The phases of one light program, the lights of one phase, and the connections of one junction.
+pub const LIGHT_PROGRAM_SIZE: usize = 1024;

@@ -2,9 +2,9 @@
 
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{Body, Radius, Trailer, Vehicle};
+use mass_gameplay::{Radius, Trailer, Vehicle, VehicleBody};
 
-fn corners(at: &Transform, body: &Body) -> [Vec2; 4] {
+fn corners(at: &Transform, body: &VehicleBody) -> [Vec2; 4] {
     let half = Vec2::new(body.length, body.width) / 2.0;
     let signs = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]].map(Vec2::from);
     signs.map(|sign| at.position.truncate() + at.forward.rotate(half * sign))
@@ -17,7 +17,7 @@ fn parted(a: [Vec2; 4], b: [Vec2; 4]) -> bool {
 
 /// The place of a vehicle or a trailer that overlaps another, a parked one or a person.
 pub fn overlap(world: &World) -> Option<Vec3> {
-    let query = world.query::<(&Transform, &Body, Option<&Vehicle>, Option<&Trailer>)>();
+    let query = world.query::<(&Transform, &VehicleBody, Option<&Vehicle>, Option<&Trailer>)>();
     let present = query.iter().filter(|(.., vehicle, trailer)| {
         vehicle.is_none_or(|it| it.place().is_some())
             && trailer.is_none_or(|it| it.place().is_some())
@@ -57,7 +57,7 @@ pub fn assert_apart(sim: &Simulation) {
 #[test]
 fn the_audit_sees_overlaps() {
     let world_with = |other: Vec3, person: bool| {
-        let (mut world, body) = (World::new(), Body { length: 4.0, width: 2.0 });
+        let (mut world, body) = (World::new(), VehicleBody { length: 4.0, width: 2.0 });
         world.spawn((Transform::default(), body));
         let at = Transform::at(other).turned(90.0);
         if person {

@@ -31,7 +31,10 @@ fn populated(
     };
     let along = |tag: &str| format!("along_lanes = {{ lanes.any = ['{tag}'], spacing = 15 }}");
     let mut catalog = catalog()
-        .spawner_toml("lights", &spawner(graph.signals().len(), "lights", "at_signals = true"))
+        .spawner_toml(
+            "lights",
+            &spawner(graph.light_programs().len(), "lights", "at_lights = true"),
+        )
         .spawner_toml("trailers", &spawner(trucks, "trailer", "at_hitches = true"));
     for (config, count, tag) in
         [("car", cars, "car"), ("truck", trucks, "truck"), ("stroller", people, "pedestrian")]
@@ -54,12 +57,12 @@ fn populated(
 #[test]
 fn bologna_is_read_whole_and_its_traffic_flows_without_overlaps() {
     let Some(graph) = bologna() else { return };
-    assert_eq!((graph.named_lanes(), graph.signals().len()), (1265, 7));
+    assert_eq!((graph.named_lanes(), graph.light_programs().len()), (1265, 7));
     let count = |tags: LaneTags| graph.lanes().filter(|it| it.1.tags() == tags).count();
     let crossing = LaneTags::PEDESTRIAN | LaneTags::CROSSING;
     assert_eq!([LaneTags::VEHICLES, LaneTags::BUS].map(count), [245, 21]);
     assert_eq!([LaneTags::PEDESTRIAN, crossing].map(count), [2 * 184, 2 * 160]);
-    let lit = graph.lanes().filter(|it| it.1.tags() == crossing && it.1.signal().is_some());
+    let lit = graph.lanes().filter(|it| it.1.tags() == crossing && it.1.light().is_some());
     assert_eq!(lit.count(), 2 * 49);
 
     let mut sim = populated(graph, [288, 12, 1000], Vec2::new(1490.0, 830.0), 1);

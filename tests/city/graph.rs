@@ -40,7 +40,7 @@ fn a_polygon_links_each_arriving_lane_to_the_other_streets() {
         }
     }
     let crossings = graph.lanes().filter(|it| it.1.tags().contains(LaneTags::CROSSING));
-    assert_eq!(crossings.filter(|it| it.1.signal().is_some()).count(), 8);
+    assert_eq!(crossings.filter(|it| it.1.light().is_some()).count(), 8);
 }
 
 #[test]
@@ -93,8 +93,7 @@ fn a_route_changes_lanes_but_never_drives_backwards() {
 fn the_generator_keeps_to_its_lanes_and_out_of_junctions() {
     let sim = simulation(crossroads(false), catalog());
     let mut site = Site::in_world(sim.world(), Transform::default(), Random::new(0));
-    let points =
-        PointQuery::new(AlongLanes { lanes: DRIVEN, spacing: 10.0 }).points(&mut site).unwrap();
+    let points = PointQuery::new(AlongLanes::new(10.0).lanes(DRIVEN)).points(&mut site).unwrap();
     assert_eq!(points.len(), 8 * 11);
     for Transform { position, forward } in points {
         assert!(position.length() > 12.0);

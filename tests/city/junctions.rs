@@ -121,7 +121,7 @@ fn a_vehicle_stays_out_of_a_junction_that_it_cannot_leave() {
     }
     sim.world_mut().insert_subsystem(dynamic);
     let blocker = put(&mut sim, "car", "east_1", 117.0);
-    sim.world_mut().insert(blocker, Driver { desired_speed: 0.0, speed_factor: 1.0 }).unwrap();
+    sim.world_mut().insert(blocker, Driver::new(0.0)).unwrap();
     let queue: Vec<_> =
         (1..=14).map(|nth| put(&mut sim, "car", "east_1", 117.0 - 7.5 * nth as f32)).collect();
     let cars: Vec<_> =

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    Body, Driver, DynamicTags, LaneTags, Parked, ParkingSpaces, Trailer, ZonePolygon,
+    Driver, DynamicTags, LaneTags, Parked, ParkingSpaces, Trailer, VehicleBody, ZonePolygon,
 };
 
 use crate::audit::assert_apart;
@@ -12,10 +12,6 @@ use crate::streets::*;
 
 const TEXTBOOK: &str = "[vehicle]
     desired_speed = 33.333333\nspeed_factor = 1\ntime_gap = 1.5\nstandstill_gap = 2\nexponent = 4";
-
-fn driver(desired_speed: f32) -> Driver {
-    Driver { desired_speed, speed_factor: 1.0 }
-}
 
 #[test]
 fn a_follower_settles_at_the_gap_of_the_intelligent_driver_model() {
@@ -25,7 +21,7 @@ fn a_follower_settles_at_the_gap_of_the_intelligent_driver_model() {
             let places = if leader_first { [80.0, 20.0] } else { [20.0, 80.0] };
             let mut cars = places.map(|along| put(&mut sim, "idm", "road_0", along));
             cars.rotate_left(usize::from(!leader_first));
-            sim.world_mut().insert(cars[0], driver(speed)).unwrap();
+            sim.world_mut().insert(cars[0], Driver::new(speed)).unwrap();
             (0..(120.0 / dt) as u32).for_each(|_| sim.tick(dt).unwrap());
             let gap = position(&sim, cars[0]).x - position(&sim, cars[1]).x - 4.5;
             assert!((gap / expected - 1.0).abs() < 0.001, "{gap} m at {speed} m/s");
@@ -38,7 +34,7 @@ fn nobody_runs_into_a_vehicle_that_stands_whatever_the_step() {
     for dt in [0.05, 1.0, 7.0] {
         let mut sim = simulation(road("one", 900.0), catalog());
         let cars = [700.0, 60.0, 40.0, 20.0].map(|along| put(&mut sim, "car", "road_0", along));
-        sim.world_mut().insert(cars[0], driver(0.0)).unwrap();
+        sim.world_mut().insert(cars[0], Driver::new(0.0)).unwrap();
         for _ in 0..(70.0 / dt) as u32 {
             sim.tick(dt).unwrap();
             assert_apart(&sim);
@@ -52,7 +48,7 @@ fn nobody_runs_into_a_vehicle_that_stands_whatever_the_step() {
 fn a_fast_vehicle_overtakes_without_a_jump() {
     let mut sim = simulation(road("two", 900.0), catalog());
     let [slow, fast] = [90.0, 20.0].map(|along| put(&mut sim, "car", "road_0", along));
-    sim.world_mut().insert(slow, driver(5.0)).unwrap();
+    sim.world_mut().insert(slow, Driver::new(5.0)).unwrap();
     let mut y = position(&sim, fast).y;
     run(&mut sim, 30, |sim| {
         assert_apart(sim);
@@ -131,8 +127,10 @@ fn a_vehicle_that_is_too_large_for_the_graph_is_an_error() {
 #[test]
 fn parked_vehicles_take_the_spaces_of_their_type_clear_of_everyone() {
     let graph = crossroads(false);
-    let types =
-        [("car", Body { length: 4.5, width: 1.8 }), ("van", Body { length: 6.0, width: 2.0 })];
+    let types = [
+        ("car", VehicleBody { length: 4.5, width: 1.8 }),
+        ("van", VehicleBody { length: 6.0, width: 2.0 }),
+    ];
     let spaces = ParkingSpaces::beside(&graph, &types);
     let vans: Vec<_> = spaces.of("van").map(|space| space.place).collect();
     assert!(vans.len() > 50);

@@ -3,7 +3,7 @@
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    LaneDirection::*, LaneId, LaneProfile, LaneTags, SignalTiming, Vehicle, ZoneGraph, ZonePolygon,
+    LaneDirection::*, LaneId, LaneProfile, LaneTags, LightTiming, Vehicle, ZoneGraph, ZonePolygon,
     ZoneShapes, ZoneSpline,
 };
 
@@ -33,7 +33,7 @@ pub fn crossroads(lights: bool) -> ZoneGraph {
     let arms = [("east", Vec2::X), ("north", Vec2::Y), ("west", -Vec2::X), ("south", -Vec2::Y)];
     let corners = [[10.0, 10.0], [-10.0, 10.0], [-10.0, -10.0], [10.0, -10.0]].map(Vec2::from);
     let polygon = ZonePolygon::new("x", corners);
-    let polygon = if lights { polygon.signals(SignalTiming::default()) } else { polygon };
+    let polygon = if lights { polygon.lights(LightTiming::default()) } else { polygon };
     let arm = |(name, way): (&str, Vec2)| {
         spline(name, "street", &[10.0, 130.0].map(|it| (way * it).into()))
     };

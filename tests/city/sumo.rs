@@ -31,13 +31,13 @@ fn lanes_have_their_permissions_links_and_right_of_way() {
     assert_eq!(graph[id("east_1")].previous(), [id(":j_0_0"), id(":j_1_0")]);
     assert_eq!(graph[id(":j_1_0")].yields_to(), [id(":j_0_0")]);
     assert_eq!(graph[id(":j_0_0")].yields_to(), []);
-    assert_eq!(graph[id(":j_1_0")].signal().unwrap().light, 1);
+    assert_eq!(graph[id(":j_1_0")].light().unwrap().light, 1);
 }
 
 #[test]
 fn the_last_program_runs_from_its_offset() {
     let graph = read(NET).unwrap();
-    let [program] = graph.signals() else { panic!("there is one controller") };
+    let [program] = graph.light_programs() else { panic!("there is one controller") };
     assert_eq!(program.phases[0].lights, [Light::Green, Light::Yield]);
     assert_eq!(
         [4.0, 5.0, 26.0].map(|time| program.phase_at(time)),
@@ -50,7 +50,7 @@ fn a_network_without_internal_lanes_gets_ways_across_its_junctions() {
     let text = NET.replace(r#"via=":j_0_0""#, "").replace(r#"via=":j_1_0""#, "");
     let graph = read(text).unwrap();
     let across = &graph[graph[graph.lane_named("west_0").unwrap()].next()[0]];
-    assert_eq!((across.length(), across.signal().unwrap().light), (10.0, 0));
+    assert_eq!((across.length(), across.light().unwrap().light), (10.0, 0));
     assert_eq!(across.next(), [graph.lane_named("east_1").unwrap()]);
 }
 

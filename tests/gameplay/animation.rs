@@ -2,7 +2,7 @@
 
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{Animation, Clips, Instances, Velocity};
+use mass_gameplay::{Animation, AnimationTrait, Instances, Velocity};
 
 use crate::cast::faults;
 use crate::stage::*;
@@ -19,7 +19,7 @@ fn step(sim: &mut Simulation, entity: Entity, speed: f32) -> (String, f32) {
     sim.world_mut().insert(entity, Velocity(Vec2::Y * speed)).unwrap();
     sim.tick(0.1).unwrap();
     let animation = sim.world().get::<Animation>(entity).unwrap();
-    let clips = &sim.world().get::<Clips>(entity).unwrap().clips;
+    let clips = &sim.world().get::<AnimationTrait>(entity).unwrap().clips;
     (clips[animation.clip().index()].name.clone(), animation.time())
 }
 
@@ -49,7 +49,7 @@ fn a_loop_keeps_pace_with_the_agent_and_hands_its_stride_to_the_next() {
 fn a_request_plays_once_from_its_start_whatever_the_speed() {
     let (mut sim, _) = staged(CLIPS);
     let it = spawn(&mut sim, 1.0);
-    let clips = sim.world().get::<Clips>(it).unwrap();
+    let clips = sim.world().get::<AnimationTrait>(it).unwrap();
     assert!(clips.find("wvae").unwrap_err().to_string().ends_with("did you mean `wave`?"));
     let wave = clips.find("wave").unwrap();
     sim.world_mut().get_mut::<Animation>(it).unwrap().play(wave);

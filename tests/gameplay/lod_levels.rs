@@ -223,11 +223,11 @@ fn hear(_: Entity, heard: &mut Heard, _: With<High<Sound>>) {
 
 #[test]
 fn kinds_are_independent_and_a_user_can_add_one() {
-    let max_counts = MaxCounts { high: Some(0), ..MaxCounts::default() };
+    let max_counts = MaxCounts::default().high(0);
     let config = EntityConfig::new("it")
-        .with(LodTrait::<Sound> { distances: Some([0.0, 40.0, 50.0, 60.0]), ..LodTrait::default() })
-        .with(LodTrait::<VisualLod>::preset(LodPreset::Crowd))
-        .with(LodTrait::<ReplicationLod> { max_counts, ..LodTrait::default() });
+        .with(LodTrait::<Sound>::default().distances([0.0, 40.0, 50.0, 60.0]))
+        .with(LodTrait::<VisualLod>::default().preset(LodPreset::Crowd))
+        .with(LodTrait::<ReplicationLod>::default().max_counts(max_counts));
     let builder = Simulation::builder().plugin(Catalog::new().config(config).build().unwrap());
     let mut sim = builder.add::<hear>().subsystem(Heard::default()).build().unwrap();
     look(&mut sim, 0, camera());

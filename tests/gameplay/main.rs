@@ -24,6 +24,7 @@ mod spatial;
 mod spawners;
 mod spawning;
 mod stage;
+mod stored;
 mod together;
 mod walkers;
 mod walls;

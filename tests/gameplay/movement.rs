@@ -25,11 +25,7 @@ fn an_agent_slows_down_on_arrival_and_does_not_overshoot() {
 fn an_agent_does_not_slow_down_for_a_point_on_the_way() {
     let mut sim = street();
     let agent = put(&mut sim, "walker", Vec2::ZERO);
-    set(
-        &mut sim,
-        agent,
-        MoveTarget { desired_speed: 2.0, ..MoveTarget::via(vec2(10.0, 0.0), 7.0) },
-    );
+    set(&mut sim, agent, MoveTarget::via(vec2(10.0, 0.0), 7.0).desired_speed(2.0));
     while at(&sim, agent).x < 9.9 {
         sim.tick(DT).unwrap();
     }
@@ -60,7 +56,7 @@ fn an_agent_turns_round_smoothly_and_then_faces_as_told() {
     assert!(headings.windows(2).all(|it| it[0].distance(it[1]) < 0.14 && it[1].is_normalized()));
     assert!(headings[0].x > 0.9 && headings[89].x < -0.999);
 
-    set(&mut sim, agent, MoveTarget { forward: Vec2::Y, ..MoveTarget::default() });
+    set(&mut sim, agent, MoveTarget::default().forward(Vec2::Y));
     run(&mut sim, 3.0);
     assert!(get::<Transform>(&sim, agent).forward.y > 0.999 && speed(&sim, agent) < 0.01);
 }

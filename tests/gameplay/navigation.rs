@@ -5,7 +5,7 @@ use mass_gameplay::glam::{IVec2, ivec2, vec2};
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
     GoalReached, GoalUnreachable, GridMap, MoveTarget, Movement, NavGoal, NavGrid, NavMethod,
-    NavStatus, Navigator, Velocity, WallEdge, Walls,
+    NavStatus, NavigationTrait, Velocity, WallEdge, Walls,
 };
 
 use crate::cast::faults;
@@ -210,8 +210,8 @@ fn an_agent_without_a_goal_keeps_its_own_target() {
 
 #[test]
 fn a_config_in_rust_or_toml_can_give_the_first_goal() {
-    let goal = Some(Draw::Exactly(vec2(6.5, 2.5)));
-    let navigator = Navigator { goal, within: 0.1, ..Navigator::by(NavMethod::FlowField) };
+    let navigator =
+        NavigationTrait::default().method(NavMethod::FlowField).goal(vec2(6.5, 2.5)).within(0.1);
     let toml = "navigation = { method = 'flow_field', goal = [6.5, 2.5], within = 0.1 }";
     for catalog in [
         Catalog::new().config(EntityConfig::new("it").with(navigator)),

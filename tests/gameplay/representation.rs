@@ -4,7 +4,9 @@ use mass::SnapshotFormat;
 use mass::prelude::*;
 use mass_gameplay::Shown::{HighDetail, Instance, LowDetail, Nothing};
 use mass_gameplay::prelude::*;
-use mass_gameplay::{Actors, CustomData, Frustum, Instances, Looks, Mesh, Viewer, Viewers};
+use mass_gameplay::{
+    Actors, CustomData, Frustum, Instances, Mesh, RepresentationTrait, Viewer, Viewers,
+};
 
 use crate::stage::*;
 
@@ -160,10 +162,9 @@ fn without_a_host_or_a_model_the_next_best_stands_in() {
     let it = spawn(&mut sim, 0.0);
     assert_eq!(go(&mut sim, it, 1.0), Instance);
 
-    let meshes = vec![Mesh::new("body")];
-    for (low_detail, expected) in [(Some("coarse".to_owned()), LowDetail), (None, Instance)] {
+    let plain = RepresentationTrait::default().meshes([Mesh::new("body")]);
+    for (looks, expected) in [(plain.clone().low_detail("coarse"), LowDetail), (plain, Instance)] {
         let (mut sim, _) = staged("");
-        let looks = Looks { low_detail, meshes: meshes.clone(), ..Looks::default() };
         let it = Spawn::of("it").with(looks).one(sim.world_mut()).unwrap();
         assert_eq!(go(&mut sim, it, 1.0), expected);
     }

@@ -160,7 +160,7 @@ fn a_generator_without_points_names_the_origin_and_does_not_advise_stacking() {
     let file = "count = 1\nconfigs.t1 = 1\norigin = [5, 1]\nstack = true
         generators = [{ current_location = true, rules = [{ distance = true, min = 1 }] }]";
     let error = simulation(teams().spawner_toml("s", file)).tick(0.0).unwrap_err().to_string();
-    assert!(error.contains("gives no points from the origin [5, 1, 0]"), "{error}");
+    assert!(error.contains("the spawner's `origin`, which is [5, 1, 0]"), "{error}");
     assert!(!error.contains("stack"), "{error}");
 }
 

@@ -4,7 +4,8 @@ use mass::{SnapshotFormat, prelude::*};
 use mass_gameplay::glam::{ivec2, vec2};
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    CacheGrid, CellContents, MoveTarget, NavGoal, NavGrid, NavStatus, TickGate, Viewer, Viewers,
+    CellContents, GridCacheTrait, MoveTarget, NavGoal, NavGrid, NavStatus, TickGate, Viewer,
+    Viewers,
 };
 
 use crate::maps::map_of;
@@ -30,7 +31,7 @@ impl CellContents for Scent {
 }
 
 fn simulation(config: &str, cell: f32, threads: usize) -> Simulation {
-    let catalog = Catalog::new().entity_trait::<CacheGrid<Scent>>().config_toml("it", config);
+    let catalog = Catalog::new().entity_trait::<GridCacheTrait<Scent>>().config_toml("it", config);
     let idle =
         "count = 0\nconfigs.it = 1\ngenerators = [{ grid = { size = [1, 1], spacing = 1 } }]";
     let catalog = catalog.spawner_toml("nobody", idle);

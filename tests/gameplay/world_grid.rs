@@ -3,7 +3,7 @@
 use mass::{SnapshotFormat, prelude::*};
 use mass_gameplay::glam::{ivec2, vec2};
 use mass_gameplay::prelude::*;
-use mass_gameplay::{CacheGrid, CellContents, GridCache, WorldGrid};
+use mass_gameplay::{CellContents, GridCache, GridCacheTrait, WorldGrid};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ impl CellContents for Scent {
 }
 
 fn simulation(config: &str, threads: usize) -> Simulation {
-    let catalog = Catalog::new().entity_trait::<CacheGrid<Scent>>().config_toml("dog", config);
+    let catalog = Catalog::new().entity_trait::<GridCacheTrait<Scent>>().config_toml("dog", config);
     Simulation::builder().plugin(catalog.build().unwrap()).threads(threads).build().unwrap()
 }
 
@@ -83,7 +83,7 @@ fn the_hosts_own_grid_is_kept_and_can_be_replaced() {
         grid.set(ivec2(0, 0), Scent(scent));
         grid
     };
-    let config = EntityConfig::new("dog").with(CacheGrid::<Scent>::centred());
+    let config = EntityConfig::new("dog").with(GridCacheTrait::<Scent>::centred());
     let content = Catalog::new().config(config).build().unwrap();
     let mut sim = Simulation::builder().subsystem(grid(1)).plugin(content).build().unwrap();
     let dog = Spawn::of("dog").one(sim.world_mut()).unwrap();

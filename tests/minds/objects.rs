@@ -127,7 +127,7 @@ fn routes<T: mass::Bundle>() -> [Route; 5] {
 
 #[test]
 fn a_slot_is_freed_however_its_user_goes() {
-    for route in routes::<SmartObjectUser>() {
+    for route in routes::<SmartObjectUserTrait>() {
         let (mut sim, [left, _], [user]) = scene(["child"]);
         all(&mut sim).claim(user, left).unwrap();
         route(sim.world_mut(), user);
@@ -147,8 +147,8 @@ fn a_user_is_freed_and_told_however_its_object_goes() {
         route(sim.world_mut(), left.object);
         let heir = put(&mut sim, "stool", 0.0, 0.0);
         let told: Vec<_> =
-            lost.read(sim.world_mut()).unwrap().iter().map(|it| (it.0, *it.1)).collect();
-        assert_eq!(told, [(Some(user), SlotLost(left))]);
+            lost.read(sim.world_mut()).unwrap().iter().map(|it| (it.0, it.1.slot)).collect();
+        assert_eq!(told, [(Some(user), left)]);
         assert_eq!((all(&mut sim).slot_of(user), all(&mut sim).status(left)), (None, None));
         let found = all(&mut sim).search(user, "sit", Vec2::ZERO, 9.0);
         assert_eq!(found, [SlotId { object: heir, index: 0 }]);
@@ -182,10 +182,8 @@ fn new_labels_and_definitions_count_from_the_next_frame() {
     let (mut sim, [left, right], [child, elder]) = scene(["child", "elder"]);
     run(&mut sim, 1.0);
     all(&mut sim).claim(elder, right).unwrap();
-    let tree = SmartObjectTrait { activities: vec!["sniff".into()], ..Default::default() };
-    sim.world_mut()
-        .insert(child, SmartObjectUser { labels: vec!["dog".into()], cooldown: 0.0 })
-        .unwrap();
+    let tree = SmartObjectTrait::default().activities(&["sniff"]);
+    sim.world_mut().insert(child, SmartObjectUserTrait::default().labels(&["dog"])).unwrap();
     run(&mut sim, DT);
     assert_eq!(all(&mut sim).claim(child, left), Err(ClaimError::Filtered));
     sim.world_mut().insert(left.object, tree).unwrap();
@@ -202,7 +200,7 @@ fn the_generator_puts_agents_at_the_slots_of_an_activity() {
     let mut sim =
         simulation(town().spawner_toml("benches", benches).spawner_toml("sleepers", sleepers));
     run(&mut sim, DT);
-    let users = sim.world().query::<&Transform>().filtered::<With<SmartObjectUser>>();
+    let users = sim.world().query::<&Transform>().filtered::<With<SmartObjectUserTrait>>();
     let mut places: Vec<_> =
         users.iter().map(|it| (it.position.x, it.position.y, it.forward.y)).collect();
     places.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -50,7 +50,7 @@ fn junction() -> Result<Simulation, BoxedError> {
         .config_toml("walker", walker)
         .config_toml("truck", "vehicle = { length = 5, width = 2, tows = 7 }")
         .config_toml("box", "trailer = true")
-        .spawner_toml("lights", &spawner(1, "lights", "at_signals = true"))
+        .spawner_toml("lights", &spawner(1, "lights", "at_lights = true"))
         .spawner_toml(
             "people",
             &spawner(150, "walker", "along_lanes = { spacing = 2, lanes.any = ['pedestrian'] }"),

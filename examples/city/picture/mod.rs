@@ -74,9 +74,9 @@ fn scene(mut view: View, city: &City, blocks: &[[Vec2; 2]], all: &[Sighting]) ->
 /// The viewer's place, and the junction away from it that has most going on.
 fn spots(city: &City, all: &[Sighting]) -> [Vec2; 2] {
     let graph = city.graph();
-    let lights = graph.signals().iter().map(|program| program.position);
+    let lights = graph.light_programs().iter().map(|program| program.position);
     let others = graph.areas().iter().filter_map(|area| area.outline.first().copied());
-    let places = lights.chain(others.filter(|_| graph.signals().len() < 2));
+    let places = lights.chain(others.filter(|_| graph.light_programs().len() < 2));
     let bustle = |place: &Vec2| {
         all.iter()
             .filter(|it| it.kind != Kind::Parked && it.position.distance(*place) < 40.0)

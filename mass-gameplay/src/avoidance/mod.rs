@@ -8,12 +8,14 @@ mod tray;
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::setters::setters;
 use crate::{Draw, EntityTrait, Radius, SteeringTrait, TemplateBuilder, Transform, Velocity};
 
 /// The trait `avoidance`: the agent avoids others, and they avoid it. It is also the shared fragment.
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct AvoidanceTrait {
     /// The gap between two rims at which separation begins, in metres.
     pub personal_space: f32,
@@ -26,6 +28,14 @@ pub struct AvoidanceTrait {
     /// How strongly it passes others on the right; below 0, on the left.
     pub keep_right: f32,
 }
+
+setters!(AvoidanceTrait {
+    personal_space: f32,
+    separation: f32,
+    anticipation: f32,
+    caution: f32,
+    keep_right: f32,
+});
 
 impl Default for AvoidanceTrait {
     fn default() -> Self {
@@ -71,10 +81,13 @@ pub struct Obstacle;
 /// The trait `obstacle`: a disc that agents avoid, which stays put or is moved by the host.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct ObstacleTrait {
     /// The [`Radius`], unless it is the default or another trait sets it.
     pub radius: Option<Draw<f32>>,
 }
+
+setters!(ObstacleTrait { radius: impl Into<Draw<f32>> => Some });
 
 impl EntityTrait for ObstacleTrait {
     const NAME: &str = "obstacle";

@@ -113,7 +113,8 @@ impl Assembler<'_> {
                 let kind = element.info.kind();
                 let mut message =
                     format!("`{name}` is a {kind}, not a trait; put it under `[assorted]`");
-                if let Some(meant) = fault::meant(name, &top_keys) {
+                // The name is right as it stands, so only a trait that differs in case is as likely.
+                if let Some(meant) = top_keys.iter().find(|it| it.eq_ignore_ascii_case(name)) {
                     message = format!("{message}, or did you mean `{meant}`?");
                 }
                 faults.push(&node.at, message);

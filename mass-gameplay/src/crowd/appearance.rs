@@ -3,6 +3,7 @@
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::setters::setters;
 use crate::{CustomData, EntityTrait, TemplateBuilder};
 
 /// What an entity looks like. An observer draws it when the entity gains it, by any route, and
@@ -21,12 +22,15 @@ pub struct Appearance {
 #[derive(SharedFragment, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct AppearanceTrait {
     /// How many variants there are; 1 by default.
     pub variants: u16,
     /// The colours to choose from. With none, any colour is drawn.
     pub colours: Vec<[u8; 3]>,
 }
+
+setters!(AppearanceTrait { variants: u16, colours: impl Into<Vec<[u8; 3]>> });
 
 impl Default for AppearanceTrait {
     fn default() -> Self {

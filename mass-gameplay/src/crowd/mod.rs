@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use appearance::{Appearance, AppearanceTrait};
 
+use crate::setters::setters;
 use crate::{EntityTrait, LaneFollowingTrait, TemplateBuilder};
 
 /// The trait `pedestrian`: while its [`NavGoal`](crate::NavGoal) is idle, the agent roams the lanes.
@@ -15,6 +16,7 @@ use crate::{EntityTrait, LaneFollowingTrait, TemplateBuilder};
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct PedestrianTrait {
     /// How often it takes the best route to some place nearby rather than the next turn at random,
     /// from 0 to 1.
@@ -24,6 +26,8 @@ pub struct PedestrianTrait {
     /// How inviting a crossing is to one who wanders, where a sidewalk is 1.
     pub crossing: f32,
 }
+
+setters!(PedestrianTrait { purpose: f32, range: f32, crossing: f32 });
 
 impl Default for PedestrianTrait {
     fn default() -> Self {

@@ -17,6 +17,7 @@ pub use footfall::Footfall;
 pub(crate) use guide::follow_lanes;
 
 use crate::right_of_way::OnLanes;
+use crate::setters::setters;
 use crate::{EntityTrait, LaneTags, NavGoal, SteeringTrait, TagFilter, TemplateBuilder};
 
 /// The trait `lane_following`: the agent walks to its [`NavGoal`] over the lanes of the
@@ -24,12 +25,15 @@ use crate::{EntityTrait, LaneTags, NavGoal, SteeringTrait, TagFilter, TemplateBu
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct LaneFollowingTrait {
     /// Which of the lanes for pedestrians it uses; all by default.
     pub lanes: TagFilter,
     /// The people on a square metre at which a lane seems twice as long, or half as inviting.
     pub crowded: f32,
 }
+
+setters!(LaneFollowingTrait { lanes: TagFilter, crowded: f32 });
 
 impl Default for LaneFollowingTrait {
     fn default() -> Self {

@@ -19,7 +19,7 @@ pub use level::{
 };
 pub(crate) use settings::LodSettings;
 pub use settings::{LodPreset, LodTrait, MaxCounts};
-pub use tick::{TickGate, TickRates, TickTime};
+pub use tick::{TickGate, TickRatesTrait, TickTime};
 pub use viewers::{Frustum, Viewer, Viewers};
 
 use crate::{Catalog, Navigation, Spawning};
@@ -49,5 +49,5 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
         .entity_trait::<LodTrait<VisualLod>>()
         .entity_trait::<LodTrait<SimulationLod>>()
         .entity_trait::<LodTrait<ReplicationLod>>()
-        .entity_trait::<TickRates>()
+        .entity_trait::<TickRatesTrait>()
 }

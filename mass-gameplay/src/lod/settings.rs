@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::assign::assign_levels;
 use super::collect::{Sweep, admit_chunks, collect_lod, schedule_sweeps, sweep_newcomers};
 use super::{High, Level, Lod, LodKind, Low, Medium, Off, Viewers};
+use crate::setters::setters;
 use crate::{Checks, EntityTrait, TemplateBuilder, Transform};
 
 /// What the fields of a [`LodTrait`] are unless it sets them.
@@ -27,15 +28,19 @@ pub enum LodPreset {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[allow(missing_docs, reason = "the fields are the levels")]
+#[non_exhaustive]
 pub struct MaxCounts {
     pub high: Option<u32>,
     pub medium: Option<u32>,
     pub low: Option<u32>,
 }
 
+setters!(MaxCounts { high: u32, medium: u32, low: u32 });
+
 /// The trait that gives entities a level in the kind `K`. Its name in a config is that of the kind.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, bound = "")]
+#[non_exhaustive]
 pub struct LodTrait<K: LodKind> {
     /// Supplies the fields that are `None`.
     pub preset: LodPreset,
@@ -55,22 +60,26 @@ pub struct LodTrait<K: LodKind> {
     pub off_interval: f32,
     /// The name of a tag. Entities without it stay Off.
     pub filter: Option<String>,
-    /// Holds nothing.
     #[serde(skip)]
-    pub kind: PhantomData<K>,
+    kind: PhantomData<K>,
 }
+
+setters!(LodTrait<K: LodKind> {
+    preset: LodPreset,
+    distances: [f32; 4],
+    seen_distances: [f32; 4],
+    max_counts: MaxCounts,
+    hysteresis: f32,
+    frustum_margin: f32,
+    frustum_hysteresis: f32,
+    off_interval: f32,
+    filter: &str => Some,
+});
 
 impl<K: LodKind> Default for LodTrait<K> {
     fn default() -> Self {
-        Self::preset(LodPreset::Distance)
-    }
-}
-
-impl<K: LodKind> LodTrait<K> {
-    /// A preset as it is.
-    pub fn preset(preset: LodPreset) -> Self {
         Self {
-            preset,
+            preset: LodPreset::Distance,
             distances: None,
             seen_distances: None,
             max_counts: MaxCounts::default(),
@@ -82,7 +91,9 @@ impl<K: LodKind> LodTrait<K> {
             kind: PhantomData,
         }
     }
+}
 
+impl<K: LodKind> LodTrait<K> {
     fn settings(&self) -> LodSettings<K> {
         let (unseen, seen, most, hysteresis) = match self.preset {
             LodPreset::Distance => ([0.0, 10.0, 25.0, 100.0], None, [None; 3], 0.1),

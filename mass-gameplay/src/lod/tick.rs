@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::{Cadence, Stamp};
 use super::{Lod, LodAssignment, LodTicking, SimulationLod};
+use crate::setters::setters;
 use crate::{EntityTrait, TemplateBuilder};
 
 /// Far within what a [`Stamp`] can tell apart.
@@ -14,20 +15,23 @@ const LONGEST_INTERVAL: f32 = 60.0;
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
-pub struct TickRates {
+#[non_exhaustive]
+pub struct TickRatesTrait {
     /// The seconds between ticks, at most 60. At 0, every frame is one.
     pub intervals: [f32; 4],
     /// Whether agents avoid each other.
     pub avoidance: [bool; 4],
 }
 
-impl Default for TickRates {
+setters!(TickRatesTrait { intervals: [f32; 4], avoidance: [bool; 4] });
+
+impl Default for TickRatesTrait {
     fn default() -> Self {
         Self { intervals: [0.0, 0.05, 0.2, 0.5], avoidance: [true, true, false, false] }
     }
 }
 
-impl EntityTrait for TickRates {
+impl EntityTrait for TickRatesTrait {
     const NAME: &str = "tick_rates";
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
@@ -78,7 +82,7 @@ impl TickTime {
 }
 
 pub(super) fn build(template: &mut TemplateBuilder<'_>) {
-    template.ensure::<TickRates>().ensure::<TickGate>().ensure::<TickTime>();
+    template.ensure::<TickRatesTrait>().ensure::<TickGate>().ensure::<TickTime>();
     template.processor::<start_tick_times>().processor::<open_tick_gates>();
     template.processor::<measure_tick_times>();
 }
@@ -91,7 +95,7 @@ fn start_tick_times(ticks: &mut [TickTime], time: &Time) {
 /// After a flush, so that all entities of a chunk have one level, and stay there for the frame.
 #[processor(manual, group = LodTicking, after_flush = LodAssignment)]
 fn open_tick_gates(
-    mut chunks: Query<(&[Lod<SimulationLod>], &mut TickGate, &TickRates)>,
+    mut chunks: Query<(&[Lod<SimulationLod>], &mut TickGate, &TickRatesTrait)>,
     time: &Time,
 ) {
     let mut ordinal = 0;

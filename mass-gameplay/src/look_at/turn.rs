@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::task::withdraw_abandoned;
 use super::{GazeRequests, GazeTarget};
+use crate::setters::setters;
 use crate::{
     EntityTrait, MoveTarget, Movement, TemplateBuilder, Thinking, TickGate, TickTime, Transform,
 };
@@ -20,6 +21,7 @@ pub struct Looking;
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct LookAtTrait {
     /// What it looks at without a request.
     pub idle: GazeTarget,
@@ -30,6 +32,8 @@ pub struct LookAtTrait {
     /// How long a random glance lasts on average, in seconds. Each is from half to 1.5 times that.
     pub glance_time: f32,
 }
+
+setters!(LookAtTrait { idle: GazeTarget, turn_rate: f32, glance_angle: f32, glance_time: f32 });
 
 impl Default for LookAtTrait {
     fn default() -> Self {

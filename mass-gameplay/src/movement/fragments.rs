@@ -4,6 +4,8 @@ use glam::Vec2;
 use mass::Fragment;
 use serde::{Deserialize, Serialize};
 
+use crate::setters::setters;
+
 /// On the ground, in metres a second.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[mass(replicated)]
@@ -33,6 +35,7 @@ pub struct PreferredSpeed(pub f32);
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[mass(replicated)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct MoveTarget {
     /// The point to head straight for, which on a route is the next corner; or the spot to keep.
     pub goal: Vec2,
@@ -47,6 +50,8 @@ pub struct MoveTarget {
     /// Whether to walk or to stand.
     pub action: MoveAction,
 }
+
+setters!(MoveTarget { forward: Vec2, desired_speed: f32 });
 
 /// What an agent does about its [`MoveTarget`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

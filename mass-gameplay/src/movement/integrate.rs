@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Force, MoveTarget, Movement, Pace, PreferredSpeed, Radius, Velocity, WallEdges, Walls,
 };
+use crate::setters::setters;
 use crate::{Draw, EntityTrait, TemplateBuilder, TickGate, TickTime, Transform};
 
 /// Below this many metres a second, the direction of the velocity is mostly jostling.
@@ -15,6 +16,7 @@ const FACING_SPEED: f32 = 0.1;
 /// The trait `movement`: the entity moves by its [`Force`] and [`Velocity`], within the [`Walls`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct MovementTrait {
     /// The [`Radius`].
     pub radius: Draw<f32>,
@@ -25,6 +27,13 @@ pub struct MovementTrait {
     /// The seconds in which about two thirds of a turn are made.
     pub turn_time: f32,
 }
+
+setters!(MovementTrait {
+    radius: impl Into<Draw<f32>>,
+    speed: impl Into<Draw<f32>>,
+    max_speed: f32,
+    turn_time: f32,
+});
 
 impl Default for MovementTrait {
     fn default() -> Self {
@@ -40,6 +49,7 @@ impl Default for MovementTrait {
 /// What the entities of one [`MovementTrait`] have in common.
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
+#[non_exhaustive]
 pub struct MovementParams {
     /// No velocity is longer, in metres a second.
     pub max_speed: f32,

@@ -5,6 +5,7 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Force, MoveAction, MoveTarget, Pace, PreferredSpeed, Steering, Velocity};
+use crate::setters::setters;
 use crate::{EntityTrait, TemplateBuilder, TickGate, TickTime, Transform};
 
 /// The seconds in which an agent means to close the last of the way.
@@ -14,6 +15,7 @@ const CLOSING_TIME: f32 = 0.3;
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct SteeringTrait {
     /// The seconds in which two thirds of a change of velocity are made.
     pub response_time: f32,
@@ -22,6 +24,8 @@ pub struct SteeringTrait {
     /// How fast a standing agent returns to its spot, in metres a second.
     pub drift_speed: f32,
 }
+
+setters!(SteeringTrait { response_time: f32, arrival_radius: f32, drift_speed: f32 });
 
 impl Default for SteeringTrait {
     fn default() -> Self {

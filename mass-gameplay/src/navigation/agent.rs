@@ -7,13 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::flows::{FlowFields, FlowFollower, follow_flows, plan_flows};
 use super::route::{NavRoute, follow_paths};
 use super::{NavGoal, NavGrid};
+use crate::setters::setters;
 use crate::{Draw, EntityTrait, MoveTarget, Navigation, Radius, TemplateBuilder, Transform, Walls};
 
 /// The trait `navigation`: the agent finds its way over the [`NavGrid`] to its [`NavGoal`], and
 /// writes each leg to its [`MoveTarget`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Navigator {
+#[non_exhaustive]
+pub struct NavigationTrait {
     /// How it finds the way.
     pub method: NavMethod,
     /// Its first goal; none by default.
@@ -22,6 +24,8 @@ pub struct Navigator {
     /// The metres from that goal at which it has arrived.
     pub within: f32,
 }
+
+setters!(NavigationTrait { method: NavMethod, goal: impl Into<Draw<Vec2>> => Some, within: f32 });
 
 /// How an agent finds its way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,20 +41,13 @@ pub enum NavMethod {
     CrowdFlow,
 }
 
-impl Default for Navigator {
+impl Default for NavigationTrait {
     fn default() -> Self {
-        Self::by(NavMethod::default())
+        Self { method: NavMethod::default(), goal: None, within: NavGoal::WITHIN }
     }
 }
 
-impl Navigator {
-    /// With that method, and no first goal.
-    pub fn by(method: NavMethod) -> Self {
-        Self { method, goal: None, within: NavGoal::WITHIN }
-    }
-}
-
-impl EntityTrait for Navigator {
+impl EntityTrait for NavigationTrait {
     const NAME: &str = "navigation";
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {

@@ -4,6 +4,7 @@ use glam::Vec2;
 use mass::{Tag, TypeInfo};
 use serde::Deserialize;
 
+use crate::setters::setters;
 use crate::{Checks, Error, Generator, Grid, PointQuery, Points, Site, Transform};
 
 /// The points of a [`Grid`] that an agent can walk to from the origin.
@@ -43,6 +44,7 @@ impl Generator for PathingGrid {
 /// The places of the entities with a tag that can be seen from the origin. One that stands exactly
 /// on the origin is taken for the viewer, and left out.
 #[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Perceived {
     /// The tag's name.
     pub tag: String,
@@ -55,6 +57,8 @@ pub struct Perceived {
     #[serde(default)]
     pub through_walls: bool,
 }
+
+setters!(Perceived { through_walls: bool });
 
 fn all_round() -> f32 {
     360.0

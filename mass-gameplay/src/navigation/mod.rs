@@ -15,7 +15,7 @@ mod regions;
 mod route;
 mod sight;
 
-pub use agent::{NavMethod, Navigator};
+pub use agent::{NavMethod, NavigationTrait};
 pub(crate) use drawing::paint_routes;
 pub use error::NavError;
 pub use field::{Flow, FlowField};

@@ -36,7 +36,7 @@ impl Default for QueryTypes {
         types.generator::<crate::PathingGrid>("pathing_grid");
         types.generator::<crate::Perceived>("perceived");
         types.generator::<crate::AlongLanes>("along_lanes");
-        types.generator::<crate::AtSignals>("at_signals");
+        types.generator::<crate::AtLights>("at_lights");
         types.generator::<crate::AtHitches>("at_hitches");
         types.generator::<crate::AtParking>("at_parking");
         types.measure::<Distance>("distance");

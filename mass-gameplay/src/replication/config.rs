@@ -7,6 +7,7 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::lod::LodSettings;
+use crate::setters::{names, setters};
 use crate::source::normalized;
 use crate::{EntityTrait, ReplicationLod, TemplateBuilder, Transform, fault, limits};
 
@@ -57,6 +58,7 @@ fn assign_net_ids(entities: &[Entity], ids: &mut [NetId]) {
 /// trait `replication_lod`, which says what is near.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct ReplicationTrait {
     /// The fragments and tags to send besides the [`Transform`]. Each is marked `#[mass(replicated)]`.
     pub send: Vec<String>,
@@ -65,6 +67,8 @@ pub struct ReplicationTrait {
     /// A client shows a move of more metres than this as a jump.
     pub snap_distance: f32,
 }
+
+setters!(ReplicationTrait { send: &[&str] => names, intervals: [f32; 3], snap_distance: f32 });
 
 impl Default for ReplicationTrait {
     fn default() -> Self {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Animating;
 use crate::lod::Stamp;
+use crate::setters::setters;
 use crate::{
     Checks, EntityTrait, Error, Level, Lod, TemplateBuilder, TickGate, Velocity, VisualLod,
 };
@@ -15,8 +16,9 @@ const MOST_CLIPS: usize = 256;
 
 /// One clip of the trait `animation`.
 #[derive(SharedKey, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Clip {
-    /// What [`Clips::find`] knows it by.
+    /// What [`AnimationTrait::find`] knows it by.
     pub name: String,
     /// In seconds.
     pub length: f32,
@@ -26,7 +28,14 @@ pub struct Clip {
     pub made_for_speed: Option<f32>,
 }
 
+setters!(Clip { from_speed: f32, made_for_speed: f32 });
+
 impl Clip {
+    /// One of `length` seconds, which is played on request.
+    pub fn new(name: &str, length: f32) -> Self {
+        Self { name: name.to_owned(), length, from_speed: None, made_for_speed: None }
+    }
+
     fn check(&self, checks: &mut Checks<'_>, earlier: &[Self]) {
         checks.positive("length", self.length);
         checks.non_negative("from_speed", self.from_speed.unwrap_or(0.0));
@@ -38,7 +47,7 @@ impl Clip {
     }
 }
 
-/// A clip's position in its [`Clips`].
+/// A clip's position in its [`AnimationTrait`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClipId(u8);
 
@@ -52,12 +61,18 @@ impl ClipId {
 /// The trait `animation`, and the shared fragment that it adds.
 #[derive(SharedFragment, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
-pub struct Clips {
+#[non_exhaustive]
+pub struct AnimationTrait {
     /// At most 256, of which one loops from speed 0.
     pub clips: Vec<Clip>,
 }
 
-impl Clips {
+impl AnimationTrait {
+    /// With these clips.
+    pub fn new(clips: impl Into<Vec<Clip>>) -> Self {
+        Self { clips: clips.into() }
+    }
+
     /// The clip of that name.
     ///
     /// # Errors
@@ -81,7 +96,7 @@ impl Clips {
     }
 }
 
-impl EntityTrait for Clips {
+impl EntityTrait for AnimationTrait {
     const NAME: &str = "animation";
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
@@ -143,7 +158,7 @@ impl Animation {
         (self.clip, self.time, self.playing) = (clip, 0.0, Playing::Requested);
     }
 
-    fn advance(&mut self, clips: &Clips, speed: f32, mut dt: f32) {
+    fn advance(&mut self, clips: &AnimationTrait, speed: f32, mut dt: f32) {
         // A clip of another config may be none of ours, and then ends at once.
         let length = clips.clips.get(self.clip.index()).map_or(0.0, |clip| clip.length);
         let mut looping = Some(self.clip);
@@ -181,7 +196,7 @@ fn animate(
     velocities: Option<&[Velocity]>,
     lods: Option<&[Lod<VisualLod>]>,
     gate: Option<&TickGate>,
-    clips: &Clips,
+    clips: &AnimationTrait,
     time: &Time,
 ) {
     let visible = lods.and_then(<[_]>::first).is_some_and(|lod| lod.level() != Level::Off);

@@ -3,7 +3,7 @@
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{ActorId, Looks, Representing};
+use super::{ActorId, RepresentationTrait, Representing};
 use crate::{Lod, VisualLod};
 
 /// A way to show an entity.
@@ -70,7 +70,7 @@ pub(super) struct OnServer(pub bool);
 pub(super) fn forget_shown(
     all: &mut [Representation],
     lods: &[Lod<VisualLod>],
-    looks: &Looks,
+    looks: &RepresentationTrait,
     server: &OnServer,
     _: Changed<Lod<VisualLod>>,
 ) {
@@ -84,7 +84,7 @@ pub(super) fn choose_shown(
     entities: &[Entity],
     all: &mut [Representation],
     lods: &[Lod<VisualLod>],
-    looks: &Looks,
+    looks: &RepresentationTrait,
     server: &OnServer,
     time: &Time,
 ) {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agents::follow_agents;
 use super::choose::OnServer;
-use super::{Animation, Looks, Mesh, Representation, Representing, Shown};
+use super::{Animation, Mesh, Representation, RepresentationTrait, Representing, Shown};
 use crate::{Lod, Transform, VisualLod};
 
 /// Four numbers of your own, such as a colour, that reach an entity's instances and its actor.
@@ -30,7 +30,7 @@ impl Instance<'_> {
         Vec2::new(self.0[0], self.0[4])
     }
 
-    /// The position of the clip in the entity's [`Clips`](crate::Clips); 0 without animation.
+    /// The position of the clip in the entity's [`AnimationTrait`](crate::AnimationTrait); 0 without animation.
     pub fn clip(self) -> usize {
         self.0[12] as usize
     }
@@ -112,7 +112,7 @@ fn row(
 }
 
 type Chunk<'a> = (
-    (&'a [Entity], &'a [Representation], &'a [Lod<VisualLod>], &'a Looks),
+    (&'a [Entity], &'a [Representation], &'a [Lod<VisualLod>], &'a RepresentationTrait),
     (&'a [Transform], Option<&'a [Animation]>, Option<&'a [CustomData]>),
 );
 

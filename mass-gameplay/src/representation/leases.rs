@@ -5,7 +5,9 @@ use mass::{BoxedError, Transient};
 
 use super::choose::{OnServer, choose_shown};
 use super::pool::{PoolId, Pools, Taken};
-use super::{Actors, Animation, CustomData, Looks, Pose, Representation, Representing, Shown};
+use super::{
+    Actors, Animation, CustomData, Pose, Representation, RepresentationTrait, Representing, Shown,
+};
 use crate::lod::LodSettings;
 use crate::{Error, Lod, LodPreset, Transform, VisualLod};
 
@@ -34,7 +36,7 @@ impl Lease {
         &mut self,
         pools: &mut Pools,
         as_instance: bool,
-        looks: &Looks,
+        looks: &RepresentationTrait,
         preset: LodPreset,
     ) -> Option<PoolId> {
         let pool = self.wanted.map(|(pool, _)| pool);
@@ -75,11 +77,11 @@ impl Lease {
     }
 }
 
-type Chunk<'a> = (&'a [Entity], &'a [Lod<VisualLod>], &'a Looks);
+type Chunk<'a> = (&'a [Entity], &'a [Lod<VisualLod>], &'a RepresentationTrait);
 
 type Holder<'a> = (
     &'a mut Representation,
-    (&'a Looks, &'a Lod<VisualLod>, &'a LodSettings<VisualLod>),
+    (&'a RepresentationTrait, &'a Lod<VisualLod>, &'a LodSettings<VisualLod>),
     (&'a Transform, Option<&'a Animation>, Option<&'a CustomData>),
 );
 

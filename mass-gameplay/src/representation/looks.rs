@@ -9,10 +9,12 @@ use super::choose::{OnServer, choose_shown, forget_shown};
 use super::instances::gather_instances;
 use super::leases::manage_actors;
 use super::{Instances, Representation, Shown};
+use crate::setters::setters;
 use crate::{EntityTrait, Lod, TemplateBuilder, VisualLod};
 
 /// One of the meshes that an entity is drawn with while it is an instance.
 #[derive(SharedKey, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Mesh {
     /// Its name in [`Instances`]. Configs that use one name share one buffer.
     pub name: String,
@@ -23,6 +25,8 @@ pub struct Mesh {
     #[serde(default = "one")]
     pub scale: f32,
 }
+
+setters!(Mesh { offset: Vec3, scale: f32 });
 
 fn one() -> f32 {
     1.0
@@ -39,7 +43,8 @@ impl Mesh {
 #[derive(SharedFragment, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
-pub struct Looks {
+#[non_exhaustive]
+pub struct RepresentationTrait {
     /// How High, Medium, Low and Off are shown.
     pub levels: [Shown; 4],
     /// The name of the host in [`Actors`](crate::Actors).
@@ -62,7 +67,20 @@ pub struct Looks {
     pub on_server: bool,
 }
 
-impl Default for Looks {
+setters!(RepresentationTrait {
+    levels: [Shown; 4],
+    host: &str,
+    high_detail: &str => Some,
+    low_detail: &str => Some,
+    meshes: impl Into<Vec<Mesh>>,
+    keep_low_detail: bool,
+    keep_actor_extra_frame: bool,
+    spread_first_update: bool,
+    unseen_interval: f32,
+    on_server: bool,
+});
+
+impl Default for RepresentationTrait {
     fn default() -> Self {
         Self {
             levels: [Shown::HighDetail, Shown::LowDetail, Shown::Instance, Shown::Nothing],
@@ -79,7 +97,7 @@ impl Default for Looks {
     }
 }
 
-impl Looks {
+impl RepresentationTrait {
     /// The model of the actor for an entity that is to be shown so, and its real detail.
     pub(super) fn model(&self, wanted: Shown) -> Option<(&str, Shown)> {
         let high = self.high_detail.as_deref().filter(|_| wanted == Shown::HighDetail);
@@ -94,7 +112,7 @@ impl Looks {
     }
 }
 
-impl EntityTrait for Looks {
+impl EntityTrait for RepresentationTrait {
     const NAME: &str = "representation";
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {

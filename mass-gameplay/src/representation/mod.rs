@@ -18,11 +18,11 @@ mod sync;
 use mass::ProcessorGroup;
 
 pub use actors::Actors;
-pub use animation::{Animation, Clip, ClipId, Clips};
+pub use animation::{Animation, AnimationTrait, Clip, ClipId};
 pub use choose::{Representation, Shown};
 pub use host::{ActorHost, ActorId, Pose};
 pub use instances::{CustomData, Instance, Instances, MeshInstances};
-pub use looks::{Looks, Mesh};
+pub use looks::{Mesh, RepresentationTrait};
 pub use sync::{SyncDirection, SyncTrait, Synced};
 
 use crate::{Catalog, LevelOfDetail, Navigation, Spawning, Transform, Velocity};
@@ -48,8 +48,8 @@ pub struct ActorWriting;
 
 pub(crate) fn register(catalog: Catalog) -> Catalog {
     catalog
-        .entity_trait::<Looks>()
-        .entity_trait::<Clips>()
+        .entity_trait::<RepresentationTrait>()
+        .entity_trait::<AnimationTrait>()
         .entity_trait::<SyncTrait<Transform>>()
         .entity_trait::<SyncTrait<Velocity>>()
         .entity_trait::<SyncTrait<Animation>>()

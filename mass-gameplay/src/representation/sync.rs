@@ -32,6 +32,7 @@ impl Synced for Animation {
 /// Which way a synced value goes.
 #[derive(SharedKey, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum SyncDirection {
     /// From the actor, at the start of every frame.
     ToEntity,

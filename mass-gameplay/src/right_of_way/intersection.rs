@@ -1,4 +1,4 @@
-//! The entities that run the signal programs.
+//! The entities that run the light programs.
 
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -12,9 +12,9 @@ use crate::{
 /// Switches the [`TrafficLights`], before anything moves.
 #[derive(ProcessorGroup)]
 #[mass(after = Spawning, before = Navigation)]
-pub struct Signalling;
+pub struct LightSwitching;
 
-/// The controller of one of the graph's [signal programs](ZoneGraph::signals).
+/// The controller of one of the graph's [light programs](ZoneGraph::light_programs).
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Intersection {
     program: Option<u32>,
@@ -35,9 +35,10 @@ impl Intersection {
     }
 }
 
-/// The trait `intersection`: the entity runs the nearest signal program that no other does, for as
+/// The trait `intersection`: the entity runs the nearest light program that no other does, for as
 /// long as it lives.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct IntersectionTrait {}
 
 impl EntityTrait for IntersectionTrait {
@@ -49,20 +50,23 @@ impl EntityTrait for IntersectionTrait {
     }
 }
 
-/// The generator `at_signals`: one point for each signal program of the graph.
+/// The generator `at_lights`: one point for each light program of the graph.
 #[derive(Clone, Copy, Debug, Deserialize)]
-pub struct AtSignals;
+pub struct AtLights;
 
-impl Generator for AtSignals {
+impl Generator for AtLights {
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
         let graph = site.world()?.subsystem::<ZoneGraph>().ok_or(Error::NoZoneGraph)?;
-        points.extend(graph.signals().iter().map(|it| Transform::at(it.position.extend(0.0))))
+        points
+            .extend(graph.light_programs().iter().map(|it| Transform::at(it.position.extend(0.0))))
     }
 }
 
 fn switch(it: &mut Intersection, graph: &ZoneGraph, lights: &mut TrafficLights, now: f64) {
     let known = it.program().filter(|&number| number < lights.lamps.len());
-    if let Some((number, program)) = known.and_then(|it| Some((it, graph.signals().get(it)?))) {
+    if let Some((number, program)) =
+        known.and_then(|it| Some((it, graph.light_programs().get(it)?)))
+    {
         let (phase, left) = program.phase_at(now);
         (it.phase, it.until) = (phase as u32, now + left);
         lights.show(number, program, phase, it.until);
@@ -77,8 +81,9 @@ fn take_program(
     lights: &mut TrafficLights,
     time: &Time,
 ) {
-    lights.lamps.resize(graph.signals().len(), Vec::new());
-    let free = (0..).zip(graph.signals()).filter(|(nth, _)| lights.lamps[*nth as usize].is_empty());
+    lights.lamps.resize(graph.light_programs().len(), Vec::new());
+    let free =
+        (0..).zip(graph.light_programs()).filter(|(nth, _)| lights.lamps[*nth as usize].is_empty());
     let here = at.position.truncate();
     it.program =
         free.min_by_key(|it| it.1.position.distance_squared(here).to_bits()).map(|it| it.0);
@@ -90,7 +95,7 @@ fn switch_off(it: &Intersection, lights: &mut TrafficLights) {
     it.program().and_then(|number| lights.lamps.get_mut(number)).map(Vec::clear);
 }
 
-#[processor(manual, group = Signalling)]
+#[processor(manual, group = LightSwitching)]
 fn switch_lights(
     all: &mut [Intersection],
     graph: &ZoneGraph,

@@ -3,7 +3,7 @@
 use mass::Subsystem;
 use serde::{Deserialize, Serialize};
 
-use crate::{Lane, Light, SignalProgram};
+use crate::{Lane, Light, LightProgram};
 
 /// Later than any run ends. JSON has no infinity.
 const NEVER: f64 = 1e18;
@@ -38,12 +38,12 @@ impl TrafficLights {
 
     #[inline]
     pub(crate) fn lamp(&self, lane: &Lane) -> Option<&Lamp> {
-        let link = lane.signal()?;
+        let link = lane.light()?;
         self.lamps.get(link.program as usize)?.get(link.light as usize)
     }
 
     /// Shows that phase, which ends at `end`.
-    pub(super) fn show(&mut self, number: usize, program: &SignalProgram, phase: usize, end: f64) {
+    pub(super) fn show(&mut self, number: usize, program: &LightProgram, phase: usize, end: f64) {
         let phases = &program.phases;
         let start = end - f64::from(phases[phase].seconds);
         let lamps = &mut self.lamps[number];

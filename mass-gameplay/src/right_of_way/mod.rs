@@ -11,7 +11,7 @@ mod lights;
 use mass::{Plugin, SimulationBuilder};
 
 pub(crate) use claims::{Bid, Claim, RightOfWay};
-pub use intersection::{AtSignals, Intersection, IntersectionTrait, Signalling};
+pub use intersection::{AtLights, Intersection, IntersectionTrait, LightSwitching};
 pub(crate) use lights::Lamp;
 pub use lights::TrafficLights;
 

@@ -5,12 +5,14 @@ use mass::{SharedFragment, SharedKey};
 use serde::{Deserialize, Serialize};
 
 use super::upkeep::Upkeep;
+use crate::setters::{names, setters};
 use crate::{Checks, EntityTrait, TemplateBuilder, Transform, limits};
 
 /// The trait `smart_object`: the entity has slots for agents to use. It is also the shared fragment.
 #[derive(SharedFragment, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct SmartObjectTrait {
     /// What can be done at each of its slots, such as `sit`.
     pub activities: Vec<String>,
@@ -23,6 +25,14 @@ pub struct SmartObjectTrait {
     /// The seconds after a use in which nobody can claim that slot.
     pub cooldown: f32,
 }
+
+setters!(SmartObjectTrait {
+    activities: &[&str] => names,
+    users: UserFilter,
+    slots: impl Into<Vec<Slot>>,
+    use_time: f32,
+    cooldown: f32,
+});
 
 impl Default for SmartObjectTrait {
     fn default() -> Self {
@@ -39,6 +49,7 @@ impl Default for SmartObjectTrait {
 /// A place for one user at a smart object.
 #[derive(SharedKey, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Slot {
     /// From the object, in metres: x is ahead, y to the left and z up.
     pub offset: Vec3,
@@ -50,9 +61,12 @@ pub struct Slot {
     pub users: UserFilter,
 }
 
-/// Which users are let in, by their [labels](SmartObjectUser::labels). The default lets in all.
+setters!(Slot { offset: Vec3, heading: f32, activities: &[&str] => names, users: UserFilter });
+
+/// Which users are let in, by their [labels](SmartObjectUserTrait::labels). The default lets in all.
 #[derive(SharedKey, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct UserFilter {
     /// A user must have each of these.
     pub all: Vec<String>,
@@ -62,8 +76,10 @@ pub struct UserFilter {
     pub none: Vec<String>,
 }
 
+setters!(UserFilter { all: &[&str] => names, any: &[&str] => names, none: &[&str] => names });
+
 impl UserFilter {
-    fn admits(&self, user: &SmartObjectUser) -> bool {
+    fn admits(&self, user: &SmartObjectUserTrait) -> bool {
         let has = |label| user.labels.contains(label);
         self.all.iter().all(has)
             && (self.any.is_empty() || self.any.iter().any(has))
@@ -92,7 +108,7 @@ impl SmartObjectTrait {
         self.activities.iter().chain(&self.slots[slot].activities).any(|it| it == activity)
     }
 
-    pub(super) fn admits(&self, slot: usize, user: &SmartObjectUser) -> bool {
+    pub(super) fn admits(&self, slot: usize, user: &SmartObjectUserTrait) -> bool {
         self.users.admits(user) && self.slots[slot].users.admits(user)
     }
 
@@ -131,14 +147,17 @@ impl EntityTrait for SmartObjectTrait {
 #[derive(SharedFragment, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[mass(const, key)]
 #[serde(default)]
-pub struct SmartObjectUser {
+#[non_exhaustive]
+pub struct SmartObjectUserTrait {
     /// What a [`UserFilter`] judges it by, such as `adult`.
     pub labels: Vec<String>,
     /// The seconds after a use in which it can claim no slot at all.
     pub cooldown: f32,
 }
 
-impl EntityTrait for SmartObjectUser {
+setters!(SmartObjectUserTrait { labels: &[&str] => names, cooldown: f32 });
+
+impl EntityTrait for SmartObjectUserTrait {
     const NAME: &str = "smart_object_user";
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {

@@ -3,15 +3,19 @@
 use serde::Deserialize;
 
 use super::{SlotId, SlotStatus, SmartObjects};
+use crate::setters::setters;
 use crate::{Error, Generator, Points, Site};
 
 /// The generator `smart_objects`: the place and the heading of each free slot. It needs a site in a
 /// world, as a spawner has.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[non_exhaustive]
 pub struct AtSmartObjects {
     /// Only the slots with this activity.
     pub activity: Option<String>,
 }
+
+setters!(AtSmartObjects { activity: &str => Some });
 
 impl Generator for AtSmartObjects {
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {

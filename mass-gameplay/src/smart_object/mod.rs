@@ -11,7 +11,7 @@ mod saved;
 mod tasks;
 mod upkeep;
 
-pub use definition::{Slot, SmartObjectTrait, SmartObjectUser, UserFilter};
+pub use definition::{Slot, SmartObjectTrait, SmartObjectUserTrait, UserFilter};
 pub use generator::AtSmartObjects;
 pub use registry::{ClaimError, SlotId, SlotStatus, SmartObjects};
 pub use tasks::{ClaimSmartObject, FindSmartObject, FoundSlot, SlotUsed, UseSmartObject};
@@ -22,7 +22,7 @@ use crate::Catalog;
 pub(crate) fn register(catalog: Catalog) -> Catalog {
     catalog
         .entity_trait::<SmartObjectTrait>()
-        .entity_trait::<SmartObjectUser>()
+        .entity_trait::<SmartObjectUserTrait>()
         .generator::<AtSmartObjects>("smart_objects")
         .task::<FindSmartObject>()
         .task::<ClaimSmartObject>()

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::{Cells, SIDE};
 use super::saved::Saved;
-use super::{SmartObjectTrait, SmartObjectUser};
+use super::{SmartObjectTrait, SmartObjectUserTrait};
 use crate::Transform;
 
 /// One slot of one object.
@@ -38,7 +38,7 @@ pub enum SlotStatus {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ClaimError {
-    /// The entity is dead, or lacks [`SmartObjectUser`].
+    /// The entity is dead, or lacks [`SmartObjectUserTrait`].
     #[error("the entity is dead, or lacks the trait `smart_object_user`")]
     NoUser,
     /// The object is dead, or has no such slot.
@@ -90,7 +90,7 @@ pub(super) struct User {
 
 /// The slots of all smart objects. A user holds at most one, and each has at most one holder.
 ///
-/// Entities with the traits [`SmartObjectTrait`] and [`SmartObjectUser`] come and go by themselves.
+/// Entities with the traits [`SmartObjectTrait`] and [`SmartObjectUserTrait`] come and go by themselves.
 #[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 #[serde(try_from = "Saved", into = "Saved")]
@@ -99,7 +99,7 @@ pub struct SmartObjects {
     pub(super) now: f64,
     /// Each distinct value that an object has had, and that a user has had.
     pub(super) definitions: Vec<SmartObjectTrait>,
-    pub(super) kinds: Vec<SmartObjectUser>,
+    pub(super) kinds: Vec<SmartObjectUserTrait>,
     pub(super) objects: BTreeMap<Entity, Object>,
     pub(super) users: BTreeMap<Entity, User>,
     pub(super) cells: Cells,
@@ -217,7 +217,7 @@ impl SmartObjects {
         self.objects.get_mut(&slot.object)?.slots.get_mut(slot.index)
     }
 
-    fn ready_user(&self, user: Entity) -> Result<&SmartObjectUser, ClaimError> {
+    fn ready_user(&self, user: Entity) -> Result<&SmartObjectUserTrait, ClaimError> {
         let user = self.users.get(&user).ok_or(ClaimError::NoUser)?;
         if user.ready > self.now {
             Err(ClaimError::CoolingDown)
@@ -226,7 +226,11 @@ impl SmartObjects {
         }
     }
 
-    fn admit(&self, slot: SlotId, user: &SmartObjectUser) -> Result<&SmartObjectTrait, ClaimError> {
+    fn admit(
+        &self,
+        slot: SlotId,
+        user: &SmartObjectUserTrait,
+    ) -> Result<&SmartObjectTrait, ClaimError> {
         let object = self.objects.get(&slot.object).ok_or(ClaimError::NoSlot)?;
         let definition = &self.definitions[object.definition];
         match self.status_of(object.slots.get(slot.index).ok_or(ClaimError::NoSlot)?) {
@@ -239,7 +243,7 @@ impl SmartObjects {
         }
     }
 
-    fn suits(&self, slot: SlotId, user: &SmartObjectUser, activity: &str) -> bool {
+    fn suits(&self, slot: SlotId, user: &SmartObjectUserTrait, activity: &str) -> bool {
         self.admit(slot, user).is_ok_and(|definition| definition.offers(slot.index, activity))
     }
 }

@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::registry::{Object, User};
-use super::{SlotId, SmartObjectTrait, SmartObjectUser, SmartObjects};
+use super::{SlotId, SmartObjectTrait, SmartObjectUserTrait, SmartObjects};
 use mass::Entity;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Saved {
     now: f64,
     definitions: Vec<SmartObjectTrait>,
-    kinds: Vec<SmartObjectUser>,
+    kinds: Vec<SmartObjectUserTrait>,
     objects: Vec<(Entity, Object)>,
     users: Vec<(Entity, User)>,
 }

@@ -6,7 +6,8 @@ use glam::Vec2;
 use mass::{Fragment, Item, Signal};
 use serde::{Deserialize, Serialize};
 
-use super::{SlotId, SlotLost, SlotStatus, SmartObjectUser, SmartObjects};
+use super::{SlotId, SlotLost, SlotStatus, SmartObjectUserTrait, SmartObjects};
+use crate::setters::setters;
 use crate::source::normalized;
 use crate::state_tree::{Legs, LegsData};
 use crate::{Checks, Draw, MoveTarget, Task, TaskContext, TaskStatus, TemplateBuilder, Transform};
@@ -66,7 +67,7 @@ impl FindSmartObject {
 type Finder = (&'static Transform, &'static mut FoundSlot);
 
 fn equip(template: &mut TemplateBuilder<'_>) {
-    template.require::<SmartObjectUser>().ensure::<Transform>().ensure::<FoundSlot>();
+    template.require::<SmartObjectUserTrait>().ensure::<Transform>().ensure::<FoundSlot>();
 }
 
 impl Task for FindSmartObject {
@@ -143,10 +144,13 @@ impl Task for ClaimSmartObject {
 /// The task `use_smart_object`: walks to the claimed slot, stands in it for the time of a use, and
 /// releases it. It fails if the agent holds no slot, or cannot get there.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[non_exhaustive]
 pub struct UseSmartObject {
     /// In place of the object's [`use_time`](crate::SmartObjectTrait::use_time).
     pub seconds: Option<Draw<f32>>,
 }
+
+setters!(UseSmartObject { seconds: impl Into<Draw<f32>> => Some });
 
 impl UseSmartObject {
     /// Walks on, to where the slot is now, or begins if the agent is there.

@@ -4,12 +4,16 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::registry::{Object, Seat};
-use super::{FoundSlot, SlotId, SmartObjectTrait, SmartObjectUser, SmartObjects};
+use super::{FoundSlot, SlotId, SmartObjectTrait, SmartObjectUserTrait, SmartObjects};
 use crate::{Navigation, Spawning, TasksAbandoned, Thinking, Transform};
 
 /// Sent to a user whose slot has gone, because its object was destroyed or given another definition.
 #[derive(Signal, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SlotLost(pub SlotId);
+#[non_exhaustive]
+pub struct SlotLost {
+    /// The slot that it held.
+    pub slot: SlotId,
+}
 
 pub(super) struct Upkeep;
 
@@ -56,7 +60,7 @@ impl SmartObjects {
         let seats = self.detach(entity).map(|object| object.slots).unwrap_or_default();
         for holder in seats.iter().filter_map(|seat| seat.holder) {
             if let Some(slot) = self.users.get_mut(&holder).and_then(|user| user.slot.take()) {
-                commands.signal(holder, SlotLost(slot));
+                commands.signal(holder, SlotLost { slot });
             }
         }
     }
@@ -77,7 +81,7 @@ impl SmartObjects {
         }
     }
 
-    fn put_users(&mut self, entities: &[Entity], value: &SmartObjectUser) {
+    fn put_users(&mut self, entities: &[Entity], value: &SmartObjectUserTrait) {
         let kind = intern(&mut self.kinds, value);
         entities.iter().for_each(|&entity| self.users.entry(entity).or_default().kind = kind);
     }
@@ -95,12 +99,12 @@ fn remove_objects(entities: &[Entity], all: &mut SmartObjects, commands: &mut Co
     entities.iter().for_each(|&entity| all.evict(entity, commands));
 }
 
-#[observer(manual, add = SmartObjectUser)]
-fn add_users(entities: &[Entity], user: &SmartObjectUser, all: &mut SmartObjects) {
+#[observer(manual, add = SmartObjectUserTrait)]
+fn add_users(entities: &[Entity], user: &SmartObjectUserTrait, all: &mut SmartObjects) {
     all.put_users(entities, user);
 }
 
-#[observer(manual, remove = SmartObjectUser)]
+#[observer(manual, remove = SmartObjectUserTrait)]
 fn remove_users(entities: &[Entity], all: &mut SmartObjects) {
     for entity in entities {
         all.release(*entity);
@@ -122,8 +126,8 @@ fn track_objects(
     moved.iter().chain(redefined).for_each(|objects| all.put(objects, commands));
 }
 
-#[processor(manual, on = Updated<With<SmartObjectUser>>, after = Spawning, before = (Thinking, Navigation))]
-fn relabel_users(entity: Entity, user: &SmartObjectUser, all: &mut SmartObjects) {
+#[processor(manual, on = Updated<With<SmartObjectUserTrait>>, after = Spawning, before = (Thinking, Navigation))]
+fn relabel_users(entity: Entity, user: &SmartObjectUserTrait, all: &mut SmartObjects) {
     all.put_users(&[entity], user);
 }
 

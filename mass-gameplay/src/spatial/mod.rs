@@ -22,6 +22,7 @@ pub struct InSpatialHash;
 
 /// The trait `spatial`: the entity can be found through the [`SpatialHash`].
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SpatialTrait {}
 
 impl EntityTrait for SpatialTrait {

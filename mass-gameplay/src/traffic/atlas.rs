@@ -143,8 +143,8 @@ impl Class {
             graph[id].is_driven() && tags.into_iter().any(|tags| filter.passes(tags))
         };
         for (id, lane) in graph.lanes().filter(|it| permitted(it.0)) {
-            let red = lane.signal().map_or(0.0, |link| {
-                let program = &graph.signals()[link.program as usize];
+            let red = lane.light().map_or(0.0, |link| {
+                let program = &graph.light_programs()[link.program as usize];
                 let share = 1.0 - program.open_share(link.light);
                 if share < 0.999 {
                     share * share * program.cycle() as f32 / 2.0

@@ -7,11 +7,11 @@ use super::atlas::Atlas;
 use super::car::Car;
 use super::drive::Drive;
 use super::queues::{Node, Queues};
-use super::vehicle::{Body, Driver, Handling, Vehicle};
+use super::vehicle::{Driver, Handling, Vehicle, VehicleBody};
 use crate::movement::Pace;
 use crate::right_of_way::RightOfWay;
 use crate::{
-    DynamicTags, Error, GoalReached, GoalUnreachable, LevelOfDetail, Navigation, Signalling,
+    DynamicTags, Error, GoalReached, GoalUnreachable, LevelOfDetail, LightSwitching, Navigation,
     Spawning, Steering, TickGate, TickTime, TrafficLights, Transform, Velocity, ZoneGraph,
 };
 
@@ -23,7 +23,7 @@ const MOST_STEPS: f32 = 100.0;
 
 /// Moves the vehicles and their trailers, in `PrePhysics`.
 #[derive(ProcessorGroup)]
-#[mass(after = (Spawning, LevelOfDetail, Signalling, Navigation), before = Steering)]
+#[mass(after = (Spawning, LevelOfDetail, LightSwitching, Navigation), before = Steering)]
 pub struct Driving;
 
 #[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
@@ -126,7 +126,7 @@ impl Roads<'_> {
 #[observer(manual, add = Vehicle)]
 fn enlist_vehicles(
     all: Vehicles,
-    body: &Body,
+    body: &VehicleBody,
     roads: Roads,
     source: RandomSource,
 ) -> Result<(), Error> {
@@ -138,7 +138,7 @@ fn enlist_vehicles(
 #[inline(never)]
 fn enlist(
     all: Vehicles<'_>,
-    body: &Body,
+    body: &VehicleBody,
     mut roads: Roads<'_>,
     source: RandomSource,
 ) -> Result<(), Error> {

@@ -22,4 +22,4 @@ mod vehicle;
 pub use fleet::Driving;
 pub use parking::{AtParking, Parked, ParkedTrait, ParkingSpace, ParkingSpaces};
 pub use trailer::{AtHitches, Trailer, TrailerTrait};
-pub use vehicle::{Body, Driver, Vehicle, VehicleTrait};
+pub use vehicle::{Driver, Vehicle, VehicleBody, VehicleTrait};

@@ -1,12 +1,13 @@
 //! Parking spaces, and the vehicles that stand in them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{Vec2, Vec3};
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::vehicle::Body;
+use super::vehicle::VehicleBody;
+use crate::setters::setters;
 use crate::zone_graph::Footprint;
 use crate::{
     EntityTrait, Error, Generator, Lane, LaneTags, Points, Site, TemplateBuilder, Transform,
@@ -32,16 +33,19 @@ pub struct Parked;
 /// The trait `parked`: a vehicle that stands off the lanes, and costs nothing in a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct ParkedTrait {
-    /// Of its [`Body`].
+    /// Of its [`VehicleBody`].
     pub length: f32,
-    /// Of its [`Body`].
+    /// Of its [`VehicleBody`].
     pub width: f32,
 }
 
+setters!(ParkedTrait { length: f32, width: f32 });
+
 impl Default for ParkedTrait {
     fn default() -> Self {
-        Self { length: Body::CAR.length, width: Body::CAR.width }
+        Self { length: VehicleBody::CAR.length, width: VehicleBody::CAR.width }
     }
 }
 
@@ -49,18 +53,26 @@ impl EntityTrait for ParkedTrait {
     const NAME: &str = "parked";
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
-        Body { length: self.length, width: self.width }.add_to(template);
+        VehicleBody { length: self.length, width: self.width }.add_to(template);
         template.tag::<Parked>();
     }
 }
 
 /// Where one vehicle can park.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ParkingSpace {
     /// The type of vehicle that it is for, by any name.
     pub vehicle: String,
     /// Its centre and heading.
     pub place: Transform,
+}
+
+impl ParkingSpace {
+    /// One at that place, for that type of vehicle.
+    pub fn new(vehicle: &str, place: Transform) -> Self {
+        Self { vehicle: vehicle.to_owned(), place }
+    }
 }
 
 /// The list of parking spaces, which the generator [`AtParking`] reads. Give it to the simulation
@@ -72,8 +84,8 @@ pub struct ParkingSpaces(pub Vec<ParkingSpace>);
 impl ParkingSpaces {
     /// Rows of spaces beside the roads, clear of each other and of every lane but those for
     /// parking. The types take turns; repeat one to have more of it.
-    pub fn beside(graph: &ZoneGraph, types: &[(&str, Body)]) -> Self {
-        let usable = |it: &&(&str, Body)| {
+    pub fn beside(graph: &ZoneGraph, types: &[(&str, VehicleBody)]) -> Self {
+        let usable = |it: &&(&str, VehicleBody)| {
             [it.1.length, it.1.width].iter().all(|it| (0.1..=SQUARE / 2.0).contains(it))
         };
         let mut types = types.iter().filter(usable).cycle().peekable();
@@ -143,7 +155,7 @@ impl Lot<'_> {
         }
     }
 
-    fn take(&mut self, lane: &Lane, along: f32, side: f32, body: Body) -> Option<Transform> {
+    fn take(&mut self, lane: &Lane, along: f32, side: f32, body: VehicleBody) -> Option<Transform> {
         let (kerb, half) = (lane.at(along), Vec2::new(body.length, body.width) / 2.0);
         let place =
             |off: f32| kerb.moved(Vec3::Y * side * (lane.width() / 2.0 + half.y + 0.2 + off));
@@ -190,6 +202,10 @@ impl Generator for AtParking {
             message: "this query looks for parking; give the world `ParkingSpaces`".into(),
         };
         let spaces = site.world()?.subsystem::<ParkingSpaces>().ok_or_else(missing)?;
+        if spaces.of(&self.0).next().is_none() && !spaces.0.is_empty() {
+            let known: BTreeSet<_> = spaces.0.iter().map(|it| &it.vehicle).collect();
+            return Err(Error::unknown("type of parking space", &self.0, known));
+        }
         points.extend(spaces.of(&self.0).map(|space| space.place))
     }
 }

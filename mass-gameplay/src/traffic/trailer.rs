@@ -4,8 +4,9 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::fleet::{Driving, Fleet, TrafficPlugin, drive_vehicles};
-use super::vehicle::Body;
+use super::vehicle::VehicleBody;
 use crate::right_of_way::OnLanes;
+use crate::setters::setters;
 use crate::{
     EntityTrait, Error, Generator, LanePoint, Points, Site, TemplateBuilder, Transform, Velocity,
     ZoneGraph,
@@ -16,12 +17,15 @@ use crate::{
 /// that vehicle.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct TrailerTrait {
-    /// Of its [`Body`]. What the tractor tows besides is the drawbar.
+    /// Of its [`VehicleBody`]. What the tractor tows besides is the drawbar.
     pub length: f32,
-    /// Of its [`Body`].
+    /// Of its [`VehicleBody`].
     pub width: f32,
 }
+
+setters!(TrailerTrait { length: f32, width: f32 });
 
 impl Default for TrailerTrait {
     fn default() -> Self {
@@ -33,7 +37,7 @@ impl EntityTrait for TrailerTrait {
     const NAME: &str = "trailer";
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
-        Body { length: self.length, width: self.width }.add_to(template);
+        VehicleBody { length: self.length, width: self.width }.add_to(template);
         template.ensure::<Trailer>().ensure::<Velocity>().plugin(OnLanes).plugin(TrafficPlugin);
         template.processor::<hitch>().processor::<unhitch>().processor::<tow_trailers>();
     }
@@ -79,7 +83,7 @@ impl Fleet {
     fn tow(
         &self,
         graph: &ZoneGraph,
-        body: &Body,
+        body: &VehicleBody,
         it: &mut Trailer,
         at: &mut Transform,
         velocity: &mut Velocity,
@@ -113,13 +117,13 @@ fn hitch(
     trailers: &mut [Trailer],
     transforms: &mut [Transform],
     velocities: &mut [Velocity],
-    body: &Body,
+    body: &VehicleBody,
     graph: &ZoneGraph,
     fleet: &mut Fleet,
 ) -> Result<(), Error> {
     // A copy is not hitched to what the original is.
     trailers.fill(Trailer::default());
-    let (largest, Body { length, width }) = (graph.largest_vehicle(), *body);
+    let (largest, VehicleBody { length, width }) = (graph.largest_vehicle(), *body);
     if length > largest.length || width > largest.width {
         let message =
             format!("a trailer of {length} by {width} m is larger than the graph's {largest:?}");
@@ -157,7 +161,7 @@ struct Towed<'a> {
     trailer: &'a mut Trailer,
     transform: &'a mut Transform,
     velocity: &'a mut Velocity,
-    body: &'a Body,
+    body: &'a VehicleBody,
 }
 
 #[processor(manual, parallel, group = Driving, after = drive_vehicles)]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fleet::TrafficPlugin;
 use crate::right_of_way::OnLanes;
+use crate::setters::setters;
 use crate::{
     Draw, EntityTrait, LaneId, LanePoint, LaneTags, TagFilter, TemplateBuilder, Transform, Velocity,
 };
@@ -13,14 +14,14 @@ use crate::{
 /// [`Transform`].
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key, name = "VehicleBody")]
-pub struct Body {
+pub struct VehicleBody {
     /// In metres.
     pub length: f32,
     /// In metres.
     pub width: f32,
 }
 
-impl Body {
+impl VehicleBody {
     pub(super) const CAR: Self = Self { length: 4.5, width: 1.8 };
 
     pub(super) fn add_to(self, template: &mut TemplateBuilder<'_>) {
@@ -32,10 +33,11 @@ impl Body {
 /// The trait `vehicle`: the entity drives on the lanes of the [`ZoneGraph`](crate::ZoneGraph).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct VehicleTrait {
-    /// Of its [`Body`].
+    /// Of its [`VehicleBody`].
     pub length: f32,
-    /// Of its [`Body`].
+    /// Of its [`VehicleBody`].
     pub width: f32,
     /// The metres that it keeps clear behind it for a drawbar and a [`Trailer`](crate::Trailer).
     pub tows: f32,
@@ -57,11 +59,25 @@ pub struct VehicleTrait {
     pub exponent: f32,
 }
 
+setters!(VehicleTrait {
+    length: f32,
+    width: f32,
+    tows: f32,
+    lanes: TagFilter,
+    desired_speed: impl Into<Draw<f32>>,
+    speed_factor: impl Into<Draw<f32>>,
+    time_gap: f32,
+    standstill_gap: f32,
+    acceleration: f32,
+    braking: f32,
+    exponent: f32,
+});
+
 impl Default for VehicleTrait {
     fn default() -> Self {
         Self {
-            length: Body::CAR.length,
-            width: Body::CAR.width,
+            length: VehicleBody::CAR.length,
+            width: VehicleBody::CAR.width,
             tows: 0.0,
             lanes: TagFilter::any(LaneTags::CAR),
             desired_speed: Draw::Exactly(120.0 / 3.6),
@@ -90,11 +106,21 @@ pub(super) struct Handling {
 
 /// How fast one vehicle wants to go. It may be changed at any time.
 #[derive(Fragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Driver {
     /// In metres a second. At 0 it brakes and stands.
     pub desired_speed: f32,
     /// It drives at most this many times the speed limit.
     pub speed_factor: f32,
+}
+
+setters!(Driver { speed_factor: f32 });
+
+impl Driver {
+    /// One who wants that many metres a second, and keeps to the speed limit.
+    pub fn new(desired_speed: f32) -> Self {
+        Self { desired_speed, speed_factor: 1.0 }
+    }
 }
 
 /// How a vehicle stands, as of its last tick.
@@ -152,7 +178,7 @@ impl EntityTrait for VehicleTrait {
             .positive("acceleration", acceleration)
             .positive("braking", braking)
             .positive("exponent", exponent);
-        Body { length: self.length, width: self.width }.add_to(template);
+        VehicleBody { length: self.length, width: self.width }.add_to(template);
         let (speed, factor) = (self.desired_speed.clone(), self.speed_factor.clone());
         match speed.check().and(factor.check()) {
             Ok(()) => {

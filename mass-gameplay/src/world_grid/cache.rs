@@ -83,13 +83,13 @@ fn refresh_caches<T: CellContents>(
 /// The trait that gives an entity a [`GridCache`]. Its name in a config is that of `T`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, bound = "")]
-pub struct CacheGrid<T: CellContents> {
+pub struct GridCacheTrait<T: CellContents> {
     centred: bool,
     #[serde(skip)]
     contents: PhantomData<T>,
 }
 
-impl<T: CellContents> CacheGrid<T> {
+impl<T: CellContents> GridCacheTrait<T> {
     /// A cache that is also refreshed when the entity leaves the middle cell, so that it always
     /// has all eight neighbours. In a config this is `centred = true`.
     pub fn centred() -> Self {
@@ -97,7 +97,7 @@ impl<T: CellContents> CacheGrid<T> {
     }
 }
 
-impl<T: CellContents> EntityTrait for CacheGrid<T> {
+impl<T: CellContents> EntityTrait for GridCacheTrait<T> {
     const NAME: &str = T::NAME;
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {

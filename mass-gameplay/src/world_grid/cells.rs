@@ -14,7 +14,7 @@ use crate::Error;
 pub trait CellContents:
     Clone + Default + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static
 {
-    /// The name of its [`CacheGrid`](super::CacheGrid) trait in a config.
+    /// The name of its [`GridCacheTrait`](super::GridCacheTrait) trait in a config.
     const NAME: &'static str;
 }
 

@@ -4,5 +4,5 @@ mod cache;
 mod cells;
 mod touched;
 
-pub use cache::{CacheGrid, GridCache, GridCaching};
+pub use cache::{GridCache, GridCacheTrait, GridCaching};
 pub use cells::{CellContents, WorldGrid};

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use mass::Random;
 
 use super::{
-    Area, Cells, Lane, LaneId, SignalProgram, VehicleSize, ZoneError, ZoneGraph, conflicts,
+    Cells, Lane, LaneId, LightProgram, VehicleSize, ZoneArea, ZoneError, ZoneGraph, conflicts,
 };
 use crate::limits::{LANE_METRES, LANES, ZONE_METRES};
 
@@ -16,8 +16,8 @@ const CELL: f32 = 16.0;
 #[derive(Default)]
 pub(super) struct Draft {
     pub lanes: Vec<Lane>,
-    pub areas: Vec<Area>,
-    pub signals: Vec<SignalProgram>,
+    pub areas: Vec<ZoneArea>,
+    pub programs: Vec<LightProgram>,
     metres: f64,
 }
 
@@ -93,15 +93,15 @@ impl Draft {
         Ok(id)
     }
 
-    fn place_signals(&mut self) {
-        let mut sums = vec![(Vec2::ZERO, 0.0); self.signals.len()];
+    fn place_programs(&mut self) {
+        let mut sums = vec![(Vec2::ZERO, 0.0); self.programs.len()];
         for lane in &self.lanes {
-            if let Some(link) = lane.signal {
+            if let Some(link) = lane.light {
                 let (sum, count) = &mut sums[link.program as usize];
                 (*sum, *count) = (*sum + lane.start().position.truncate(), *count + 1.0);
             }
         }
-        for (nth, (program, (sum, count))) in self.signals.iter_mut().zip(sums).enumerate() {
+        for (nth, (program, (sum, count))) in self.programs.iter_mut().zip(sums).enumerate() {
             // One that controls nothing still needs a place of its own.
             program.position = if count > 0.0 { sum / count } else { Vec2::X * nth as f32 };
         }
@@ -109,8 +109,8 @@ impl Draft {
 
     pub fn finish(mut self, largest_vehicle: VehicleSize) -> Result<ZoneGraph, ZoneError> {
         largest_vehicle.check().map_err(ZoneError::invalid)?;
-        self.place_signals();
-        let Self { mut lanes, areas, signals, .. } = self;
+        self.place_programs();
+        let Self { mut lanes, areas, programs, .. } = self;
         let (zones, conflicts) = conflicts::find(&mut lanes, largest_vehicle)?;
         let mut boxes = Vec::new();
         for (number, lane) in (0..).zip(&lanes) {
@@ -135,14 +135,14 @@ impl Draft {
         by_name.sort_by_key(|id| &lanes[id.index()].name);
         let lengths = lanes.iter().map(|it| u64::from(it.length().to_bits()) << 8);
         let links = lanes.iter().flat_map(|it| &it.next).map(|it| u64::from(it.0));
-        let lights = signals.iter().map(|it| it.phases[0].lights.len() as u64);
+        let lights = programs.iter().map(|it| it.phases[0].lights.len() as u64);
         let words = lengths.chain(links).chain(lights).chain([zones.len() as u64]);
         let fingerprint = words.fold(1, |sum, word| Random::new(sum ^ word).u64()) | 1;
         let by_place = Cells::new(&boxes, CELL);
         Ok(ZoneGraph {
             lanes,
             areas,
-            signals,
+            programs,
             largest_vehicle,
             by_place,
             by_name,

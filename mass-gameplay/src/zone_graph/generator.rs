@@ -3,17 +3,28 @@
 use serde::Deserialize;
 
 use super::{LaneTags, TagFilter, ZoneGraph};
+use crate::setters::setters;
 use crate::{Checks, Error, Generator, Points, Site};
 
 /// The generator `along_lanes`: points on the centre lines of lanes, facing along them, in the
 /// world's coordinates. It leaves out junctions, crossings, and wherever else two lanes overlap.
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct AlongLanes {
     /// Which lanes, by their static tags.
     #[serde(default)]
     pub lanes: TagFilter,
     /// The least metres between two points of one lane.
     pub spacing: f32,
+}
+
+setters!(AlongLanes { lanes: TagFilter });
+
+impl AlongLanes {
+    /// On all lanes, with points at least that many metres apart.
+    pub fn new(spacing: f32) -> Self {
+        Self { lanes: TagFilter::default(), spacing }
+    }
 }
 
 impl Generator for AlongLanes {

@@ -6,13 +6,13 @@ use glam::Vec2;
 use mass::Subsystem;
 
 use super::conflicts::{Conflict, Zone};
-use super::{Cells, Lane, LaneId, LanePoint, LaneTags, SignalProgram, TagFilter, VehicleSize};
+use super::{Cells, Lane, LaneId, LanePoint, LaneTags, LightProgram, TagFilter, VehicleSize};
 use crate::Error;
 
 /// The outline of a junction or of a walking area.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Area {
+pub struct ZoneArea {
     /// Its id in the file, or its polygon's name.
     pub name: String,
     /// Its corners, in order.
@@ -29,8 +29,8 @@ pub struct Area {
 #[mass(thread_safe_read)]
 pub struct ZoneGraph {
     pub(super) lanes: Vec<Lane>,
-    pub(super) areas: Vec<Area>,
-    pub(super) signals: Vec<SignalProgram>,
+    pub(super) areas: Vec<ZoneArea>,
+    pub(super) programs: Vec<LightProgram>,
     pub(super) largest_vehicle: VehicleSize,
     pub(super) by_place: Cells,
     pub(super) by_name: Vec<LaneId>,
@@ -70,13 +70,13 @@ impl ZoneGraph {
     }
 
     /// The junctions and the walking areas.
-    pub fn areas(&self) -> &[Area] {
+    pub fn areas(&self) -> &[ZoneArea] {
         &self.areas
     }
 
     /// The program of each controller of traffic lights.
-    pub fn signals(&self) -> &[SignalProgram] {
-        &self.signals
+    pub fn light_programs(&self) -> &[LightProgram] {
+        &self.programs
     }
 
     /// The size for which the graph knows where lanes get in each other's way.

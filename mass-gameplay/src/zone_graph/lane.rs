@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::conflicts::Bend;
-use super::{LaneTags, SignalLink};
+use super::{LaneTags, LightLink};
 use crate::Transform;
 
 /// A heading turns within this many metres of a corner.
@@ -60,7 +60,7 @@ pub struct Lane {
     pub(super) left: Option<LaneId>,
     pub(super) right: Option<LaneId>,
     pub(super) opposite: Option<LaneId>,
-    pub(super) signal: Option<SignalLink>,
+    pub(super) light: Option<LightLink>,
     pub(super) yields_to: Vec<LaneId>,
     /// Its part of the graph's zones, in order.
     pub(crate) zones: Range<u32>,
@@ -96,7 +96,7 @@ impl Lane {
             left: None,
             right: None,
             opposite: None,
-            signal: None,
+            light: None,
             yields_to: Vec::new(),
             zones: 0..0,
             reach: 0.0,
@@ -181,8 +181,8 @@ impl Lane {
 
     /// The light at its start.
     #[inline]
-    pub fn signal(&self) -> Option<SignalLink> {
-        self.signal
+    pub fn light(&self) -> Option<LightLink> {
+        self.light
     }
 
     /// The lanes that have the right of way over it.

@@ -32,17 +32,17 @@ impl Light {
 /// The light that guards the start of a lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct SignalLink {
-    /// A position in [`ZoneGraph::signals`](crate::ZoneGraph::signals).
+pub struct LightLink {
+    /// A position in [`ZoneGraph::light_programs`](crate::ZoneGraph::light_programs).
     pub program: u32,
-    /// A position in the [`lights`](SignalPhase::lights) of each phase.
+    /// A position in the [`lights`](LightPhase::lights) of each phase.
     pub light: u32,
 }
 
-/// One step of a [`SignalProgram`].
+/// One step of a [`LightProgram`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct SignalPhase {
+pub struct LightPhase {
     /// How long it lasts.
     pub seconds: f32,
     /// What each light shows.
@@ -52,7 +52,7 @@ pub struct SignalPhase {
 /// The fixed cycle of one controller.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct SignalProgram {
+pub struct LightProgram {
     /// The controller's id, or its polygon's name.
     pub name: String,
     /// The middle of its stop lines.
@@ -60,10 +60,10 @@ pub struct SignalProgram {
     /// The second of the simulated clock at which a cycle begins.
     pub offset: f32,
     /// At least one, each with the same number of lights.
-    pub phases: Vec<SignalPhase>,
+    pub phases: Vec<LightPhase>,
 }
 
-impl SignalProgram {
+impl LightProgram {
     /// The seconds of all phases together.
     pub fn cycle(&self) -> f64 {
         self.phases.iter().map(|phase| f64::from(phase.seconds)).sum()

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use super::{DynamicTags, LaneId, LanePoint, LaneTags, SignalLink, TagFilter, ZoneGraph};
+use super::{DynamicTags, LaneId, LanePoint, LaneTags, LightLink, TagFilter, ZoneGraph};
 
 /// A dangerous lane counts as this many times its length.
 const DANGER: f32 = 20.0;
@@ -43,10 +43,10 @@ impl Open<'_> {
     pub fn weight(&self, lane: LaneId) -> Option<f32> {
         let tags = self.dynamic.all(self.graph, lane);
         let weight = if tags.contains(LaneTags::DANGEROUS) { DANGER } else { 1.0 };
-        let lit = |link: SignalLink| {
-            self.graph.signals()[link.program as usize].open_share(link.light) > 0.0
+        let lit = |link: LightLink| {
+            self.graph.light_programs()[link.program as usize].open_share(link.light) > 0.0
         };
-        let opens = self.graph[lane].signal.is_none_or(lit);
+        let opens = self.graph[lane].light.is_none_or(lit);
         (opens && self.filter.passes(tags) && !tags.contains(LaneTags::CLOSED)).then_some(weight)
     }
 

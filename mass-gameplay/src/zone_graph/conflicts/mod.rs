@@ -21,10 +21,12 @@ pub(crate) use footprint::Footprint;
 use sweep::{Contact, LEVELS, Span};
 
 use super::{Lane, LaneId, LaneTags, ZoneError};
+use crate::setters::setters;
 
 /// The largest vehicle that a graph has room for, in metres. A larger one keeps more lanes apart.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct VehicleSize {
     /// Of one rigid body; 5 by default.
     pub length: f32,
@@ -33,6 +35,8 @@ pub struct VehicleSize {
     /// What it may tow, with the drawbar; 7 by default.
     pub towed: f32,
 }
+
+setters!(VehicleSize { length: f32, width: f32, towed: f32 });
 
 impl Default for VehicleSize {
     fn default() -> Self {
@@ -162,7 +166,7 @@ fn merged(mut spans: Vec<Span>, least_gap: f32) -> Vec<Span> {
 fn zone_spans(lane: &Lane, mut spans: Vec<Span>, size: VehicleSize) -> Vec<Span> {
     let (driven, length) = (lane.is_driven(), lane.length());
     let whole = if driven { LaneTags::JUNCTION } else { LaneTags::CROSSING };
-    if lane.tags.contains(whole) || (!driven && lane.signal.is_some()) {
+    if lane.tags.contains(whole) || (!driven && lane.light.is_some()) {
         return vec![(0.0, length)];
     }
     if driven {

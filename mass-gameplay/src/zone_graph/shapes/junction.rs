@@ -1,10 +1,10 @@
 //! The lanes, crossings, right of way and lights of one junction. Traffic keeps to the right.
 
-use super::SignalTiming;
+use super::LightTiming;
 use super::spline::{Arm, Port};
-use crate::limits::{ARMS, SIGNAL_SIZE};
+use crate::limits::{ARMS, LIGHT_PROGRAM_SIZE};
 use crate::zone_graph::draft::Draft;
-use crate::zone_graph::{Lane, LaneId, LaneTags, Light, SignalLink, SignalPhase, SignalProgram};
+use crate::zone_graph::{Lane, LaneId, LaneTags, Light, LightLink, LightPhase, LightProgram};
 
 /// In metres.
 const CROSSING_WIDTH: f32 = 3.0;
@@ -43,7 +43,7 @@ pub(super) fn join(
     draft: &mut Draft,
     name: &str,
     mut arms: Vec<Arm>,
-    timing: Option<SignalTiming>,
+    timing: Option<LightTiming>,
     with_crossings: bool,
 ) -> Result<(), String> {
     if arms.len() > ARMS {
@@ -53,8 +53,8 @@ pub(super) fn join(
     let angle = |arm: &Arm| libm::atan2f(arm.outward.y, arm.outward.x);
     arms.sort_by(|a, b| angle(a).total_cmp(&angle(b)));
     let movements = connect_roads(draft, name, &arms)?;
-    if movements.len() + arms.len() > SIGNAL_SIZE {
-        return Err(format!("it would have more than {SIGNAL_SIZE} connections"));
+    if movements.len() + arms.len() > LIGHT_PROGRAM_SIZE {
+        return Err(format!("it would have more than {LIGHT_PROGRAM_SIZE} connections"));
     }
     for own in &movements {
         let over = movements.iter().filter(|other| gives_way(own, other, &arms));
@@ -174,14 +174,12 @@ fn add_lights(
     arms: &[Arm],
     movements: &[Movement],
     crossings: &[([LaneId; 2], usize)],
-    timing: SignalTiming,
+    timing: LightTiming,
 ) {
-    let program = draft.signals.len() as u32;
+    let program = draft.programs.len() as u32;
     let guarded = movements.iter().map(|it| [it.lane; 2]).chain(crossings.iter().map(|it| it.0));
     for (light, lanes) in (0..).zip(guarded) {
-        lanes
-            .into_iter()
-            .for_each(|it| draft.lane(it).signal = Some(SignalLink { program, light }));
+        lanes.into_iter().for_each(|it| draft.lane(it).light = Some(LightLink { program, light }));
     }
     // Each arm is green with the first one that it faces.
     let group = |nth: usize| (0..nth).find(|&other| arms[other].faces(&arms[nth])).unwrap_or(nth);
@@ -197,7 +195,7 @@ fn add_lights(
         });
         let open = |arm: usize| walking && served != Some(group(arm));
         let walking = crossings.iter().map(|it| if open(it.1) { Light::Green } else { Light::Red });
-        phases.push(SignalPhase { seconds, lights: driving.chain(walking).collect() });
+        phases.push(LightPhase { seconds, lights: driving.chain(walking).collect() });
     };
     for &served in &groups {
         phase(timing.green / 2.0, Some(served), Light::Green, true);
@@ -211,5 +209,5 @@ fn add_lights(
         phase(timing.clearance, None, Light::Red, false);
     }
     let (name, position) = (name.to_owned(), glam::Vec2::ZERO);
-    draft.signals.push(SignalProgram { name, position, offset: timing.offset, phases });
+    draft.programs.push(LightProgram { name, position, offset: timing.offset, phases });
 }

@@ -10,12 +10,14 @@ use serde::Deserialize;
 
 use super::draft::{Draft, check_point};
 use super::passages::encloses;
-use super::{Area, Cells, LaneTags, VehicleSize, ZoneError, ZoneGraph};
+use super::{Cells, LaneTags, VehicleSize, ZoneArea, ZoneError, ZoneGraph};
 use crate::WallEdge;
 use crate::fault::{self, Faults, Place};
 use crate::limits::ARMS;
 use crate::source::{self, Reading};
 use spline::Arm;
+
+use crate::setters::setters;
 
 /// A spline ends at a polygon, or at another spline, if it is this near, in metres.
 const TOUCHING: f32 = 0.5;
@@ -23,6 +25,7 @@ const TOUCHING: f32 = 0.5;
 /// Which way a lane of a [`LaneProfile`] leads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum LaneDirection {
     /// From the spline's first point to its last.
     #[default]
@@ -105,7 +108,8 @@ impl ZoneSpline {
 /// The lights of a [`ZonePolygon`], in seconds. Streets that face each other are green together.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct SignalTiming {
+#[non_exhaustive]
+pub struct LightTiming {
     /// For each pair of streets; 25 by default. Crossings are open for the first half.
     pub green: f32,
     /// 3 by default.
@@ -116,7 +120,9 @@ pub struct SignalTiming {
     pub offset: f32,
 }
 
-impl Default for SignalTiming {
+setters!(LightTiming { green: f32, yellow: f32, clearance: f32, offset: f32 });
+
+impl Default for LightTiming {
     fn default() -> Self {
         Self { green: 25.0, yellow: 3.0, clearance: 2.0, offset: 0.0 }
     }
@@ -129,19 +135,19 @@ pub struct ZonePolygon {
     name: String,
     points: Vec<Vec2>,
     #[serde(default)]
-    signals: Option<SignalTiming>,
+    lights: Option<LightTiming>,
 }
 
 impl ZonePolygon {
     /// With those corners, and no lights.
     pub fn new(name: &str, points: impl IntoIterator<Item = Vec2>) -> Self {
-        Self { name: name.to_owned(), points: points.into_iter().collect(), signals: None }
+        Self { name: name.to_owned(), points: points.into_iter().collect(), lights: None }
     }
 
     /// With traffic lights.
     #[must_use]
-    pub fn signals(self, timing: SignalTiming) -> Self {
-        Self { signals: Some(timing), ..self }
+    pub fn lights(self, timing: LightTiming) -> Self {
+        Self { lights: Some(timing), ..self }
     }
 
     fn touches(&self, point: Vec2) -> bool {
@@ -152,7 +158,7 @@ impl ZonePolygon {
 
     fn check(&self) -> Result<(), String> {
         self.points.iter().try_for_each(|it| check_point(it.extend(0.0)).map(drop))?;
-        let SignalTiming { green, yellow, clearance, offset } = self.signals.unwrap_or_default();
+        let LightTiming { green, yellow, clearance, offset } = self.lights.unwrap_or_default();
         if !(3..=4 * ARMS).contains(&self.points.len()) {
             return Err(format!("it must have 3 to {} points", 4 * ARMS));
         }
@@ -262,10 +268,9 @@ impl ZoneShapes {
             let (low, high) =
                 (corners().fold(Vec2::MAX, Vec2::min), corners().fold(Vec2::MIN, Vec2::max));
             let own = take(low, high, &|point| polygon.touches(point));
-            junction::join(&mut draft, &polygon.name, own, polygon.signals, true)
-                .map_err(blame())?;
+            junction::join(&mut draft, &polygon.name, own, polygon.lights, true).map_err(blame())?;
             let (name, outline) = (polygon.name.clone(), polygon.points.clone());
-            draft.areas.push(Area { name, outline, tags: LaneTags::JUNCTION });
+            draft.areas.push(ZoneArea { name, outline, tags: LaneTags::JUNCTION });
         }
         for (nth, at, _) in ends {
             let own = take(at, at, &|point| point.distance(at) <= TOUCHING);

@@ -8,16 +8,16 @@ use glam::{Vec2, Vec3};
 use super::Broken;
 use super::net::{Connection, Edge, Function, Junction, Net, NetLane};
 use crate::fault::clipped;
-use crate::limits::{ARMS, NET_POINTS, SIGNAL_SIZE};
+use crate::limits::{ARMS, LIGHT_PROGRAM_SIZE, NET_POINTS};
 use crate::zone_graph::draft::Draft;
-use crate::zone_graph::{Area, Lane, LaneId, LaneTags, SignalLink, SignalProgram};
+use crate::zone_graph::{Lane, LaneId, LaneTags, LightLink, LightProgram, ZoneArea};
 
 /// What a `<lane>` has become.
 #[derive(Clone, Copy)]
 enum Made {
     Lane(LaneId),
     /// A position among the draft's areas.
-    Area(usize),
+    ZoneArea(usize),
 }
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ pub(super) fn draft(net: &Net) -> Result<Draft, Broken> {
     }
     assembly.orient_points();
     for (nth, (offset, arriving)) in assembly.arriving.iter().enumerate() {
-        let Area { name, outline, .. } = assembly.draft.areas[nth].clone();
+        let ZoneArea { name, outline, .. } = assembly.draft.areas[nth].clone();
         assembly.draft.add_passages(&name, &outline, arriving).map_err(Broken::at(*offset))?;
     }
     if assembly.arriving.is_empty() {
@@ -70,12 +70,12 @@ impl<'a> Assembly<'a> {
                 let message = format!("the program of `{}` has no <phase>", clipped(&name));
                 return Err(Broken::at(program.offset)(message));
             }
-            let made = SignalProgram { name, position: Vec2::ZERO, offset: program.start, phases };
-            let signals = &mut self.draft.signals;
-            let nth = *self.programs.entry(&program.id).or_insert(signals.len());
-            match signals.get_mut(nth) {
+            let made = LightProgram { name, position: Vec2::ZERO, offset: program.start, phases };
+            let programs = &mut self.draft.programs;
+            let nth = *self.programs.entry(&program.id).or_insert(programs.len());
+            match programs.get_mut(nth) {
                 Some(earlier) => *earlier = made,
-                None => signals.push(made),
+                None => programs.push(made),
             }
         }
         self.railways.extend(net.junctions.iter().filter(|it| it.railway).map(|it| it.id.as_str()));
@@ -115,9 +115,9 @@ impl<'a> Assembly<'a> {
             Function::Crossing => LaneTags::PEDESTRIAN | LaneTags::CROSSING,
             Function::WalkingArea => {
                 let (name, outline) = (lane.id.clone(), flat(&lane.shape));
-                self.draft.areas.push(Area { name, outline, tags: LaneTags::PEDESTRIAN });
+                self.draft.areas.push(ZoneArea { name, outline, tags: LaneTags::PEDESTRIAN });
                 self.arriving.push((lane.offset, Vec::new()));
-                return Ok(Made::Area(self.arriving.len() - 1));
+                return Ok(Made::ZoneArea(self.arriving.len() - 1));
             }
         };
         let made =
@@ -144,20 +144,20 @@ impl<'a> Assembly<'a> {
         Ok((&lane.id, edge.function, self.named(&lane.id)?))
     }
 
-    fn light(&self, connection: &Connection, used: bool) -> Result<Option<SignalLink>, String> {
+    fn light(&self, connection: &Connection, used: bool) -> Result<Option<LightLink>, String> {
         let Some((id, light)) = connection.light.as_ref().filter(|_| used) else { return Ok(None) };
         let Some(&program) = self.programs.get(id.as_str()) else {
             let missing = format!("there is no <tlLogic> `{}`", clipped(id));
             return if self.railways.contains(id.as_str()) { Ok(None) } else { Err(missing) };
         };
-        let lights = self.draft.signals[program].phases[0].lights.len();
+        let lights = self.draft.programs[program].phases[0].lights.len();
         if *light >= lights {
             return Err(format!(
                 "`linkIndex` is {light}, and `{}` has {lights} lights",
                 clipped(id)
             ));
         }
-        Ok(Some(SignalLink { program: program as u32, light: *light as u32 }))
+        Ok(Some(LightLink { program: program as u32, light: *light as u32 }))
     }
 
     fn attach(&mut self, area: usize, lane: Option<LaneId>) -> Result<(), String> {
@@ -174,25 +174,25 @@ impl<'a> Assembly<'a> {
         let (_, onto, to) = self.lane_of(&connection.to)?;
         let via = connection.via.as_deref().map(|id| self.named(id)).transpose()?;
         match (from, to) {
-            (Made::Area(area), Made::Lane(to)) => {
+            (Made::ZoneArea(area), Made::Lane(to)) => {
                 let back = self.draft.lane(to).opposite;
                 if onto == Function::Crossing {
                     let light = self.light(connection, true)?;
-                    self.draft.lane(to).signal = light;
+                    self.draft.lane(to).light = light;
                     back.into_iter().for_each(|it| {
-                        self.draft.lane(it).signal = self.draft.lane(it).signal.or(light)
+                        self.draft.lane(it).light = self.draft.lane(it).light.or(light)
                     });
                     self.links.entry(source).or_default().push(None);
                 }
                 self.attach(area, back)
             }
-            (Made::Lane(from), Made::Area(area)) => {
+            (Made::Lane(from), Made::ZoneArea(area)) => {
                 let back = self.draft.lane(from).opposite;
                 // A crossing may have a light of its own for the other direction.
                 if let Some((back, light)) =
                     back.zip(self.light(connection, function == Function::Crossing)?)
                 {
-                    self.draft.lane(back).signal = Some(light);
+                    self.draft.lane(back).light = Some(light);
                 }
                 self.attach(area, back.and(Some(from)))
             }
@@ -211,7 +211,7 @@ impl<'a> Assembly<'a> {
                 if let Some(first) = first {
                     self.draft.link(from, first);
                     if let Some(light) = self.light(connection, first != to)? {
-                        self.draft.lane(first).signal = Some(light);
+                        self.draft.lane(first).light = Some(light);
                     }
                 }
                 let links = self.links.entry(source).or_default();
@@ -224,7 +224,7 @@ impl<'a> Assembly<'a> {
                 }
                 Ok(())
             }
-            (Made::Area(_), Made::Area(_)) => Ok(()),
+            (Made::ZoneArea(_), Made::ZoneArea(_)) => Ok(()),
         }
     }
 
@@ -275,8 +275,8 @@ impl<'a> Assembly<'a> {
                 let next = |lane: &LaneId| self.draft.lanes[lane.index()].next.first().copied();
                 links.push(std::iter::successors(first, next).take_while(inner).take(4).collect());
             }
-            if links.len() > SIGNAL_SIZE {
-                return Err(format!("the junction has more than {SIGNAL_SIZE} connections"));
+            if links.len() > LIGHT_PROGRAM_SIZE {
+                return Err(format!("the junction has more than {LIGHT_PROGRAM_SIZE} connections"));
             }
         }
         for (index, waits_for) in &junction.responses {
@@ -294,7 +294,7 @@ impl<'a> Assembly<'a> {
             }
         }
         let (name, outline) = (junction.id.clone(), flat(&junction.shape));
-        self.draft.areas.push(Area { name, outline, tags: LaneTags::JUNCTION });
+        self.draft.areas.push(ZoneArea { name, outline, tags: LaneTags::JUNCTION });
         Ok(())
     }
 }

@@ -8,8 +8,8 @@ use quick_xml::events::Event;
 use super::Broken;
 use super::element::Element;
 use crate::fault::clipped;
-use crate::limits::{DEPTH, LANES, NET_POINTS, SIGNAL_SIZE};
-use crate::zone_graph::{LaneTags, Light, SignalPhase};
+use crate::limits::{DEPTH, LANES, LIGHT_PROGRAM_SIZE, NET_POINTS};
+use crate::zone_graph::{LaneTags, Light, LightPhase};
 
 /// SUMO's, in metres.
 const DEFAULT_WIDTH: f32 = 3.2;
@@ -74,7 +74,7 @@ pub(super) struct Program {
     pub offset: usize,
     pub id: String,
     pub start: f32,
-    pub phases: Vec<SignalPhase>,
+    pub phases: Vec<LightPhase>,
 }
 
 pub(super) fn parse(text: &str) -> Result<Net, Broken> {
@@ -180,7 +180,7 @@ impl Net {
                     id: it.id()?,
                     internal: it.get("type") == Some("internal"),
                     railway: matches!(it.get("type"), Some("rail_signal" | "rail_crossing")),
-                    incoming: it.list("incLanes", SIGNAL_SIZE)?.map(str::to_owned).collect(),
+                    incoming: it.list("incLanes", LIGHT_PROGRAM_SIZE)?.map(str::to_owned).collect(),
                     shape: it.shape()?,
                     responses: Vec::new(),
                 };
@@ -189,10 +189,13 @@ impl Net {
             }
             ("junction", "request") => {
                 let bits = it.text("response")?;
-                if bits.len() > SIGNAL_SIZE || bits.bytes().any(|bit| !matches!(bit, b'0' | b'1')) {
-                    return Err(
-                        it.wrong("response", &format!("at most {SIGNAL_SIZE} of `0` and `1`"))
-                    );
+                if bits.len() > LIGHT_PROGRAM_SIZE
+                    || bits.bytes().any(|bit| !matches!(bit, b'0' | b'1'))
+                {
+                    return Err(it.wrong(
+                        "response",
+                        &format!("at most {LIGHT_PROGRAM_SIZE} of `0` and `1`"),
+                    ));
                 }
                 // The last character is for link 0.
                 let set = (0..).zip(bits.bytes().rev()).filter(|it| it.1 == b'1').map(|it| it.0);
@@ -260,7 +263,7 @@ fn lane(it: &Element<'_>, offset: usize) -> Result<NetLane, String> {
     Ok(NetLane { offset, id, tags, speed, width, shape })
 }
 
-fn phase(it: &Element<'_>, earlier: &[SignalPhase]) -> Result<SignalPhase, String> {
+fn phase(it: &Element<'_>, earlier: &[LightPhase]) -> Result<LightPhase, String> {
     let light = |letter| match letter {
         'G' => Ok(Light::Green),
         'g' | 's' => Ok(Light::Yield),
@@ -270,8 +273,10 @@ fn phase(it: &Element<'_>, earlier: &[SignalPhase]) -> Result<SignalPhase, Strin
         _ => Err(it.wrong("state", "made of the letters `GgsyYruoO`")),
     };
     let state = it.text("state")?;
-    if state.len() > SIGNAL_SIZE || earlier.len() >= SIGNAL_SIZE {
-        return Err(format!("a program may have at most {SIGNAL_SIZE} phases and as many lights"));
+    if state.len() > LIGHT_PROGRAM_SIZE || earlier.len() >= LIGHT_PROGRAM_SIZE {
+        return Err(format!(
+            "a program may have at most {LIGHT_PROGRAM_SIZE} phases and as many lights"
+        ));
     }
     let lights: Vec<_> = state.chars().map(light).collect::<Result<_, _>>()?;
     if let Some(first) = earlier.first().filter(|first| first.lights.len() != lights.len()) {
@@ -279,5 +284,5 @@ fn phase(it: &Element<'_>, earlier: &[SignalPhase]) -> Result<SignalPhase, Strin
             it.wrong("state", &format!("{} letters, as in the first phase", first.lights.len()))
         );
     }
-    Ok(SignalPhase { seconds: it.number("duration", 0.001..=1e7)?, lights })
+    Ok(LightPhase { seconds: it.number("duration", 0.001..=1e7)?, lights })
 }
