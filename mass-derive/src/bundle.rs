@@ -33,8 +33,12 @@ pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let parts = fields.iter().map(|(member, field)| {
         let ty = &field.ty;
-        // The borrow makes the compiler refuse an unaligned field, however `packed` was spelled.
-        quote!(#mass::__private::field_parts::<Self, #ty>(|__it| { let _ = &__it.#member; &raw const __it.#member }, __base + ::core::mem::offset_of!(Self, #member), __visit);)
+        // The closure proves the field's type, and its borrow that it is aligned, however `packed`
+        // was spelled. The `crate` path is the user's, so only the trait is trusted through it.
+        quote! {
+            let _: fn(&Self) -> *const #ty = |__it| { let _ = &__it.#member; &raw const __it.#member };
+            <#ty as #mass::Bundle>::__parts(__base + ::core::mem::offset_of!(Self, #member), __visit);
+        }
     });
     // A bundle is taken apart, so its own `drop` would never run. These impls overlap if it has one.
     let no_drop = quote_spanned!(at(name.span())=> impl #parameters BundleMustNotImplementDrop for #name #arguments #bounds {});

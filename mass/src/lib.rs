@@ -151,7 +151,7 @@ pub mod __private {
     pub use crate::signal::{On, signal};
     #[cfg(feature = "serde")]
     pub use crate::snapshot::{Keep, KeepFallback, Keeping, Known, Wire};
-    pub use crate::storage::{Part, field_parts};
+    pub use crate::storage::Part;
 }
 
 #[cfg(doctest)]

@@ -66,3 +66,21 @@ fn a_panic_payload_whose_drop_panics_cuts_no_clean_up_short() {
     world.apply(&mut commands).unwrap();
     assert_eq!((world.len(), Arc::strong_count(&count)), (1, 2));
 }
+
+/// A function that it called through that path could pass one type off as another.
+#[test]
+fn a_derived_bundle_trusts_only_the_trait_behind_its_crate_path() {
+    mod forged {
+        pub use mass::Bundle;
+        pub mod __private {
+            pub use mass::__private::Part;
+        }
+    }
+    #[derive(Bundle)]
+    #[mass(crate = forged)]
+    struct Both(A, B);
+
+    let mut world = World::new();
+    let entity = world.spawn(Both(A(1), B(2)));
+    assert_eq!((world.get(entity), world.get(entity)), (Some(&A(1)), Some(&B(2))));
+}

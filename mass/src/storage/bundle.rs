@@ -67,17 +67,6 @@ macro_rules! tuple_bundle {
 
 for_tuples!(tuple_bundle);
 
-/// The parts of one field of a derived bundle. The function only names the field's true type.
-#[allow(missing_docs)]
-#[inline(always)]
-pub fn field_parts<S, F: Bundle>(
-    _: fn(&S) -> *const F,
-    offset: usize,
-    visit: &mut impl FnMut(Part),
-) {
-    F::__parts(offset, visit);
-}
-
 pub(crate) fn parts_of<B: Bundle>() -> Vec<Part> {
     let mut parts = Vec::new();
     B::__parts(0, &mut |part| parts.push(part));

@@ -34,7 +34,7 @@ use std::any::TypeId;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub(crate) use archetype::Archetype;
-pub use bundle::{Bundle, Part, field_parts};
+pub use bundle::{Bundle, Part};
 pub(crate) use bundle::{Form, parts_of};
 pub(crate) use chunk::{Chunk, Rows, Tick};
 pub(crate) use edit::{EditSpec, Edits, Mode, Write};
@@ -211,10 +211,10 @@ impl Storage {
     }
 
     /// # Safety
-    /// The id is one of this storage's.
+    /// The id is one of this storage's, from after its last load.
     #[inline(always)]
     pub unsafe fn chunk_unchecked(&self, id: ChunkId) -> &Chunk {
-        // SAFETY: the list of chunks never shrinks.
+        // SAFETY: the caller's promise. Only a load shortens the list, and it begins a new epoch.
         unsafe { self.chunks.get_unchecked(id.index()) }
     }
 
