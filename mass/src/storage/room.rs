@@ -15,11 +15,10 @@ impl Storage {
     /// Runs the `Default` of chunk fragments. If no rows follow, a tidy-up releases the chunk.
     #[inline(always)]
     pub fn room(&mut self, partition: PartitionId, wanted: usize) -> ChunkId {
-        if let Some(&id) = self.partitions[partition.index()].open.last() {
-            let chunk = self.chunk(id);
-            if chunk.len() + wanted <= chunk.capacity() {
-                return id;
-            }
+        if let Some(&id) = self.partitions[partition.index()].open.last()
+            && wanted <= self.chunk(id).room()
+        {
+            return id;
         }
         self.make_room(partition, wanted)
     }
@@ -202,5 +201,23 @@ impl Storage {
         let bin = table.classes[usize::from(chunk.class)].bin;
         self.pool.give(bin, std::mem::take(&mut chunk.block));
         self.free_chunks.push(id);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::World;
+
+    /// On a 32-bit target, a caller's count can be this large.
+    #[test]
+    fn a_full_chunk_grows_however_many_rows_are_wanted() {
+        let mut world = World::new();
+        let first = world.spawn(());
+        let id = world.locate(first).unwrap().chunk;
+        while world.storage.chunk(id).room() > 0 {
+            world.spawn(());
+        }
+        let id = world.storage.room(world.storage.chunk(id).partition, usize::MAX);
+        assert!(world.storage.chunk(id).room() > 0);
     }
 }
