@@ -30,6 +30,14 @@ impl FirstPanic {
         }
     }
 
+    /// Drops the values one by one. A collection would abort the process at their second panic.
+    #[inline]
+    pub fn drop_each<T>(&mut self, values: impl IntoIterator<Item = T>) {
+        if std::mem::needs_drop::<T>() {
+            values.into_iter().for_each(|value| _ = self.catch(|| drop(value)));
+        }
+    }
+
     #[cold]
     fn keep(&mut self, panic: Box<dyn Any + Send>) {
         if self.0.is_none() { self.0 = Some(panic) } else { discard(panic) }

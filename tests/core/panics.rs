@@ -85,3 +85,30 @@ fn a_chunk_default_that_panics_leaves_the_entity_as_it_was() {
     world.flush().unwrap();
     assert_eq!((all_a(&world), world.has::<Brittle>(entity), drops.alive()), (vec![1], false, 0));
 }
+
+#[test]
+fn any_number_of_signals_and_locals_may_panic_as_they_are_dropped() {
+    /// Unlike a bomb, it also panics while the thread unwinds.
+    #[derive(Signal, Default)]
+    struct Mine(#[allow(dead_code)] Option<Counted>);
+    impl Drop for Mine {
+        fn drop(&mut self) {
+            panic!("a mine went off");
+        }
+    }
+    #[processor(manual)]
+    fn lay(_: Local<Mine>, _: Local<Mine>) {}
+
+    let (mut sim, drops) = (Simulation::builder().add::<lay>().build().unwrap(), Drops::default());
+    let send = |world: &mut World, seconds: f32| {
+        (0..2).for_each(|_| world.announce_after(seconds, Mine(Some(drops.value()))).unwrap());
+    };
+    send(sim.world_mut(), 0.0);
+    assert_eq!(panic_text(|| (0..3).try_for_each(|_| sim.tick(1.0))), "a mine went off");
+    assert_eq!(drops.alive(), 0);
+
+    send(sim.world_mut(), 0.0);
+    send(sim.world_mut(), 9.0);
+    assert_eq!(panic_text(|| drop(sim)), "a mine went off");
+    assert_eq!((drops.made(), drops.alive()), (6, 0));
+}

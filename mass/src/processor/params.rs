@@ -1,12 +1,14 @@
 //! The parameters that do not come from a chunk.
 
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 
 use super::{Run, State};
 use crate::meta::{Element, TypeInfo};
 use crate::query::{Cursor, Data, Filter, Param, Query, View};
 use crate::requirement::{Access, StateSpec, Usage};
+use crate::unwind::FirstPanic;
 use crate::{Commands, Time, World};
 
 macro_rules! params {
@@ -38,7 +40,7 @@ params! {
     [] &mut Commands => &'a mut Commands: Access::Commands, |cursor| cursor.env.commands.cast(), |it| &mut *it.cast();
     [] &mut World => &'a mut World: Access::World, |cursor| cursor.env.world.cast(), |it| &mut *it.cast();
     [T: Default + Send + 'static] Local<'_, T> => Local<'a, T>:
-        Access::State(&StateSpec { name: "`Local`", shareable: false, make: || Box::new(LocalState(T::default())) }),
+        Access::State(&StateSpec { name: "`Local`", shareable: false, make: || Box::new(LocalState(ManuallyDrop::new(T::default()))) }),
         |cursor| cursor.global(), |it| Local(&mut *it.cast());
     [T: Element] Concurrent<'_, T> => Concurrent<'a, T>:
         Access::Data { info: TypeInfo::of::<T>(), usage: Usage::Concurrent, optional: false, slice: false },
@@ -80,16 +82,26 @@ impl<T: fmt::Debug> fmt::Debug for Local<'_, T> {
     }
 }
 
-struct LocalState<T>(T);
+struct LocalState<T>(ManuallyDrop<T>);
+
+impl<T> Drop for LocalState<T> {
+    /// Another value's `Drop` may have panicked already.
+    fn drop(&mut self) {
+        let mut panic = FirstPanic::default();
+        // SAFETY: it is dropped only here.
+        panic.catch(|| unsafe { ManuallyDrop::drop(&mut self.0) });
+        panic.resume_unless_unwinding();
+    }
+}
 
 impl<T: Default + Send + 'static> State for LocalState<T> {
     #[cfg(feature = "serde")]
     fn kept(&mut self) -> Option<crate::processor::Kept> {
-        Some(super::Kept::local(&mut self.0))
+        Some(super::Kept::local::<T>(&mut self.0))
     }
 
     unsafe fn prepare(&mut self, _: &Run<'_>) -> *mut u8 {
-        (&raw mut self.0).cast()
+        (&raw mut *self.0).cast()
     }
 }
 

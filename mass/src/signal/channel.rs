@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::meta::{Signal, TypeInfo, TypeMap};
 use crate::storage::Slots;
-use crate::unwind::{lock, lock_mut};
+use crate::unwind::{FirstPanic, lock, lock_mut};
 use crate::{Entity, ValueRef};
 
 /// How many signals of its log a receiver has read. The log forgets one that only it still holds.
@@ -88,7 +88,7 @@ impl<S> Log<S> {
     }
 
     /// Drops what every receiver has read of the first `most` signals ever sent.
-    pub(super) fn trim(&mut self, most: u64) {
+    pub(super) fn trim(&mut self, most: u64) -> FirstPanic {
         self.cursors.retain(|cursor| Arc::strong_count(cursor) > 1);
         let read = self
             .cursors
@@ -98,7 +98,18 @@ impl<S> Log<S> {
         let count = read.saturating_sub(self.dropped) as usize;
         self.dropped += count as u64;
         self.targets.drain(..count);
-        self.values.drain(..count);
+        let mut panic = FirstPanic::default();
+        panic.drop_each(self.values.drain(..count));
+        panic
+    }
+}
+
+impl<S> Drop for Log<S> {
+    fn drop(&mut self) {
+        let mut panic = FirstPanic::default();
+        panic.drop_each(self.values.drain(..));
+        panic.drop_each(self.delayed.drain());
+        panic.resume_unless_unwinding();
     }
 }
 
@@ -109,7 +120,7 @@ pub(super) trait Channel: Any + Send + Sync {
     fn saved(&self) -> &dyn super::saved::SavedLog;
     /// Returns how many were skipped.
     fn release_due(&mut self, now: f64, slots: &Slots) -> u64;
-    fn end_frame(&mut self);
+    fn end_frame(&mut self) -> FirstPanic;
     fn visit_last_frame(&mut self, visit: Visit<'_>);
 }
 
@@ -132,11 +143,11 @@ impl<S: Signal> Channel for Mutex<Log<S>> {
         skipped
     }
 
-    fn end_frame(&mut self) {
+    fn end_frame(&mut self) -> FirstPanic {
         let log = lock_mut(self);
         let sent = log.sent();
         log.older = std::mem::replace(&mut log.old, sent);
-        log.trim(log.older);
+        log.trim(log.older)
     }
 
     fn visit_last_frame(&mut self, visit: Visit<'_>) {
@@ -191,6 +202,8 @@ impl Channels {
 
     #[inline]
     pub fn end_frame(&mut self) {
-        self.channels.iter_mut().for_each(|channel| channel.end_frame());
+        let mut panic = FirstPanic::default();
+        self.channels.iter_mut().for_each(|channel| panic.merge(channel.end_frame()));
+        panic.resume();
     }
 }

@@ -138,7 +138,7 @@ impl<S: Signal> SignalReader<S> {
         let log = world.channels.open::<S>();
         if !has_frames {
             // Nothing else would ever trim the log. The latest stay for receivers that are yet to come.
-            log.trim(log.sent().saturating_sub(1024));
+            log.trim(log.sent().saturating_sub(1024)).resume();
         }
         let unread = log.unread(&self.cursor);
         Ok(Signals { targets: &log.targets[unread.clone()], values: &log.values[unread] })

@@ -23,7 +23,7 @@ pub(super) trait SavedLog {
     fn pending(&self) -> Pending;
     /// The positions of the first signal in the log, and of the next to be sent.
     fn ends(&self) -> (u64, u64);
-    fn clear(&self);
+    fn clear(&self) -> FirstPanic;
     /// # Safety
     /// `values` has a signal of the log's type for each target, and they are not used again.
     unsafe fn fill(&self, values: *const u8, targets: &[Option<Entity>], due: &[f64], old: usize);
@@ -57,13 +57,14 @@ impl<S: Signal> SavedLog for Mutex<Log<S>> {
         (log.dropped, log.sent())
     }
 
-    fn clear(&self) {
+    fn clear(&self) -> FirstPanic {
         let mut log = lock(self);
         let sent = log.sent();
         log.cursors.iter().for_each(|cursor| cursor.store(sent, Relaxed));
         log.old = sent;
-        let _delayed = std::mem::take(&mut log.delayed);
-        log.trim(sent);
+        let mut panic = log.trim(sent);
+        panic.drop_each(log.delayed.drain());
+        panic
     }
 
     unsafe fn fill(&self, values: *const u8, targets: &[Option<Entity>], due: &[f64], old: usize) {
@@ -103,7 +104,7 @@ impl Channels {
     /// Drops every signal. Each receiver will read those that come next.
     pub fn clear(&mut self) -> FirstPanic {
         let mut panic = FirstPanic::default();
-        self.channels.iter().for_each(|channel| _ = panic.catch(|| channel.saved().clear()));
+        self.channels.iter().for_each(|channel| panic.merge(channel.saved().clear()));
         panic
     }
 
