@@ -93,3 +93,55 @@ fn unwrapping_an_error_prints_its_text() {
     let error = World::new().run::<fail>(1.0).unwrap_err();
     assert_eq!(format!("{error:?}"), "`fail` failed: no way");
 }
+
+#[test]
+fn a_processor_whose_local_panics_as_it_is_made_is_not_added() {
+    struct Unmakeable;
+    impl Default for Unmakeable {
+        fn default() -> Self {
+            panic!("no default today");
+        }
+    }
+    #[processor(manual)]
+    fn doomed(_: Local<Unmakeable>) {}
+
+    let mut sim = Simulation::builder().world(logged_world()).build().unwrap();
+    assert_eq!(panic_text(|| sim.add::<doomed>()), "no default today");
+    sim.add::<extra>().unwrap();
+    sim.tick(1.0).unwrap();
+    assert_eq!((sim.processors().count(), Log::take(sim.world_mut()).len()), (1, 1));
+}
+
+#[test]
+fn a_frame_that_is_forgotten_after_its_world_was_replaced_leaves_a_usable_simulation() {
+    #[processor(manual, phase = FrameEnd)]
+    fn grow(a: &mut A) {
+        a.0 += 1;
+    }
+    let mut sim = Simulation::builder().add::<grow>().build().unwrap();
+    sim.world_mut().spawn_batch((0..100).map(A));
+    sim.tick(1.0).unwrap();
+
+    let mut frame = sim.begin_frame(1.0).unwrap();
+    frame.run(Phase::PrePhysics).unwrap();
+    *frame.world_mut() = World::new();
+    let entity = frame.world_mut().spawn((B(7), A(0)));
+    frame.run(Phase::FrameEnd).unwrap();
+    std::mem::forget(frame);
+    sim.tick(1.0).unwrap();
+    assert_eq!(sim.world().get(entity), Some(&A(2)));
+}
+
+#[test]
+fn a_processor_that_runs_itself_does_not_lend_its_local_twice() {
+    #[processor(manual)]
+    fn nest(world: &mut World, mut runs: Local<u32>) {
+        *runs += 1;
+        if world.is_empty() {
+            world.spawn(());
+            world.run::<nest>(1.0).unwrap();
+        }
+        assert_eq!(*runs, 1);
+    }
+    World::new().run::<nest>(1.0).unwrap();
+}

@@ -96,9 +96,14 @@ impl Simulation {
     pub fn add<P: Addable>(&mut self) -> Result<(), Error> {
         let before = self.schedule.roster.members.len();
         self.schedule.roster.add(P::__DEFINITION, false)?;
-        self.schedule
-            .compile(&mut self.world)
-            .inspect_err(|_| self.schedule.roster.members.truncate(before))
+        // The `Default` of a `Local` runs here.
+        let mut panic = FirstPanic::default();
+        let compiled = panic.catch(|| self.schedule.compile(&mut self.world));
+        if !matches!(compiled, Some(Ok(()))) {
+            self.schedule.roster.members.truncate(before);
+        }
+        panic.resume();
+        compiled.unwrap_or(Ok(()))
     }
 
     /// Turns a processor, or all in a group, on or off. Changes and signals wait for one that is off.
