@@ -77,14 +77,7 @@ impl de::Visitor<'_> for Handle {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Entity, E> {
-        let parse = || {
-            let (index, rest) = text.split_once('v')?;
-            let (serial, context) = rest.split_once('@').unwrap_or((rest, "0"));
-            let serial =
-                serial.parse().ok().filter(|serial| (1..=Entity::MAX_SERIAL).contains(serial))?;
-            Some(Entity::new(index.parse().ok()?, context.parse().ok()?, serial))
-        };
-        parse().ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
+        text.parse().map_err(|_| E::invalid_value(de::Unexpected::Str(text), &self))
     }
 }
 
