@@ -1,7 +1,7 @@
 //! A query's cached matches: its archetypes, their chunks, and where the data is in each.
 //!
-//! The pointers hold for one epoch of one storage. Archetypes are only ever added, so a refresh
-//! tests just the new ones.
+//! The pointers hold for one epoch of one storage. Between two loads archetypes are only added, so
+//! a refresh tests just the new ones.
 
 use std::sync::Mutex;
 

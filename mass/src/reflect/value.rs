@@ -1,6 +1,7 @@
 //! Values whose type is erased, in four forms: owned, counted, borrowed, and borrowed mutably.
 //!
-//! Only the kinds that an entity can have get in here, and all of those are `Send + Sync`.
+//! Only the kinds that an entity can have get in here, and signals to be printed. All of those are
+//! `Send + Sync`.
 
 use std::any::{Any, TypeId};
 use std::fmt;

@@ -1,6 +1,6 @@
 //! Archetypes, and their partitions: the entities of one archetype with equal shared values.
 //!
-//! Archetypes and tables are never removed, so their ids stay valid. A partition with shared
+//! Tables are never removed, and archetypes only by a load, all at once. A partition with shared
 //! values goes at the first tidy-up that finds it empty.
 
 use super::layout::{Column, Table};
@@ -25,7 +25,7 @@ pub(crate) struct Archetype {
     pub(super) table: u32,
     /// By element: its column, `NO_COLUMN` for a tag, or `ABSENT`.
     columns: Box<[u32]>,
-    /// Exactly one, for ever, unless the archetype has shared fragments.
+    /// Always the same one, unless the archetype has shared fragments.
     pub(super) partitions: Vec<PartitionId>,
     pub(super) has_shared: bool,
 }

@@ -74,7 +74,7 @@ impl Storage {
     /// The edge is one of this storage's.
     #[inline(always)]
     unsafe fn quick_target(&self, edge: EdgeId) -> Option<(&Edge, ChunkId, &Chunk)> {
-        // SAFETY: the caller's promise. A quick edge's partition is never removed.
+        // SAFETY: the caller's promise. A quick edge's partition goes only at a load, with the edge.
         unsafe {
             let edge = self.edges.get_unchecked(edge.index());
             let &id = self.partitions.get_unchecked(edge.quick?.index()).open.last()?;
