@@ -34,7 +34,10 @@ fn run(once: bool) -> Result<Vec<Figure>> {
     let mut overlaps = [0; 2];
     for turn in 0..warm_up + turns {
         let taken = [
-            milliseconds(|| Ok(orca.tick()))?,
+            milliseconds(|| {
+                orca.tick();
+                Ok(())
+            })?,
             milliseconds(|| near.tick())?,
             milliseconds(|| far.tick())?,
         ];
