@@ -66,14 +66,12 @@ struct Score {
 #[processor(before = Spawning)]
 fn send_wave(
     spawners: &mut Spawners,
-    creeps: Query<&Health>,
     score: &mut Score,
     time: &Time,
 ) -> Result<(), mass_gameplay::Error> {
     if score.waves < WAVES && time.elapsed() >= 6.0 * f64::from(score.waves) {
         score.waves += 1;
-        // A spawner's count includes those that still live.
-        spawners.get_mut("gate")?.set_count(creeps.count() + WAVE_SIZE as usize)?;
+        spawners.get_mut("gate")?.spawn_more(WAVE_SIZE as usize)?;
     }
     Ok(())
 }

@@ -21,5 +21,5 @@ macro_rules! setters {
 pub(crate) use setters;
 
 pub(crate) fn names(names: &[&str]) -> Vec<String> {
-    names.iter().map(|&name| name.to_owned()).collect()
+    names.iter().map(|&name| crate::source::normalized(name)).collect()
 }

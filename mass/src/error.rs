@@ -180,7 +180,7 @@ impl fmt::Display for Error {
             | Self::Name { message } => f.write_str(message),
             Self::MissingSubsystem { processor, subsystem } => write!(
                 f,
-                "`{processor}` needs the subsystem `{subsystem}`; insert it with `insert_subsystem`, or take it as an `Option`"
+                "`{processor}` needs the subsystem `{subsystem}`; insert it with `insert_subsystem`; a processor of your own can also take an `Option`"
             ),
             Self::WrongThread { subsystem } => write!(
                 f,

@@ -107,6 +107,13 @@ fn shapes_are_read_from_toml() {
         [[splines]]\nname = 'a'\nprofile = 'path'\npoints = [[0, 0], [30, 40]]";
     let graph = ZoneShapes::from_toml(text).unwrap().build().unwrap();
     assert_eq!(graph.lanes().map(|it| it.1.length()).collect::<Vec<_>>(), [50.0, 50.0]);
+    let folder = tempfile::tempdir().unwrap();
+    let (path, wide) = (folder.path().join("town.toml"), "\u{feff}".to_owned() + text);
+    assert!(ZoneShapes::from_file(&path).unwrap_err().to_string().contains("town.toml"));
+    std::fs::write(&path, Vec::from_iter(wide.encode_utf16().flat_map(u16::to_le_bytes))).unwrap();
+    assert_eq!(ZoneShapes::from_file(&path).unwrap(), ZoneShapes::from_toml(text).unwrap());
+    let empty = ZoneShapes::from_toml("").unwrap().build().unwrap_err();
+    assert!(empty.to_string().contains("no spline"));
     let fault = ZoneShapes::from_toml(&text.replace("'pedestrian'", "'pedestrain'"))
         .unwrap_err()
         .to_string();

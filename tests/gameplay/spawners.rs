@@ -49,6 +49,23 @@ fn spots(sim: &Simulation) -> usize {
 }
 
 #[test]
+fn a_wave_comes_beside_those_that_live_or_were_asked_for() {
+    let mut sim = simulation(on_grid("count = 10\nconfigs.t1 = 1"));
+    spawner(&mut sim).spawn_more(5).unwrap();
+    assert_eq!(step(&mut sim)[0], 15);
+
+    let all = sim.world().query::<&Team>().entities();
+    sim.world_mut().despawn_batch(&all[..12]);
+    (0..2).for_each(|_| spawner(&mut sim).spawn_more(2).unwrap());
+    assert!(spawner(&mut sim).spawn_more(usize::MAX).is_err());
+    assert_eq!((step(&mut sim)[0], spawner(&mut sim).count()), (7, 7));
+
+    spawner(&mut sim).despawn();
+    spawner(&mut sim).spawn_more(4).unwrap();
+    assert_eq!(step(&mut sim)[0], 4);
+}
+
+#[test]
 fn counts_are_split_by_largest_remainder() {
     for (count, [a, b, c], expected) in [
         (10, [1.0, 1.0, 1.0], [4, 3, 3]),

@@ -182,13 +182,16 @@ fn new_labels_and_definitions_count_from_the_next_frame() {
     let (mut sim, [left, right], [child, elder]) = scene(["child", "elder"]);
     run(&mut sim, 1.0);
     all(&mut sim).claim(elder, right).unwrap();
-    let tree = SmartObjectTrait::default().activities(&["sniff"]);
+    let tree = SmartObjectTrait::default().activities(&["fla\u{302}ner"]);
     sim.world_mut().insert(child, SmartObjectUserTrait::default().labels(&["dog"])).unwrap();
     run(&mut sim, DT);
     assert_eq!(all(&mut sim).claim(child, left), Err(ClaimError::Filtered));
     sim.world_mut().insert(left.object, tree).unwrap();
     run(&mut sim, DT);
-    assert_eq!(all(&mut sim).search(child, "sniff", Vec2::ZERO, 1.0), [left]);
+    for spelling in ["fla\u{302}ner", "fl\u{e2}ner"] {
+        assert_eq!(all(&mut sim).search(child, spelling, Vec2::ZERO, 1.0), [left]);
+        assert_eq!(all(&mut sim).nearest(child, spelling, Vec2::ZERO, 1.0), Some(left));
+    }
     assert_eq!(all(&mut sim).slot_of(elder), None);
 }
 
@@ -196,7 +199,7 @@ fn new_labels_and_definitions_count_from_the_next_frame() {
 fn the_generator_puts_agents_at_the_slots_of_an_activity() {
     let benches = "count = 2\nconfigs.bench = 1\ngenerators = [{ places = [[0, 0], [10, 0]] }]";
     let sleepers =
-        "count = 2\nconfigs.elder = 1\ngenerators = [{ smart_objects.activity = 'nap' }]";
+        "count = 2\nconfigs.elder = 1\ngenerators = [{ at_smart_objects.activity = 'nap' }]";
     let mut sim =
         simulation(town().spawner_toml("benches", benches).spawner_toml("sleepers", sleepers));
     run(&mut sim, DT);

@@ -6,7 +6,7 @@ use super::{SlotId, SlotStatus, SmartObjects};
 use crate::setters::setters;
 use crate::{Error, Generator, Points, Site};
 
-/// The generator `smart_objects`: the place and the heading of each free slot. It needs a site in a
+/// The generator `at_smart_objects`: the place and the heading of each free slot. It needs a site in a
 /// world, as a spawner has.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[non_exhaustive]

@@ -23,7 +23,7 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
     catalog
         .entity_trait::<SmartObjectTrait>()
         .entity_trait::<SmartObjectUserTrait>()
-        .generator::<AtSmartObjects>("smart_objects")
+        .generator::<AtSmartObjects>("at_smart_objects")
         .task::<FindSmartObject>()
         .task::<ClaimSmartObject>()
         .task::<UseSmartObject>()

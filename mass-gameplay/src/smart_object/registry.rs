@@ -10,6 +10,7 @@ use super::cells::{Cells, SIDE};
 use super::saved::Saved;
 use super::{SmartObjectTrait, SmartObjectUserTrait};
 use crate::Transform;
+use crate::source::composed;
 
 /// One slot of one object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -107,10 +108,10 @@ pub struct SmartObjects {
 
 impl SmartObjects {
     /// The slots with that activity which the user could claim now, within `radius` metres of a
-    /// point on the ground, nearest first. The activity is compared exactly.
+    /// point on the ground, nearest first.
     pub fn search(&self, user: Entity, activity: &str, from: Vec2, radius: f32) -> Vec<SlotId> {
         let Ok(user) = self.ready_user(user) else { return Vec::new() };
-        let mut found = Vec::new();
+        let (activity, mut found) = (&*composed(activity), Vec::new());
         self.cells.visit(from, radius, |slot, square| {
             found.extend(self.suits(slot, user, activity).then_some((square, slot)));
         });
@@ -121,7 +122,7 @@ impl SmartObjects {
     /// The first of what [`search`](Self::search) gives, at less cost.
     pub fn nearest(&self, user: Entity, activity: &str, from: Vec2, radius: f32) -> Option<SlotId> {
         let user = self.ready_user(user).ok().filter(|_| radius >= 0.0)?;
-        let (mut reach, mut best) = (SIDE / 2.0, None);
+        let (activity, mut reach, mut best) = (&*composed(activity), SIDE / 2.0, None);
         loop {
             self.cells.visit(from, reach.min(radius), |slot, square| {
                 let is_nearer = best.is_none_or(|best| (square, slot) < best);

@@ -1,5 +1,6 @@
 //! Bytes as editors save them, to a tree.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -13,8 +14,12 @@ use crate::fault::{Faults, Place};
 use crate::limits::{DEPTH, FILE_BYTES};
 
 /// One spelling for each accented letter, since systems differ, in file names above all.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
 pub(crate) fn normalized(text: &str) -> String {
-    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+    composed(text).into_owned()
 }
 
 fn too_large() -> String {

@@ -9,6 +9,6 @@ mod node;
 mod read;
 mod stand_in;
 
-pub(crate) use file::{nested_toml_files, normalized, parse, read_file, toml_files};
+pub(crate) use file::{composed, nested_toml_files, normalized, parse, read_file, toml_files};
 pub(crate) use node::{Item, Node, Table};
 pub(crate) use read::{Reading, about, read_sound};

@@ -62,6 +62,12 @@ fn act(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
         let leaving: Vec<_> = broods.flat_map(|brood| brood.keep(0)).collect();
         world.despawn_batch(&leaving);
     }
+    if let Some(more) = state(spawner, world)?.more.take() {
+        let own = world.subsystem::<Spawners>().ok_or(Error::NoContent)?.get(&spawner.name)?;
+        let waiting: usize = own.broods.values().map(|brood| brood.waiting.len()).sum();
+        let present = own.entities(world).count() + waiting;
+        state(spawner, world)?.count = present + more;
+    }
     let mut planned = Ok(());
     if take(&mut state(spawner, world)?.asked) {
         let tried = try_configs(spawner, world);

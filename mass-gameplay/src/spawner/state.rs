@@ -52,6 +52,9 @@ pub struct SpawnerState {
     pub(super) started: bool,
     /// Whether it is to bring its entities to the count.
     pub(super) asked: bool,
+    /// The count is to become this many more than there are.
+    #[serde(default)]
+    pub(super) more: Option<usize>,
     /// Whether its entities are to go first.
     pub(super) clearing: bool,
     /// How many times it has chosen points, so that each time has other random numbers.
@@ -93,6 +96,7 @@ impl SpawnerState {
             origin: spawner.origin,
             started: !spawner.on_request,
             asked: !spawner.on_request,
+            more: None,
             clearing: false,
             rounds: 0,
             broods: BTreeMap::new(),
@@ -106,7 +110,7 @@ impl SpawnerState {
 
     /// Destroys its entities, and no others, and stops until it is started again.
     pub fn despawn(&mut self) {
-        (self.started, self.asked, self.clearing) = (false, false, true);
+        (self.started, self.asked, self.more, self.clearing) = (false, false, None, true);
     }
 
     /// Changes the count. One that has started spawns more, or destroys its newest.
@@ -117,7 +121,27 @@ impl SpawnerState {
         if count > limits::ENTITIES {
             return Err(Error::Count { count: count as f64 });
         }
-        (self.count, self.asked) = (count, self.started);
+        (self.count, self.asked, self.more) = (count, self.started, None);
+        Ok(())
+    }
+
+    /// Starts it with a wave: that many entities beside those that live or have been asked for.
+    /// The count becomes their sum.
+    ///
+    /// # Errors
+    /// If that many more than the count are past [`limits::ENTITIES`].
+    pub fn spawn_more(&mut self, count: usize) -> Result<(), Error> {
+        let more = self.more.unwrap_or(0).saturating_add(count);
+        let most = self.count.saturating_add(more);
+        if most > limits::ENTITIES {
+            return Err(Error::Count { count: most as f64 });
+        }
+        if self.asked && self.more.is_none() {
+            self.count = most;
+        } else {
+            self.more = Some(more);
+        }
+        self.start();
         Ok(())
     }
 

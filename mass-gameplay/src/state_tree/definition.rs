@@ -142,7 +142,7 @@ impl Transition {
     pub const NEXT: &str = "next";
     /// To the first state from the top that can be entered.
     pub const ROOT: &str = "root";
-    /// Out of all states, for good.
+    /// Out of all states, until [`RestartTree`](crate::RestartTree).
     pub const STOP: &str = "stop";
 
     pub(super) fn new(trigger: Trigger, to: &str) -> Self {

@@ -4,6 +4,7 @@ mod junction;
 mod spline;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use glam::{Vec2, Vec3};
 use serde::Deserialize;
@@ -201,6 +202,20 @@ impl ZoneShapes {
     pub fn from_toml(text: &str) -> Result<Self, Faults> {
         let mut faults = Faults::default();
         let node = source::parse(text, &Place::whole("zone shapes"), &mut faults);
+        Self::of(node, faults)
+    }
+
+    /// The shapes in a file, which is read as a [config](crate::Catalog::config_files)'s is.
+    ///
+    /// # Errors
+    /// As [`from_toml`](Self::from_toml), or if the file cannot be read.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Faults> {
+        let mut faults = Faults::default();
+        let node = source::read_file(path.as_ref(), &mut faults);
+        Self::of(node, faults)
+    }
+
+    fn of(node: Option<source::Node>, mut faults: Faults) -> Result<Self, Faults> {
         let shapes = node.and_then(|mut node| Reading::new(&[], &mut faults).read(&mut node));
         faults.or(shapes.unwrap_or_default())
     }
@@ -246,6 +261,9 @@ impl ZoneShapes {
         if let Some(name) = all.into_iter().find(|&name| !names.insert(name)) {
             return Err(about("shape", name)("another one has that name".to_owned()));
         }
+        if names.iter().any(|name| name.trim().is_empty()) {
+            return Err(ZoneError::invalid("a spline or a polygon has no name".to_owned()));
+        }
         let (mut draft, mut arms) = (Draft::default(), Vec::new());
         for spline in &self.splines {
             let unknown = || fault::unknown("profile", &spline.profile, self.profiles.keys());
@@ -277,6 +295,9 @@ impl ZoneShapes {
             let spline = &self.splines[nth as usize / 2].name;
             let name = format!("{spline}_{}", ["start", "end"][nth as usize % 2]);
             junction::join(&mut draft, &name, own, None, false).map_err(about("spline", spline))?;
+        }
+        if self.splines.is_empty() {
+            return Err(ZoneError::invalid("the shapes have no spline, and so no lane".to_owned()));
         }
         draft.finish(self.largest_vehicle)
     }
