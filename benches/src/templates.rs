@@ -35,7 +35,8 @@ impl EntityTrait for Body {
 }
 
 fn run(once: bool) -> Result<Vec<Figure>> {
-    let ways: [fn(&mut World) -> Result<Vec<Entity>>; 2] = [
+    type Way = fn(&mut World) -> Result<Vec<Entity>>;
+    let ways: [Way; 2] = [
         |world| Ok(world.spawn_batch((0..COUNT).map(|_| FRAGMENTS))),
         |world| Ok(Spawn::of("agent").many(world, COUNT)?),
     ];
