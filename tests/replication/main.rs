@@ -7,6 +7,7 @@ mod cast;
 mod configs;
 mod convergence;
 mod handshake;
+mod keys;
 mod motion;
 mod network;
 mod udp;

@@ -95,6 +95,9 @@ impl ReplicationClient {
     /// Takes a message from the server, and spawns, changes and despawns as it says. One that is of
     /// no use is dropped whole, and counted.
     ///
+    /// A primary key or a unique fragment that another entity still has is no error. The copy goes
+    /// without that fragment until an [`update`](Self::update) finds it free.
+    ///
     /// # Errors
     /// If the world refuses a change. The rest of the message is applied even so.
     pub fn receive(&mut self, world: &mut World, message: &[u8]) -> Result<(), NetError> {
@@ -146,7 +149,8 @@ impl ReplicationClient {
     /// updates, and hands `send` the messages that are due.
     ///
     /// # Errors
-    /// If the handshake has found a mismatch, or `dt` is negative or not finite.
+    /// If the handshake has found a mismatch, or `dt` is negative or not finite; or as
+    /// [`receive`](Self::receive), for a change that has waited.
     pub fn update(
         &mut self,
         world: &mut World,
@@ -154,6 +158,7 @@ impl ReplicationClient {
         mut send: impl FnMut(Delivery, &[u8]),
     ) -> Result<(), NetError> {
         check_dt(dt)?;
+        let retried = self.table.retry(world);
         self.table.advance(world, dt);
         let mut send = |delivery, message: &[u8]| {
             self.stats.bytes_sent += message.len() as u64;
@@ -176,7 +181,7 @@ impl ReplicationClient {
             }
             _ => {}
         }
-        Ok(())
+        Ok(retried?)
     }
 
     /// Despawns all that the server has sent, and starts a new handshake. Call it when a connection

@@ -1,13 +1,18 @@
 //! One entity that the server has sent, and what is done to the world for it.
+//!
+//! Records overtake each other, so one can bring a primary key or a unique fragment that another
+//! copy has yet to give up. The server will not say it again, so it is kept until the world takes it.
 
 use mass::{Composition, Entity, TypeInfo, Value, World};
 
 use super::playback::Playback;
 use crate::draw::Streams;
+use crate::replication::config::Sending;
 use crate::replication::schema::Kind;
 use crate::{Error, Force, NetId, Transform, Velocity};
 
 /// What a record says of one type.
+#[derive(Debug)]
 pub(super) enum Content {
     Absent,
     Tag,
@@ -35,8 +40,10 @@ pub(super) struct Replica {
     pub kind: u16,
     pub playback: Playback,
     pub links: Vec<Linked>,
+    /// What it was told and the world has yet to take.
+    pending: Vec<(&'static TypeInfo, Content)>,
     /// Its velocity is not sent, so it follows from the playback.
-    pub derives_velocity: bool,
+    derives_velocity: bool,
 }
 
 /// Spawns from the kind's template, with the told values that the template has a place for.
@@ -65,25 +72,63 @@ pub(super) fn spawn(
     Ok(local)
 }
 
+impl Content {
+    /// Says whether the world took it, or another entity has what only one can have.
+    fn put(
+        &self,
+        world: &mut World,
+        entity: Entity,
+        info: &'static TypeInfo,
+    ) -> Result<bool, Error> {
+        let only = || Composition::new().with(info);
+        let outcome = match self {
+            Self::Absent => world.remove_dynamic(entity, &only()),
+            Self::Tag => world.insert_dynamic(entity, &only(), []),
+            Self::Value(value) => {
+                world.insert_dynamic(entity, &Composition::new(), [value.as_ref().try_clone()?])
+            }
+        };
+        if let Err(mass::Error::DuplicateKey { .. } | mass::Error::NotUnique { .. }) = outcome {
+            // If it kept the old value, two copies that swap keys would wait for each other.
+            world.remove_dynamic(entity, &only())?;
+            return Ok(false);
+        }
+        Ok(outcome.map(|()| true)?)
+    }
+}
+
 impl Replica {
-    /// Goes on after a value that the world refuses, and returns the first such error.
+    pub fn new(
+        on_server: Entity,
+        local: Entity,
+        kind: u16,
+        sending: &Sending,
+        playback: Playback,
+    ) -> Self {
+        let derives_velocity = !sending.types.contains(&TypeInfo::of::<Velocity>());
+        let (links, pending) = Default::default();
+        Self { on_server, local, kind, playback, links, pending, derives_velocity }
+    }
+
     pub fn set(&mut self, world: &mut World, told: Vec<Told>) -> Result<(), Error> {
-        let mut outcome = Ok(());
         for Told { info, content, linked } in told {
             self.links.retain(|link| link.info != info);
             self.links.extend(linked);
-            // The game may have despawned it.
-            if !world.contains(self.local) {
-                continue;
-            }
-            let only = || Composition::new().with(info);
-            outcome = outcome.and(match content {
-                Content::Absent => world.remove_dynamic(self.local, &only()),
-                Content::Tag => world.insert_dynamic(self.local, &only(), []),
-                Content::Value(it) => world.insert_dynamic(self.local, &Composition::new(), [it]),
-            });
+            self.pending.retain(|it| it.0 != info);
+            self.pending.push((info, content));
         }
-        Ok(outcome?)
+        self.put_pending(world)
+    }
+
+    /// Goes on after a value that the world refuses for good, and returns the first such error.
+    pub fn put_pending(&mut self, world: &mut World) -> Result<(), Error> {
+        let mut errors = Vec::new();
+        self.pending.retain(|(info, content)| {
+            // The game may have despawned it.
+            world.contains(self.local)
+                && content.put(world, self.local, info).map_err(|it| errors.push(it)) == Ok(false)
+        });
+        errors.into_iter().next().map_or(Ok(()), Err)
     }
 
     /// Writes only what differs, so that `Changed` passes over entities at rest.

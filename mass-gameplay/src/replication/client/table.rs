@@ -9,7 +9,7 @@ use super::replica::{self, Content, Linked, Replica, Told};
 use crate::replication::schema::Schema;
 use crate::replication::stats::Dropped::{self, Malformed};
 use crate::replication::wire::state::{Header, Record, Update};
-use crate::{Error, Transform, Velocity};
+use crate::{Error, Transform};
 
 #[derive(Debug, Default)]
 struct Slot {
@@ -150,17 +150,8 @@ impl Table {
                     outcome = outcome.and(spawned.map(drop));
                     self.places.insert(on_server, at);
                     entered.push(on_server);
-                    let (playback, links) = (Playback::new(time, pose), Vec::new());
-                    let derives_velocity =
-                        !config.sending.types.contains(&TypeInfo::of::<Velocity>());
-                    place.insert(Replica {
-                        on_server,
-                        local,
-                        kind,
-                        playback,
-                        links,
-                        derives_velocity,
-                    })
+                    let playback = Playback::new(time, pose);
+                    place.insert(Replica::new(on_server, local, kind, &config.sending, playback))
                 }
             };
             outcome = outcome.and(replica.set(world, told));
@@ -185,6 +176,12 @@ impl Table {
             }
         }
         outcome
+    }
+
+    /// Tries the values again that wait for a key, and returns the first error.
+    pub fn retry(&mut self, world: &mut World) -> Result<(), Error> {
+        let replicas = self.slots.iter_mut().flat_map(|it| &mut it.replica);
+        replicas.map(|it| it.put_pending(world)).fold(Ok(()), Result::and)
     }
 
     pub fn advance(&mut self, world: &mut World, dt: f32) {
