@@ -38,6 +38,25 @@ fn motion_neither_runs_backwards_nor_leaps_on_a_bad_network() {
 }
 
 #[test]
+fn a_near_entity_sets_out_promptly_however_rarely_far_ones_are_sent() {
+    let cart = "replication.intervals = [0.05, 0.2, 2]\nreplication_lod = true";
+    for rest in [1.0, 3.0, 6.0] {
+        let mut net = Network::of(|| Catalog::new().config_toml("cart", cart));
+        let cart = net.spawn("cart", 0.0, -3.0);
+        net.run(rest);
+        let mut last = -3.0;
+        net.run_with(2.0, |net| {
+            let shown = net.players[0].get::<Transform>(cart).unwrap().position.y;
+            let behind = cast::position(net.world(), cart).y - shown;
+            assert!(behind < 1.0, "{behind} m behind after {rest} s of rest");
+            let speed = (shown - std::mem::replace(&mut last, shown)) / DT;
+            assert!((0.0..6.0).contains(&speed), "{speed} m/s after {rest} s of rest");
+            cast::shift(net.world(), cart, Vec3::Y * 3.0 * DT);
+        });
+    }
+}
+
+#[test]
 fn a_teleport_is_a_jump() {
     let mut net = Network::town("");
     let cart = net.spawn("cart", 0.0, 0.0);

@@ -46,9 +46,21 @@ impl Playback {
             self.poses.clear();
             self.poses.push_back((self.time, self.shown));
         }
+        self.cut_rest(gap, last.position.distance(pose.position));
         self.poses.push_back((time, pose));
         let wanted = self.pace + self.pace.max(RESERVE);
         self.rate = (1.0 + ((time - self.time) / wanted - 1.0) / 2.0).clamp(0.75, 2.0);
+    }
+
+    /// A first pose after a rest looks like one of a far entity, and is played as slowly. The next
+    /// one tells them apart: it came `gap` seconds and `metres` later, so that is the real speed.
+    fn cut_rest(&mut self, gap: f64, metres: f32) {
+        let Some(&(end, to)) = self.poses.get(1) else { return };
+        let needed = gap * f64::from((self.shown.position.distance(to.position) / metres).max(1.0));
+        if end - self.time > 4.0 * needed.max(RESERVE) {
+            (self.time, self.pace) = (end - needed, gap);
+            self.poses[0] = (self.time, self.shown);
+        }
     }
 
     pub fn advance(&mut self, dt: f32) {
