@@ -60,15 +60,13 @@ impl View {
         })
     }
 
+    fn fill_path(&mut self, path: &Path, colour: Colour) {
+        self.pixels.fill_path(path, &paint(colour), FillRule::Winding, Transform::identity(), None);
+    }
+
     pub fn fill(&mut self, corners: impl IntoIterator<Item = Vec2>, colour: Colour) {
         if let Some(path) = self.path(corners, true) {
-            self.pixels.fill_path(
-                &path,
-                &paint(colour),
-                FillRule::Winding,
-                Transform::identity(),
-                None,
-            );
+            self.fill_path(&path, colour);
         }
     }
 
@@ -96,13 +94,7 @@ impl View {
     pub fn disc(&mut self, centre: Vec2, radius: f32, colour: Colour) {
         let Vec2 { x, y } = self.pixel(centre);
         if let Some(path) = PathBuilder::from_circle(x, y, radius * self.scale) {
-            self.pixels.fill_path(
-                &path,
-                &paint(colour),
-                FillRule::Winding,
-                Transform::identity(),
-                None,
-            );
+            self.fill_path(&path, colour);
         }
     }
 

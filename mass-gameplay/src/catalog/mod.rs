@@ -1,80 +1,42 @@
-//! Gathering types and files, checking them together, and handing the result to a simulation.
+//! Gathering types and files, and checking them together.
 
-use std::collections::btree_map::Entry;
+mod content;
+mod shelf;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::path::Path;
 
-use mass::{EntityElement, Kind, Plugin, Signal, SimulationBuilder, Tag};
+use mass::{EntityElement, Kind, Signal, Tag};
 use serde::de::DeserializeOwned;
 
+pub use self::content::Content;
+use self::shelf::{Given, Shelf};
 use crate::checks::Names;
-use crate::config::{self, Assembler, ElementType, Install, TraitType, TransformTrait};
+use crate::config::{self, Assembler, ElementType, TraitType, TransformTrait};
 use crate::fault::{Faults, Place};
 use crate::points::QueryTypes;
-use crate::source::{self, Node, normalized};
-use crate::spawner::{Definitions, run_spawners};
+use crate::source::{self, normalized};
 use crate::state_tree::{self, TreeTypes};
 use crate::{
     Checks, Condition, EntityConfig, EntityTrait, Evaluator, Generator, Landmarks, Measure,
-    PointQueries, PointQuery, Spawner, Spawners, StateTree, Task, Templates, Transform,
+    PointQueries, PointQuery, Spawner, StateTree, Task, Templates, Transform,
 };
-
-/// Something named, as it was given. It has no node if its file could not be parsed.
-struct Given<T> {
-    at: Place,
-    node: Option<Node>,
-    /// Unless it is in a file, which is read once all types are registered.
-    value: Option<T>,
-}
-
-/// All of one sort that were given, by name.
-struct Shelf<T> {
-    what: &'static str,
-    all: BTreeMap<String, Given<T>>,
-}
-
-impl<T> Shelf<T> {
-    fn new(what: &'static str) -> Self {
-        Self { what, all: BTreeMap::new() }
-    }
-
-    fn put(&mut self, name: &str, given: Given<T>, faults: &mut Faults) {
-        match self.all.entry(normalized(name)) {
-            Entry::Vacant(entry) => _ = entry.insert(given),
-            Entry::Occupied(entry) => {
-                let (what, other) = (self.what, &entry.get().at);
-                let message = format!("there is a {what} named `{name}` already: {other}");
-                faults.push(&given.at, message);
-            }
-        }
-    }
-
-    fn value(&mut self, name: &str, value: T, faults: &mut Faults) {
-        let at = Place::whole(format!("{} `{name}`", self.what));
-        self.put(
-            name,
-            Given { node: Some(Node::empty(at.clone())), at, value: Some(value) },
-            faults,
-        );
-    }
-
-    fn text(&mut self, name: &str, text: &str, faults: &mut Faults) {
-        let at = Place::whole(format!("{} `{name}`", self.what));
-        self.put(name, Given { node: source::parse(text, &at, faults), at, value: None }, faults);
-    }
-
-    fn files(&mut self, path: &Path, faults: &mut Faults) {
-        for file in source::toml_files(path, faults) {
-            let (at, node) = (Place::of(&file), source::read_file(&file, faults));
-            let name = file.file_stem().unwrap_or_default().to_string_lossy();
-            self.put(&name, Given { at, node, value: None }, faults);
-        }
-    }
-}
 
 /// The types that files can name, and the configs, spawners and queries. They may come in any
 /// order; [`build`](Self::build) reports every mistake.
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_gameplay::prelude::*;
+///
+/// let content = Catalog::new()
+///     .config_toml("person", "movement.speed = 1.3\nsteering = true")
+///     .config_toml("runner", "parent = 'person'\nmovement.speed = 1.8")
+///     .build()?;
+/// let mut sim = Simulation::builder().plugin(content).build()?;
+/// Spawn::of("runner").one(sim.world_mut())?;
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[must_use]
 pub struct Catalog {
     traits: BTreeMap<&'static str, TraitType>,
@@ -372,51 +334,5 @@ impl Catalog {
             }
         }
         faults.or(content)
-    }
-}
-
-/// A catalog without faults. As a plug-in it gives a simulation the [`Templates`], the
-/// [`PointQueries`] with their [`Landmarks`], the [`Spawners`], and the processors that the traits
-/// bring.
-pub struct Content {
-    templates: Templates,
-    queries: PointQueries,
-    spawners: Vec<Spawner>,
-    elements: Vec<ElementType>,
-    installs: Vec<Install>,
-}
-
-impl Content {
-    /// The template of each config that is not abstract.
-    pub fn templates(&self) -> &Templates {
-        &self.templates
-    }
-}
-
-impl Plugin for Content {
-    fn build(self, mut builder: SimulationBuilder) -> SimulationBuilder {
-        let Self { templates, queries, spawners, elements, installs } = self;
-        if !spawners.is_empty() {
-            builder = builder.require::<run_spawners>();
-        }
-        let builder = builder.subsystem(templates.clone()).subsystem(queries);
-        let builder = builder.subsystem(Spawners::new(&spawners));
-        let builder = builder.subsystem(Definitions(spawners.into())).prepare(move |world| {
-            // A type that this world's context refuses is an error where it is used, if it ever is.
-            elements.iter().for_each(|element| _ = (element.register)(world));
-            templates.iter().for_each(|template| _ = template.archetype(world));
-        });
-        let builder = builder.prepare(crate::drawing::add_painters);
-        installs.into_iter().fold(builder, |builder, install| install(builder))
-    }
-}
-
-impl fmt::Debug for Content {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Content")
-            .field("templates", &self.templates)
-            .field("queries", &self.queries)
-            .field("spawners", &self.spawners)
-            .finish_non_exhaustive()
     }
 }

@@ -1,0 +1,55 @@
+//! Handing a checked catalog to a simulation.
+
+use std::fmt;
+
+use mass::{Plugin, SimulationBuilder};
+
+use crate::config::{ElementType, Install};
+use crate::spawner::{Definitions, run_spawners};
+use crate::{PointQueries, Spawner, Spawners, Templates};
+
+/// A catalog without faults. As a plug-in it gives a simulation the [`Templates`], the
+/// [`PointQueries`] with their [`Landmarks`](crate::Landmarks), the [`Spawners`], and the
+/// processors that the traits bring.
+pub struct Content {
+    pub(super) templates: Templates,
+    pub(super) queries: PointQueries,
+    pub(super) spawners: Vec<Spawner>,
+    pub(super) elements: Vec<ElementType>,
+    pub(super) installs: Vec<Install>,
+}
+
+impl Content {
+    /// The template of each config that is not abstract.
+    pub fn templates(&self) -> &Templates {
+        &self.templates
+    }
+}
+
+impl Plugin for Content {
+    fn build(self, mut builder: SimulationBuilder) -> SimulationBuilder {
+        let Self { templates, queries, spawners, elements, installs } = self;
+        if !spawners.is_empty() {
+            builder = builder.require::<run_spawners>();
+        }
+        let builder = builder.subsystem(templates.clone()).subsystem(queries);
+        let builder = builder.subsystem(Spawners::new(&spawners));
+        let builder = builder.subsystem(Definitions(spawners.into())).prepare(move |world| {
+            // A type that this world's context refuses is an error where it is used, if it ever is.
+            elements.iter().for_each(|element| _ = (element.register)(world));
+            templates.iter().for_each(|template| _ = template.archetype(world));
+        });
+        let builder = builder.prepare(crate::drawing::add_painters);
+        installs.into_iter().fold(builder, |builder, install| install(builder))
+    }
+}
+
+impl fmt::Debug for Content {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Content")
+            .field("templates", &self.templates)
+            .field("queries", &self.queries)
+            .field("spawners", &self.spawners)
+            .finish_non_exhaustive()
+    }
+}
