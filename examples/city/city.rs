@@ -129,7 +129,6 @@ fn spawners(
     let vans = parked * spaces.of("van").count() / spaces.0.len().max(1);
     world.insert_subsystem(spaces);
 
-    let at = |vehicle: &str| AtParking(vehicle.to_owned());
     let traffic = Spawner::new("tractors and cars", vehicles)
         .config("car", (vehicles - trucks).max(1) as f32);
     let traffic = if trucks > 0 { traffic.config("truck", trucks as f32) } else { traffic };
@@ -141,8 +140,10 @@ fn spawners(
             .stack(),
         Spawner::new("parked cars", parked - vans)
             .config("parked_car", 1.0)
-            .generator(at("car"), 1.0),
-        Spawner::new("parked vans", vans).config("parked_van", 1.0).generator(at("van"), 1.0),
+            .generator(AtParking::of("car"), 1.0),
+        Spawner::new("parked vans", vans)
+            .config("parked_van", 1.0)
+            .generator(AtParking::of("van"), 1.0),
         Spawner::new("pedestrians", pedestrians)
             .config("pedestrian", 1.0)
             .generator(sidewalks, 1.0)

@@ -35,6 +35,20 @@ pub enum Error {
 
 /// A debugger that is attached. It belongs to the simulation and ends with it, so this handle need
 /// not be kept.
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_debugger::Debugger;
+///
+/// let mut sim = Simulation::builder().build()?;
+/// let debugger = Debugger::builder().port(0).paused(true).attach(&mut sim)?;
+/// println!("{}", debugger.url());
+/// // In each frame of a host that must not wait while the page has it paused:
+/// if debugger.poll(&mut sim) {
+///     sim.tick(0.1)?;
+/// }
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Debugger {
     address: SocketAddr,

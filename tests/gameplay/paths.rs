@@ -77,9 +77,12 @@ fn a_goal_that_cannot_be_reached_is_an_error_that_says_why() {
     let grid = grid_of(&["..@", "@@.", ".@."]);
     let start = ivec2(0, 0);
     let error = |goal| grid.path(start, goal).unwrap_err();
-    assert_eq!(error(ivec2(2, 1)), NavError::Unreachable { start, goal: ivec2(2, 1) });
-    assert_eq!(error(ivec2(2, 0)), NavError::Blocked { cell: ivec2(2, 0) });
-    assert_eq!(error(IVec2::MIN), NavError::OffMap { cell: IVec2::MIN });
+    let (parted, wall) = (ivec2(2, 1), ivec2(2, 0));
+    assert!(
+        matches!(error(parted), NavError::Unreachable { start: from, goal, .. } if (from, goal) == (start, parted))
+    );
+    assert!(matches!(error(wall), NavError::Blocked { cell, .. } if cell == wall));
+    assert!(matches!(error(IVec2::MIN), NavError::OffMap { cell: IVec2::MIN, .. }));
     assert_eq!(grid.path(start, start).unwrap().cells(), [start]);
     assert_eq!(grid.regions().map(|cells| cells.len()).collect::<Vec<_>>(), [2, 2, 1]);
 }
@@ -105,7 +108,8 @@ fn paths_and_fields_follow_blocked_and_freed_cells() {
     assert!(!grid.connects(start, goal));
     grid.set_walkable(ivec2(1, 1), true).unwrap();
     assert_eq!(grid.path(start, goal).unwrap().length(), 4.0);
-    assert_eq!(grid.set_walkable(ivec2(3, 0), true), Err(NavError::OffMap { cell: ivec2(3, 0) }));
+    let refused = grid.set_walkable(ivec2(3, 0), true);
+    assert!(matches!(refused, Err(NavError::OffMap { cell: IVec2 { x: 3, y: 0 }, .. })));
 }
 
 #[test]

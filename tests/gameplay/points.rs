@@ -89,7 +89,7 @@ fn tagged_entities_give_places_and_distances() {
     let at = PointQuery::new(AtTag::of::<Well>()).points(&mut site).unwrap();
     assert!(at.len() == 60 && at.iter().all(|point| wells.contains(&point.position)));
 
-    let grid = PointQuery::new(Grid { size: Vec2::splat(50.0), spacing: 1.0 });
+    let grid = PointQuery::new(Grid::new(Vec2::splat(50.0), 1.0));
     let by_tree = grid.clone().filter(DistanceToTag::of::<Well>(), 2.0..=4.0);
     let nearest = move |it: &Transform| {
         wells.iter().map(|w| w.distance(it.position)).fold(f32::MAX, f32::min)
@@ -109,7 +109,7 @@ fn a_query_that_needs_the_world_says_so() {
 #[test]
 fn a_faulty_query_in_rust_is_refused_when_run() {
     let mut site = Site::new(Transform::default(), Random::new(1));
-    let query = PointQuery::new(Grid { size: Vec2::ONE, spacing: 0.0 });
+    let query = PointQuery::new(Grid::new(Vec2::ONE, 0.0));
     let error = query.best(&mut site).unwrap_err().to_string();
     assert_eq!(error, "query: `Grid.spacing`: must be more than zero, not 0");
 }

@@ -81,8 +81,7 @@ fn counts_are_split_by_largest_remainder() {
 
 #[test]
 fn generators_keep_their_proportions_while_the_count_creeps_up() {
-    let grid =
-        |y| PointQuery::new(Grid { size: Vec2::splat(9.0), spacing: 1.0 }).offset(Vec3::Y * y);
+    let grid = |y| PointQuery::new(Grid::new(Vec2::splat(9.0), 1.0)).offset(Vec3::Y * y);
     let both = Spawner::new("s", 0).config("t1", 1.0).generator(grid(50.0), 3.0);
     let mut sim = simulation(teams().spawner(both.generator(grid(-50.0), 1.0)));
     for count in 1..=40 {
@@ -228,7 +227,7 @@ fn observers_see_the_places_and_the_draws() {
 fn the_seed_and_not_the_thread_count_decides_the_bits() {
     let checksum = |seed: u64, threads| {
         let field = Spawner::new("s", 30_000).config("t1", 1.0).config("t2", 2.0).seed(seed);
-        let field = field.generator(Grid { size: Vec2::splat(200.0), spacing: 1.0 }, 1.0);
+        let field = field.generator(Grid::new(Vec2::splat(200.0), 1.0), 1.0);
         let content = teams().spawner(field.per_frame(12_000)).build().unwrap();
         let mut sim = Simulation::builder().plugin(content).threads(threads).build().unwrap();
         (0..4).for_each(|_| sim.tick(0.1).unwrap());

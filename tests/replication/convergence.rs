@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use mass::prelude::*;
+use mass_gameplay::Viewer;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{ServerEvent, Viewer};
 
 use crate::cast::{self, Armed, Health, Label};
 use crate::network::{BAD, DT, Network, Player, Weather};
@@ -152,8 +152,7 @@ fn a_vanished_client_times_out_and_a_long_frame_drops_nobody() {
     net.run(9.5);
     assert_eq!(net.server.clients().count(), 1);
     net.run(1.0);
-    let left = ServerEvent::Left { client: net.players[0].id, reason: "it timed out".into() };
-    assert_eq!(net.events.last(), Some(&left));
+    assert_eq!(net.events.last().unwrap().to_string(), "client 0 left: it timed out");
     assert_eq!(net.server.clients().count(), 0);
 }
 

@@ -132,7 +132,7 @@ fn an_authenticated_server_lets_in_only_the_holders_of_its_tokens() {
         .chain([Guest::of(address)])
         .collect::<Vec<_>>();
     host.run(&mut guests, |_, guests| guests[2].is_full());
-    assert_eq!(host.events, [ServerEvent::Joined { client: ClientId(3) }]);
+    assert!(matches!(host.events[..], [ServerEvent::Joined { client: ClientId(3), .. }]));
     assert_eq!(guests.iter().filter(|it| it.udp.stats().bytes_received > 0).count(), 1);
     assert_eq!(format!("{key:?}"), "ServerKey(..)");
 

@@ -146,7 +146,8 @@ fn a_value_past_the_limit_is_reported_once_and_holds_nothing_up() {
     net.run(1.0);
     assert_eq!(net.players[0].get(person), Some(&Health(1)));
     assert!(net.players[0].get::<Label>(person).unwrap().0.starts_with('x'));
-    let [ServerEvent::Joined { .. }, ServerEvent::Unsendable { entity, reason }] = &net.events[..]
+    let [ServerEvent::Joined { .. }, ServerEvent::Unsendable { entity, reason, .. }] =
+        &net.events[..]
     else {
         panic!("{:?}", net.events)
     };

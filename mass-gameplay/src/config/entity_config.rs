@@ -7,6 +7,15 @@ use crate::fault::{Faults, Place};
 use crate::source::{Item, Node, normalized};
 
 /// A kind of entity: a list of traits, with an optional parent.
+///
+/// ```
+/// use mass_gameplay::{Catalog, EntityConfig, MovementTrait};
+///
+/// let person = EntityConfig::new("person").with(MovementTrait::default());
+/// let runner = EntityConfig::new("runner").parent("person").set("movement.speed", 1.8);
+/// Catalog::new().config(person).config(runner).build()?;
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[must_use]
 pub struct EntityConfig {
     pub(crate) name: String,

@@ -11,6 +11,18 @@ use crate::{Error, Transform};
 /// An order for entities of one template. Observers see their final values.
 ///
 /// As a command, `commands.push(Spawn::of("guard").with(..))`, it makes one entity.
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_gameplay::prelude::*;
+///
+/// let content = Catalog::new().config_toml("guard", "movement = true").build()?;
+/// let mut sim = Simulation::builder().plugin(content).build()?;
+/// let gate = Transform::at(Vec3::X * 20.0);
+/// let guard = Spawn::of("guard").with(gate).one(sim.world_mut())?;
+/// assert_eq!(sim.world().get(guard), Some(&gate));
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Debug)]
 #[must_use]
 pub struct Spawn {

@@ -102,6 +102,17 @@ impl Viewer {
 }
 
 /// The viewers of a world, each under a number of the host's choice. Every kind of LOD uses them all.
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_gameplay::{Frustum, Viewer, Viewers, prelude::*};
+///
+/// let content = Catalog::new().config_toml("person", "visual_lod = true").build()?;
+/// let mut sim = Simulation::builder().plugin(content).build()?;
+/// let camera = Viewer::at(Vec3::Z * 1.7).seeing(Frustum::new(Vec3::X, 90.0, 60.0)?);
+/// sim.world_mut().subsystem_mut::<Viewers>().unwrap().set(0, camera)?;
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Subsystem, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 pub struct Viewers {

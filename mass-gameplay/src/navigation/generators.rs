@@ -9,11 +9,19 @@ use crate::{Checks, Error, Generator, Grid, PointQuery, Points, Site, Transform}
 
 /// The points of a [`Grid`] that an agent can walk to from the origin.
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct PathingGrid {
     /// The metres from edge to edge, ahead and across.
     pub size: Vec2,
     /// The metres between neighbours.
     pub spacing: f32,
+}
+
+impl PathingGrid {
+    /// As [`Grid::new`].
+    pub const fn new(size: Vec2, spacing: f32) -> Self {
+        Self { size, spacing }
+    }
 }
 
 impl PathingGrid {

@@ -16,6 +16,16 @@ use crate::limits::MAP_METRES;
 /// Where agents can walk. Columns run along x and rows along y, and all beyond the edge is wall.
 ///
 /// The host inserts it. Agents are re-routed in their first tick after a change.
+///
+/// ```
+/// use mass_gameplay::Terrain::{Ground, Wall};
+/// use mass_gameplay::{GridMap, NavGrid, glam::ivec2};
+///
+/// let map = GridMap::new(3, vec![Ground, Wall, Ground, Ground, Ground, Ground])?;
+/// let grid = NavGrid::new(&map, 2.0)?;
+/// assert_eq!(grid.path(ivec2(0, 0), ivec2(2, 0))?.cells().len(), 5);
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Subsystem, Clone, Debug, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 #[serde(try_from = "Saved", into = "Saved")]

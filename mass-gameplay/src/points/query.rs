@@ -21,7 +21,7 @@ use crate::{Checks, Error, Transform};
 /// use mass_gameplay::{Circle, DistanceTo, prelude::*};
 ///
 /// let danger = Vec3::new(-3.0, 0.0, 0.0);
-/// let flee = PointQuery::new(Circle { radius: 5.0, spacing: 1.0 }).score(DistanceTo(danger), 1.0);
+/// let flee = PointQuery::new(Circle::new(5.0, 1.0)).score(DistanceTo(danger), 1.0);
 /// let best = flee.best(&mut Site::new(Transform::default(), Random::new(1)))?;
 /// assert_eq!(best.unwrap().position, Vec3::new(5.0, 0.0, 0.0));
 /// # Ok::<(), mass_gameplay::Error>(())

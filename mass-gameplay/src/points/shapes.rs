@@ -17,8 +17,16 @@ pub struct Grid {
     pub spacing: f32,
 }
 
+impl Grid {
+    /// One of that size, with points that many metres apart.
+    pub const fn new(size: Vec2, spacing: f32) -> Self {
+        Self { size, spacing }
+    }
+}
+
 /// One ring round the origin. The points face outwards.
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Circle {
     /// In metres.
     pub radius: f32,
@@ -26,8 +34,16 @@ pub struct Circle {
     pub spacing: f32,
 }
 
+impl Circle {
+    /// One of that radius, with points at least that many metres apart.
+    pub const fn new(radius: f32, spacing: f32) -> Self {
+        Self { radius, spacing }
+    }
+}
+
 /// Rings round the origin, from one radius to another. The points face outwards.
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Donut {
     /// The first radius in metres; 0 gives a disc.
     pub inner: f32,
@@ -37,8 +53,16 @@ pub struct Donut {
     pub spacing: f32,
 }
 
+impl Donut {
+    /// One between those radii, with points at least that many metres apart.
+    pub const fn new(inner: f32, outer: f32, spacing: f32) -> Self {
+        Self { inner, outer, spacing }
+    }
+}
+
 /// Arcs ahead of the origin. The points face outwards.
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Cone {
     /// The greatest radius in metres.
     pub range: f32,
@@ -46,6 +70,13 @@ pub struct Cone {
     pub angle: f32,
     /// The least metres between neighbours.
     pub spacing: f32,
+}
+
+impl Cone {
+    /// One of that range and angle, with points at least that many metres apart.
+    pub const fn new(range: f32, angle: f32, spacing: f32) -> Self {
+        Self { range, angle, spacing }
+    }
 }
 
 /// How many whole steps fit, forgiving what decimals lose as `f32`: 0.1 fits into 1 ten times.

@@ -9,6 +9,7 @@ use crate::{Lod, VisualLod};
 /// A way to show an entity.
 #[derive(SharedKey, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Shown {
     /// As an actor of the high-detail model.
     HighDetail,

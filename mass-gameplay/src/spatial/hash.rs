@@ -22,6 +22,21 @@ pub struct Nearby {
 /// Entities by their place on the ground. No query allocates, and borders count as inside.
 ///
 /// As a subsystem it holds the entities with the trait [`spatial`](crate::SpatialTrait).
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_gameplay::{SpatialHash, prelude::*};
+///
+/// let content = Catalog::new().config_toml("sheep", "spatial = true").build()?;
+/// let mut sim = Simulation::builder().plugin(content).build()?;
+/// let places = [3.0, 30.0].map(|x| Transform::at(Vec3::X * x));
+/// let sheep = Spawn::of("sheep").at(sim.world_mut(), &places)?;
+/// sim.tick(0.1)?;
+///
+/// let hash = sim.world().subsystem::<SpatialHash>().unwrap();
+/// assert!(hash.in_radius(Vec2::ZERO, 5.0).map(|it| it.entity).eq([sheep[0]]));
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 #[serde(from = "Vec<Nearby>", into = "Vec<Nearby>")]

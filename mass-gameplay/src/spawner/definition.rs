@@ -13,6 +13,18 @@ use crate::source::{Item, Node, Reading, about, normalized};
 use crate::{Checks, PointQuery, Templates, Transform, limits};
 
 /// Places a number of entities, of several configs, at the points of several generators.
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_gameplay::{Circle, prelude::*};
+///
+/// let watch = Spawner::new("watch", 12).config("guard", 1.0).generator(Circle::new(10.0, 2.0), 1.0);
+/// let content = Catalog::new().config_toml("guard", "movement = true").spawner(watch).build()?;
+/// let mut sim = Simulation::builder().plugin(content).build()?;
+/// sim.tick(0.1)?;
+/// assert_eq!(sim.world().len(), 12);
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Spawner {

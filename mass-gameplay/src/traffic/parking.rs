@@ -194,7 +194,14 @@ impl Lot<'_> {
 
 /// The generator `at_parking`: the [`ParkingSpaces`] for the type of vehicle with this name.
 #[derive(Clone, Debug, Deserialize)]
-pub struct AtParking(pub String);
+pub struct AtParking(String);
+
+impl AtParking {
+    /// At the spaces for that type of vehicle.
+    pub fn of(vehicle: &str) -> Self {
+        Self(vehicle.to_owned())
+    }
+}
 
 impl Generator for AtParking {
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {

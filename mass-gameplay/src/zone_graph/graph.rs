@@ -25,6 +25,21 @@ pub struct ZoneArea {
 /// [`read_sumo`](Self::read_sumo), and give it to the simulation as a subsystem.
 ///
 /// It never changes, so snapshots leave it out. Load them into a simulation with the same graph.
+///
+/// ```
+/// use mass_gameplay::{DynamicTags, LaneTags, TagFilter, ZoneShapes, prelude::*};
+///
+/// let graph = ZoneShapes::from_toml(
+///     "profiles.road = { speed_limit = 14, lanes = [{ width = 3, tags = ['car'] }] }
+///     splines = [{ name = 'quay', profile = 'road', points = [[0, 0], [80, 0]] }]",
+/// )?
+/// .build()?;
+/// let cars = TagFilter::any(LaneTags::CAR);
+/// let [from, to] = [10.0, 60.0].map(|x| graph.nearest(Vec2::X * x, 5.0, cars).unwrap());
+/// let route = graph.route(from, to, cars, &DynamicTags::default()).unwrap();
+/// assert_eq!(route.length.round(), 50.0);
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Subsystem, Clone, Debug)]
 #[mass(thread_safe_read)]
 pub struct ZoneGraph {

@@ -53,6 +53,8 @@ impl Default for Connection {
 
 /// Keeps a world's copies of the entities that a server sends. [`UdpClient`](crate::UdpClient)
 /// carries its messages, or a transport of your own.
+///
+/// [`ReplicationServer`](crate::ReplicationServer) has an example of both sides.
 #[derive(Debug)]
 pub struct ReplicationClient {
     schema: Schema,

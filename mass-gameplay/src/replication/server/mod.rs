@@ -39,13 +39,17 @@ impl fmt::Display for ClientId {
 #[allow(missing_docs, reason = "the fields are named for what they hold")]
 pub enum ServerEvent {
     /// The client has passed the handshake. It is sent no entity before the next update.
+    #[non_exhaustive]
     Joined { client: ClientId },
     /// The client's version or types differ from the server's. It gets no entities, and soon leaves.
+    #[non_exhaustive]
     Refused { client: ClientId, reason: String },
     /// The server has forgotten the client, and the transport should close its connection.
+    #[non_exhaustive]
     Left { client: ClientId, reason: String },
     /// A value is too large, or would not read back. Clients keep the one they have. This is
     /// reported once for each type.
+    #[non_exhaustive]
     Unsendable { entity: Entity, reason: String },
 }
 
@@ -64,6 +68,35 @@ impl fmt::Display for ServerEvent {
 
 /// Keeps a bubble of entities for each client, and makes the messages that keep the client's copy
 /// up to date. [`UdpServer`](crate::UdpServer) carries them, or a transport of your own.
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_gameplay::{ClientId, ReplicationClient, ReplicationServer, Viewer, prelude::*};
+///
+/// let build = |mode| -> Result<Simulation, mass::BoxedError> {
+///     let cart = "replication = true\nreplication_lod = true";
+///     let content = Catalog::new().config_toml("cart", cart).build()?;
+///     Ok(Simulation::builder().mode(mode).plugin(content).build()?)
+/// };
+/// let (mut host, mut game) = (build(NetMode::Server)?, build(NetMode::Client)?);
+/// Spawn::of("cart").one(host.world_mut())?;
+///
+/// let mut server = ReplicationServer::new(host.world())?;
+/// let mut client = ReplicationClient::new(game.world_mut())?;
+/// server.connect(ClientId(1));
+/// client.set_viewer(Viewer::at(Vec3::ZERO))?;
+/// for _ in 0..5 {
+///     let mut sent = Vec::new();
+///     host.tick(0.1)?;
+///     server.update(host.world(), 0.1, |_, _, message| sent.push(message.to_vec()))?;
+///
+///     sent.iter().try_for_each(|message| client.receive(game.world_mut(), message))?;
+///     client.update(game.world_mut(), 0.1, |_, message| server.receive(ClientId(1), message))?;
+///     game.tick(0.1)?;
+/// }
+/// assert_eq!(game.world().len(), 1);
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Debug)]
 pub struct ReplicationServer {
     schema: Schema,

@@ -121,6 +121,19 @@ impl Drop for Link {
 }
 
 /// Carries a [`ReplicationClient`] over UDP. It never waits, and tells the server when it is dropped.
+///
+/// ```no_run
+/// use mass_gameplay::{ReplicationClient, UdpClient, Viewer, prelude::*};
+///
+/// # let mut sim = mass::Simulation::builder().build()?;
+/// let protocol = ReplicationClient::new(sim.world_mut())?;
+/// let mut client = UdpClient::connect(protocol, "127.0.0.1:7341".parse()?)?;
+/// // In each frame:
+/// client.protocol_mut().set_viewer(Viewer::at(Vec3::ZERO))?;
+/// client.update(sim.world_mut(), 0.1)?;
+/// sim.tick(0.1)?;
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Debug)]
 pub struct UdpClient {
     link: Link,

@@ -83,6 +83,19 @@ impl Layers {
 }
 
 /// Carries a [`ReplicationServer`] over UDP. It never waits, and tells its clients when it is dropped.
+///
+/// ```no_run
+/// use mass_gameplay::{Listen, ReplicationServer, UdpServer};
+///
+/// # let mut sim = mass::Simulation::builder().build()?;
+/// let mut server = UdpServer::bind(ReplicationServer::new(sim.world())?, Listen::loopback(7341))?;
+/// // In each frame:
+/// sim.tick(0.1)?;
+/// for event in server.update(sim.world(), 0.1)? {
+///     println!("{event}");
+/// }
+/// # Ok::<(), mass::BoxedError>(())
+/// ```
 #[derive(Debug)]
 pub struct UdpServer {
     netcode: NetcodeServer,
