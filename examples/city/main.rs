@@ -7,50 +7,49 @@
 mod city;
 #[path = "../debug_flags.rs"]
 mod debug_flags;
-#[path = "../crowd/output/file.rs"]
-mod file;
 mod flags;
+#[path = "../output_file.rs"]
+mod output_file;
 mod picture;
 mod report;
+#[path = "../terminal.rs"]
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod town;
 mod trace;
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mass_gameplay::{Vehicle, ZoneError, ZoneGraph};
 use serde_json::Value;
 
 use city::City;
-use file::OutputFile;
 use flags::Flags;
+use output_file::{OutputFile, prepare_outputs};
 use report::Tally;
+use terminal::{complain, exit_code, printed};
 use town::Town;
 
 fn main() -> ExitCode {
     let flags = Flags::parse();
     // The bar draws on stderr, and only if that is a terminal.
     let progress = ProgressBar::new(flags.seconds() as u64).with_finish(ProgressFinish::AndClear);
-    match run(&flags, progress).and_then(|figures| print(&figures, flags.json)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            complain(&format!("error: {error:#}"));
-            ExitCode::FAILURE
-        }
-    }
+    exit_code(run(&flags, progress).and_then(|figures| print(&figures, flags.json)))
 }
 
 fn run(flags: &Flags, progress: ProgressBar) -> Result<Value> {
     let network = flags.net.as_deref().map(read).transpose()?;
-    let (mut picture_file, mut trace_file) = prepare_outputs(flags)?;
+    let inputs = [("--net", flags.net.as_deref())];
+    let (mut picture_file, mut trace_file) =
+        prepare_outputs(&inputs, &flags.out, flags.trace.as_deref())?;
     let (blocks, graph) = match network {
         Some(graph) => (Vec::new(), graph),
         None => Town::new(flags.junctions()).map(|town| (town.blocks(), town.graph))?,
@@ -97,32 +96,7 @@ fn read(path: &Path) -> Result<ZoneGraph> {
     graph.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// The picture's file and the trace's, which overwrite neither the network nor each other.
-fn prepare_outputs(flags: &Flags) -> Result<(OutputFile, Option<OutputFile>)> {
-    let picture = OutputFile::prepare(&flags.out)?;
-    let trace = flags.trace.as_deref().map(OutputFile::prepare).transpose()?;
-    let net = flags.net.as_ref().and_then(|path| path.canonicalize().ok());
-    let (net, out) = (("--net", net.as_deref()), ("--out", picture.target()));
-    let traced = ("--trace", trace.as_ref().and_then(OutputFile::target));
-    for ((first, a), (second, b)) in [(net, out), (net, traced), (out, traced)] {
-        ensure!(
-            a.is_none() || a != b,
-            "{first} and {second} name the same file; give {second} another"
-        );
-    }
-    Ok((picture, trace))
-}
-
 fn print(figures: &Value, json: bool) -> Result<()> {
     let out = &mut io::stdout();
-    match if json { writeln!(out, "{figures}") } else { report::write_text(out, figures, 0) } {
-        // The reader has seen enough, as `head` does.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        other => other.context("cannot print the report"),
-    }
-}
-
-/// Unlike `eprintln!`, does not panic when stderr is closed.
-fn complain(message: &str) {
-    let _ = writeln!(io::stderr(), "{message}");
+    printed(if json { writeln!(out, "{figures}") } else { report::write_text(out, figures, 0) })
 }

@@ -12,17 +12,21 @@ mod flags;
 mod goals;
 mod ground;
 mod output;
+#[path = "../output_file.rs"]
+mod output_file;
 mod starts;
+#[path = "../terminal.rs"]
+mod terminal;
 #[cfg(test)]
 mod tests;
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mass_gameplay::{GridMap, ReadError, Scenario};
@@ -30,7 +34,9 @@ use mass_gameplay::{GridMap, ReadError, Scenario};
 use crowd::Crowd;
 use flags::Flags;
 use ground::Map;
-use output::{OutputFile, Report, picture, trace};
+use output::{Report, picture, trace};
+use output_file::{OutputFile, prepare_outputs};
+use terminal::{complain, exit_code, printed};
 
 /// Above this many agents per square metre, they overlap wherever they stand.
 const PACKED: f64 = 4.0;
@@ -39,13 +45,7 @@ fn main() -> ExitCode {
     let flags = Flags::parse();
     // The bar draws on stderr, and only if that is a terminal.
     let progress = ProgressBar::new(flags.frames().into()).with_finish(ProgressFinish::AndClear);
-    match run(&flags, progress).and_then(|report| print(&report, flags.json, io::stdout())) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            complain(&format!("error: {error:#}"));
-            ExitCode::FAILURE
-        }
-    }
+    exit_code(run(&flags, progress).and_then(|report| print(&report, flags.json, io::stdout())))
 }
 
 fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
@@ -54,7 +54,9 @@ fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
     let scenario = scenario.map(|(path, map)| read(path, |file| Scenario::read(file, map)));
     let trips = scenario.transpose()?.map(|scenario| scenario.rows);
     let map = map.as_ref().map_or_else(ground::town, Map::from);
-    let (mut picture_file, mut trace_file) = prepare_outputs(flags)?;
+    let inputs = [("--map", flags.map.as_deref()), ("--scen", flags.scen.as_deref())];
+    let (mut picture_file, mut trace_file) =
+        prepare_outputs(&inputs, &flags.out, flags.trace.as_deref())?;
     let settings = flags.settings(trips.as_ref().map(Vec::len));
     progress.set_style(ProgressStyle::with_template(
         "{msg:8} {wide_bar} frame {pos}/{len}, {eta} left",
@@ -126,34 +128,6 @@ fn read<T>(path: &Path, reader: impl FnOnce(File) -> Result<T, ReadError>) -> Re
     content.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// The picture's file and the trace's, which overwrite neither an input nor each other.
-fn prepare_outputs(flags: &Flags) -> Result<(OutputFile, Option<OutputFile>)> {
-    let picture = OutputFile::prepare(&flags.out)?;
-    let trace = flags.trace.as_deref().map(OutputFile::prepare).transpose()?;
-    let [map, scen] = [&flags.map, &flags.scen].map(|path| path.as_ref()?.canonicalize().ok());
-    let (map, scen) = (("--map", map.as_deref()), ("--scen", scen.as_deref()));
-    let out = ("--out", picture.target());
-    let traced = ("--trace", trace.as_ref().and_then(OutputFile::target));
-    let pairs = [(map, out), (map, traced), (scen, out), (scen, traced), (out, traced)];
-    for ((first, a), (second, b)) in pairs {
-        ensure!(
-            a.is_none() || a != b,
-            "{first} and {second} name the same file; give {second} another"
-        );
-    }
-    Ok((picture, trace))
-}
-
 fn print(report: &Report, json: bool, out: impl Write) -> Result<()> {
-    let written = if json { report.write_json(out) } else { report.write_text(out) };
-    match written {
-        // The reader has seen enough, as `head` does.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        other => other.context("cannot print the report"),
-    }
-}
-
-/// Unlike `eprintln!`, does not panic when stderr is closed.
-fn complain(message: &str) {
-    let _ = writeln!(io::stderr(), "{message}");
+    printed(if json { report.write_json(out) } else { report.write_text(out) })
 }

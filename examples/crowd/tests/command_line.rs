@@ -8,7 +8,8 @@ use tempfile::TempDir;
 
 use super::map_text;
 use crate::flags::Flags;
-use crate::output::{OutputFile, Report};
+use crate::output::Report;
+use crate::output_file::OutputFile;
 
 /// Long and thin, so that its picture is quick to draw.
 const STRIP: [&str; 2] =

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 pub struct OutputFile {
     /// The path as it was given.
@@ -22,10 +22,6 @@ impl OutputFile {
     pub fn prepare(path: &Path) -> Result<Self> {
         let (target, data) = open(path).with_context(|| cannot_write(path))?;
         Ok(Self { path: path.to_owned(), target, data: BufWriter::with_capacity(1 << 16, data) })
-    }
-
-    pub fn target(&self) -> Option<&Path> {
-        self.target.as_deref()
     }
 
     pub fn write<E: Into<anyhow::Error>>(
@@ -43,6 +39,30 @@ impl OutputFile {
         };
         replace(target, self.data.get_mut()).with_context(|| cannot_write(&self.path))
     }
+}
+
+/// The picture's file and the trace's, which overwrite neither each other nor one of the `inputs`.
+/// Those come with their flags.
+pub fn prepare_outputs(
+    inputs: &[(&str, Option<&Path>)],
+    picture: &Path,
+    trace: Option<&Path>,
+) -> Result<(OutputFile, Option<OutputFile>)> {
+    let (picture, trace) =
+        (OutputFile::prepare(picture)?, trace.map(OutputFile::prepare).transpose()?);
+    let inputs = inputs.iter().filter_map(|&(flag, path)| Some((flag, path?.canonicalize().ok()?)));
+    let mut taken: Vec<_> = inputs.collect();
+    for (second, file) in [("--out", Some(&picture)), ("--trace", trace.as_ref())] {
+        let Some(target) = file.and_then(|it| it.target.clone()) else { continue };
+        for (first, path) in &taken {
+            ensure!(
+                *path != target,
+                "{first} and {second} name the same file; give {second} another"
+            );
+        }
+        taken.push((second, target));
+    }
+    Ok((picture, trace))
 }
 
 fn cannot_write(path: &Path) -> String {
