@@ -317,6 +317,24 @@ fn a_tree_in_rust_runs_as_the_same_tree_in_a_file() {
 }
 
 #[test]
+fn a_tree_in_rust_takes_transitions_on_a_tick_and_on_failure() {
+    use mass_gameplay::{ClaimSmartObject, SmartObjectUserTrait, WakeTree};
+
+    let claim = State::new("claim").task(ClaimSmartObject);
+    let tree = StateTree::new()
+        .state(State::new("idle").transition(Transition::on_tick("claim")))
+        .state(claim.transition(Transition::on_failure("sulk")))
+        .state(State::new("sulk"));
+    let config = EntityConfig::new("agent").with(SmartObjectUserTrait::default());
+    let config = config.with(StateTreeTrait::new("mind"));
+    let mut sim = simulation(Catalog::new().state_tree("mind", tree).config(config));
+    let agent = Spawn::of("agent").one(sim.world_mut()).unwrap();
+    sim.world_mut().signal_after(agent, 1.0, WakeTree).unwrap();
+    assert_eq!(until(&mut sim, agent, "claim"), 1.0);
+    assert_eq!(step(&mut sim, agent), "sulk");
+}
+
+#[test]
 fn the_scheduler_orders_a_task_by_what_it_declares() {
     #[processor(manual)]
     fn read_diaries(_: &Diary) {}

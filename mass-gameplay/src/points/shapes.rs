@@ -10,6 +10,7 @@ use crate::{Checks, Error, Transform};
 
 /// Rows and columns, centred on the origin. The points face as it does.
 #[derive(Clone, Copy, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Grid {
     /// The metres from edge to edge, ahead and across. Both edges have points.
     pub size: Vec2,
