@@ -318,7 +318,7 @@ fn a_tree_in_rust_runs_as_the_same_tree_in_a_file() {
 
 #[test]
 fn a_tree_in_rust_takes_transitions_on_a_tick_and_on_failure() {
-    use mass_gameplay::{ClaimSmartObject, SmartObjectUserTrait, WakeTree};
+    use mass_gameplay::{ClaimSmartObject, SmartObjectUserTrait};
 
     let claim = State::new("claim").task(ClaimSmartObject);
     let tree = StateTree::new()
@@ -329,8 +329,7 @@ fn a_tree_in_rust_takes_transitions_on_a_tick_and_on_failure() {
     let config = config.with(StateTreeTrait::new("mind"));
     let mut sim = simulation(Catalog::new().state_tree("mind", tree).config(config));
     let agent = Spawn::of("agent").one(sim.world_mut()).unwrap();
-    sim.world_mut().signal_after(agent, 1.0, WakeTree).unwrap();
-    assert_eq!(until(&mut sim, agent, "claim"), 1.0);
+    assert_eq!(step(&mut sim, agent), "claim");
     assert_eq!(step(&mut sim, agent), "sulk");
 }
 
