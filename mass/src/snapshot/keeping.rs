@@ -78,7 +78,7 @@ inventory::collect!(Known);
 
 /// # Safety
 /// The runs are valid values of `T`.
-unsafe fn slices<T: 'static>(runs: &[Run]) -> impl Iterator<Item = &[T]> + Clone {
+unsafe fn slices<T: 'static>(runs: &[Run]) -> impl Iterator<Item = &[T]> {
     // SAFETY: the caller's promise.
     runs.iter().map(|&(start, count)| unsafe { std::slice::from_raw_parts(start.cast(), count) })
 }
@@ -118,13 +118,23 @@ impl<T: Clone + Send + 'static> Probe<T> {
     }
 }
 
-struct Sequence<I>(I, usize);
+/// What follows is compiled for every saved type. So it has plain loops, and gives each format's
+/// library one type to write and one reader; each further one adds seconds to a user's build.
+struct Sequence<'a, T>(&'a [&'a [T]]);
 
-impl<I: Iterator<Item: Serialize> + Clone> Serialize for Sequence<I> {
+impl<T: Serialize> Serialize for Sequence<'_, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde::ser::SerializeSeq;
-        let mut sequence = serializer.serialize_seq(Some(self.1))?;
-        self.0.clone().try_for_each(|value| sequence.serialize_element(&value))?;
+        let mut count = 0;
+        for run in self.0 {
+            count += run.len();
+        }
+        let mut sequence = serializer.serialize_seq(Some(count))?;
+        for run in self.0 {
+            for value in *run {
+                sequence.serialize_element(value)?;
+            }
+        }
         sequence.end()
     }
 }
@@ -133,22 +143,30 @@ unsafe fn encode<T: Serialize + DeserializeOwned + Send + 'static>(
     runs: &[Run],
     format: SnapshotFormat,
 ) -> Result<Vec<u8>, String> {
+    let mut values = Vec::with_capacity(runs.len());
     // SAFETY: the caller passes values of `T`.
-    let values = Sequence(unsafe { slices::<T>(runs) }.flatten(), count(runs));
-    let binary = rmp_serde::to_vec_named(&values).map_err(|error| error.to_string())?;
+    for run in unsafe { slices::<T>(runs) } {
+        values.push(run);
+    }
+    let binary = rmp_serde::to_vec_named(&Sequence(&values)).map_err(|error| error.to_string())?;
     if format == SnapshotFormat::Binary {
         return Ok(binary);
     }
-    let lines: Result<Vec<String>, _> = values.0.map(serde_json::to_string).collect();
-    let text = format!(
-        "[\n{}\n]",
-        lines.map_err(|error| format!("{error}; use the binary format"))?.join(",\n")
-    );
+    let mut text = b"[".to_vec();
+    for run in values {
+        for value in run {
+            text.extend_from_slice(if text.len() == 1 { b"\n" } else { b",\n" });
+            serde_json::to_writer(&mut text, value)
+                .map_err(|error| format!("{error}; use the binary format"))?;
+        }
+    }
+    text.extend_from_slice(b"\n]");
     // JSON writes NaN and the infinities as `null`, which reads back as an error or as `None`.
-    let is_same =
-        |again: Vec<T>| rmp_serde::to_vec_named(&again).is_ok_and(|it| it.len() == binary.len());
-    if serde_json::from_str(&text).is_ok_and(is_same) {
-        return Ok(text.into_bytes());
+    if let Ok(again) = serde_json::from_slice::<Vec<T>>(&text)
+        && let Ok(again) = rmp_serde::to_vec_named(&Sequence(&[&again]))
+        && again.len() == binary.len()
+    {
+        return Ok(text);
     }
     decode::<T>(&binary, SnapshotFormat::Binary).map_err(unreadable)?;
     Err("JSON cannot hold one of its values, such as NaN or an infinity; use the binary format"
