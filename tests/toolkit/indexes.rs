@@ -210,6 +210,28 @@ fn a_key_that_a_processor_or_a_command_duplicates_is_an_error_of_the_frame() {
 }
 
 #[test]
+fn the_first_holder_keeps_a_key_although_nobody_has_looked_it_up() {
+    #[processor]
+    fn rename(player: &mut Player, _: With<Benched>) {
+        player.name = "eve".to_owned();
+    }
+    let routes: [fn(&mut World, Entity); 3] = [
+        |world, it| world.get_mut::<Player>(it).unwrap().name = "eve".to_owned(),
+        |world, it| world.query_mut::<&mut Player>().get_mut(it).unwrap().name = "eve".to_owned(),
+        |world, _| _ = world.run::<rename>(1.0),
+    ];
+    for (first, second) in routes[..2].iter().flat_map(|a| routes.iter().map(move |b| (a, b))) {
+        let mut world = World::new();
+        let (late, early) =
+            (world.spawn((player("ann", 1), Benched)), world.spawn(player("bob", 1)));
+        world.get_mut::<Player>(late).unwrap().team = 2;
+        first(&mut world, early);
+        second(&mut world, late);
+        assert_eq!(holders(&world, ["eve"]), [Some(early)]);
+    }
+}
+
+#[test]
 fn two_entities_can_swap_their_primary_keys() {
     #[processor]
     fn swap(mut players: Query<&mut Player>) {

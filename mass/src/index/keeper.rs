@@ -134,10 +134,8 @@ impl<T: Fragment> Keeper<T> {
 
     /// Who holds a primary key must be settled before anyone else arrives.
     fn catch_up_if_strict(&self, world: Held<'_>) {
-        if self.is_strict() {
-            // SAFETY: the world is held, and no observer is running.
-            unsafe { self.catch_up(&world.storage, || world.storage.take_ticks(1)) };
-        }
+        // SAFETY: the world is held, and no observer is running.
+        unsafe { self.settle(&world, &|| world.storage.take_ticks(1)) };
     }
 }
 
@@ -234,6 +232,13 @@ impl<T: Fragment> Watcher for Keeper<T> {
         let values =
             arrivals.iter().map(|&(entity, value)| (entity, unsafe { &*value.cast::<T>() }));
         self.write().all.iter().try_for_each(|(_, table)| table.admit(&mut values.clone()))
+    }
+
+    unsafe fn settle(&self, world: &World, until: &dyn Fn() -> Tick) {
+        if self.is_strict() {
+            // SAFETY: the caller's promise.
+            unsafe { self.catch_up(&world.storage, until) };
+        }
     }
 
     unsafe fn judge(&self, world: &World, until: Tick, report: &mut dyn FnMut(Error)) {

@@ -13,7 +13,7 @@ use crate::signal::Inbox;
 use crate::storage::{ChunkId, Rows, Tick};
 use crate::unwind::{FirstPanic, lock};
 use crate::workers::Workers;
-use crate::world::Held;
+use crate::world::{Held, Watcher};
 use crate::{Commands, Error, World};
 
 /// What is the same for all parameters in one run.
@@ -182,6 +182,12 @@ impl Runner {
         report: &mut dyn FnMut(Error),
     ) {
         let run = Run { world, workers, tick, since: self.since, definition: self.definition };
+        if self.writes_primary {
+            for watcher in self.primary_watchers(world) {
+                // SAFETY: no filter lets another user of such a type run beside a writer.
+                unsafe { watcher.settle(world, &|| tick - 1) };
+            }
+        }
         // SAFETY: the caller's promise.
         let result = unsafe {
             self.bind(&run).and_then(|env| {
@@ -193,13 +199,16 @@ impl Runner {
             report(error);
         }
         if self.writes_primary {
-            let strict =
-                self.written.iter().map(|it| it.0).filter(|info| info.declaration.has_primary);
-            for watcher in strict.filter_map(|info| world.listeners.watcher(info)) {
-                // SAFETY: no filter lets another user of such a type run beside a writer.
+            for watcher in self.primary_watchers(world) {
+                // SAFETY: as before the run.
                 unsafe { watcher.judge(world, tick, report) };
             }
         }
+    }
+
+    fn primary_watchers<'w>(&self, world: &'w World) -> impl Iterator<Item = &'w dyn Watcher> {
+        let strict = self.written.iter().filter(|it| it.0.declaration.has_primary);
+        strict.filter_map(|it| world.listeners.watcher(it.0))
     }
 
     /// Runs an observer on rows of a chunk, if that matches.

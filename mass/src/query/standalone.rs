@@ -130,9 +130,14 @@ impl World {
     /// # Errors
     /// If `D` writes a type that it also fetches elsewhere, or mixes slices with references.
     pub fn try_query_mut<D: QueryData>(&mut self) -> Result<Query<'_, D>, Error> {
-        let view = self.view::<D, ()>()?;
+        let mut view = self.view::<D, ()>()?;
         for (info, _) in view.plan.usages().filter(|(_, usage)| *usage == Usage::Write) {
-            self.listeners.will_write(info);
+            if let Some(watcher) = self.listeners.watcher(info) {
+                // SAFETY: the world is borrowed exclusively, and nothing has been lent yet.
+                unsafe { watcher.settle(self, &|| self.storage.take_ticks(1)) };
+                watcher.will_write();
+                view.tick = self.storage.stamp(self.storage.now());
+            }
         }
         // SAFETY: bound for `D`, and the world is borrowed exclusively.
         Ok(unsafe { Query::new(view) })

@@ -63,12 +63,14 @@ impl World {
         info: &TypeInfo,
     ) -> Option<*mut u8> {
         let place = self.storage.value_at(location, info)?;
+        if let Some(watcher) = self.listeners.watcher(info) {
+            // SAFETY: the world is borrowed exclusively, and the version below is a later tick.
+            unsafe { watcher.settle(self, &|| self.storage.take_ticks(1)) };
+            watcher.will_write_one(entity);
+        }
         // SAFETY: the version of a live value; only a tag has none.
         if let Some(version) = unsafe { place.version.as_ref() } {
             version.store(self.storage.now(), Relaxed);
-        }
-        if let Some(watcher) = self.listeners.watcher(info) {
-            watcher.will_write_one(entity);
         }
         Some(place.data)
     }

@@ -132,6 +132,12 @@ pub(crate) trait Watcher: Send + Sync {
         arrivals: &[(Option<Entity>, *const u8)],
     ) -> Result<(), Error>;
 
+    /// If it is strict, takes note of the writes so far, so that they count as earlier than the next.
+    ///
+    /// # Safety
+    /// Nothing is writing the fragment, and every later write has a tick after `until`.
+    unsafe fn settle(&self, world: &World, until: &dyn Fn() -> Tick);
+
     /// Reports the values that are not allowed and have not been reported.
     ///
     /// # Safety
