@@ -4,6 +4,8 @@
 //! a million. Replication's messages have theirs in `tests/replication`.
 
 mod ceiling;
+#[path = "../gameplay/game.rs"]
+mod game;
 mod mutate;
 #[allow(dead_code)]
 #[path = "../snapshots/sample.rs"]

@@ -11,6 +11,8 @@ use crate::{fuzz, sample};
 const MAP: &[u8] = b"type octile\nheight 3\nwidth 4\nmap\n.@..\n.T.G\nS...\n";
 const WALKER: &str = "movement = true\nsteering = true\nlook_at = true";
 
+const JUNCTION: &str = include_str!("../portable/junction.toml");
+
 #[test]
 fn maps() {
     fuzz(&[MAP], |bytes| {
@@ -58,6 +60,34 @@ high_detail = \"knight\"\nmeshes = [{ name = 'body', offset = [0, 0, 1.7], scale
     });
 }
 
+#[test]
+fn city_configs() {
+    let seeds: [&[u8]; 4] = [
+        b"[vehicle]\nlength = 5\nwidth = 2\ntows = 7\nlanes.any = ['car']\ndesired_speed.between = [9, 30]
+speed_factor = 1.1\ntime_gap = 1.5\nstandstill_gap = 2\nacceleration = 2\nbraking = 3\nexponent = 4\n",
+        b"parent = 'walker'\nlane_following = { crowded = 0.3, lanes.none = ['crossing'] }
+pedestrian = { purpose = 0.9, range = 250, crossing = 0.5 }\nappearance = { variants = 4, colours = [[1, 2, 3]] }\n",
+        b"parent = 'walker'\nlook_at = { idle = 'random', turn_rate = 90, glance_angle = 40, glance_time = 2 }
+animation.clips = [{ name = 'idle', length = 3, from_speed = 0, made_for_speed = 1.3 }]\n",
+        b"[smart_object]\nactivities = ['sit']\nuse_time = 5\ncooldown = 1
+slots = [{ offset = [0, -0.5], heading = 90, users.all = ['adult'] }]\n",
+    ];
+    let graph = ZoneShapes::from_toml(JUNCTION).unwrap().build().unwrap();
+    let places =
+        ["west_1", "west_2", "east_0"].map(|it| graph[graph.lane_named(it).unwrap()].at(70.0));
+    fuzz(&seeds, |bytes| {
+        let catalog = Catalog::new().config_toml("walker", WALKER);
+        let Ok(content) = catalog.config_toml("it", &String::from_utf8_lossy(bytes)).build() else {
+            return false;
+        };
+        let builder = Simulation::builder().plugin(content).subsystem(graph.clone());
+        let mut sim = builder.threads(1).build().unwrap();
+        _ = Spawn::of("it").at(sim.world_mut(), &places);
+        [0.1, 0.0, 5.0].into_iter().for_each(|dt| _ = sim.tick(dt));
+        true
+    });
+}
+
 /// These are only read, since ten million entities are within the limits.
 #[test]
 fn spawners() {
@@ -92,7 +122,7 @@ fn networks() {
 #[test]
 fn zone_shapes() {
     let mut read = 0_u32;
-    fuzz(&[include_bytes!("../portable/junction.toml")], |bytes| {
+    fuzz(&[JUNCTION.as_bytes()], |bytes| {
         let Ok(shapes) = ZoneShapes::from_toml(&String::from_utf8_lossy(bytes)) else {
             return false;
         };
@@ -132,4 +162,22 @@ fn binary_snapshots() {
         let header = [&file[..12], &length.to_le_bytes(), &checksum.to_le_bytes()].concat();
         loads(&mut sim, &[header, stored].concat())
     });
+}
+
+/// The gameplay subsystems rebuild their tables as they load. The game is not run, since nothing
+/// checks the places and claims of its agents.
+#[test]
+fn saved_games() {
+    let mut sim = crate::game::game();
+    let whole: serde_json::Value = serde_json::from_slice(crate::game::STORED).unwrap();
+    let empty = Simulation::builder().threads(1).build().unwrap();
+    let blank = empty.to_bytes(SnapshotFormat::Json).unwrap();
+    let mut document: serde_json::Value = serde_json::from_slice(&blank).unwrap();
+    let each = whole["subsystems"].as_array().unwrap().iter().map(|subsystem| {
+        document["subsystems"] = serde_json::json!([subsystem]);
+        serde_json::to_vec(&document).unwrap()
+    });
+    let seeds: Vec<_> = each.filter(|it| it.len() < 4000).collect();
+    assert!(seeds.len() >= 10, "{}", seeds.len());
+    fuzz(&Vec::from_iter(seeds.iter().map(Vec::as_slice)), |bytes| sim.load_bytes(bytes).is_ok());
 }
