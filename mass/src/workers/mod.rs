@@ -1,14 +1,14 @@
 //! The threads that help a caller, and the vector instructions that its loops use.
 
-mod board;
+mod queue;
 mod simd;
 mod timeline;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-pub(crate) use board::Job;
-use board::{Board, Helpers};
+pub(crate) use queue::Job;
+use queue::{Board, Helpers};
 pub use simd::Simd;
 pub(crate) use simd::vectorised;
 pub use timeline::{Activity, TimelineSpan};
