@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::Span;
 use crate::stopwatch::Instant;
-use crate::workers::{Track, WORTH_SHARING_NS, Workers};
+use crate::workers::{SpanRecorder, WORTH_SHARING_NS, Workers};
 
 /// Enough for threads that start late or run slowly to even out.
 const TASKS_PER_THREAD: usize = 16;
@@ -108,13 +108,13 @@ impl Spread {
             0 => return,
             1 => take_tasks(),
             tasks => {
-                let track = Track::of_helpers();
+                let track = SpanRecorder::of_helpers();
                 let help = || {
-                    let _span = track.as_ref().map(Track::enter);
+                    let _span = track.as_ref().map(SpanRecorder::enter);
                     take_tasks();
                 };
                 workers.share(&|_| help(), |job| {
-                    job.offer(tasks.min(self.threads) - 1);
+                    job.request_helpers(tasks.min(self.threads) - 1);
                     take_tasks();
                 });
             }

@@ -15,7 +15,7 @@ use crate::error::Faults;
 use crate::processor::{Label, Runner};
 use crate::stopwatch::Instant;
 use crate::unwind::{FirstPanic, lock_mut};
-use crate::workers::{Activity, Timeline, Track, Workers};
+use crate::workers::{Activity, SpanRecorder, Timeline, Workers};
 use crate::{Error, NetMode, Phase, World};
 
 pub(super) struct Node {
@@ -31,7 +31,7 @@ pub(super) struct Node {
     /// Its faults while it overlaps others, to be reported in the sorted order.
     pub faults: Vec<Error>,
     /// Only while a timeline is recorded.
-    pub track: Option<Track>,
+    pub track: Option<SpanRecorder>,
 }
 
 impl Node {
@@ -86,7 +86,7 @@ pub(crate) struct Schedule {
     pub workers: (Workers, Workers),
     pub timed: bool,
     /// The track of the flushes, while a timeline is recorded.
-    pub(super) track: Option<Track>,
+    pub(super) track: Option<SpanRecorder>,
     /// Taken from the world before user code gets `&mut World`, and could take or lose them.
     faults: Faults,
     pub mode: NetMode,
@@ -129,7 +129,7 @@ impl Schedule {
     }
 
     pub(super) fn record_on(&mut self, timeline: Option<Timeline>) {
-        let track = |activity| timeline.clone().map(|timeline| Track(timeline, activity));
+        let track = |activity| timeline.clone().map(|timeline| SpanRecorder(timeline, activity));
         self.track = track(Activity::Flushing);
         for (at, node) in self.nodes.iter_mut().map(lock_mut).enumerate() {
             node.track = track(Activity::Running(at));
@@ -268,7 +268,7 @@ impl Schedule {
             self.nodes[pending.clone()].iter_mut().map(|node| &mut lock_mut(node).runner.commands);
         let mut buffers = buffers.filter(|commands| commands.has_any());
         if let Some(first) = buffers.next() {
-            let _span = self.track.as_ref().map(Track::enter);
+            let _span = self.track.as_ref().map(SpanRecorder::enter);
             buffers.for_each(|later| first.append(later));
             world.apply_buffer(first);
         }
@@ -299,7 +299,7 @@ impl Schedule {
                 (first_tick..).zip(nodes.iter_mut().map(lock_mut)).filter(|(_, node)| node.is_on())
             {
                 let start = timed.then(Instant::now);
-                let _span = node.track.as_ref().map(Track::enter);
+                let _span = node.track.as_ref().map(SpanRecorder::enter);
                 node.runner.run_alone(world, loop_workers, tick);
                 if let Some(start) = start {
                     node.note(start.elapsed());

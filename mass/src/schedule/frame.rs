@@ -91,7 +91,7 @@ impl<'s> Frame<'s> {
             }
         };
         self.simulation.workers.clone().share(&|_| run_host(), |job| {
-            job.offer_long();
+            job.request_dedicated_helper();
             self.run_until(phase as usize + 1);
             run_host();
         });

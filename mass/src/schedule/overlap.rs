@@ -16,7 +16,7 @@ use crate::World;
 use crate::stopwatch::Instant;
 use crate::storage::Tick;
 use crate::unwind::{FirstPanic, lock, lock_mut};
-use crate::workers::{Job, Track, WORTH_SHARING_NS, Workers};
+use crate::workers::{Job, SpanRecorder, WORTH_SHARING_NS, Workers};
 
 /// How many frames a segment goes on overlapping after the last in which that paid.
 const PATIENCE_FRAMES: u8 = 8;
@@ -134,7 +134,7 @@ impl Overlap {
             if node.is_on() {
                 #[cfg(debug_assertions)]
                 let _running = this.detector.enter(at, world);
-                let (start, _span) = (Instant::now(), node.track.as_ref().map(Track::enter));
+                let (start, _span) = (Instant::now(), node.track.as_ref().map(SpanRecorder::enter));
                 // SAFETY: the caller's promise, and all that conflict with it have ended or wait.
                 unsafe {
                     node.runner.run(world, workers.1, first_tick + at as Tick, &mut |it| {
@@ -183,11 +183,11 @@ impl Overlap {
                 (progress.running == 0 && progress.ready.is_empty(), !progress.ready.is_empty());
             drop(progress);
             if let Some(flag) = helper.filter(|_| ended || more) {
-                job.call_owner(flag);
+                job.wake_owner(flag);
             }
             let Some(at) = next else { return ended };
             if for_helpers > 0 {
-                job.offer(for_helpers);
+                job.request_helpers(for_helpers);
             }
 
             let mut panic = FirstPanic::default();

@@ -2,17 +2,18 @@
 
 mod queue;
 mod simd;
+mod sync;
 mod timeline;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
 pub(crate) use queue::Job;
-use queue::{Board, Helpers};
+use queue::{Helpers, JobQueue};
 pub use simd::Simd;
 pub(crate) use simd::vectorised;
 pub use timeline::{Activity, TimelineSpan};
-pub(crate) use timeline::{Timeline, Track};
+pub(crate) use timeline::{SpanRecorder, Timeline};
 
 use crate::Error;
 
@@ -26,10 +27,10 @@ const MAX_THREADS: usize = 1024;
 
 /// The calling thread and whoever helps it. Clones share the helpers.
 #[derive(Clone, Default)]
-pub(crate) struct Workers(Option<Arc<Crew>>);
+pub(crate) struct Workers(Option<Arc<ThreadPool>>);
 
-struct Crew {
-    board: Arc<Board>,
+struct ThreadPool {
+    queue: Arc<JobQueue>,
     threads: Vec<JoinHandle<()>>,
 }
 
@@ -46,42 +47,46 @@ impl Workers {
         if threads == 1 {
             return Ok(Self(None));
         }
-        let mut crew = Crew { board: Board::new(Helpers::Own(threads - 1)), threads: Vec::new() };
+        let mut pool =
+            ThreadPool { queue: JobQueue::new(Helpers::Own(threads - 1)), threads: Vec::new() };
         for nth in 1..threads {
-            let board = Arc::clone(&crew.board);
+            let queue = Arc::clone(&pool.queue);
             let thread =
                 std::thread::Builder::new().name(format!("mass-{nth}")).stack_size(STACK_BYTES);
-            crew.threads.push(thread.spawn(move || board.serve()).map_err(|cause| {
+            pool.threads.push(thread.spawn(move || queue.run_worker()).map_err(|cause| {
                 let message = format!("could not start thread {nth} of {threads}: {cause}");
                 Error::InvalidSetting { message }
             })?);
         }
-        Ok(Self(Some(Arc::new(crew))))
+        Ok(Self(Some(Arc::new(pool))))
     }
 
     /// The caller and the threads of `pool`, or without one of the caller's current rayon pool.
     pub fn on_rayon(pool: Option<Arc<rayon_core::ThreadPool>>) -> Self {
-        Self(Some(Arc::new(Crew { board: Board::new(Helpers::Rayon(pool)), threads: Vec::new() })))
+        Self(Some(Arc::new(ThreadPool {
+            queue: JobQueue::new(Helpers::Rayon(pool)),
+            threads: Vec::new(),
+        })))
     }
 
     /// How many threads may work on one job, the caller included.
     #[inline]
     pub fn threads(&self) -> usize {
-        self.0.as_ref().map_or(1, |crew| crew.board.helpers() + 1)
+        self.0.as_ref().map_or(1, |pool| pool.queue.helpers() + 1)
     }
 
-    /// Runs `own` on this thread. While it runs, each ticket that is offered on the job may have
-    /// another thread call `help`. Returns when those calls have, and raises the first panic.
+    /// Runs `own` on this thread. While it runs, each helper that is requested on the job may be
+    /// another thread that calls `help`. Waits for those calls, and raises the first panic.
     ///
     /// Nothing waits for a helper that has not started, so `own` must be able to finish alone.
     pub fn share(&self, help: &(dyn Fn(&Job<'_>) + Sync), own: impl FnOnce(&Job<'_>)) {
-        Job::run(self.0.as_ref().map(|crew| &crew.board), help, own);
+        Job::run(self.0.as_ref().map(|pool| &pool.queue), help, own);
     }
 }
 
-impl Drop for Crew {
+impl Drop for ThreadPool {
     fn drop(&mut self) {
-        self.board.close();
+        self.queue.close();
         for thread in self.threads.drain(..) {
             // A helper catches every panic of its jobs, so there is none to pass on.
             let _ = thread.join();

@@ -1,128 +1,115 @@
-//! The board on which running jobs ask for help.
+//! The queue in which running jobs request threads to help them.
 //!
-//! A job lives on its owner's stack. The board points to it from its first offer until the owner
-//! withdraws it, and the owner then waits for every helper that is inside. Helpers enter only under
-//! the board's lock, so none can enter after the withdrawal. An owner waits only for threads that
-//! are running its work, which is why nested jobs and borrowed pools cannot deadlock.
+//! A job lives on the stack of its owner, the thread that runs it. The queue points to the job from
+//! its first request until the owner finishes it. The owner then removes the request, and waits for
+//! the helpers that are still active. A helper only becomes active under the queue's lock, so none
+//! can start after that. An owner waits only for threads that are running its work, which is why
+//! nested jobs and borrowed pools cannot deadlock.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, PoisonError};
 
-use crate::unwind::{FirstPanic, lock};
+use super::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, lock, rayon, spin_until};
+use crate::unwind::FirstPanic;
 
-/// How long a thread looks for more work before it sleeps: about what waking it would cost.
-const PATIENCE: Duration = Duration::from_micros(60);
-
+/// Where the helping threads come from.
 pub(super) enum Helpers {
+    /// This many threads of our own, each of which calls [`JobQueue::run_worker`].
     Own(usize),
-    Rayon(Option<Arc<rayon_core::ThreadPool>>),
+    /// Tasks on this rayon pool, or without one on the caller's current pool.
+    Rayon(Option<Arc<rayon::ThreadPool>>),
 }
 
-pub(super) struct Board {
+pub(super) struct JobQueue {
     helpers: Helpers,
     state: Mutex<State>,
-    /// Whether `state.offers` has any, for threads that spin.
-    wanted: AtomicBool,
-    helper_wakes: Condvar,
-    owner_wakes: Condvar,
+    /// A copy of `!state.requests.is_empty()`, which spinning threads read without the lock.
+    has_requests: AtomicBool,
+    worker_wakeup: Condvar,
+    owner_wakeup: Condvar,
 }
 
 #[derive(Default)]
 struct State {
-    offers: Vec<Offer>,
-    sleeping_helpers: usize,
+    requests: Vec<Request>,
+    sleeping_workers: usize,
     sleeping_owners: usize,
     /// Tasks given to a rayon pool that have not returned.
-    borrowed: usize,
+    rayon_tasks: usize,
     closed: bool,
 }
 
 impl State {
+    /// The oldest dedicated request, or else the newest of all, which is the most deeply nested.
     fn most_urgent(&self) -> Option<usize> {
-        self.offers.iter().position(|offer| !offer.for_owners).or(self.offers.len().checked_sub(1))
+        self.requests.iter().position(|it| it.dedicated).or(self.requests.len().checked_sub(1))
     }
 }
 
-struct Offer {
+struct Request {
     job: *const Job<'static>,
-    tickets: usize,
-    /// Whether the owners of other jobs may take it while they wait.
-    for_owners: bool,
+    /// How many more threads may take it.
+    threads: usize,
+    /// The work is long, so the owner of another job must not take it while it waits.
+    dedicated: bool,
 }
 
-// SAFETY: a job is `Sync`, and outlives its offer.
-unsafe impl Send for Offer {}
+// SAFETY: a job is `Sync`, and its owner removes the request before the job goes out of scope.
+unsafe impl Send for Request {}
 
 pub(crate) struct Job<'a> {
-    board: Option<&'a Arc<Board>>,
+    queue: Option<&'a Arc<JobQueue>>,
     help: &'a (dyn Fn(&Job<'_>) + Sync),
-    inside: AtomicUsize,
-    /// Set under the board's lock.
-    withdrawn: AtomicBool,
+    /// How many threads are in `help`.
+    active_helpers: AtomicUsize,
+    /// Set under the queue's lock once the owner is done, so that a helper cannot request again.
+    finished: AtomicBool,
     panic: Mutex<FirstPanic>,
 }
 
 static_assertions::assert_impl_all!(Job<'static>: Sync);
 
-fn spin_until(ready: impl Fn() -> bool) -> bool {
-    if ready() {
-        return true;
-    }
-    let start = Instant::now();
-    while start.elapsed() < PATIENCE {
-        for _ in 0..64 {
-            if ready() {
-                return true;
-            }
-            std::hint::spin_loop();
-        }
-        // With more threads than cores, the one being waited for may need this core.
-        std::thread::yield_now();
-    }
-    false
-}
-
-impl Board {
+impl JobQueue {
     pub fn new(helpers: Helpers) -> Arc<Self> {
-        let state = State { offers: Vec::with_capacity(8), ..State::default() };
+        let state = State { requests: Vec::with_capacity(8), ..State::default() };
         Arc::new(Self {
             helpers,
             state: Mutex::new(state),
-            wanted: AtomicBool::new(false),
-            helper_wakes: Condvar::new(),
-            owner_wakes: Condvar::new(),
+            has_requests: AtomicBool::new(false),
+            worker_wakeup: Condvar::new(),
+            owner_wakeup: Condvar::new(),
         })
     }
 
+    /// How many threads could help the calling one.
     #[inline]
     pub fn helpers(&self) -> usize {
         match &self.helpers {
             Helpers::Own(count) => *count,
-            Helpers::Rayon(None) => rayon_core::current_num_threads() - 1,
+            Helpers::Rayon(None) => rayon::current_num_threads() - 1,
             Helpers::Rayon(Some(pool)) => {
                 pool.current_num_threads() - usize::from(pool.current_thread_index().is_some())
             }
         }
     }
 
+    /// Makes every call of [`run_worker`](Self::run_worker) return.
     pub fn close(&self) {
         lock(&self.state).closed = true;
-        self.helper_wakes.notify_all();
+        self.worker_wakeup.notify_all();
     }
 
-    /// The life of a helper thread of our own.
-    pub fn serve(&self) {
+    /// Takes requests, and sleeps between them, until the queue is closed.
+    pub fn run_worker(&self) {
         loop {
-            let wanted = spin_until(|| self.wanted.load(Relaxed));
+            let saw_request = spin_until(|| self.has_requests.load(Relaxed));
             let mut state = lock(&self.state);
-            while !wanted && state.offers.is_empty() && !state.closed {
-                state.sleeping_helpers += 1;
-                state = self.helper_wakes.wait(state).unwrap_or_else(PoisonError::into_inner);
-                state.sleeping_helpers -= 1;
-                if state.offers.is_empty() {
-                    // Too late for this job, but the next is likely to follow at once.
+            while !saw_request && state.requests.is_empty() && !state.closed {
+                state.sleeping_workers += 1;
+                state = self.worker_wakeup.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state.sleeping_workers -= 1;
+                if state.requests.is_empty() {
+                    // The request is gone already. Another is likely to follow, so spin again.
                     break;
                 }
             }
@@ -130,33 +117,34 @@ impl Board {
                 return;
             }
             if let Some(at) = state.most_urgent() {
-                self.help(state, at);
+                self.take_request(state, at);
             }
         }
     }
 
-    /// The life of a task on a rayon pool.
-    fn visit(&self) {
+    /// Takes requests until there are none. It never sleeps, since the thread belongs to rayon.
+    fn run_rayon_task(&self) {
         loop {
             let mut state = lock(&self.state);
             match state.most_urgent() {
-                Some(at) => self.help(state, at),
-                None => return state.borrowed -= 1,
+                Some(at) => self.take_request(state, at),
+                None => return state.rayon_tasks -= 1,
             }
         }
     }
 
-    fn help(&self, mut state: MutexGuard<'_, State>, at: usize) {
-        let job = state.offers[at].job;
-        state.offers[at].tickets -= 1;
-        if state.offers[at].tickets == 0 {
-            state.offers.remove(at);
-            self.wanted.store(!state.offers.is_empty(), Relaxed);
+    /// Helps the job of the request at that position, with the lock released meanwhile.
+    fn take_request(&self, mut state: MutexGuard<'_, State>, at: usize) {
+        let job = state.requests[at].job;
+        state.requests[at].threads -= 1;
+        if state.requests[at].threads == 0 {
+            state.requests.remove(at);
+            self.has_requests.store(!state.requests.is_empty(), Relaxed);
         }
-        // SAFETY: the job was on offer under this lock, so it is not withdrawn, and its owner will
-        // wait until `inside` falls again, which is the last use of it here.
+        // SAFETY: the request was in the queue under this lock, so the job is not finished. Its
+        // owner will wait until `active_helpers` falls again, which is the last use of it here.
         let job = unsafe { &*job };
-        job.inside.fetch_add(1, Relaxed);
+        job.active_helpers.fetch_add(1, Relaxed);
         drop(state);
 
         let mut panic = FirstPanic::default();
@@ -164,19 +152,21 @@ impl Board {
         if panic.happened() {
             lock(&job.panic).merge(panic);
         }
-        job.inside.fetch_sub(1, Release);
+        job.active_helpers.fetch_sub(1, Release);
         self.wake_owners();
     }
 
+    /// An owner checks its condition and falls asleep under the lock, so taking the lock here keeps
+    /// the wake-up from falling between the two.
     fn wake_owners(&self) {
         if lock(&self.state).sleeping_owners > 0 {
-            self.owner_wakes.notify_all();
+            self.owner_wakeup.notify_all();
         }
     }
 
     fn sleep_as_owner<'a>(&self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
         state.sleeping_owners += 1;
-        state = self.owner_wakes.wait(state).unwrap_or_else(PoisonError::into_inner);
+        state = self.owner_wakeup.wait(state).unwrap_or_else(PoisonError::into_inner);
         state.sleeping_owners -= 1;
         state
     }
@@ -184,26 +174,26 @@ impl Board {
 
 impl<'a> Job<'a> {
     pub(super) fn run(
-        board: Option<&'a Arc<Board>>,
+        queue: Option<&'a Arc<JobQueue>>,
         help: &'a (dyn Fn(&Job<'_>) + Sync),
         own: impl FnOnce(&Job<'_>),
     ) {
-        let (inside, withdrawn) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let job = Self { board, help, inside, withdrawn, panic: Mutex::default() };
+        let (active_helpers, finished) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let job = Self { queue, help, active_helpers, finished, panic: Mutex::default() };
         let mut panic = FirstPanic::default();
         panic.catch(|| own(&job));
 
-        if let Some(board) = board {
-            let mut state = lock(&board.state);
-            job.withdrawn.store(true, Relaxed);
-            state.offers.retain(|offer| offer.job != job.address());
-            board.wanted.store(!state.offers.is_empty(), Relaxed);
+        if let Some(queue) = queue {
+            let mut state = lock(&queue.state);
+            job.finished.store(true, Relaxed);
+            state.requests.retain(|request| request.job != job.address());
+            queue.has_requests.store(!state.requests.is_empty(), Relaxed);
             drop(state);
-            let alone = || job.inside.load(Acquire) == 0;
+            let alone = || job.active_helpers.load(Acquire) == 0;
             if !spin_until(alone) {
-                let mut state = lock(&board.state);
+                let mut state = lock(&queue.state);
                 while !alone() {
-                    state = board.sleep_as_owner(state);
+                    state = queue.sleep_as_owner(state);
                 }
             }
         }
@@ -215,77 +205,75 @@ impl<'a> Job<'a> {
         std::ptr::from_ref(self).cast()
     }
 
-    /// Asks for up to `tickets` more threads, in place of any earlier request.
-    pub fn offer(&self, tickets: usize) {
-        self.offer_to(tickets, true);
+    /// Asks for up to `threads` more threads, in place of any earlier request.
+    pub fn request_helpers(&self, threads: usize) {
+        self.request(threads, false);
     }
 
-    /// Asks for one thread that has nothing else to come back to, ahead of all other requests.
-    pub fn offer_long(&self) {
-        self.offer_to(1, false);
+    /// Asks for one thread that has no job of its own to return to, ahead of all other requests.
+    pub fn request_dedicated_helper(&self) {
+        self.request(1, true);
     }
 
-    fn offer_to(&self, tickets: usize, for_owners: bool) {
-        let Some(board) = self.board else { return };
-        let helpers = board.helpers();
-        let tickets = tickets.min(helpers);
-        let mut state = lock(&board.state);
-        if tickets == 0 || self.withdrawn.load(Relaxed) {
+    fn request(&self, threads: usize, dedicated: bool) {
+        let Some(queue) = self.queue else { return };
+        let helpers = queue.helpers();
+        let threads = threads.min(helpers);
+        let mut state = lock(&queue.state);
+        if threads == 0 || self.finished.load(Relaxed) {
             return;
         }
-        match state.offers.iter_mut().find(|offer| offer.job == self.address()) {
-            Some(offer) => offer.tickets = tickets,
-            None => state.offers.push(Offer { job: self.address(), tickets, for_owners }),
+        match state.requests.iter_mut().find(|request| request.job == self.address()) {
+            Some(request) => request.threads = threads,
+            None => state.requests.push(Request { job: self.address(), threads, dedicated }),
         }
-        board.wanted.store(true, Relaxed);
-        let (sleepers, owners) = (state.sleeping_helpers, state.sleeping_owners);
-        let borrow = match board.helpers {
+        queue.has_requests.store(true, Relaxed);
+        let (workers, owners) = (state.sleeping_workers, state.sleeping_owners);
+        let new_tasks = match queue.helpers {
             Helpers::Own(_) => 0,
-            Helpers::Rayon(_) => tickets.min(helpers.saturating_sub(state.borrowed)),
+            Helpers::Rayon(_) => threads.min(helpers.saturating_sub(state.rayon_tasks)),
         };
-        state.borrowed += borrow;
+        state.rayon_tasks += new_tasks;
         drop(state);
 
-        (0..tickets.min(sleepers)).for_each(|_| board.helper_wakes.notify_one());
+        (0..threads.min(workers)).for_each(|_| queue.worker_wakeup.notify_one());
         if owners > 0 {
-            board.owner_wakes.notify_all();
+            queue.owner_wakeup.notify_all();
         }
-        for _ in 0..borrow {
-            let visitor = Arc::clone(board);
-            match &board.helpers {
-                Helpers::Rayon(Some(pool)) => pool.spawn(move || visitor.visit()),
-                _ => rayon_core::spawn(move || visitor.visit()),
+        for _ in 0..new_tasks {
+            let shared = Arc::clone(queue);
+            match &queue.helpers {
+                Helpers::Rayon(Some(pool)) => pool.spawn(move || shared.run_rayon_task()),
+                _ => rayon::spawn(move || shared.run_rayon_task()),
             }
         }
     }
 
-    /// Has the owner help other jobs until `needed` is set by [`call_owner`](Self::call_owner).
+    /// Has the owner help other jobs until `needed` is set by [`wake_owner`](Self::wake_owner).
     pub fn help_others_until(&self, needed: &AtomicBool) {
-        let Some(board) = self.board else { return };
+        let Some(queue) = self.queue else { return };
         loop {
-            spin_until(|| needed.load(Relaxed) || board.wanted.load(Relaxed));
-            let mut state = lock(&board.state);
+            spin_until(|| needed.load(Relaxed) || queue.has_requests.load(Relaxed));
+            let mut state = lock(&queue.state);
             let other = loop {
                 if needed.swap(false, Acquire) {
                     return;
                 }
-                match state
-                    .offers
-                    .iter()
-                    .rposition(|offer| offer.for_owners && offer.job != self.address())
-                {
+                let suits = |it: &Request| !it.dedicated && it.job != self.address();
+                match state.requests.iter().rposition(suits) {
                     Some(at) => break at,
-                    None => state = board.sleep_as_owner(state),
+                    None => state = queue.sleep_as_owner(state),
                 }
             };
-            board.help(state, other);
+            queue.take_request(state, other);
         }
     }
 
-    pub fn call_owner(&self, needed: &AtomicBool) {
+    /// Makes the owner return from [`help_others_until`](Self::help_others_until).
+    pub fn wake_owner(&self, needed: &AtomicBool) {
         needed.store(true, Release);
-        if let Some(board) = self.board {
-            board.wake_owners();
+        if let Some(queue) = self.queue {
+            queue.wake_owners();
         }
     }
 }

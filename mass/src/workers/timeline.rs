@@ -47,17 +47,17 @@ impl Timeline {
     }
 }
 
-/// An activity that is to be recorded whenever it happens.
+/// Adds a span to the timeline each time that a thread does the activity.
 #[derive(Clone)]
-pub(crate) struct Track(pub Timeline, pub Activity);
+pub(crate) struct SpanRecorder(pub Timeline, pub Activity);
 
 thread_local! {
     /// What this thread is in the middle of, so that a parallel loop can tell its helpers.
-    static CURRENT: RefCell<Option<Track>> = const { RefCell::new(None) };
+    static CURRENT: RefCell<Option<SpanRecorder>> = const { RefCell::new(None) };
 }
 
-impl Track {
-    /// The track for those who help with what this thread is doing.
+impl SpanRecorder {
+    /// The recorder for the threads that help with what this thread is doing.
     pub fn of_helpers() -> Option<Self> {
         match CURRENT.try_with(|current| current.borrow().clone()).ok()?? {
             Self(timeline, Activity::Running(at)) => Some(Self(timeline, Activity::Helping(at))),
@@ -67,20 +67,22 @@ impl Track {
 
     /// Starts a span, which lasts until the result is dropped.
     #[cold]
-    pub fn enter(&self) -> Entered {
-        Entered { outer: CURRENT.replace(Some(self.clone())), start: Instant::now() }
+    pub fn enter(&self) -> SpanGuard {
+        SpanGuard { outer: CURRENT.replace(Some(self.clone())), start: Instant::now() }
     }
 }
 
-pub(crate) struct Entered {
-    outer: Option<Track>,
+pub(crate) struct SpanGuard {
+    outer: Option<SpanRecorder>,
     start: Instant,
 }
 
-impl Drop for Entered {
+impl Drop for SpanGuard {
     #[cold]
     fn drop(&mut self) {
-        let Some(Track(timeline, activity)) = CURRENT.replace(self.outer.take()) else { return };
+        let Some(SpanRecorder(timeline, activity)) = CURRENT.replace(self.outer.take()) else {
+            return;
+        };
         let (thread, end) = (std::thread::current().id(), Instant::now());
         let mut spans = lock(&timeline.0);
         if spans.len() < MAX_SPANS {
