@@ -63,6 +63,7 @@ mod right_of_way;
 mod setters;
 mod smart_object;
 mod source;
+mod sparse_grid;
 mod spatial;
 mod spawner;
 mod state_tree;

@@ -3,7 +3,6 @@
 //! Who holds which slot is written down in one place, [`SmartObjects`], and observers keep that in
 //! step with the entities. So two agents cannot hold one slot, and no claim outlives either side.
 
-mod cells;
 mod definition;
 mod generator;
 mod registry;

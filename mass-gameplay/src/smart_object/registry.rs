@@ -6,11 +6,14 @@ use glam::Vec2;
 use mass::{Entity, Subsystem};
 use serde::{Deserialize, Serialize};
 
-use super::cells::{Cells, SIDE};
 use super::saved::Saved;
 use super::{SmartObjectTrait, SmartObjectUserTrait};
 use crate::Transform;
 use crate::source::composed;
+use crate::sparse_grid::SparseGrid;
+
+/// The side of a cell of the index of slots, in metres.
+const CELL: f32 = 16.0;
 
 /// One slot of one object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -92,7 +95,7 @@ pub(super) struct User {
 /// The slots of all smart objects. A user holds at most one, and each has at most one holder.
 ///
 /// Entities with the traits [`SmartObjectTrait`] and [`SmartObjectUserTrait`] come and go by themselves.
-#[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Subsystem, Clone, Debug, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 #[serde(try_from = "Saved", into = "Saved")]
 pub struct SmartObjects {
@@ -103,7 +106,15 @@ pub struct SmartObjects {
     pub(super) kinds: Vec<SmartObjectUserTrait>,
     pub(super) objects: BTreeMap<Entity, Object>,
     pub(super) users: BTreeMap<Entity, User>,
-    pub(super) cells: Cells,
+    /// Every slot, with its position.
+    pub(super) cells: SparseGrid<(SlotId, Vec2)>,
+}
+
+impl Default for SmartObjects {
+    fn default() -> Self {
+        let (definitions, kinds, objects, users) = Default::default();
+        Self { now: 0.0, definitions, kinds, objects, users, cells: SparseGrid::new(CELL) }
+    }
 }
 
 impl SmartObjects {
@@ -112,7 +123,7 @@ impl SmartObjects {
     pub fn search(&self, user: Entity, activity: &str, from: Vec2, radius: f32) -> Vec<SlotId> {
         let Ok(user) = self.ready_user(user) else { return Vec::new() };
         let (activity, mut found) = (&*composed(activity), Vec::new());
-        self.cells.visit(from, radius, |slot, square| {
+        self.visit_within(from, radius, |slot, square| {
             found.extend(self.suits(slot, user, activity).then_some((square, slot)));
         });
         found.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
@@ -122,9 +133,9 @@ impl SmartObjects {
     /// The first of what [`search`](Self::search) gives, at less cost.
     pub fn nearest(&self, user: Entity, activity: &str, from: Vec2, radius: f32) -> Option<SlotId> {
         let user = self.ready_user(user).ok().filter(|_| radius >= 0.0)?;
-        let (activity, mut reach, mut best) = (&*composed(activity), SIDE / 2.0, None);
+        let (activity, mut reach, mut best) = (&*composed(activity), CELL / 2.0, None);
         loop {
-            self.cells.visit(from, reach.min(radius), |slot, square| {
+            self.visit_within(from, reach.min(radius), |slot, square| {
                 let is_nearer = best.is_none_or(|best| (square, slot) < best);
                 if is_nearer && self.suits(slot, user, activity) {
                     best = Some((square, slot));
@@ -203,6 +214,15 @@ impl SmartObjects {
         self.objects.iter().flat_map(|(&object, it)| {
             (0..it.slots.len()).map(move |index| SlotId { object, index })
         })
+    }
+
+    /// Visits each slot within the radius, with the square of its distance.
+    fn visit_within(&self, centre: Vec2, radius: f32, mut each: impl FnMut(SlotId, f32)) {
+        if radius >= 0.0 {
+            let near = self.cells.near(centre - radius, centre + radius);
+            let squares = near.map(|&(slot, position)| (slot, position.distance_squared(centre)));
+            squares.filter(|it| it.1 <= radius * radius).for_each(|it| each(it.0, it.1));
+        }
     }
 
     fn status_of(&self, seat: &Seat) -> SlotStatus {

@@ -42,7 +42,8 @@ impl SmartObjects {
     pub(super) fn attach(&mut self, entity: Entity, object: Object) {
         for index in 0..object.slots.len() {
             let place = self.definitions[object.definition].place(index, object.transform);
-            self.cells.insert(SlotId { object: entity, index }, place.position.truncate());
+            let (slot, position) = (SlotId { object: entity, index }, place.position.truncate());
+            self.cells.insert(self.cells.cell(position), (slot, position));
         }
         self.objects.insert(entity, object);
     }
@@ -51,7 +52,8 @@ impl SmartObjects {
         let object = self.objects.remove(&entity)?;
         for index in 0..object.slots.len() {
             let place = self.definitions[object.definition].place(index, object.transform);
-            self.cells.remove(SlotId { object: entity, index }, place.position.truncate());
+            let (slot, position) = (SlotId { object: entity, index }, place.position.truncate());
+            self.cells.retain(self.cells.cell(position), |it| it.0 != slot);
         }
         Some(object)
     }

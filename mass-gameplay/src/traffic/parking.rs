@@ -1,6 +1,6 @@
 //! Parking spaces, and the vehicles that stand in them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use glam::{Vec2, Vec3};
 use mass::prelude::*;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::vehicle::VehicleBody;
 use crate::setters::setters;
+use crate::sparse_grid::SparseGrid;
 use crate::zone_graph::Footprint;
 use crate::{
     EntityTrait, Error, Generator, Lane, LaneTags, Points, Site, TemplateBuilder, Transform,
@@ -23,8 +24,8 @@ const CORNER: f32 = 5.0;
 /// A space is sought up to this many metres from the side of a road, in these steps.
 const SEARCH: (f32, f32) = (5.0, 0.5);
 
-/// The side of the squares by which spaces find each other, in metres.
-const SQUARE: f32 = 16.0;
+/// The side of a cell of the index of spaces, in metres. No vehicle is over half as long.
+const CELL: f32 = 16.0;
 
 /// The vehicle is parked.
 #[derive(Tag)]
@@ -86,10 +87,10 @@ impl ParkingSpaces {
     /// parking. The types take turns; repeat one to have more of it.
     pub fn beside(graph: &ZoneGraph, types: &[(&str, VehicleBody)]) -> Self {
         let usable = |it: &&(&str, VehicleBody)| {
-            [it.1.length, it.1.width].iter().all(|it| (0.1..=SQUARE / 2.0).contains(it))
+            [it.1.length, it.1.width].iter().all(|it| (0.1..=CELL / 2.0).contains(it))
         };
         let mut types = types.iter().filter(usable).cycle().peekable();
-        let mut lot = Lot { graph, taken: BTreeMap::new(), near: Vec::new() };
+        let mut lot = Lot { graph, taken: SparseGrid::new(CELL), near: Vec::new() };
         let mut spaces = Vec::new();
         let roads = graph
             .lanes()
@@ -120,7 +121,7 @@ impl ParkingSpaces {
 
 struct Lot<'a> {
     graph: &'a ZoneGraph,
-    taken: BTreeMap<(i32, i32), Vec<Footprint>>,
+    taken: SparseGrid<Footprint>,
     /// What is in the way of the space that is sought, and whether it is a road.
     near: Vec<(Footprint, bool)>,
 }
@@ -163,7 +164,6 @@ impl Lot<'_> {
             place(SEARCH.0 / 2.0).position.truncate(),
             SEARCH.0 / 2.0 + half.length() + 3.0,
         );
-        let square = |at: Vec2| ((at.x / SQUARE).floor() as i32, (at.y / SQUARE).floor() as i32);
         for nth in 0..=(SEARCH.0 / SEARCH.1) as u32 {
             let place = place(nth as f32 * SEARCH.1);
             let own = Footprint {
@@ -173,15 +173,12 @@ impl Lot<'_> {
             };
             let mut hit = self.near.iter().filter(|it| it.0.overlaps(&own)).peekable();
             if hit.peek().is_none() {
-                let (x, y) = square(own.centre);
-                let squares = (-1..=1).flat_map(|dx| (-1..=1).map(move |dy| (x + dx, y + dy)));
-                let free = !squares
-                    .filter_map(|it| self.taken.get(&it))
-                    .flatten()
-                    .any(|it| it.overlaps(&own));
-                return free
-                    .then(|| self.taken.entry((x, y)).or_default().push(own))
-                    .map(|()| place);
+                let cell = self.taken.cell(own.centre);
+                if self.taken.in_cells(cell - 1, cell + 1).any(|it| it.overlaps(&own)) {
+                    return None;
+                }
+                self.taken.insert(cell, own);
+                return Some(place);
             }
             // A space may lie behind a sidewalk, but what lies behind another road is that road's.
             if hit.any(|it| it.1) {

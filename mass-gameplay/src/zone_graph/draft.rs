@@ -5,10 +5,9 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use mass::Random;
 
-use super::{
-    Cells, Lane, LaneId, LightProgram, VehicleSize, ZoneArea, ZoneError, ZoneGraph, conflicts,
-};
+use super::{Lane, LaneId, LightProgram, VehicleSize, ZoneArea, ZoneError, ZoneGraph, conflicts};
 use crate::limits::{LANE_METRES, LANES, ZONE_METRES};
+use crate::sparse_grid::SparseGrid;
 
 /// The side of the cells by which lanes are found, in metres.
 const CELL: f32 = 16.0;
@@ -113,7 +112,7 @@ impl Draft {
         let Self { mut lanes, areas, programs, .. } = self;
         let (zones, conflicts) = conflicts::find(&mut lanes, largest_vehicle)?;
         let mut boxes = Vec::new();
-        for (number, lane) in (0..).zip(&lanes) {
+        for (id, lane) in (0..).map(LaneId).zip(&lanes) {
             let shape: Vec<_> = lane.shape().map(Vec3::truncate).collect();
             for &[a, b] in shape.array_windows() {
                 let pieces = (a.distance(b) / CELL) as u32 + 1;
@@ -122,11 +121,11 @@ impl Draft {
                     let (low, high) = (a.min(b), a.max(b));
                     match boxes.last_mut() {
                         Some((last, l, h))
-                            if *last == number && (high.max(*h) - low.min(*l)).length() < CELL =>
+                            if *last == id && (high.max(*h) - low.min(*l)).length() < CELL =>
                         {
                             (*l, *h) = (low.min(*l), high.max(*h));
                         }
-                        _ => boxes.push((number, low, high)),
+                        _ => boxes.push((id, low, high)),
                     }
                 }
             }
@@ -138,7 +137,7 @@ impl Draft {
         let lights = programs.iter().map(|it| it.phases[0].lights.len() as u64);
         let words = lengths.chain(links).chain(lights).chain([zones.len() as u64]);
         let fingerprint = words.fold(1, |sum, word| Random::new(sum ^ word).u64()) | 1;
-        let by_place = Cells::new(&boxes, CELL);
+        let by_place = SparseGrid::of_boxes(&boxes, CELL);
         Ok(ZoneGraph {
             lanes,
             areas,

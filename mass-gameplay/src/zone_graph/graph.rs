@@ -6,8 +6,9 @@ use glam::Vec2;
 use mass::Subsystem;
 
 use super::conflicts::{Conflict, Zone};
-use super::{Cells, Lane, LaneId, LanePoint, LaneTags, LightProgram, TagFilter, VehicleSize};
+use super::{Lane, LaneId, LanePoint, LaneTags, LightProgram, TagFilter, VehicleSize};
 use crate::Error;
+use crate::sparse_grid::SparseGrid;
 
 /// The outline of a junction or of a walking area.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +48,7 @@ pub struct ZoneGraph {
     pub(super) areas: Vec<ZoneArea>,
     pub(super) programs: Vec<LightProgram>,
     pub(super) largest_vehicle: VehicleSize,
-    pub(super) by_place: Cells,
+    pub(super) by_place: SparseGrid<LaneId>,
     pub(super) by_name: Vec<LaneId>,
     pub(crate) zones: Vec<Zone>,
     pub(crate) conflicts: Vec<Conflict>,
@@ -134,7 +135,7 @@ impl ZoneGraph {
 
     /// The lanes whose centre lines may enter that box, some of them several times.
     pub(crate) fn lanes_near(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = LaneId> {
-        self.by_place.near(low, high).map(LaneId)
+        self.by_place.near(low, high).copied()
     }
 
     #[inline]

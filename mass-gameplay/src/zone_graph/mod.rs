@@ -3,7 +3,6 @@
 //! Every lane has one direction; a sidewalk is two lanes with one shape. Zone shapes and SUMO files
 //! both become a `Draft`, which becomes the graph. The graph never changes afterwards.
 
-mod cells;
 mod conflicts;
 mod draft;
 mod dynamic;
@@ -18,7 +17,6 @@ mod shapes;
 mod sumo;
 mod tags;
 
-use cells::Cells;
 pub use conflicts::VehicleSize;
 pub(crate) use conflicts::{Conflict, Footprint, Zone};
 pub use dynamic::DynamicTags;

@@ -5,8 +5,6 @@ mod drawing;
 mod edge;
 mod near;
 
-use std::collections::BTreeMap;
-
 use glam::{IVec2, Vec2};
 use mass::{Random, Subsystem};
 use serde::{Deserialize, Serialize};
@@ -16,20 +14,29 @@ pub(crate) use drawing::paint_walls;
 pub use edge::WallEdge;
 pub use near::WallEdges;
 
-/// The side of the squares by which loose edges are found, in metres.
-const BUCKET: f32 = 4.0;
+use crate::sparse_grid::SparseGrid;
+
+/// The side of a cell of the index of loose edges, in metres.
+const INDEX_CELL: f32 = 4.0;
 
 /// What agents cannot walk through: a grid of blocked cells, loose edges, or both.
-#[derive(Subsystem, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Subsystem, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 #[serde(try_from = "Saved", into = "Saved")]
 pub struct Walls {
     cells: Cells,
     edges: Vec<WallEdge>,
-    /// By row, then column.
-    buckets: BTreeMap<(i32, i32), Vec<WallEdge>>,
+    /// The loose edges, each in every cell that it touches.
+    buckets: SparseGrid<WallEdge>,
     /// A sum over the contents, not a counter, so that it also tells two `Walls` apart.
     stamp: u64,
+}
+
+impl Default for Walls {
+    fn default() -> Self {
+        let buckets = SparseGrid::new(INDEX_CELL);
+        Self { cells: Cells::default(), edges: Vec::new(), buckets, stamp: 0 }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,18 +74,17 @@ fn edge_hash(edge: WallEdge) -> u64 {
     hash([edge.start.x, edge.start.y, edge.end.x, edge.end.y].map(f32::to_bits))
 }
 
-fn bucket(point: Vec2) -> IVec2 {
-    (point / BUCKET).floor().as_ivec2()
+/// The edge in pieces that are shorter than a cell of the index, each as its two ends.
+fn pieces(edge: WallEdge) -> impl Iterator<Item = [Vec2; 2]> {
+    let count = (edge.start.distance(edge.end) / INDEX_CELL) as u32 + 1;
+    let point = move |i| edge.start + (edge.end - edge.start) * (i as f32 / count as f32);
+    (0..count).map(move |i| [point(i), point(i + 1)])
 }
 
-/// Every bucket that the edge touches, some of them twice.
-fn buckets_of(edge: WallEdge) -> impl Iterator<Item = (i32, i32)> {
-    let pieces = (edge.start.distance(edge.end) / BUCKET) as u32 + 1;
-    let point = move |i| edge.start + (edge.end - edge.start) * (i as f32 / pieces as f32);
-    (0..pieces).flat_map(move |i| {
-        let (a, b) = (bucket(point(i)), bucket(point(i + 1)));
-        [(a.y, a.x), (a.y, b.x), (b.y, a.x), (b.y, b.x)]
-    })
+/// Every cell of the index that a piece can touch, some of them twice.
+fn cells_of(piece: [Vec2; 2], index: &SparseGrid<WallEdge>) -> [IVec2; 4] {
+    let [a, b] = piece.map(|end| index.cell(end));
+    [a, a.with_x(b.x), b.with_x(a.x), b]
 }
 
 impl Walls {
@@ -140,11 +146,9 @@ impl Walls {
             return false;
         }
         let mut added = false;
-        for key in buckets_of(edge) {
-            let bucket = self.buckets.entry(key).or_default();
-            if !bucket.contains(&edge) {
-                bucket.push(edge);
-                added = true;
+        for piece in pieces(edge) {
+            for cell in cells_of(piece, &self.buckets) {
+                added |= self.buckets.insert_once(cell, edge);
             }
         }
         if added {
@@ -158,10 +162,9 @@ impl Walls {
     pub fn remove_edge(&mut self, edge: WallEdge) -> bool {
         let Some(index) = self.edges.iter().position(|it| *it == edge) else { return false };
         self.stamp ^= edge_hash(self.edges.remove(index));
-        for key in buckets_of(edge) {
-            self.buckets.entry(key).or_default().retain(|it| *it != edge);
-            if self.buckets[&key].is_empty() {
-                self.buckets.remove(&key);
+        for piece in pieces(edge) {
+            for cell in cells_of(piece, &self.buckets) {
+                self.buckets.retain(cell, |it| *it != edge);
             }
         }
         true
@@ -195,12 +198,12 @@ impl Walls {
         if self.edges.is_empty() {
             return;
         }
-        let (low, high) = (bucket(min), bucket(max));
+        let (low, high) = (self.buckets.cell(min), self.buckets.cell(max));
+        // With more rows than edges, it is quicker to visit every edge.
         if high.y.abs_diff(low.y) as usize > self.edges.len() || low.x > high.x {
             return self.edges.iter().copied().for_each(visit);
         }
-        let rows = (low.y..=high.y).flat_map(|y| self.buckets.range((y, low.x)..=(y, high.x)));
-        rows.flat_map(|(_, edges)| edges).copied().for_each(visit);
+        self.buckets.in_cells(low, high).copied().for_each(visit);
     }
 
     /// Where a disc ends up that tries to go straight from one point to another. It slides along

@@ -3,7 +3,8 @@
 use glam::Vec2;
 
 use super::{Footprint, VehicleSize};
-use crate::zone_graph::{Cells, Lane, LaneId, LaneTags, ZoneError};
+use crate::sparse_grid::SparseGrid;
+use crate::zone_graph::{Lane, LaneId, LaneTags, ZoneError};
 
 /// The most metres between two tried positions.
 pub(super) const STEP: f32 = 0.4;
@@ -117,8 +118,8 @@ pub(super) fn contacts(lanes: &[Lane], size: VehicleSize) -> Result<Vec<Contact>
     let (driven, walked) =
         (pieces(lanes, size, Lane::is_driven), pieces(lanes, size, Lane::is_walked));
     let bounds =
-        (0..).zip(&driven).map(|(nth, it)| (nth, it.outline.bounds().0, it.outline.bounds().1));
-    let cells = Cells::new(&bounds.collect::<Vec<_>>(), 2.0 * PIECE);
+        (0_u32..).zip(&driven).map(|(nth, it)| (nth, it.outline.bounds().0, it.outline.bounds().1));
+    let cells = SparseGrid::of_boxes(&bounds.collect::<Vec<_>>(), 2.0 * PIECE);
     // Two vehicles that are this near along one path follow each other, and need no claim.
     let following = size.length + size.width + 4.0;
     let successors = successors(lanes, following);
@@ -133,7 +134,7 @@ pub(super) fn contacts(lanes: &[Lane], size: VehicleSize) -> Result<Vec<Contact>
     for (count, a) in (5000..).zip(driven.iter().chain(&walked)) {
         let (lane, (low, high)) = (&lanes[a.lane.index()], a.outline.bounds());
         near.clear();
-        near.extend(cells.near(low, high));
+        near.extend(cells.near(low, high).copied());
         // A single heap counts as the whole allowance.
         effort.0 += if near.len() > HEAP { usize::MAX / 2 } else { near.len() };
         near.retain(|&nth| {

@@ -11,11 +11,12 @@ use serde::Deserialize;
 
 use super::draft::{Draft, check_point};
 use super::passages::encloses;
-use super::{Cells, LaneTags, VehicleSize, ZoneArea, ZoneError, ZoneGraph};
+use super::{LaneTags, VehicleSize, ZoneArea, ZoneError, ZoneGraph};
 use crate::WallEdge;
 use crate::fault::{self, Faults, Place};
 use crate::limits::ARMS;
 use crate::source::{self, Reading};
+use crate::sparse_grid::SparseGrid;
 use spline::Arm;
 
 use crate::setters::setters;
@@ -274,10 +275,10 @@ impl ZoneShapes {
 
         let ends: Vec<_> =
             (0..).zip(arms.iter().flatten()).map(|(n, it)| (n, it.at, it.at)).collect();
-        let cells = Cells::new(&ends, 16.0);
+        let cells = SparseGrid::of_boxes(&ends, 16.0);
         let mut take = |low: Vec2, high: Vec2, wanted: &dyn Fn(Vec2) -> bool| -> Vec<Arm> {
             let near = cells.near(low - TOUCHING, high + TOUCHING);
-            near.filter_map(|nth| arms[nth as usize].take_if(|arm| wanted(arm.at))).collect()
+            near.filter_map(|&nth| arms[nth as usize].take_if(|arm| wanted(arm.at))).collect()
         };
         for polygon in &self.polygons {
             let blame = || about("polygon", &polygon.name);
