@@ -1,24 +1,26 @@
 //! A copy of everything that agents avoid, sorted by place and split into columns, so that an
-//! agent's neighbours are a few runs that load straight into vector registers.
+//! agent's neighbours are a few contiguous ranges that load straight into vector registers.
 
 use glam::{IVec2, Vec2};
 use mass::prelude::*;
 
-use super::pair::{Body, Felt, SIGHT, Senses};
-use super::tray::{SCOOP, Tray};
+use super::batch::{COPY_WIDTH, NeighbourBatch};
+use super::pair::{AvoidanceTerms, Avoider, Body, SIGHT};
 use crate::spatial::Buckets;
 
 /// Bodies above this radius are kept apart, so that one of them does not widen every search.
-const LARGE: f32 = 0.5;
+const LARGE_RADIUS: f32 = 0.5;
 
-/// More than fit side by side. It bounds the work for a heap of agents on one spot.
-const LONGEST_RUN: usize = 256;
+/// The most bodies that are taken from one row of cells. More cannot fit side by side, and it
+/// bounds the work for a heap of agents on one spot.
+const MOST_IN_A_ROW: usize = 256;
 
 /// How many agents are taken through each stage together. One agent's work is a long chain of cache
 /// misses and square roots, so only that of several can overlap.
 pub(super) const BLOCK: usize = 32;
 
-/// Filled anew in each frame before it is read, so snapshots need not hold it.
+/// Every agent and obstacle, sorted by place. It is filled anew in each frame before it is read, so
+/// snapshots need not hold it.
 #[derive(Subsystem, Default)]
 #[mass(thread_safe_read)]
 pub(super) struct Bodies {
@@ -26,13 +28,14 @@ pub(super) struct Bodies {
     large: Layer,
 }
 
+/// The bodies of one class of size.
 #[derive(Default)]
 struct Layer {
     given: Vec<Body>,
     order: Vec<u32>,
     buckets: Buckets,
     widest: f32,
-    /// Position, velocity and radius, each with `SCOOP` spare values at the end.
+    /// Position, velocity and radius, each with `COPY_WIDTH` spare values at the end.
     columns: [Vec<f32>; 5],
 }
 
@@ -45,7 +48,7 @@ impl Bodies {
     #[inline(always)]
     pub fn push(&mut self, body: Body) {
         if (body.position + body.velocity + body.radius).is_finite() {
-            let layer = if body.radius > LARGE { &mut self.large } else { &mut self.small };
+            let layer = if body.radius > LARGE_RADIUS { &mut self.large } else { &mut self.small };
             layer.given.push(body);
         }
     }
@@ -55,12 +58,17 @@ impl Bodies {
         self.large.sort();
     }
 
-    /// For each agent of a block, the sum of what it feels of each body in sight.
+    /// For each agent of a block, sums the avoidance terms of the bodies in sight.
     #[inline(always)]
-    pub fn felt_by(&self, agents: &[Senses], felt: &mut [Felt], tray: &mut Tray) {
-        felt.fill(Felt::default());
+    pub fn sum_terms(
+        &self,
+        agents: &[Avoider],
+        terms: &mut [AvoidanceTerms],
+        batch: &mut NeighbourBatch,
+    ) {
+        terms.fill(AvoidanceTerms::default());
         for layer in [&self.small, &self.large] {
-            layer.add(agents, felt, tray);
+            layer.add(agents, terms, batch);
         }
     }
 
@@ -68,11 +76,16 @@ impl Bodies {
         !self.large.buckets.is_empty()
     }
 
-    /// As [`felt_by`](Self::felt_by), of the large bodies alone.
+    /// As [`sum_terms`](Self::sum_terms), for the large bodies alone.
     #[inline(always)]
-    pub fn large_felt_by(&self, agents: &[Senses], felt: &mut [Felt], tray: &mut Tray) {
-        felt.fill(Felt::default());
-        self.large.add(agents, felt, tray);
+    pub fn sum_large_terms(
+        &self,
+        agents: &[Avoider],
+        terms: &mut [AvoidanceTerms],
+        batch: &mut NeighbourBatch,
+    ) {
+        terms.fill(AvoidanceTerms::default());
+        self.large.add(agents, terms, batch);
     }
 }
 
@@ -80,7 +93,8 @@ impl Layer {
     fn sort(&mut self) {
         let Self { given, order, buckets, widest, columns } = self;
         *widest = given.iter().fold(0.0, |a, body| if body.radius > a { body.radius } else { a });
-        // Three rows then hold all in sight, and narrow cells trim each row to what is needed.
+        // With cells of this height, three rows hold every body in sight. Narrow cells trim each
+        // row to what is needed.
         let height = SIGHT + 2.0 * *widest;
         order.resize(given.len(), 0);
         let mut next = 0;
@@ -89,7 +103,7 @@ impl Layer {
             next += 1;
         };
         buckets.sort(Vec2::new(height / 2.0, height), given, |body| body.position, place);
-        columns.iter_mut().for_each(|column| column.resize(given.len() + SCOOP, 0.0));
+        columns.iter_mut().for_each(|column| column.resize(given.len() + COPY_WIDTH, 0.0));
         let [x, y, vx, vy, radius] = columns.each_mut().map(|column| &mut column[..order.len()]);
         for (slot, &index) in order.iter().enumerate() {
             let body = given[index as usize];
@@ -99,66 +113,67 @@ impl Layer {
     }
 
     #[inline(always)]
-    fn add(&self, agents: &[Senses], sums: &mut [Felt], tray: &mut Tray) {
+    fn add(&self, agents: &[Avoider], sums: &mut [AvoidanceTerms], batch: &mut NeighbourBatch) {
         let buckets = &self.buckets;
         if buckets.is_empty() {
             return;
         }
         let mut boxes = [[IVec2::ZERO; 2]; BLOCK];
-        for (corners, Senses { body, .. }) in boxes.iter_mut().zip(agents) {
+        for (corners, Avoider { body, .. }) in boxes.iter_mut().zip(agents) {
             let range = SIGHT + body.radius + self.widest;
             *corners = [buckets.cell(body.position - range), buckets.cell(body.position + range)];
         }
         // No branch waits for these loads, so their cache misses overlap.
         let mut usual = [None; BLOCK];
-        for (runs, &[low, high]) in usual.iter_mut().zip(&boxes[..agents.len()]) {
-            *runs = buckets.three_rows(low, high);
+        for (ranges, &[low, high]) in usual.iter_mut().zip(&boxes[..agents.len()]) {
+            *ranges = buckets.three_rows(low, high);
         }
 
-        let len = self.order.len() + SCOOP;
+        let len = self.order.len() + COPY_WIDTH;
         let [x, y, vx, vy, radius] = &self.columns;
         let columns = [&x[..len], &y[..len], &vx[..len], &vy[..len], &radius[..len]];
-        let (mut agent, mut scoops) = (0, 0);
+        let (mut agent, mut copies) = (0, 0);
         while agent < agents.len() {
-            while agent < agents.len() && tray.has_room() {
-                if let Some(runs) = usual[agent]
-                    && runs.iter().fold(0, |most, [start, end]| most.max(end - start))
-                        <= SCOOP as u32
+            while agent < agents.len() && batch.has_room() {
+                if let Some(ranges) = usual[agent]
+                    && ranges.iter().fold(0, |most, [start, end]| most.max(end - start))
+                        <= COPY_WIDTH as u32
                 {
-                    for [start, end] in runs {
-                        tray.add(columns, start as usize..end as usize);
+                    for [start, end] in ranges {
+                        batch.add(columns, start as usize..end as usize);
                     }
                 } else {
-                    scoops = self.serve(columns, boxes[agent], scoops, tray);
+                    copies = self.add_cells(columns, boxes[agent], copies, batch);
                 }
-                tray.close(agent);
-                agent += usize::from(scoops == 0);
+                batch.close(agent);
+                agent += usize::from(copies == 0);
             }
-            tray.look(agents, sums);
+            batch.evaluate(agents, sums);
         }
     }
 
-    /// Puts the bodies of a box of cells on the tray, but for the first `served` scoops. Returns how
-    /// many scoops have been served if more are left, and else zero.
+    /// Adds the bodies of a box of cells to the batch, skipping the first `done` copies. If the
+    /// batch limit stops it, it returns the number of copies to skip in the next call, and else
+    /// zero.
     #[inline(always)]
-    fn serve(
+    fn add_cells(
         &self,
         columns: [&[f32]; 5],
         [low, high]: [IVec2; 2],
-        served: usize,
-        tray: &mut Tray,
+        done: usize,
+        batch: &mut NeighbourBatch,
     ) -> usize {
-        let mut scoops = 0;
+        let mut copies = 0;
         for row in low.y..high.y + 1 {
-            for run in self.buckets.row(IVec2::new(low.x, row), high.x) {
-                let (mut at, end) = (run.start, run.end.min(run.start + LONGEST_RUN));
+            for range in self.buckets.row(IVec2::new(low.x, row), high.x) {
+                let (mut at, end) = (range.start, range.end.min(range.start + MOST_IN_A_ROW));
                 while at < end {
-                    if tray.has_a_helping() {
-                        return scoops;
-                    } else if scoops >= served {
-                        tray.add(columns, at..end);
+                    if batch.is_at_limit() {
+                        return copies;
+                    } else if copies >= done {
+                        batch.add(columns, at..end);
                     }
-                    (at, scoops) = (at + SCOOP, scoops + 1);
+                    (at, copies) = (at + COPY_WIDTH, copies + 1);
                 }
             }
         }
@@ -174,7 +189,7 @@ mod tests {
 
     /// Sparse, usual and packed crowds, with large bodies, and with a stray that makes the rows wrap.
     #[test]
-    fn an_agent_feels_each_body_in_sight_once_whoever_shares_its_block() {
+    fn an_agent_counts_each_body_in_sight_once_whoever_shares_its_block() {
         for (side, large, stray) in [
             (60.0, 0.2, 0.0),
             (25.0, 0.2, 0.0),
@@ -194,22 +209,26 @@ mod tests {
             all.iter().for_each(|&body| bodies.push(body));
             bodies.sort();
 
-            let senses = |&body| Senses {
+            let avoider = |&body| Avoider {
                 body,
                 heading: Vec2::X,
                 space: 0.5,
                 per_space: 2.0,
                 reaction: 0.25,
             };
-            let (tray, mut together, mut alone) =
-                (&mut Tray::new(), [Felt::default(); BLOCK], [Felt::default()]);
-            for block in all.iter().map(senses).collect::<Vec<_>>().chunks(BLOCK) {
-                bodies.felt_by(block, &mut together, tray);
+            let (batch, mut together, mut alone) = (
+                &mut NeighbourBatch::new(),
+                [AvoidanceTerms::default(); BLOCK],
+                [AvoidanceTerms::default()],
+            );
+            for block in all.iter().map(avoider).collect::<Vec<_>>().chunks(BLOCK) {
+                bodies.sum_terms(block, &mut together, batch);
                 for (agent, together) in block.iter().zip(together) {
-                    bodies.felt_by(&[*agent], &mut alone, tray);
+                    bodies.sum_terms(&[*agent], &mut alone, batch);
                     assert_eq!(alone[0].parts(), together.parts());
-                    let mut plain = Felt::default();
-                    all.iter().for_each(|&other| plain.add_parts(&agent.feel(other, true).parts()));
+                    let mut plain = AvoidanceTerms::default();
+                    all.iter()
+                        .for_each(|&other| plain.add_parts(&agent.terms_of(other, true).parts()));
                     for (found, plain) in together.parts().into_iter().zip(plain.parts()) {
                         assert!(
                             (found - plain).abs() <= 1e-3 * plain.abs().max(1.0),

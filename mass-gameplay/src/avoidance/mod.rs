@@ -1,9 +1,9 @@
 //! Keeping agents off each other, off obstacles and off walls, by adding to their force.
 
+mod batch;
 mod bodies;
 mod forces;
 mod pair;
-mod tray;
 
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};

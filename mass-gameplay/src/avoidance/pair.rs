@@ -1,4 +1,5 @@
-//! What an agent feels of one other body. It has no branch, so that it runs in vector lanes.
+//! The avoidance terms between an agent and one other body. The code has no branch, so that it runs
+//! in vector lanes.
 
 use glam::Vec2;
 use mass::{Entity, Random};
@@ -6,7 +7,8 @@ use mass::{Entity, Random};
 /// The gap between two rims past which they ignore each other, in metres.
 pub(super) const SIGHT: f32 = 1.5;
 
-/// From this many metres a second against its way, an agent passes a body rather than queues behind it.
+/// An agent passes a body that comes towards it at this many metres a second or more, and queues
+/// behind a slower one.
 const ONCOMING: f32 = 0.2;
 
 #[derive(Clone, Copy, Default)]
@@ -27,9 +29,9 @@ impl Body {
     }
 }
 
-/// An agent, as it looks at others.
+/// The agent for which terms are computed, with its settings.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Senses {
+pub(super) struct Avoider {
     pub body: Body,
     /// Where it wants to go, as a unit vector or zero.
     pub heading: Vec2,
@@ -40,9 +42,10 @@ pub(super) struct Senses {
     pub reaction: f32,
 }
 
+/// What other bodies do to an agent. The terms of several bodies are summed.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Felt {
-    /// Away from a body within the personal space; of length 1 where the two touch.
+pub(super) struct AvoidanceTerms {
+    /// Points away from a body within the personal space, and has length 1 where the two touch.
     pub pressure: Vec2,
     /// The acceleration that would avert a collision.
     pub threat: Vec2,
@@ -52,7 +55,7 @@ pub(super) struct Felt {
     pub oncoming: f32,
 }
 
-impl Felt {
+impl AvoidanceTerms {
     pub const PARTS: usize = 6;
 
     #[inline(always)]
@@ -70,16 +73,16 @@ impl Felt {
     }
 }
 
-/// One instruction, which `f32::max` is not. NaN gives `least`.
+/// As `f32::max`, but in one instruction. NaN gives `least`.
 #[inline(always)]
 pub(super) fn at_least(value: f32, least: f32) -> f32 {
     if value > least { value } else { least }
 }
 
-impl Senses {
-    /// All zero unless the body `counts` and is in sight.
+impl Avoider {
+    /// The terms of one other body. They are all zero unless it `counts` and is in sight.
     #[inline(always)]
-    pub fn feel(&self, other: Body, counts: bool) -> Felt {
+    pub fn terms_of(&self, other: Body, counts: bool) -> AvoidanceTerms {
         let offset = other.position - self.body.position;
         let distance = at_least(offset.length_squared(), 1e-12).sqrt();
         let touching = self.body.radius + other.radius;
@@ -102,11 +105,12 @@ impl Senses {
         let contact = offset - closing * time;
         let urgency = root / (apart * apart * (time + self.reaction));
 
-        // Masked last, so that the two square roots above need not wait for each other.
+        // The mask is applied last, so that the two square roots above need not wait for each
+        // other.
         let mask = u32::from(counts & (gap < SIGHT)).wrapping_neg();
         let seen = |value: f32| f32::from_bits(value.to_bits() & mask);
         let (pressure, threat) = (towards * -(intrusion * intrusion), contact * -urgency);
-        Felt {
+        AvoidanceTerms {
             pressure: Vec2::new(seen(pressure.x), seen(pressure.y)),
             threat: Vec2::new(seen(threat.x), seen(threat.y)),
             crowding: seen(crowding),

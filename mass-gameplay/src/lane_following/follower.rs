@@ -10,7 +10,7 @@ use crate::right_of_way::RightOfWay;
 use crate::{LaneId, LanePoint, WallEdge, ZoneGraph};
 
 /// Stands for no limit. JSON has no infinity.
-pub(super) const FAR: f32 = 1e9;
+pub(super) const NO_LIMIT: f32 = 1e9;
 
 /// The borders of an agent's lane where it walks, which avoidance keeps it from as from walls.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,33 +27,37 @@ impl LaneEdges {
 /// An agent's place on the lanes, and its route.
 #[derive(Fragment, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LaneFollower {
-    // Every mark is in metres from the start of `lane`, and on along the route.
+    // A mark is a place on the route, in metres from the start of `lane`.
     pub(super) lane: Option<LaneId>,
     pub(super) along: f32,
     /// The lanes after this one.
     pub(super) route: VecDeque<LaneId>,
-    /// The mark that it may walk to: the next zone that it has not claimed, or the route's end.
+    /// The mark that it may walk to: the next conflict area that it has not claimed, or the route's
+    /// end.
     pub(super) limit: f32,
-    /// The mark at which its claimed zones end.
+    /// The mark at which its claimed conflict areas end.
     pub(super) claimed: f32,
-    /// The driven zones that it keeps vehicles out of, each until a mark.
+    /// The conflict areas on roads that it keeps vehicles out of, each until it passes a mark.
     pub(super) holds: Vec<(u32, f32)>,
     /// The goal that the route leads to, and the metres along the last lane at which it ends.
     pub(super) errand: Option<(Vec2, f32)>,
-    pub(super) stage: Stage,
+    pub(super) stage: WalkStage,
+    /// The lane on which [`Footfall`](crate::Footfall) counts it.
     pub(super) counted: Option<LaneId>,
-    /// The revision of the dynamic tags that the route knows.
+    /// The revision of the dynamic tags that the route was planned with.
     pub(super) revision: u32,
-    /// The seconds at this gate, and those of them in which its lights were open.
+    /// The seconds that it has stood at this stop line, and those of them in which its lights were
+    /// open.
     pub(super) stood: f32,
     pub(super) waited: f32,
     /// Where it was before this frame's movement.
     pub(super) from: Vec2,
-    /// How far to the right it likes to walk, as a share of the reach.
+    /// How far to the right it likes to walk, as a share of the lane's `max_offset`.
     pub(super) side: f32,
-    /// How far from a gate it waits, in metres.
+    /// How far before a stop line it waits, in metres.
     pub(super) reserve: f32,
-    /// The `desired_speed` that its owner gave its target, and the one that it last gave it itself.
+    /// The `desired_speed` that the game gave its target, and the one that lane following last
+    /// wrote there. The second shows when the game has changed it.
     pub(super) speeds: (f32, f32),
     /// Makes it as large as with 64-bit pointers, so that chunks hold the same rows on every platform.
     #[cfg(target_pointer_width = "32")]
@@ -62,7 +66,7 @@ pub struct LaneFollower {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Stage {
+pub(super) enum WalkStage {
     /// On its way to the first lane.
     Joining,
     Walking,
@@ -78,10 +82,10 @@ impl LaneFollower {
             along: 0.0,
             route: VecDeque::new(),
             limit: 0.0,
-            claimed: -FAR,
+            claimed: -NO_LIMIT,
             holds: Vec::new(),
             errand: None,
-            stage: Stage::Joining,
+            stage: WalkStage::Joining,
             counted: None,
             revision: 0,
             stood: 0.0,
@@ -107,11 +111,11 @@ impl LaneFollower {
 
     /// Whether it waits at a crossing.
     pub fn is_waiting(&self) -> bool {
-        self.lane.is_some() && self.stage == Stage::Waiting
+        self.lane.is_some() && self.stage == WalkStage::Waiting
     }
 
     /// The last lane of the route, if it follows lanes with no goal.
-    pub(crate) fn stroll_end(&self) -> Option<LaneId> {
+    pub(crate) fn roaming_end(&self) -> Option<LaneId> {
         self.route.back().copied().or(self.lane).filter(|_| self.errand.is_none())
     }
 
@@ -119,19 +123,19 @@ impl LaneFollower {
         self.lane.is_none()
     }
 
-    /// The seconds for which it has waited at its gate.
+    /// The seconds for which it has waited at its stop line.
     pub(crate) fn stood(&self) -> f32 {
         self.stood
     }
 
-    pub(crate) fn stroll_on(&mut self, lane: LaneId) {
+    pub(crate) fn extend_route(&mut self, lane: LaneId) {
         self.route.push_back(lane);
     }
 
     /// Starts afresh from that place, with no route. It must hold no claim.
     pub(crate) fn start_at(&mut self, LanePoint { lane, along }: LanePoint) {
-        (self.lane, self.along, self.limit, self.claimed) = (Some(lane), along, along, -FAR);
-        (self.stage, self.errand, self.stood, self.waited) = (Stage::Joining, None, 0.0, 0.0);
+        (self.lane, self.along, self.limit, self.claimed) = (Some(lane), along, along, -NO_LIMIT);
+        (self.stage, self.errand, self.stood, self.waited) = (WalkStage::Joining, None, 0.0, 0.0);
         self.route.clear();
     }
 
@@ -172,17 +176,19 @@ impl LaneFollower {
             let length = graph[std::mem::replace(&mut lane, next)].length();
             self.holds.iter_mut().for_each(|hold| hold.1 -= length);
             (self.along, self.limit) = (self.along - length, self.limit - length);
-            self.claimed = (self.claimed - length).max(-FAR);
+            self.claimed = (self.claimed - length).max(-NO_LIMIT);
         }
         *self.lane.insert(lane)
     }
 
-    /// Gives up the holds that end before that mark.
+    /// Gives up the claims that end before that mark.
     #[inline]
-    pub(super) fn release(&mut self, way: &mut RightOfWay, mark: f32) {
-        self.holds.retain(|&(zone, until)| {
-            if let Some(zone) = way.zones.get_mut(zone as usize).filter(|_| until < mark) {
-                zone.walkers = zone.walkers.saturating_sub(1);
+    pub(super) fn release(&mut self, right_of_way: &mut RightOfWay, mark: f32) {
+        self.holds.retain(|&(area, until)| {
+            if let Some(area) =
+                right_of_way.conflict_areas.get_mut(area as usize).filter(|_| until < mark)
+            {
+                area.walkers = area.walkers.saturating_sub(1);
             }
             until >= mark
         });

@@ -31,13 +31,14 @@ impl Footfall {
         people as f32 / (lane.length() * lane.width()).max(LEAST_AREA)
     }
 
-    /// Whether the followers are not on another graph's lanes, which `fit` reports.
+    /// Whether the followers are not on another graph's lanes, which is an error that `bind_to`
+    /// reports.
     pub(crate) fn is_on(&self, graph: &ZoneGraph) -> bool {
         self.graph == 0 || self.graph == graph.fingerprint
     }
 
-    pub(super) fn fit(&mut self, graph: &ZoneGraph) -> Result<(), Error> {
-        if graph.is_new_to(&mut self.graph)? {
+    pub(super) fn bind_to(&mut self, graph: &ZoneGraph) -> Result<(), Error> {
+        if graph.bind_state(&mut self.graph)? {
             self.counts = vec![0; graph.lanes().len()];
         }
         Ok(())

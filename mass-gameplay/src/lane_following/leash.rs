@@ -1,24 +1,25 @@
-//! After movement: how far a follower has come, and putting it back on its lane.
+//! The lane constraint. After movement, it advances each follower along its route and puts it back
+//! within its lane.
 
 use mass::prelude::*;
 
-use super::follower::Stage;
+use super::follower::WalkStage;
 use super::{Footfall, LaneEdges, LaneFollower};
 use crate::movement::Pace;
 use crate::{Movement, TickGate, TickTime, Transform, Velocity, WallEdge, ZoneGraph};
 
-/// However dense the crowd, a follower squeezes on at this many metres a second. So it leaves each
-/// crossing that it has entered.
-const SQUEEZE: f32 = 0.35;
+/// However dense the crowd, a follower advances by at least this many metres a second. So it leaves
+/// each crossing that it has entered.
+const LEAST_SPEED: f32 = 0.35;
 
 /// The metres of lane edge ahead of a follower, and behind it.
-const EDGE: f32 = 2.0;
+const EDGE_HALF_LENGTH: f32 = 2.0;
 
-/// How far the edges lie outside a lane's reach, in metres.
+/// How far the edges lie outside a lane's `max_offset`, in metres.
 const SHOULDER: f32 = 0.45;
 
 #[derive(Params)]
-pub(super) struct Leashed<'a> {
+pub(super) struct Constrained<'a> {
     followers: &'a mut [LaneFollower],
     transforms: &'a mut [Transform],
     velocities: &'a mut [Velocity],
@@ -27,7 +28,7 @@ pub(super) struct Leashed<'a> {
 
 #[processor(manual, parallel, after = Movement)]
 pub(super) fn keep_to_lanes(
-    all: Leashed,
+    all: Constrained,
     graph: &ZoneGraph,
     footfall: &Footfall,
     gate: Option<&TickGate>,
@@ -35,20 +36,21 @@ pub(super) fn keep_to_lanes(
     time: &Time,
 ) {
     if let Some(pace) = Pace::of(gate, times, time).filter(|_| footfall.is_on(graph)) {
-        pull_back(all, graph, pace);
+        constrain(all, graph, pace);
     }
 }
 
 #[inline(never)]
-fn pull_back(all: Leashed<'_>, graph: &ZoneGraph, pace: Pace<'_>) {
+fn constrain(all: Constrained<'_>, graph: &ZoneGraph, pace: Pace<'_>) {
     for (row, it) in all.followers.iter_mut().enumerate() {
         let Some(lane) = it.lane.filter(|_| it.is_on_its_lane()) else { continue };
         let (transform, dt) = (&mut all.transforms[row], pace.dt(row));
         let (at, before) = (transform.position.truncate(), graph[lane].at(it.along));
         let ahead = (at - before.position.truncate()).dot(before.forward);
-        let stands = it.stage == Stage::Waiting && !it.is_crossing() && it.holds.is_empty();
-        let least = if stands { 0.0 } else { SQUEEZE * dt };
-        // A long step can lead round a corner, where the way along the old heading says too little.
+        let stands = it.stage == WalkStage::Waiting && !it.is_crossing() && it.holds.is_empty();
+        let least = if stands { 0.0 } else { LEAST_SPEED * dt };
+        // A long step can lead round a corner, where its projection on the old heading is too
+        // short.
         let stride = at.distance(it.from);
         let mut mark = (it.along + ahead.max(least)).min(it.limit);
         if stride > 0.2 && ahead < 0.9 * stride {
@@ -63,16 +65,19 @@ fn pull_back(all: Leashed<'_>, graph: &ZoneGraph, pace: Pace<'_>) {
         let anchor = lane.at(it.along);
         let centre = anchor.position.truncate();
         let mut to = at;
-        if at.distance_squared(centre) > lane.reach * lane.reach {
-            to = centre + (at - centre).normalize_or_zero() * lane.reach;
+        if at.distance_squared(centre) > lane.max_offset * lane.max_offset {
+            to = centre + (at - centre).normalize_or_zero() * lane.max_offset;
             if dt > 0.0 {
                 let velocity = &mut all.velocities[row].0;
-                *velocity = ((to - it.from) / dt).clamp_length_max(velocity.length().max(SQUEEZE));
+                *velocity =
+                    ((to - it.from) / dt).clamp_length_max(velocity.length().max(LEAST_SPEED));
             }
         }
         transform.position = to.extend(anchor.position.z);
-        let (along, across) =
-            (anchor.forward * EDGE, anchor.forward.perp() * (lane.reach + SHOULDER));
+        let (along, across) = (
+            anchor.forward * EDGE_HALF_LENGTH,
+            anchor.forward.perp() * (lane.max_offset + SHOULDER),
+        );
         let edge = |middle| WallEdge::new(middle - along, middle + along);
         all.edges[row].0 = Some([edge(centre - across), edge(centre + across)]);
     }

@@ -1,11 +1,11 @@
 //! Walking on lanes: a route to the [`NavGoal`], waiting at crossings, and keeping to the lane.
 //!
-//! Steering and avoidance move a follower freely, but afterwards it is put back within its lane's
-//! reach of its place on the centre line, and that place never passes a zone that it has not claimed.
+//! Steering and avoidance move a follower freely, but afterwards it is put back near its place on
+//! the centre line, and that place never passes a conflict area that it has not claimed.
 
+mod crossing;
 mod follower;
 mod footfall;
-mod gate;
 mod guide;
 mod leash;
 
@@ -16,7 +16,7 @@ pub use follower::{LaneEdges, LaneFollower};
 pub use footfall::Footfall;
 pub(crate) use guide::follow_lanes;
 
-use crate::right_of_way::OnLanes;
+use crate::right_of_way::RightOfWayPlugin;
 use crate::setters::setters;
 use crate::{EntityTrait, LaneTags, NavGoal, SteeringTrait, TagFilter, TemplateBuilder};
 
@@ -53,13 +53,13 @@ impl EntityTrait for LaneFollowingTrait {
     fn build(&self, template: &mut TemplateBuilder<'_>) {
         template.check().positive("crowded", self.crowded);
         template.require::<SteeringTrait>().ensure::<NavGoal>().ensure::<LaneEdges>().add(*self);
-        template.draw_with(LaneFollower::new).plugin(OnLanes).plugin(Following);
+        template.draw_with(LaneFollower::new).plugin(RightOfWayPlugin).plugin(LaneFollowingPlugin);
     }
 }
 
-struct Following;
+struct LaneFollowingPlugin;
 
-impl Plugin for Following {
+impl Plugin for LaneFollowingPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.subsystem(Footfall::default()).require::<follow_lanes>();
         let builder = builder.require::<leash::keep_to_lanes>();

@@ -10,18 +10,19 @@ use super::{Level, Lod, LodAssignment, LodKind, LodSettings, level};
 /// bits sort as they do.
 type Rank = (u32, Entity);
 
-/// The entities with one value of the settings, which compete for its places.
+/// The entities that share one value of the settings, and so compete for its maximum counts.
 #[derive(Default)]
-pub(super) struct Contest {
-    /// The address of the settings. It only tells contests apart, within one run of the processor.
+pub(super) struct LevelQuota {
+    /// The address of the settings. It only tells these groups apart, within one run of the
+    /// processor.
     settings: usize,
     max_counts: [Option<u32>; 3],
-    /// For each level but Off.
+    /// The entities that want each level but Off.
     candidates: [Vec<Rank>; 3],
     first_refused: [Option<Rank>; 3],
 }
 
-impl Contest {
+impl LevelQuota {
     fn decide(&mut self) {
         for level in 0..3 {
             let (here, below) = self.candidates[level..].split_at_mut(1);
@@ -43,12 +44,12 @@ impl Contest {
     }
 }
 
-type Chunk<'a, K> = (&'a [Entity], &'a mut [Lod<K>], &'a LodSettings<K>);
+type LodChunk<'a, K> = (&'a [Entity], &'a mut [Lod<K>], &'a LodSettings<K>);
 
 #[processor(group = LodAssignment)]
 pub(super) fn assign_levels<K: LodKind>(
-    mut chunks: Query<Chunk<'_, K>, Where<Swept<K>>>,
-    mut buffers: Local<Transient<Vec<Contest>>>,
+    mut chunks: Query<LodChunk<'_, K>, Where<Swept<K>>>,
+    mut buffers: Local<Transient<Vec<LevelQuota>>>,
     commands: &mut Commands,
 ) {
     let address = |settings: &LodSettings<K>| std::ptr::from_ref(settings).addr();
@@ -61,24 +62,24 @@ pub(super) fn assign_levels<K: LodKind>(
         let at = known.unwrap_or(used);
         used = used.max(at + 1);
         if buffers.len() < used {
-            buffers.push(Contest::default());
+            buffers.push(LevelQuota::default());
         }
-        let contest = &mut buffers[at];
-        (contest.settings, contest.max_counts) = (address(settings), settings.max_counts);
+        let quota = &mut buffers[at];
+        (quota.settings, quota.max_counts) = (address(settings), settings.max_counts);
         for (&entity, lod) in entities.iter().zip(lods) {
-            if let Some(candidates) = contest.candidates.get_mut(lod.wanted as usize) {
+            if let Some(candidates) = quota.candidates.get_mut(lod.wanted as usize) {
                 candidates.push((lod.distance.to_bits(), entity));
             }
         }
     }
-    let contests = &mut buffers[..used];
-    contests.iter_mut().for_each(Contest::decide);
+    let quotas = &mut buffers[..used];
+    quotas.iter_mut().for_each(LevelQuota::decide);
 
     chunks.for_each(|(entities, lods, settings)| {
-        let contest = contests.iter().find(|it| it.settings == address(settings));
+        let quota = quotas.iter().find(|it| it.settings == address(settings));
         for (&entity, lod) in entities.iter().zip(lods) {
             let rank = (lod.distance.to_bits(), entity);
-            let level = contest.map_or(lod.wanted, |it| it.level(lod.wanted, rank));
+            let level = quota.map_or(lod.wanted, |it| it.level(lod.wanted, rank));
             if level != lod.level {
                 level::swap::<K>(commands, entity, std::mem::replace(&mut lod.level, level), level);
             }

@@ -1,18 +1,19 @@
-//! Doing something now and then: when a chunk's turn comes, and how long an entity has waited.
+//! Work at intervals: when a chunk is next due, and how long an entity has waited.
 
 use mass::Time;
 use serde::{Deserialize, Serialize};
 
-/// The turns of one chunk. The default is due at once.
+/// When one chunk is next due. The default is due at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Cadence {
     interval: f32,
-    /// On the simulated clock.
+    /// When the chunk is next due, on the simulated clock.
     next: f64,
 }
 
 impl Cadence {
-    /// Whether this frame is a turn. Chunks that start together spread out by their `ordinal`.
+    /// Whether the chunk is due in this frame, in which case the next time is set. Chunks that
+    /// start together are spread out by their `ordinal`.
     pub fn take_turn(&mut self, time: &Time, interval: f32, ordinal: u32) -> bool {
         let (now, period) = (time.elapsed(), f64::from(interval));
         if interval == 0.0 || interval != self.interval {
@@ -23,7 +24,8 @@ impl Cadence {
         }
         let due = now >= self.next;
         if due {
-            // Whole periods, so that one long frame does not bring all chunks into step.
+            // It advances by whole periods, so that one long frame does not bring all chunks into
+            // step.
             self.next += period * (((now - self.next) / period).floor() + 1.0);
         }
         due
@@ -33,9 +35,9 @@ impl Cadence {
 /// A moment in four bytes: microseconds of the simulated clock, which wrap. Differences are right
 /// up to 35 minutes, however long the simulation has run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stamp(u32);
+pub(crate) struct Timestamp(u32);
 
-impl Stamp {
+impl Timestamp {
     fn at(seconds: f64) -> Self {
         Self((seconds * 1e6 + 0.5) as u64 as u32)
     }

@@ -15,9 +15,9 @@ use crate::Transform;
 #[serde(bound = "")]
 pub(super) struct Sweep<K: LodKind> {
     cadence: Cadence,
-    /// The viewers' count of cuts at the last look.
+    /// The viewers' count of camera cuts when the chunk was last looked at.
     cuts: u32,
-    /// The chunk lacks the filter tag.
+    /// Whether the chunk lacks the filter tag.
     refused: bool,
     due: bool,
     #[serde(skip)]
@@ -40,7 +40,8 @@ pub(super) fn sweep_newcomers<K: LodKind>(_: &[Entity], sweep: &mut Sweep<K>) {
     sweep.cadence = Cadence::default();
 }
 
-/// Takes the whole world, since a config knows its filter tag only by name.
+/// Notes which chunks lack the filter tag. It takes the whole world, since a config knows its
+/// filter tag only by name.
 #[processor(group = LodCollection, before = schedule_sweeps<K>)]
 pub(super) fn admit_chunks<K: LodKind>(world: &mut World) -> Result<(), mass::Error> {
     let (mut flipped, mut known) = (Vec::new(), None);

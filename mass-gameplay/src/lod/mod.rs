@@ -13,7 +13,7 @@ mod viewers;
 
 use mass::ProcessorGroup;
 
-pub(crate) use clock::Stamp;
+pub(crate) use clock::Timestamp;
 pub use level::{
     High, Level, Lod, LodKind, Low, Medium, Off, ReplicationLod, SimulationLod, VisualLod,
 };

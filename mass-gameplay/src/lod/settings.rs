@@ -142,14 +142,14 @@ impl<K: LodKind> EntityTrait for LodTrait<K> {
             template.processor::<admit_chunks<K>>();
         }
         template.ensure::<Transform>().ensure::<Lod<K>>().ensure::<Sweep<K>>().tag::<Off<K>>();
-        template.add(settings).plugin(Levels::<K>(PhantomData));
+        template.add(settings).plugin(LodPlugin::<K>(PhantomData));
         K::build(template);
     }
 }
 
-struct Levels<K>(PhantomData<K>);
+struct LodPlugin<K>(PhantomData<K>);
 
-impl<K: LodKind> Plugin for Levels<K> {
+impl<K: LodKind> Plugin for LodPlugin<K> {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.require::<sweep_newcomers<K>>().require::<schedule_sweeps<K>>();
         builder.require::<collect_lod<K>>().require::<assign_levels<K>>().prepare(|world| {

@@ -3,12 +3,13 @@
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::clock::{Cadence, Stamp};
+use super::clock::{Cadence, Timestamp};
 use super::{Lod, LodAssignment, LodTicking, SimulationLod};
 use crate::setters::setters;
 use crate::{EntityTrait, TemplateBuilder};
 
-/// Far within what a [`Stamp`] can tell apart.
+/// The longest interval between ticks, in seconds. It is far within what a [`Timestamp`] can tell
+/// apart.
 const LONGEST_INTERVAL: f32 = 60.0;
 
 /// The trait `tick_rates`, which changes what simulation LOD does at High, Medium, Low and Off.
@@ -69,7 +70,7 @@ impl TickGate {
 /// An entity's own time step, for the frames in which its [`TickGate`] is due.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TickTime {
-    last: Stamp,
+    last: Timestamp,
     dt: f32,
 }
 
@@ -89,10 +90,11 @@ pub(super) fn build(template: &mut TemplateBuilder<'_>) {
 
 #[observer(manual, add = TickTime)]
 fn start_tick_times(ticks: &mut [TickTime], time: &Time) {
-    ticks.fill(TickTime { last: Stamp::now(time), dt: 0.0 });
+    ticks.fill(TickTime { last: Timestamp::now(time), dt: 0.0 });
 }
 
-/// After a flush, so that all entities of a chunk have one level, and stay there for the frame.
+/// This runs after a flush, so that all entities of a chunk have one level, and stay there for the
+/// frame.
 #[processor(manual, group = LodTicking, after_flush = LodAssignment)]
 fn open_tick_gates(
     mut chunks: Query<(&[Lod<SimulationLod>], &mut TickGate, &TickRatesTrait)>,
@@ -119,6 +121,6 @@ impl ChunkFilter for Due {
 
 #[processor(manual, parallel, group = LodTicking, after = open_tick_gates)]
 fn measure_tick_times(ticks: &mut [TickTime], time: &Time, _: Where<Due>) {
-    let advance = Stamp::advancer(time);
+    let advance = Timestamp::advancer(time);
     ticks.iter_mut().for_each(|tick| tick.dt = advance(&mut tick.last));
 }

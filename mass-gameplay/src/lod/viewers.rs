@@ -117,7 +117,8 @@ impl Viewer {
 #[mass(thread_safe_read, saved)]
 pub struct Viewers {
     all: BTreeMap<u32, Viewer>,
-    /// Counts the changes after which Off entities must not wait for their turn.
+    /// Counts the changes after which Off entities must be looked at without waiting for their
+    /// interval.
     pub(super) cuts: u32,
 }
 

@@ -113,7 +113,7 @@ struct Eye<'a, 'w, 't> {
 }
 
 impl Eye<'_, '_, '_> {
-    /// The direction of a target that leaves nothing to chance, if it has one.
+    /// The direction of a target other than `Random`, if it has one.
     #[inline(always)]
     fn aim(&self, target: GazeTarget) -> Option<Vec2> {
         let point = match (target, self.walk) {

@@ -153,7 +153,7 @@ fn integrate(
             let wanted = to;
             to = edges[row].walk(walls, from, wanted, radii[row].0);
             if to != wanted && dt > 0.0 {
-                // A wall takes speed away. Being put out of one gives none.
+                // A wall takes speed away. Being moved out of a wall gives none.
                 *velocity = ((to - from) / dt).clamp_length_max(velocity.length());
             }
         }

@@ -64,7 +64,8 @@ impl SteeringTrait {
         dt: f32,
     ) -> Vec2 {
         let response = self.response(dt);
-        // How much further it would glide. Aiming from there brakes in time, without swinging back.
+        // `glide` is how much further the agent would coast. Aiming from there brakes in time,
+        // without swinging back.
         let glide = velocity * (response - dt);
         if target.action == MoveAction::Stop {
             (target.goal, target.beyond) = (at + glide, 0.0);

@@ -11,7 +11,7 @@ use glam::{IVec2, Vec2};
 use super::regions::beside;
 use super::{NavError, NavGrid};
 
-/// A cell beside a wall costs this much, so that ways give corners some room.
+/// A cell beside a wall costs this much, so that routes keep some distance from corners.
 const BESIDE_WALL: f64 = 1.5;
 
 /// What a [`FlowField`] says in one cell.
@@ -29,7 +29,7 @@ pub struct Flow {
 pub struct FlowField {
     goal: IVec2,
     revision: u64,
-    /// By rank in the goal's region.
+    /// The flow of each cell of the goal's region, by its rank there.
     flows: Vec<Flow>,
 }
 
@@ -37,7 +37,7 @@ impl FlowField {
     /// What it says in a cell. `None` if the cell has no way to the goal, or the grid has changed.
     pub fn at(&self, grid: &NavGrid, cell: IVec2) -> Option<Flow> {
         let (slot, _) = grid.ends(cell, self.goal).ok()?;
-        (grid.revision() == self.revision).then(|| self.flows[grid.parts().rank(slot)])
+        (grid.revision() == self.revision).then(|| self.flows[grid.region_map().rank(slot)])
     }
 }
 
@@ -52,19 +52,20 @@ impl NavGrid {
     }
 }
 
+/// The cost from one cell to the goal: final once it is `settled`, and until then the least so far.
 #[derive(Clone, Copy)]
-struct Front {
-    /// Doubles, since in a long maze a float would no longer tell one cell from the next.
+struct CellCost {
+    /// These are `f64`, since in a long maze an `f32` would no longer tell one cell from the next.
     settled: f64,
-    offered: f64,
+    tentative: f64,
 }
 
-/// A total and a slot in one number, which the heap compares without a branch. The least total is
-/// the greatest offer, since positive floats are ordered like their bits.
+/// A total and a slot in one number, which the heap compares without a branch. Positive floats are
+/// ordered like their bits, and the bits are inverted so that the least total comes first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Offer(u128);
+struct HeapEntry(u128);
 
-impl Offer {
+impl HeapEntry {
     fn new(total: f64, slot: usize) -> Self {
         Self(!(u128::from(total.to_bits()) << 64 | slot as u128))
     }
@@ -74,39 +75,41 @@ impl Offer {
     }
 }
 
-/// The flows of the region of the slot `goal`, by rank. `tolls` add to the cells' costs, by rank.
-pub(super) fn march(grid: &NavGrid, goal: usize, tolls: &[f32]) -> Vec<Flow> {
-    let (regions, stride) = (grid.parts(), grid.stride());
+/// The flows of the region of the slot `goal`, by rank. `congestion_costs` add to the cells' costs, by rank.
+pub(super) fn march(grid: &NavGrid, goal: usize, congestion_costs: &[f32]) -> Vec<Flow> {
+    let (regions, stride) = (grid.region_map(), grid.stride());
     let count = regions.around(goal).len();
-    // One more entry stands for every wall. It is never settled, and takes no offer.
+    // One more entry stands for every wall. It is never settled, and is never queued.
     let rank = |slot: usize| regions.rank(slot).min(count);
     let ranks_beside = |slot: usize| {
         let [west, east, south, north] = beside(slot, stride);
         [rank(west), rank(east), rank(south), rank(north)]
     };
-    let mut cells = vec![Front { settled: f64::INFINITY, offered: f64::INFINITY }; count + 1];
-    cells[count].offered = 0.0;
+    let mut cells = vec![CellCost { settled: f64::INFINITY, tentative: f64::INFINITY }; count + 1];
+    cells[count].tentative = 0.0;
     let mut flows = vec![Flow { heading: Vec2::ZERO, distance: f32::INFINITY }; count + 1];
     let cost = |slot: usize| {
-        let toll = tolls.get(rank(slot)).map_or(0.0, |&toll| f64::from(toll.max(0.0)));
-        toll + if regions.is_in_the_open(slot) { 1.0 } else { BESIDE_WALL }
+        let congestion = congestion_costs
+            .get(rank(slot))
+            .map_or(0.0, |&congestion| f64::from(congestion.max(0.0)));
+        congestion + if regions.is_in_the_open(slot) { 1.0 } else { BESIDE_WALL }
     };
 
-    let mut front = BinaryHeap::from([Offer::new(0.0, goal)]);
-    while let Some(offer) = front.pop() {
-        let (total, slot) = offer.parts();
+    let mut heap = BinaryHeap::from([HeapEntry::new(0.0, goal)]);
+    while let Some(entry) = heap.pop() {
+        let (total, slot) = entry.parts();
         let here = rank(slot);
         if cells[here].settled.is_finite() {
             continue;
         }
-        cells[here] = Front { settled: total, offered: 0.0 };
+        cells[here] = CellCost { settled: total, tentative: 0.0 };
         let around = ranks_beside(slot);
         let distances = around.map(|it| f64::from(flows[it].distance));
         let mut heading = downhill(total, around.map(|it| cells[it].settled));
         let [west, east, ..] = beside(slot, stride);
         let side = if heading.x < 0.0 { west } else { east };
         let corner = if heading.y < 0.0 { side - stride } else { side + stride };
-        // Where the ways part round a pillar, their mean would lead straight at it.
+        // Where two routes part round a pillar, their mean would lead straight at it.
         if heading.x != 0.0 && heading.y != 0.0 && !grid.open[corner] {
             let axis = if heading.x.abs() >= heading.y.abs() { Vec2::X } else { Vec2::Y };
             heading = heading.signum() * axis;
@@ -119,12 +122,12 @@ pub(super) fn march(grid: &NavGrid, goal: usize, tolls: &[f32]) -> Vec<Flow> {
             },
         };
         for (next, there) in beside(slot, stride).into_iter().zip(around) {
-            if cells[there].offered > 0.0 {
+            if cells[there].tentative > 0.0 {
                 let totals = ranks_beside(next).map(|it| cells[it].settled);
                 let total = arrival(totals, cost(next));
-                if total < cells[there].offered {
-                    cells[there].offered = total;
-                    front.push(Offer::new(total, next));
+                if total < cells[there].tentative {
+                    cells[there].tentative = total;
+                    heap.push(HeapEntry::new(total, next));
                 }
             }
         }

@@ -5,7 +5,7 @@ use mass::{Commands, Entity, Fragment, Params, Signal};
 use serde::{Deserialize, Serialize};
 
 use super::NavGrid;
-use super::regions::Place;
+use super::regions::RegionSlot;
 use crate::{MoveAction, MoveTarget, Radius, TickGate, Transform};
 
 /// Where an agent is to go. Assign a new one to send it somewhere else. With the default it has no
@@ -71,7 +71,7 @@ impl NavGoal {
     }
 }
 
-/// What a method knows of an agent whose goal can be reached.
+/// What a [`NavMethod`](crate::NavMethod) is told of an agent whose goal can be reached.
 pub(super) struct Trip {
     pub position: Vec2,
     pub cell: IVec2,
@@ -112,9 +112,9 @@ impl Travellers<'_> {
         if gate.is_some_and(|gate| !gate.is_due()) {
             return;
         }
-        let regions = grid.parts();
+        let regions = grid.region_map();
         let region_of =
-            |slot: Option<usize>| slot.map_or(Place::NONE, |it| regions.place(it)).region;
+            |slot: Option<usize>| slot.map_or(RegionSlot::NONE, |it| regions.place(it)).region;
         // Neighbours in a chunk often share their goal.
         let (mut known, mut goal_cell, mut goal_region) = (Vec2::NAN, IVec2::ZERO, 0);
         for (row, (goal, target)) in goals.iter_mut().zip(targets).enumerate() {
@@ -130,7 +130,7 @@ impl Travellers<'_> {
             let slot = grid.slot(cell).ok();
             match (slot, region_of(slot)) {
                 // Movement is about to put it into a free cell, from which there may well be a way.
-                (Some(_), region) if region == Place::NONE.region => {}
+                (Some(_), region) if region == RegionSlot::NONE.region => {}
                 (Some(slot), region) if region == goal_region => {
                     let radius = radii[row].0;
                     let trip = Trip { position, cell, slot, goal: known, goal_cell, radius };

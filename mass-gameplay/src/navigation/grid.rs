@@ -1,7 +1,7 @@
 //! A map laid out in metres, whose cells can be blocked and freed.
 //!
-//! Cells are stored with a rim of walls, so that each has its neighbours at fixed offsets. A *slot*
-//! is a position in that storage.
+//! Cells are stored with a border of walls, so that each has its neighbours at fixed offsets. A
+//! *slot* is a position in that storage.
 
 use std::sync::OnceLock;
 
@@ -134,23 +134,24 @@ impl NavGrid {
 
     /// The cells of each part of the map that is cut off from the rest.
     pub fn regions(&self) -> impl Iterator<Item = impl ExactSizeIterator<Item = IVec2>> {
-        self.parts().iter().map(|slots| slots.iter().map(|&slot| self.cell_of(slot as usize)))
+        self.region_map().iter().map(|slots| slots.iter().map(|&slot| self.cell_of(slot as usize)))
     }
 
     /// The slots of a start and a goal that are joined.
     #[inline]
     pub(super) fn ends(&self, start: IVec2, goal: IVec2) -> Result<(usize, usize), NavError> {
         let (from, to) = (self.free_slot(start)?, self.free_slot(goal)?);
-        let joined = self.parts().joins(from, to);
+        let joined = self.region_map().joins(from, to);
         if joined { Ok((from, to)) } else { Err(NavError::Unreachable { start, goal }) }
     }
 
     #[inline]
-    pub(super) fn parts(&self) -> &Regions {
+    pub(super) fn region_map(&self) -> &Regions {
         self.regions.get_or_init(|| Regions::of(&self.open, self.stride()))
     }
 
-    /// Differs between grids that differ, but for a chance of one in 2^64.
+    /// A hash of the grid. Two grids that differ have different ones, but for a chance of one in
+    /// 2^64.
     #[inline]
     pub(super) fn revision(&self) -> u64 {
         self.revision

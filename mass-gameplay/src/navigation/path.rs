@@ -31,14 +31,16 @@ impl GridPath {
     }
 }
 
-/// Kept from search to search, so that a short one on a large map clears and allocates little.
+/// The buffers of A*. They are kept from search to search, so that a short one on a large map
+/// clears and allocates little.
 #[derive(Default)]
 struct Search {
     /// For each slot, the least cost so far, or `u64::MAX`, and the step that led there.
     costs: Vec<u64>,
     steps: Vec<u8>,
     touched: Vec<u32>,
-    /// The estimate of the whole way, that of its rest, and the slot.
+    /// The open list. Each entry has the estimate of the whole path, that of its rest, and the
+    /// slot.
     front: BinaryHeap<Reverse<(u64, u64, u32)>>,
 }
 
@@ -63,7 +65,7 @@ fn octile(offset: IVec2) -> u64 {
 }
 
 impl Search {
-    /// The two slots are in one region.
+    /// Finds a shortest path between two slots, which must be in one region.
     fn run(&mut self, grid: &NavGrid, from: usize, to: usize) -> GridPath {
         self.touched.drain(..).for_each(|slot| self.costs[slot as usize] = u64::MAX);
         self.costs.resize(grid.open.len(), u64::MAX);
@@ -74,7 +76,7 @@ impl Search {
         let moved = |slot: usize, x: i32, y: i32| {
             slot.wrapping_add_signed(x as isize + y as isize * grid.stride() as isize)
         };
-        self.offer(from, 0, 0, 0);
+        self.relax(from, 0, 0, 0);
         while let Some(Reverse((whole, rest, slot))) = self.front.pop() {
             let (slot, cost) = (slot as usize, whole - rest);
             if slot == to {
@@ -87,7 +89,7 @@ impl Search {
             for (nth, [x, y]) in (0..).zip(STEPS) {
                 if [(x, y), (x, 0), (0, y)].iter().all(|&(x, y)| grid.open[moved(slot, x, y)]) {
                     let step = IVec2::new(x, y);
-                    self.offer(moved(slot, x, y), cost + octile(step), octile(ahead - step), nth);
+                    self.relax(moved(slot, x, y), cost + octile(step), octile(ahead - step), nth);
                 }
             }
         }
@@ -102,7 +104,7 @@ impl Search {
         GridPath(cells)
     }
 
-    fn offer(&mut self, slot: usize, cost: u64, rest: u64, step: u8) {
+    fn relax(&mut self, slot: usize, cost: u64, rest: u64, step: u8) {
         if cost < self.costs[slot] {
             if std::mem::replace(&mut self.costs[slot], cost) == u64::MAX {
                 self.touched.push(slot as u32);

@@ -7,22 +7,22 @@ pub(super) struct Regions {
     slots: Vec<u32>,
     /// Where each region starts in `slots`, and where the last ends.
     starts: Vec<usize>,
-    /// By slot.
-    places: Vec<Place>,
+    /// The region and the rank of each slot.
+    places: Vec<RegionSlot>,
     /// For each slot, whether it and all eight round it are free.
     in_the_open: Vec<bool>,
 }
 
 /// Where a slot stands among the regions.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Place {
+pub(super) struct RegionSlot {
     pub region: u32,
-    /// Within the region.
+    /// Its position among the slots of its region.
     pub rank: u32,
 }
 
-impl Place {
-    /// That of a blocked slot.
+impl RegionSlot {
+    /// Stands for a blocked slot, which is in no region.
     pub const NONE: Self = Self { region: u32::MAX, rank: u32::MAX };
 }
 
@@ -34,10 +34,10 @@ pub(super) fn beside(slot: usize, stride: usize) -> [usize; 4] {
 
 impl Regions {
     pub fn of(open: &[bool], stride: usize) -> Self {
-        let mut places = vec![Place::NONE; open.len()];
+        let mut places = vec![RegionSlot::NONE; open.len()];
         let (mut slots, mut starts) = (Vec::new(), vec![0]);
         for first in 0..open.len() {
-            if !open[first] || places[first] != Place::NONE {
+            if !open[first] || places[first] != RegionSlot::NONE {
                 continue;
             }
             let (region, start) = (starts.len() as u32 - 1, slots.len());
@@ -46,7 +46,7 @@ impl Regions {
             let mut next = start;
             while let Some(&slot) = slots.get(next) {
                 for exit in beside(slot as usize, stride) {
-                    if open[exit] && places[exit] == Place::NONE {
+                    if open[exit] && places[exit] == RegionSlot::NONE {
                         places[exit].region = region;
                         slots.push(exit as u32);
                     }
@@ -70,14 +70,14 @@ impl Regions {
         self.starts.windows(2).map(|span| &self.slots[span[0]..span[1]])
     }
 
-    /// At least one of the slots is free.
+    /// Whether two slots are in one region. At least one of them must be free.
     #[inline]
     pub fn joins(&self, a: usize, b: usize) -> bool {
         self.places[a].region == self.places[b].region
     }
 
     #[inline]
-    pub fn place(&self, slot: usize) -> Place {
+    pub fn place(&self, slot: usize) -> RegionSlot {
         self.places[slot]
     }
 
@@ -91,7 +91,7 @@ impl Regions {
         self.in_the_open[slot]
     }
 
-    /// The region of a free slot, by rank.
+    /// The slots of the region that a free slot is in, by rank.
     pub fn around(&self, slot: usize) -> &[u32] {
         let region = self.places[slot].region as usize;
         &self.slots[self.starts[region]..self.starts[region + 1]]

@@ -9,7 +9,7 @@ use super::goal::{Leg, Travellers, Trip};
 use crate::Navigation;
 
 /// How many cells along its path an agent looks, to cut the path's zigzags or to find it again.
-const LOOK: usize = 8;
+const LOOK_AHEAD: usize = 8;
 
 #[derive(Fragment, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 // As large with 32-bit pointers as with 64, so that chunks hold the same rows on every platform.
@@ -17,9 +17,9 @@ const LOOK: usize = 8;
 pub(super) struct NavRoute {
     /// Each cell of the path, with the metres from it to the last.
     cells: Box<[(IVec2, f32)]>,
-    /// The one that the agent heads for.
+    /// The position in `cells` of the cell that the agent heads for.
     next: usize,
-    /// Of the grid that it was planned on.
+    /// The revision of the grid that the path was planned on.
     revision: u64,
 }
 
@@ -37,9 +37,9 @@ impl NavRoute {
         if self.revision != grid.revision() || self.cells.last()?.0 != trip.goal_cell {
             return None;
         }
-        let mut back = (0..=self.next.min(self.cells.len() - 1)).rev().take(LOOK + 1);
+        let mut back = (0..=self.next.min(self.cells.len() - 1)).rev().take(LOOK_AHEAD + 1);
         back.find(|&nth| {
-            trip.cell.chebyshev_distance(self.cells[nth].0) as usize <= 2 * LOOK
+            trip.cell.chebyshev_distance(self.cells[nth].0) as usize <= 2 * LOOK_AHEAD
                 && grid.line_of_sight(trip.position, self.point(nth, grid, trip))
         })
     }
@@ -63,7 +63,9 @@ impl NavRoute {
             let away = trip.cell.chebyshev_distance(self.cells[self.next].0) as usize;
             let further = self.point(self.next + 1, grid, trip);
             // A path cuts no corner, so from anywhere in one of its cells the next is in sight.
-            if away > 0 && (away >= LOOK || !grid.has_room(trip.position, further, trip.radius)) {
+            if away > 0
+                && (away >= LOOK_AHEAD || !grid.has_room(trip.position, further, trip.radius))
+            {
                 break;
             }
             self.next += 1;

@@ -78,8 +78,8 @@ impl DistanceToTag {
 
 impl Measure for DistanceToTag {
     fn measure(&self, site: &Site<'_>, points: &[Transform]) -> Result<Vec<f32>, Error> {
-        let marks = site.marks(&self.0)?;
-        Ok(points.iter().map(|point| marks.distance(point.position)).collect())
+        let tagged_places = site.tagged_places(&self.0)?;
+        Ok(points.iter().map(|point| tagged_places.distance(point.position)).collect())
     }
 
     fn check(&self, checks: &mut Checks<'_>) {

@@ -1,13 +1,13 @@
 //! Points in the world: generators make them, and measures filter and score them.
 
 mod landmarks;
-mod marks;
 mod measures;
 mod places;
 mod query;
 mod read;
 mod shapes;
 mod site;
+mod tagged_places;
 
 use mass::Random;
 

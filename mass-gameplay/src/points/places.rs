@@ -30,7 +30,7 @@ impl AtTag {
 
 impl Generator for AtTag {
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
-        points.extend(site.marks(&self.0)?.places().iter().copied())
+        points.extend(site.tagged_places(&self.0)?.places().iter().copied())
     }
 
     fn check(&self, checks: &mut Checks<'_>) {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use mass::{Random, World};
 
 use super::Landmarks;
-use super::marks::Marks;
+use super::tagged_places::TaggedPlaces;
 use crate::{Error, NavGrid, Transform};
 
 /// Where a query is asked from.
@@ -15,12 +15,12 @@ pub struct Site<'w> {
     pub origin: Transform,
     /// Orders the points that score the same.
     pub random: Random,
-    sight: Sight<'w>,
+    scope: Scope<'w>,
     grid: Option<&'w NavGrid>,
 }
 
 #[derive(Clone, Copy)]
-enum Sight<'w> {
+enum Scope<'w> {
     Nothing,
     Landmarks(&'w Landmarks),
     World(&'w World),
@@ -29,17 +29,17 @@ enum Sight<'w> {
 impl<'w> Site<'w> {
     /// A site without a world, which does for shapes and distances in any processor.
     pub fn new(origin: Transform, random: Random) -> Self {
-        Self { origin, random, grid: None, sight: Sight::Nothing }
+        Self { origin, random, grid: None, scope: Scope::Nothing }
     }
 
     /// A site for queries that look for tags, in any processor.
     pub fn among(landmarks: &'w Landmarks, origin: Transform, random: Random) -> Self {
-        Self { origin, random, grid: None, sight: Sight::Landmarks(landmarks) }
+        Self { origin, random, grid: None, scope: Scope::Landmarks(landmarks) }
     }
 
     /// A site for queries that look at entities or subsystems.
     pub fn in_world(world: &'w World, origin: Transform, random: Random) -> Self {
-        Self { origin, random, grid: None, sight: Sight::World(world) }
+        Self { origin, random, grid: None, scope: Scope::World(world) }
     }
 
     /// The same site, for queries that look at the map, in any processor.
@@ -61,7 +61,7 @@ impl<'w> Site<'w> {
         tag: &str,
         keep: impl Fn(&Transform) -> bool,
     ) -> Result<Vec<Transform>, Error> {
-        Ok(self.marks(tag)?.places().iter().copied().filter(keep).collect())
+        Ok(self.tagged_places(tag)?.places().iter().copied().filter(keep).collect())
     }
 
     /// The world.
@@ -69,16 +69,16 @@ impl<'w> Site<'w> {
     /// # Errors
     /// If the site has none.
     pub fn world(&self) -> Result<&'w World, Error> {
-        if let Sight::World(world) = self.sight { Ok(world) } else { Err(Error::NoWorld) }
+        if let Scope::World(world) = self.scope { Ok(world) } else { Err(Error::NoWorld) }
     }
 
     /// The places of the entities with that tag.
-    pub(super) fn marks(&self, tag: &str) -> Result<Cow<'w, Marks>, Error> {
-        if let Sight::Landmarks(landmarks) = self.sight {
+    pub(super) fn tagged_places(&self, tag: &str) -> Result<Cow<'w, TaggedPlaces>, Error> {
+        if let Scope::Landmarks(landmarks) = self.scope {
             return landmarks.of(tag).map(Cow::Borrowed);
         }
-        let mut marks = Marks::default();
-        marks.survey(self.world()?, tag)?;
-        Ok(Cow::Owned(marks))
+        let mut tagged_places = TaggedPlaces::default();
+        tagged_places.refresh(self.world()?, tag)?;
+        Ok(Cow::Owned(tagged_places))
     }
 }

@@ -85,19 +85,20 @@ pub(super) struct Replicated {
     pub template: String,
     #[mass(skip)]
     #[serde(skip)]
-    pub sending: Sending,
+    pub send_settings: SendSettings,
 }
 
-/// A [`ReplicationTrait`] with its types found.
+/// A [`ReplicationTrait`] whose type names have been resolved.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Sending {
-    /// By name.
+pub(super) struct SendSettings {
+    /// The types to send, sorted by their saved names.
     pub types: Vec<&'static TypeInfo>,
     pub intervals: [f32; 3],
     pub snap_distance: f32,
 }
 
-/// A type that the catalog was given goes before others of its name.
+/// Finds a replicated type by its name. One that the catalog was given goes before others of that
+/// name.
 fn find(name: &str, registered: &[&'static TypeInfo]) -> Result<&'static TypeInfo, String> {
     let answers =
         |info: &&TypeInfo| [info.name(), info.saved_name()].iter().any(|it| normalized(it) == name);
@@ -157,8 +158,8 @@ impl EntityTrait for ReplicationTrait {
             checks.fault("send", format_args!("`{a}` and `{b}` would both be sent as `{name}`"));
         }
 
-        let sending = Sending { types, intervals, snap_distance: self.snap_distance };
-        let replicated = Replicated { template: template.name().to_owned(), sending };
+        let send_settings = SendSettings { types, intervals, snap_distance: self.snap_distance };
+        let replicated = Replicated { template: template.name().to_owned(), send_settings };
         template.require::<LodSettings<ReplicationLod>>().ensure::<Transform>().ensure::<NetId>();
         template.add(replicated).processor::<assign_net_ids>();
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mass::{TypeInfo, World};
 
 use super::NetError;
-use super::config::{Replicated, Sending};
+use super::config::{Replicated, SendSettings};
 use super::error::invalid;
 use super::stats::Dropped;
 use super::wire::bytes::{Reader, Writer};
@@ -14,9 +14,9 @@ use crate::{Error, Template, Templates, fault, limits};
 
 /// A replicated config. Messages name it by its position in the [`Schema`].
 #[derive(Debug)]
-pub(super) struct Kind {
+pub(super) struct ReplicatedConfig {
     pub template: Arc<Template>,
-    pub sending: Sending,
+    pub send_settings: SendSettings,
 }
 
 /// For each config, the shape of each type that it sends.
@@ -24,8 +24,8 @@ type Outline = BTreeMap<String, BTreeMap<String, String>>;
 
 #[derive(Debug)]
 pub(super) struct Schema {
-    /// By name.
-    pub kinds: Vec<Kind>,
+    /// The replicated configs, sorted by name.
+    pub kinds: Vec<ReplicatedConfig>,
     /// The outline as the handshake sends it.
     pub bytes: Vec<u8>,
     outline: Outline,
@@ -35,15 +35,16 @@ impl Schema {
     pub fn of(world: &World) -> Result<Self, NetError> {
         let templates = world.subsystem::<Templates>().ok_or(Error::NoContent)?;
         let kind = |template: &Arc<Template>| {
-            let sending = template.value::<Replicated>()?.sending.clone();
-            Some(Kind { template: template.clone(), sending })
+            let send_settings = template.value::<Replicated>()?.send_settings.clone();
+            Some(ReplicatedConfig { template: template.clone(), send_settings })
         };
-        let kinds: Vec<Kind> = templates.0.values().filter_map(kind).collect();
+        let kinds: Vec<ReplicatedConfig> = templates.0.values().filter_map(kind).collect();
         if kinds.is_empty() {
             return Err(invalid("no config has the trait `replication`; add it to one"));
         }
-        let describe = |kind: &Kind| {
-            let types = kind.sending.types.iter().map(|info| (info.saved_name(), shape(info)));
+        let describe = |kind: &ReplicatedConfig| {
+            let types =
+                kind.send_settings.types.iter().map(|info| (info.saved_name(), shape(info)));
             (kind.template.name().to_owned(), types.collect())
         };
         let outline: Outline = kinds.iter().map(describe).collect();
@@ -70,15 +71,15 @@ impl Schema {
         let theirs = decode(bytes).ok();
         let [us, them] = sides;
         let named = theirs.and_then(|theirs| {
-            lack(&self.outline, &theirs, us, them)
-                .or_else(|| lack(&theirs, &self.outline, them, us))
+            first_mismatch(&self.outline, &theirs, us, them)
+                .or_else(|| first_mismatch(&theirs, &self.outline, them, us))
         });
         Some(named.unwrap_or_else(|| format!("the {them}'s list of types is damaged")))
     }
 }
 
-/// Something that side `a` has, and side `b` lacks or has otherwise.
-fn lack(of_a: &Outline, of_b: &Outline, a: &str, b: &str) -> Option<String> {
+/// Describes the first config or type that side `a` has and side `b` lacks or declares differently.
+fn first_mismatch(of_a: &Outline, of_b: &Outline, a: &str, b: &str) -> Option<String> {
     // Half of this is the other side's text, and it may end up in a terminal.
     let shown = |text: &str| fault::clipped(text).replace(char::is_control, "?");
     of_a.iter().find_map(|(config, types)| {
@@ -96,7 +97,7 @@ fn lack(of_a: &Outline, of_b: &Outline, a: &str, b: &str) -> Option<String> {
     })
 }
 
-/// Such as `fragment { points: u16, by: Option<Entity> }`.
+/// Describes a type for the handshake, such as `fragment { points: u16, by: Option<Entity> }`.
 fn shape(info: &TypeInfo) -> String {
     let field = |field: &mass::FieldInfo| {
         let variant = field.variant().map_or(String::new(), |name| format!("{name}."));
@@ -108,7 +109,8 @@ fn shape(info: &TypeInfo) -> String {
     }
 }
 
-/// A server and a client are different programs, so their modules differ.
+/// Strips the modules from a type's name. A server and a client are different programs, so their
+/// modules differ.
 fn without_paths(name: &str) -> String {
     let in_path = |c: char| c.is_alphanumeric() || "_{}#".contains(c);
     let (paths, last) = name.rsplit_once("::").unwrap_or(("", name));
@@ -119,7 +121,7 @@ fn encode(outline: &Outline) -> Vec<u8> {
     let mut out = Vec::new();
     for (config, types) in outline {
         out.put_bytes(config.as_bytes());
-        out.put_number(types.len() as u64);
+        out.put_varint(types.len() as u64);
         for (name, shape) in types {
             out.put_bytes(name.as_bytes());
             out.put_bytes(shape.as_bytes());

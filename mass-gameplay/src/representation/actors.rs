@@ -7,7 +7,7 @@ use std::fmt;
 use mass::{Entity, Subsystem};
 
 use super::ActorHost;
-use super::agents::Agent;
+use super::agents::RegisteredActor;
 use super::leases::Lease;
 use super::pool::Pools;
 
@@ -18,7 +18,7 @@ use super::pool::Pools;
 pub struct Actors {
     pub(super) pools: Pools,
     pub(super) leases: BTreeMap<Entity, Lease>,
-    pub(super) agents: BTreeMap<Entity, Agent>,
+    pub(super) agents: BTreeMap<Entity, RegisteredActor>,
     pub(super) spawns_per_frame: usize,
 }
 

@@ -9,11 +9,11 @@ use super::pool::HostId;
 use super::{ActorId, Actors, Representation, Representing, Shown};
 use crate::{Error, Spawn};
 
-pub(super) struct Agent {
+pub(super) struct RegisteredActor {
     pub host: HostId,
     pub actor: ActorId,
     visible: bool,
-    /// The values that are synced once, and have been.
+    /// The types with the direction `Once` that have been read already.
     pub read: Vec<TypeId>,
 }
 
@@ -27,10 +27,10 @@ impl Actors {
         world.subsystem_mut().ok_or_else(|| refusal(lacking))
     }
 
-    fn agent(&self, name: &str, actor: ActorId) -> Result<Agent, Error> {
+    fn agent(&self, name: &str, actor: ActorId) -> Result<RegisteredActor, Error> {
         let host = self.pools.host_named(name)?;
         match self.agents.iter().find(|(_, it)| (it.host, it.actor) == (host, actor)) {
-            None => Ok(Agent { host, actor, visible: true, read: Vec::new() }),
+            None => Ok(RegisteredActor { host, actor, visible: true, read: Vec::new() }),
             Some((entity, _)) => Err(refusal(format!(
                 "actor {} of the host `{name}` already has the entity {entity:?}; detach it first",
                 actor.0
@@ -72,7 +72,7 @@ impl Actors {
             return Err(refusal(message));
         }
         let mut representation = world.get::<Representation>(entity).copied().unwrap_or_default();
-        representation.hold(Some(actor), Some(Shown::HighDetail));
+        representation.set_actor(Some(actor), Some(Shown::HighDetail));
         world.insert(entity, representation)?;
         Self::of(world)?.agents.insert(entity, agent);
         Ok(())
@@ -85,13 +85,14 @@ impl Actors {
         let agent = actors.agents.remove(&entity)?;
         actors.pools.host(agent.host).detached(agent.actor);
         if let Some(representation) = world.get_mut::<Representation>(entity) {
-            representation.hold(None, None);
+            representation.set_actor(None, None);
         }
         Some(agent.actor)
     }
 }
 
-/// A registered actor serves for both levels of detail, and hides for the other ways to be shown.
+/// A registered actor serves for both levels of detail, and is hidden while its entity is an
+/// instance or not shown.
 #[processor(manual, phase = FrameEnd, group = Representing, after = manage_actors)]
 pub(super) fn follow_agents(actors: Option<&mut Actors>, mut all: Query<&mut Representation>) {
     let Some(Actors { pools, agents, .. }) = actors else { return };
@@ -102,7 +103,7 @@ pub(super) fn follow_agents(actors: Option<&mut Actors>, mut all: Query<&mut Rep
             return false;
         };
         let detail = Some(it.wanted.unwrap_or(Shown::HighDetail)).filter(|it| it.is_actor());
-        it.hold(Some(agent.actor), detail);
+        it.set_actor(Some(agent.actor), detail);
         match (std::mem::replace(&mut agent.visible, detail.is_some()), detail) {
             (false, Some(_)) => host.show(agent.actor, entity),
             (true, None) => host.hide(agent.actor),

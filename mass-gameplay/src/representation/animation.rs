@@ -4,14 +4,14 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Animating;
-use crate::lod::Stamp;
+use crate::lod::Timestamp;
 use crate::setters::setters;
 use crate::{
     Checks, EntityTrait, Error, Level, Lod, TemplateBuilder, TickGate, Velocity, VisualLod,
 };
 
 /// A loop goes on down to this fraction of its `from_speed`, so that it does not flicker there.
-const HOLD: f32 = 0.9;
+const HYSTERESIS: f32 = 0.9;
 const MOST_CLIPS: usize = 256;
 
 /// One clip of the trait `animation`.
@@ -88,8 +88,8 @@ impl AnimationTrait {
 
     fn loop_for(&self, speed: f32, playing: Option<ClipId>) -> Option<(ClipId, &Clip)> {
         let reached = |(id, clip): &(ClipId, &Clip)| {
-            let hold = if Some(*id) == playing { HOLD } else { 1.0 };
-            clip.from_speed.is_some_and(|from| speed >= from * hold)
+            let factor = if Some(*id) == playing { HYSTERESIS } else { 1.0 };
+            clip.from_speed.is_some_and(|from| speed >= from * factor)
         };
         let from = |clip: &Clip| clip.from_speed.unwrap_or_default();
         self.numbered().filter(reached).max_by(|a, b| from(a.1).total_cmp(&from(b.1)))
@@ -132,7 +132,7 @@ enum Playing {
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Animation {
     time: f32,
-    last: Stamp,
+    last: Timestamp,
     clip: ClipId,
     playing: Playing,
 }
@@ -159,7 +159,7 @@ impl Animation {
     }
 
     fn advance(&mut self, clips: &AnimationTrait, speed: f32, mut dt: f32) {
-        // A clip of another config may be none of ours, and then ends at once.
+        // A clip of another config may not be in this one, and then ends at once.
         let length = clips.clips.get(self.clip.index()).map_or(0.0, |clip| clip.length);
         let mut looping = Some(self.clip);
         if self.is_one_off() {
@@ -173,7 +173,7 @@ impl Animation {
         }
         let Some((id, clip)) = clips.loop_for(speed, looping) else { return };
         if id != self.clip && length > 0.0 {
-            // The same fraction of the stride, so that the feet do not jump.
+            // The new loop starts at the same fraction of the stride, so that the feet do not jump.
             self.time *= clip.length / length;
         }
         self.time += dt * clip.made_for_speed.map_or(1.0, |made_for| speed / made_for);
@@ -186,10 +186,11 @@ impl Animation {
 
 #[observer(manual, add = Animation)]
 fn start_animations(animations: &mut [Animation], time: &Time) {
-    animations.iter_mut().for_each(|animation| animation.last = Stamp::now(time));
+    animations.iter_mut().for_each(|animation| animation.last = Timestamp::now(time));
 }
 
-/// What can be seen advances in every frame, and the rest when it is simulated.
+/// Visible entities advance in every frame, and the others only in frames in which they are
+/// simulated.
 #[processor(manual, parallel, phase = FrameEnd, group = Animating)]
 fn animate(
     animations: &mut [Animation],
@@ -203,7 +204,7 @@ fn animate(
     if !visible && gate.is_some_and(|gate| !gate.is_due()) {
         return;
     }
-    let advance = Stamp::advancer(time);
+    let advance = Timestamp::advancer(time);
     for (at, animation) in animations.iter_mut().enumerate() {
         let speed = velocities.map(|it| it[at].0.length()).filter(|speed| speed.is_finite());
         let dt = advance(&mut animation.last);

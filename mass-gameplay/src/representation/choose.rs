@@ -33,7 +33,7 @@ impl Shown {
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq)]
 #[mass(transient)]
 pub struct Representation {
-    // With its flag an `Option`, in half the bytes.
+    // `actor` and `has_actor` stand for an `Option<ActorId>`, which would make the fragment larger.
     actor: ActorId,
     has_actor: bool,
     shown: Shown,
@@ -53,7 +53,7 @@ impl Representation {
     }
 
     /// Records the actor, with its detail if the entity is shown as that actor.
-    pub(super) fn hold(&mut self, actor: Option<ActorId>, shown_as: Option<Shown>) {
+    pub(super) fn set_actor(&mut self, actor: Option<ActorId>, shown_as: Option<Shown>) {
         (self.actor, self.has_actor) = (actor.unwrap_or_default(), actor.is_some());
         let drawn = self.wanted.is_some_and(|wanted| wanted != Shown::Nothing);
         self.shown = shown_as.unwrap_or(if drawn { Shown::Instance } else { Shown::Nothing });
@@ -65,17 +65,17 @@ impl Representation {
 #[mass(thread_safe_read)]
 pub(super) struct OnServer(pub bool);
 
-/// An entity only comes to be shown as nothing in a chunk whose levels were written, which spares
-/// this the bulk of the world.
+/// Resets the entities whose level is not shown. That can only begin in a chunk whose levels were
+/// written, so the filter skips the bulk of the world.
 #[processor(manual, parallel, phase = FrameEnd, group = Representing)]
 pub(super) fn forget_shown(
     all: &mut [Representation],
     lods: &[Lod<VisualLod>],
-    looks: &RepresentationTrait,
+    settings: &RepresentationTrait,
     server: &OnServer,
     _: Changed<Lod<VisualLod>>,
 ) {
-    if looks.target(lods, server) == Shown::Nothing {
+    if settings.target(lods, server) == Shown::Nothing {
         all.fill(Representation { wanted: Some(Shown::Nothing), ..Representation::default() });
     }
 }
@@ -85,20 +85,22 @@ pub(super) fn choose_shown(
     entities: &[Entity],
     all: &mut [Representation],
     lods: &[Lod<VisualLod>],
-    looks: &RepresentationTrait,
+    settings: &RepresentationTrait,
     server: &OnServer,
     time: &Time,
 ) {
-    let target = looks.target(lods, server);
+    let target = settings.target(lods, server);
     if target == Shown::Nothing {
         return;
     }
     for ((&entity, it), lod) in entities.iter().zip(all).zip(lods) {
-        let hurried = it.wanted.map_or(!looks.spread_first_update, |_| lod.is_seen());
-        if it.wanted != Some(target) && (hurried || has_turn(entity, looks.unseen_interval, time)) {
+        let is_urgent = it.wanted.map_or(!settings.spread_first_update, |_| lod.is_seen());
+        if it.wanted != Some(target)
+            && (is_urgent || has_turn(entity, settings.unseen_interval, time))
+        {
             it.wanted = Some(target);
         }
-        it.hold(None, None);
+        it.set_actor(None, None);
     }
 }
 

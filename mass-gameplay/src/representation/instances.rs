@@ -111,14 +111,14 @@ fn row(
     std::array::from_fn(|at| groups[at / 4][at % 4])
 }
 
-type Chunk<'a> = (
+type InstanceChunk<'a> = (
     (&'a [Entity], &'a [Representation], &'a [Lod<VisualLod>], &'a RepresentationTrait),
     (&'a [Transform], Option<&'a [Animation]>, Option<&'a [CustomData]>),
 );
 
 #[processor(manual, phase = FrameEnd, group = Representing, after = follow_agents)]
 pub(super) fn gather_instances(
-    chunks: Query<Chunk<'_>>,
+    chunks: Query<InstanceChunk<'_>>,
     server: &OnServer,
     instances: &mut Instances,
 ) {
@@ -126,11 +126,11 @@ pub(super) fn gather_instances(
         buffer.rows.clear();
         buffer.entities.clear();
     }
-    for ((entities, all, lods, looks), (transforms, animations, customs)) in &chunks {
-        if looks.target(lods, server) == Shown::Nothing {
+    for ((entities, all, lods, settings), (transforms, animations, customs)) in &chunks {
+        if settings.target(lods, server) == Shown::Nothing {
             continue;
         }
-        for mesh in &looks.meshes {
+        for mesh in &settings.meshes {
             let buffer = match instances.0.get_mut(&mesh.name) {
                 Some(buffer) => buffer,
                 None => instances.0.entry(mesh.name.clone()).or_default(),

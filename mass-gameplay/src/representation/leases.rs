@@ -4,7 +4,7 @@ use mass::prelude::*;
 use mass::{BoxedError, Transient};
 
 use super::choose::{OnServer, choose_shown};
-use super::pool::{PoolId, Pools, Taken};
+use super::pool::{BorrowedActor, PoolId, Pools};
 use super::{
     Actors, Animation, CustomData, Pose, Representation, RepresentationTrait, Representing, Shown,
 };
@@ -14,14 +14,14 @@ use crate::{Error, Lod, LodPreset, Transform, VisualLod};
 /// The spawned actors of one entity.
 #[derive(Default)]
 pub(super) struct Lease {
-    /// What it is to have, and of which detail.
+    /// The pool that the entity's actor should come from, and that actor's detail.
     wanted: Option<(PoolId, Shown)>,
-    held: Option<Taken>,
+    held: Option<BorrowedActor>,
     /// The detail of `held`.
     detail: Shown,
     /// Replaces `held` once it is ready.
-    pending: Option<Taken>,
-    /// `held` is in its extra frame beside the instance.
+    pending: Option<BorrowedActor>,
+    /// Whether `held` is staying for one extra frame beside the instance that replaces it.
     lingering: bool,
 }
 
@@ -36,17 +36,18 @@ impl Lease {
         &mut self,
         pools: &mut Pools,
         as_instance: bool,
-        looks: &RepresentationTrait,
+        settings: &RepresentationTrait,
         preset: LodPreset,
     ) -> Option<PoolId> {
         let pool = self.wanted.map(|(pool, _)| pool);
         pools.give_back(self.pending.take_if(|it| Some(it.pool) != pool));
         let visible = self.held.as_ref().is_some_and(|it| it.visible);
-        self.lingering = as_instance && looks.keep_actor_extra_frame && visible && !self.lingering;
+        self.lingering =
+            as_instance && settings.keep_actor_extra_frame && visible && !self.lingering;
         if pool.is_some() {
             return pool.filter(|_| self.pending.is_none() && !self.holds_wanted());
         }
-        let keeps = looks.keep_low_detail.unwrap_or(preset == LodPreset::Crowd);
+        let keeps = settings.keep_low_detail.unwrap_or(preset == LodPreset::Crowd);
         if !(self.lingering || as_instance && keeps && self.detail == Shown::LowDetail) {
             pools.give_back(self.held.take());
         }
@@ -68,16 +69,16 @@ impl Lease {
             self.detail = detail;
         }
         // An actor of the other detail stays until its replacement is ready.
-        let stands = fits || self.wanted.is_some() && held.visible;
-        if stands || self.lingering {
+        let is_shown = fits || self.wanted.is_some() && held.visible;
+        if is_shown || self.lingering {
             pools.host_of(held).pose(held.actor, pose);
         }
-        pools.show(held, (stands || self.lingering).then_some(entity));
-        it.hold(Some(held.actor), stands.then_some(self.detail));
+        pools.show(held, (is_shown || self.lingering).then_some(entity));
+        it.set_actor(Some(held.actor), is_shown.then_some(self.detail));
     }
 }
 
-type Chunk<'a> = (&'a [Entity], &'a [Lod<VisualLod>], &'a RepresentationTrait);
+type LeaseChunk<'a> = (&'a [Entity], &'a [Lod<VisualLod>], &'a RepresentationTrait);
 
 type Holder<'a> = (
     &'a mut Representation,
@@ -85,47 +86,48 @@ type Holder<'a> = (
     (&'a Transform, Option<&'a Animation>, Option<&'a CustomData>),
 );
 
-/// The bits of a distance, and who lacks an actor from which pool.
-type Wish = (u32, Entity, PoolId);
+/// An entity that lacks an actor: the bits of its distance, to sort by, the entity, and the pool.
+type ActorRequest = (u32, Entity, PoolId);
 
 #[processor(manual, phase = FrameEnd, group = Representing, after = choose_shown)]
 pub(super) fn manage_actors(
     actors: Option<&mut Actors>,
-    chunks: Query<Chunk<'_>>,
+    chunks: Query<LeaseChunk<'_>>,
     mut holders: Query<Holder<'_>>,
     server: &OnServer,
-    mut wishes: Local<Transient<Vec<Wish>>>,
+    mut requests: Local<Transient<Vec<ActorRequest>>>,
 ) -> Result<(), BoxedError> {
     let Some(Actors { pools, leases, agents, spawns_per_frame }) = actors else { return Ok(()) };
-    for (entities, lods, looks) in &chunks {
-        if looks.model(looks.target(lods, server)).is_some() {
+    for (entities, lods, settings) in &chunks {
+        if settings.model(settings.target(lods, server)).is_some() {
             entities.iter().for_each(|&entity| _ = leases.entry(entity).or_default());
         }
     }
 
-    // One entity's failure must not leave the others' actors standing.
+    // One entity's failure must not keep the actors of the others from being updated.
     let mut failure: Option<Error> = None;
-    wishes.clear();
+    requests.clear();
     leases.retain(|&entity, lease| {
         let holder = holders.get(entity).filter(|_| !agents.contains_key(&entity));
-        let Some((it, (looks, lod, settings), _)) = holder else {
+        let Some((it, (settings, lod, lod_settings), _)) = holder else {
             lease.end(pools);
             return false;
         };
         let wanted = it.wanted.unwrap_or_default();
-        lease.wanted = looks.model(wanted).and_then(|(model, detail)| {
-            let pool = pools.pool(&looks.host, model).map_err(|it| _ = failure.get_or_insert(it));
+        lease.wanted = settings.model(wanted).and_then(|(model, detail)| {
+            let pool =
+                pools.pool(&settings.host, model).map_err(|it| _ = failure.get_or_insert(it));
             Some((pool.ok()?, detail))
         });
         let as_instance = lease.wanted.is_none() && wanted != Shown::Nothing;
-        let lacking = lease.trim(pools, as_instance, looks, settings.preset);
-        wishes.extend(lacking.map(|pool| (lod.distance().to_bits(), entity, pool)));
+        let lacking = lease.trim(pools, as_instance, settings, lod_settings.preset);
+        requests.extend(lacking.map(|pool| (lod.distance().to_bits(), entity, pool)));
         lease.wanted.is_some() || lease.held.is_some()
     });
 
-    wishes.sort_unstable_by_key(|&(distance, entity, _)| (distance, entity));
+    requests.sort_unstable_by_key(|&(distance, entity, _)| (distance, entity));
     let mut budget = *spawns_per_frame;
-    for &(_, entity, pool) in wishes.iter() {
+    for &(_, entity, pool) in requests.iter() {
         match pools.take(pool, &mut budget) {
             Ok(taken) => leases.entry(entity).or_default().pending = taken,
             Err(error) => _ = failure.get_or_insert(error),

@@ -11,8 +11,8 @@ mod choose;
 mod host;
 mod instances;
 mod leases;
-mod looks;
 mod pool;
+mod settings;
 mod sync;
 
 use mass::ProcessorGroup;
@@ -22,7 +22,7 @@ pub use animation::{Animation, AnimationTrait, Clip, ClipId};
 pub use choose::{Representation, Shown};
 pub use host::{ActorHost, ActorId, Pose};
 pub use instances::{CustomData, Instance, Instances, MeshInstances};
-pub use looks::{Mesh, RepresentationTrait};
+pub use settings::{Mesh, RepresentationTrait};
 pub use sync::{SyncDirection, SyncTrait, Synced};
 
 use crate::{Catalog, LevelOfDetail, Navigation, Spawning, Transform, Velocity};

@@ -13,7 +13,7 @@ pub(super) struct HostId(usize);
 pub(super) struct PoolId(usize);
 
 /// An actor that is out of its pool.
-pub(super) struct Taken {
+pub(super) struct BorrowedActor {
     pub pool: PoolId,
     pub actor: ActorId,
     pub visible: bool,
@@ -47,7 +47,7 @@ impl Pools {
         &mut *self.hosts[host.0].1
     }
 
-    pub fn host_of(&mut self, taken: &Taken) -> &mut dyn ActorHost {
+    pub fn host_of(&mut self, taken: &BorrowedActor) -> &mut dyn ActorHost {
         self.host(self.pools[taken.pool.0].host)
     }
 
@@ -61,7 +61,11 @@ impl Pools {
     }
 
     /// An idle actor, or else a new one while the budget lasts.
-    pub fn take(&mut self, pool: PoolId, budget: &mut usize) -> Result<Option<Taken>, Error> {
+    pub fn take(
+        &mut self,
+        pool: PoolId,
+        budget: &mut usize,
+    ) -> Result<Option<BorrowedActor>, Error> {
         let Pool { host, model, idle } = &mut self.pools[pool.0];
         let actor = match idle.pop() {
             Some(actor) => actor,
@@ -74,11 +78,11 @@ impl Pools {
                 })?
             }
         };
-        Ok(Some(Taken { pool, actor, visible: false }))
+        Ok(Some(BorrowedActor { pool, actor, visible: false }))
     }
 
     /// Shows the actor for an entity, or with `None` hides it.
-    pub fn show(&mut self, taken: &mut Taken, entity: Option<Entity>) {
+    pub fn show(&mut self, taken: &mut BorrowedActor, entity: Option<Entity>) {
         match (std::mem::replace(&mut taken.visible, entity.is_some()), entity) {
             (false, Some(entity)) => self.host_of(taken).show(taken.actor, entity),
             (true, None) => self.host_of(taken).hide(taken.actor),
@@ -86,7 +90,7 @@ impl Pools {
         }
     }
 
-    pub fn give_back(&mut self, taken: Option<Taken>) {
+    pub fn give_back(&mut self, taken: Option<BorrowedActor>) {
         let Some(mut taken) = taken else { return };
         self.show(&mut taken, None);
         let idle = &mut self.pools[taken.pool.0].idle;

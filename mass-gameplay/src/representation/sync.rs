@@ -67,14 +67,14 @@ impl<T: Synced> EntityTrait for SyncTrait<T> {
     const NAME: &str = <T as Synced>::NAME;
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
-        template.ensure::<T>().ensure::<Representation>().add(self.clone()).plugin(Syncing);
+        template.ensure::<T>().ensure::<Representation>().add(self.clone()).plugin(SyncPlugin);
         template.processor::<read_actors<T>>().processor::<write_actors<T>>();
     }
 }
 
-struct Syncing;
+struct SyncPlugin;
 
-impl Plugin for Syncing {
+impl Plugin for SyncPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         // They all take `Actors`, and the order of configs should not decide between them.
         fn order<A: Synced, B: Synced>(builder: SimulationBuilder) -> SimulationBuilder {

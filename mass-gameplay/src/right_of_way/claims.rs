@@ -1,4 +1,4 @@
-//! What is held and what is wanted of each zone.
+//! The claims on each conflict area, and the bids for it.
 
 use mass::Subsystem;
 use serde::{Deserialize, Serialize};
@@ -6,25 +6,28 @@ use serde::{Deserialize, Serialize};
 use crate::zone_graph::Conflict;
 use crate::{Error, ZoneGraph};
 
-/// A vehicle's hold on a zone.
+/// A vehicle's right to drive through a conflict area.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Claim {
     pub car: u32,
-    /// The zone by which it enters. Those who enter by one gate follow each other.
-    pub gate: u32,
-    /// Its odometer at the start of the zone's lane.
+    /// The first conflict area of the chain. Vehicles that enter by the same one follow each other,
+    /// and so do not conflict.
+    #[serde(rename = "gate")]
+    pub stop_line: u32,
+    /// The vehicle's odometer at the start of the area's lane.
     pub origin: f64,
 }
 
-/// A wish for a zone, which lapses unless it is renewed. Whoever has waited longest past their
-/// patience goes first, so nobody waits for ever.
+/// A request for a conflict area, which lapses unless it is renewed. Whoever has waited longest
+/// past their patience goes first, so nobody waits for ever.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Bid {
     pub until: f64,
     pub waited: f32,
     /// The seconds until the bidder arrives.
     pub arrival: f32,
-    pub gate: u32,
+    #[serde(rename = "gate")]
+    pub stop_line: u32,
 }
 
 impl Bid {
@@ -34,14 +37,15 @@ impl Bid {
     /// Someone who has stood this many seconds has likely missed a green light.
     pub const OVERDUE: f32 = 100.0;
 
-    /// What counts as waiting: the seconds in which only others were in the way, and all past a limit.
+    /// The waiting time by which bids are ranked: the seconds in which only other road users were
+    /// in the way. For one who is overdue, the seconds at red count too.
     pub fn rank(waited: f32, stood: f32) -> f32 {
         if stood > Self::OVERDUE { waited + stood } else { waited }
     }
 
-    /// Of someone whose last tick was `dt` seconds long.
-    pub fn new(now: f64, dt: f32, waited: f32, gate: u32) -> Self {
-        Self { until: now + f64::from(0.5 + 1.5 * dt), waited, arrival: 0.0, gate }
+    /// A bid that lasts until the next tick of a bidder whose last tick was `dt` seconds long.
+    pub fn new(now: f64, dt: f32, waited: f32, stop_line: u32) -> Self {
+        Self { until: now + f64::from(0.5 + 1.5 * dt), waited, arrival: 0.0, stop_line }
     }
 
     #[inline]
@@ -51,21 +55,24 @@ impl Bid {
 
     #[inline]
     pub fn raise(&mut self, now: f64, bid: Self) {
-        if self.live(now).is_none_or(|old| old.gate == bid.gate || old.waited <= bid.waited) {
+        if self
+            .live(now)
+            .is_none_or(|old| old.stop_line == bid.stop_line || old.waited <= bid.waited)
+        {
             *self = bid;
         }
     }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct ZoneState {
-    /// In the order of granting.
+pub(crate) struct ConflictAreaState {
+    /// The claims of vehicles, in the order of granting.
     pub claims: Vec<Claim>,
     /// How many conflicts with it people on foot have claimed and not yet passed.
     pub walkers: u32,
     pub bid: Bid,
     pub walker_bid: Bid,
-    /// For that many metres of the stretch after it.
+    /// A bid for that many metres of room on the stretch after the area.
     pub room_bid: (Bid, f32),
 }
 
@@ -73,16 +80,17 @@ pub(crate) struct ZoneState {
 #[mass(saved)]
 pub(crate) struct RightOfWay {
     graph: u64,
-    pub zones: Vec<ZoneState>,
+    #[serde(rename = "zones")]
+    pub conflict_areas: Vec<ConflictAreaState>,
     /// For each vehicle, the odometer of the centre of its last body.
     pub tails: Vec<f64>,
 }
 
 impl RightOfWay {
     #[inline]
-    pub fn fit(&mut self, graph: &ZoneGraph) -> Result<(), Error> {
-        if graph.is_new_to(&mut self.graph)? {
-            self.zones = vec![ZoneState::default(); graph.zones.len()];
+    pub fn bind_to(&mut self, graph: &ZoneGraph) -> Result<(), Error> {
+        if graph.bind_state(&mut self.graph)? {
+            self.conflict_areas = vec![ConflictAreaState::default(); graph.conflict_areas.len()];
         }
         Ok(())
     }
@@ -91,7 +99,7 @@ impl RightOfWay {
     #[inline]
     pub fn holders(&self, conflict: &Conflict) -> impl Iterator<Item = &Claim> {
         let ahead = f64::from(conflict.other_to);
-        let claims = self.zones[conflict.zone as usize].claims.iter();
+        let claims = self.conflict_areas[conflict.area as usize].claims.iter();
         claims.filter(move |claim| self.tails[claim.car as usize] - claim.origin <= ahead)
     }
 }

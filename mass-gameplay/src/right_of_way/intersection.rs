@@ -3,7 +3,7 @@
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{OnLanes, TrafficLights};
+use super::{RightOfWayPlugin, TrafficLights};
 use crate::{
     EntityTrait, Error, Generator, Navigation, Points, Site, Spawning, TemplateBuilder, Transform,
     ZoneGraph,
@@ -45,7 +45,7 @@ impl EntityTrait for IntersectionTrait {
     const NAME: &str = "intersection";
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
-        template.ensure::<Transform>().ensure::<Intersection>().plugin(OnLanes);
+        template.ensure::<Transform>().ensure::<Intersection>().plugin(RightOfWayPlugin);
         template.processor::<take_program>().processor::<switch_off>().processor::<switch_lights>();
     }
 }

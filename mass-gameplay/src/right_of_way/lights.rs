@@ -8,7 +8,7 @@ use crate::{Lane, Light, LightProgram};
 /// Later than any run ends. JSON has no infinity.
 const NEVER: f64 = 1e18;
 
-/// The times are on the simulated clock.
+/// The state of one light. The times are on the simulated clock.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Lamp {
     pub light: Light,
@@ -18,7 +18,7 @@ pub(crate) struct Lamp {
     pub closes: f64,
     /// When it is next red; in the past if it is.
     pub reddens: f64,
-    /// From when to when it is open next, or is now.
+    /// The start and the end of the time for which it is open now, or will be next.
     pub window: (f64, f64),
 }
 

@@ -1,8 +1,9 @@
-//! Who may be where: the claims on the graph's zones, and the traffic lights.
+//! Who may be where: the claims on the graph's conflict areas, and the traffic lights.
 //!
-//! Vehicles and people on foot follow one rule. Nobody enters a run of zones without claiming all
-//! of it at once, and nobody gets a claim that conflicts with one that is held. So no two can touch,
-//! and whoever holds a claim waits for no other.
+//! Vehicles and people on foot follow one rule. Nobody enters a **chain** of conflict areas, which
+//! has no room to wait between them, without claiming all of it at once, and nobody gets a claim
+//! that conflicts with one that is held. So no two can touch, and whoever holds a claim waits for
+//! no other.
 
 mod claims;
 mod intersection;
@@ -18,9 +19,9 @@ pub use lights::TrafficLights;
 use crate::DynamicTags;
 
 /// The subsystems that everything on lanes needs.
-pub(crate) struct OnLanes;
+pub(crate) struct RightOfWayPlugin;
 
-impl Plugin for OnLanes {
+impl Plugin for RightOfWayPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.subsystem(RightOfWay::default()).subsystem(TrafficLights::default());
         builder.prepare(|world| {

@@ -4,7 +4,7 @@ use glam::Vec3;
 use mass::{SharedFragment, SharedKey};
 use serde::{Deserialize, Serialize};
 
-use super::upkeep::Upkeep;
+use super::upkeep::SmartObjectPlugin;
 use crate::setters::{names, setters};
 use crate::{Checks, EntityTrait, TemplateBuilder, Transform, limits};
 
@@ -139,7 +139,7 @@ impl EntityTrait for SmartObjectTrait {
         let message =
             "no search could find a slot without an activity; list one here, or in each slot";
         checks.that(!self.slots.iter().any(is_useless), "activities", message);
-        template.ensure::<Transform>().add(self.clone()).plugin(Upkeep);
+        template.ensure::<Transform>().add(self.clone()).plugin(SmartObjectPlugin);
     }
 }
 
@@ -166,6 +166,6 @@ impl EntityTrait for SmartObjectUserTrait {
             "labels",
             &self.labels,
         );
-        template.add(self.clone()).plugin(Upkeep);
+        template.add(self.clone()).plugin(SmartObjectPlugin);
     }
 }

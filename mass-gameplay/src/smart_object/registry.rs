@@ -70,11 +70,11 @@ pub(super) struct Object {
     /// Its position in [`SmartObjects::definitions`].
     pub definition: usize,
     pub transform: Transform,
-    pub slots: Vec<Seat>,
+    pub slots: Vec<SlotState>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Seat {
+pub(super) struct SlotState {
     pub holder: Option<Entity>,
     pub in_use: bool,
     /// The `elapsed` at which its cool-down ends.
@@ -85,9 +85,9 @@ pub(super) struct Seat {
 pub(super) struct User {
     /// Its position in [`SmartObjects::kinds`].
     pub kind: usize,
-    /// As [`Seat::ready`].
+    /// As [`SlotState::ready`].
     pub ready: f64,
-    /// A copy of what the seats say.
+    /// The slot that it holds. The objects record the same, so it is not saved.
     #[serde(skip)]
     pub slot: Option<SlotId>,
 }
@@ -101,7 +101,7 @@ pub(super) struct User {
 pub struct SmartObjects {
     /// The `elapsed` of this frame.
     pub(super) now: f64,
-    /// Each distinct value that an object has had, and that a user has had.
+    /// Each distinct definition that an object has had, and below, each that a user has had.
     pub(super) definitions: Vec<SmartObjectTrait>,
     pub(super) kinds: Vec<SmartObjectUserTrait>,
     pub(super) objects: BTreeMap<Entity, Object>,
@@ -144,7 +144,7 @@ impl SmartObjects {
             if best.is_some() || reach >= radius {
                 return best.map(|it| it.1);
             }
-            // Past any town, look everywhere at once.
+            // Once the search is wider than any town, it covers the whole radius at once.
             reach = if reach < 4096.0 { reach * 4.0 } else { radius };
         }
     }
@@ -159,7 +159,7 @@ impl SmartObjects {
             Some(_) => return Err(ClaimError::HoldsAnother),
             None => self.admit(slot, self.ready_user(user)?)?,
         };
-        self.seat_mut(slot).ok_or(ClaimError::NoSlot)?.holder = Some(user);
+        self.state_mut(slot).ok_or(ClaimError::NoSlot)?.holder = Some(user);
         self.users.entry(user).and_modify(|user| user.slot = Some(slot));
         Ok(())
     }
@@ -170,7 +170,7 @@ impl SmartObjects {
     /// If the user holds none.
     pub fn begin_use(&mut self, user: Entity) -> Result<SlotId, ClaimError> {
         let slot = self.slot_of(user).ok_or(ClaimError::NoClaim)?;
-        self.seat_mut(slot).ok_or(ClaimError::NoSlot)?.in_use = true;
+        self.state_mut(slot).ok_or(ClaimError::NoSlot)?.in_use = true;
         Ok(slot)
     }
 
@@ -179,10 +179,10 @@ impl SmartObjects {
         let user = self.users.get_mut(&user)?;
         let slot = user.slot.take()?;
         let object = self.objects.get_mut(&slot.object)?;
-        let seat = &mut object.slots[slot.index];
-        seat.holder = None;
-        if std::mem::take(&mut seat.in_use) {
-            seat.ready = self.now + f64::from(self.definitions[object.definition].cooldown);
+        let state = &mut object.slots[slot.index];
+        state.holder = None;
+        if std::mem::take(&mut state.in_use) {
+            state.ready = self.now + f64::from(self.definitions[object.definition].cooldown);
             user.ready = self.now + f64::from(self.kinds[user.kind].cooldown);
         }
         Some(slot)
@@ -225,16 +225,16 @@ impl SmartObjects {
         }
     }
 
-    fn status_of(&self, seat: &Seat) -> SlotStatus {
-        match seat.holder {
-            Some(user) if seat.in_use => SlotStatus::InUse(user),
+    fn status_of(&self, state: &SlotState) -> SlotStatus {
+        match state.holder {
+            Some(user) if state.in_use => SlotStatus::InUse(user),
             Some(user) => SlotStatus::Claimed(user),
-            None if seat.ready > self.now => SlotStatus::CoolingDown,
+            None if state.ready > self.now => SlotStatus::CoolingDown,
             None => SlotStatus::Free,
         }
     }
 
-    fn seat_mut(&mut self, slot: SlotId) -> Option<&mut Seat> {
+    fn state_mut(&mut self, slot: SlotId) -> Option<&mut SlotState> {
         self.objects.get_mut(&slot.object)?.slots.get_mut(slot.index)
     }
 

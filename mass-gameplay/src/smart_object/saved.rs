@@ -39,8 +39,8 @@ impl TryFrom<Saved> for SmartObjects {
                     "the object {entity:?} is there twice, or unlike its definition"
                 ));
             }
-            for (index, seat) in object.slots.iter().enumerate() {
-                let Some(holder) = seat.holder else { continue };
+            for (index, state) in object.slots.iter().enumerate() {
+                let Some(holder) = state.holder else { continue };
                 match all.users.get_mut(&holder) {
                     Some(User { slot: slot @ None, .. }) => {
                         *slot = Some(SlotId { object: entity, index });

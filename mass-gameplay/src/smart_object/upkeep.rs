@@ -3,7 +3,7 @@
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::registry::{Object, Seat};
+use super::registry::{Object, SlotState};
 use super::{FoundSlot, SlotId, SmartObjectTrait, SmartObjectUserTrait, SmartObjects};
 use crate::{Navigation, Spawning, TasksAbandoned, Thinking, Transform};
 
@@ -15,9 +15,9 @@ pub struct SlotLost {
     pub slot: SlotId,
 }
 
-pub(super) struct Upkeep;
+pub(super) struct SmartObjectPlugin;
 
-impl Plugin for Upkeep {
+impl Plugin for SmartObjectPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         builder
             .subsystem(SmartObjects::default())
@@ -59,8 +59,8 @@ impl SmartObjects {
     }
 
     fn evict(&mut self, entity: Entity, commands: &mut Commands) {
-        let seats = self.detach(entity).map(|object| object.slots).unwrap_or_default();
-        for holder in seats.iter().filter_map(|seat| seat.holder) {
+        let states = self.detach(entity).map(|object| object.slots).unwrap_or_default();
+        for holder in states.iter().filter_map(|state| state.holder) {
             if let Some(slot) = self.users.get_mut(&holder).and_then(|user| user.slot.take()) {
                 commands.signal(holder, SlotLost { slot });
             }
@@ -76,7 +76,7 @@ impl SmartObjects {
                 Some(_) => self.detach(entity).map(|object| object.slots).unwrap_or_default(),
                 None => {
                     self.evict(entity, commands);
-                    vec![Seat::default(); value.slots.len()]
+                    vec![SlotState::default(); value.slots.len()]
                 }
             };
             self.attach(entity, Object { definition, transform, slots });
@@ -133,7 +133,8 @@ fn relabel_users(entity: Entity, user: &SmartObjectUserTrait, all: &mut SmartObj
     all.put_users(&[entity], user);
 }
 
-/// A slot that the agent has not claimed by a task stays its own.
+/// Releases the slot that an abandoned task has claimed. A slot that the game claimed for the agent
+/// stays claimed.
 #[processor(manual, on = TasksAbandoned, after = track_objects, before = (Thinking, Navigation))]
 fn release_abandoned(entity: Entity, found: &FoundSlot, all: &mut SmartObjects) {
     if all.slot_of(entity) == found.slot() {

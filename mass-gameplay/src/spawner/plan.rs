@@ -1,20 +1,20 @@
-//! Working out who goes and where the new ones will stand, before anything changes.
+//! Works out which entities to despawn and where the new ones will stand, before anything changes.
 
 use std::collections::BTreeMap;
 
 use mass::{Entity, Random, World};
 
 use super::split::split;
-use super::spots::Spots;
-use super::state::Brood;
+use super::spots::TakenPositions;
+use super::state::SpawnGroup;
 use super::{Spawner, Spawners};
 use crate::draw::Streams;
 use crate::points::shuffle;
 use crate::{Error, Site, Transform, limits};
 
-pub(super) type Plan = (BTreeMap<String, Brood>, Vec<Entity>);
+pub(super) type Plan = (BTreeMap<String, SpawnGroup>, Vec<Entity>);
 
-/// The broods as they are to be, and the entities that are to go.
+/// The spawner's entities of each config as they are to be, and the entities to despawn.
 pub(super) fn plan(spawner: &Spawner, world: &World) -> Result<Plan, Error> {
     let spawners = world.subsystem::<Spawners>().ok_or(Error::NoContent)?;
     let state = spawners.get(&spawner.name)?;
@@ -24,16 +24,16 @@ pub(super) fn plan(spawner: &Spawner, world: &World) -> Result<Plan, Error> {
     }
     let shares = split(state.count, spawner.configs.values().map(|&it| it.into()));
     let shares: BTreeMap<_, _> = spawner.configs.keys().zip(shares).collect();
-    // A loaded snapshot may have a brood of a config that the spawner no longer lists.
+    // A loaded snapshot may have entities of a config that the spawner no longer lists.
     let share_of = |name: &String| shares.get(name).copied().unwrap_or(0);
-    let mut broods = state.broods.clone();
-    shares.keys().for_each(|&name| _ = broods.entry(name.clone()).or_default());
+    let mut groups = state.groups.clone();
+    shares.keys().for_each(|&name| _ = groups.entry(name.clone()).or_default());
 
     let (mut leaving, mut lacking) = (Vec::new(), Vec::new());
-    for (name, brood) in &mut broods {
-        brood.members.retain(|&(entity, _)| world.contains(entity));
-        leaving.extend(brood.keep(share_of(name)));
-        lacking.push(share_of(name) - brood.members.len());
+    for (name, group) in &mut groups {
+        group.members.retain(|&(entity, _)| world.contains(entity));
+        leaving.extend(group.keep(share_of(name)));
+        lacking.push(share_of(name) - group.members.len());
     }
     let wanted = lacking.iter().sum();
     if wanted > 0 {
@@ -42,28 +42,29 @@ pub(super) fn plan(spawner: &Spawner, world: &World) -> Result<Plan, Error> {
         }
         // New entities go to the generators that are below their share of the whole count.
         let mut room = split(state.count, spawner.generators.iter().map(|it| it.1.into()));
-        for &(_, generator) in broods.values().flat_map(|brood| &brood.members) {
+        for &(_, generator) in groups.values().flat_map(|group| &group.members) {
             room.get_mut(generator as usize).into_iter().for_each(|it| *it = it.saturating_sub(1));
         }
         let shares = split(wanted, room.into_iter().map(|it| it as f64));
         let others = spawners.iter().filter(|(name, _)| *name != spawner.name);
-        let standing = others.flat_map(|(_, other)| other.broods.values()).chain(broods.values());
-        let taken = Spots::new(standing.flat_map(|brood| brood.places(world)));
+        let standing = others.flat_map(|(_, other)| other.groups.values()).chain(groups.values());
+        let taken = TakenPositions::new(standing.flat_map(|group| group.places(world)));
         let mut random = Streams::new(spawner.seed).named(&spawner.name).nth(state.rounds);
         let mut site = Site::in_world(world, state.origin, Random::new(random.u64()));
         let mut points = choose(spawner, &shares, taken, &mut site)?;
-        for (brood, lacking) in broods.values_mut().zip(lacking) {
-            brood.waiting = points.split_off(points.len() - lacking);
+        for (group, lacking) in groups.values_mut().zip(lacking) {
+            group.waiting = points.split_off(points.len() - lacking);
         }
     }
-    Ok((broods, leaving))
+    Ok((groups, leaving))
 }
 
-/// Each generator's share of its best free points, mixed so that every config gets some of each.
+/// Takes each generator's share from its best free points, and shuffles them so that every config
+/// gets some of each.
 fn choose(
     spawner: &Spawner,
     shares: &[usize],
-    mut taken: Spots,
+    mut taken: TakenPositions,
     site: &mut Site<'_>,
 ) -> Result<Vec<(Transform, u32)>, Error> {
     let mut chosen = Vec::new();

@@ -58,22 +58,22 @@ fn act(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
         return Ok(());
     }
     if take(&mut state(spawner, world)?.clearing) {
-        let broods = state(spawner, world)?.broods.values_mut();
-        let leaving: Vec<_> = broods.flat_map(|brood| brood.keep(0)).collect();
+        let groups = state(spawner, world)?.groups.values_mut();
+        let leaving: Vec<_> = groups.flat_map(|group| group.keep(0)).collect();
         world.despawn_batch(&leaving);
     }
     if let Some(more) = state(spawner, world)?.more.take() {
         let own = world.subsystem::<Spawners>().ok_or(Error::NoContent)?.get(&spawner.name)?;
-        let waiting: usize = own.broods.values().map(|brood| brood.waiting.len()).sum();
+        let waiting: usize = own.groups.values().map(|group| group.waiting.len()).sum();
         let present = own.entities(world).count() + waiting;
         state(spawner, world)?.count = present + more;
     }
     let mut planned = Ok(());
     if take(&mut state(spawner, world)?.asked) {
         let tried = try_configs(spawner, world);
-        planned = tried.and_then(|()| plan(spawner, world)).and_then(|(broods, leaving)| {
+        planned = tried.and_then(|()| plan(spawner, world)).and_then(|(groups, leaving)| {
             let state = state(spawner, world)?;
-            state.broods = broods;
+            state.groups = groups;
             state.rounds += 1;
             world.despawn_batch(&leaving);
             Ok(())
@@ -93,7 +93,7 @@ fn retire_unknown(spawners: &[Spawner], world: &mut World) -> Result<(), Error> 
     for (name, state) in &mut world.subsystem_mut::<Spawners>().ok_or(Error::NoContent)?.0 {
         if state.is_busy() && spawners.iter().all(|spawner| spawner.name != *name) {
             let staying = if take(&mut state.clearing) { 0 } else { usize::MAX };
-            leaving.extend(state.broods.values_mut().flat_map(|brood| brood.keep(staying)));
+            leaving.extend(state.groups.values_mut().flat_map(|group| group.keep(staying)));
             if take(&mut state.asked) {
                 result = Err(Error::unknown("spawner", name, spawners.iter().map(|it| &it.name)));
             }
@@ -105,13 +105,13 @@ fn retire_unknown(spawners: &[Spawner], world: &mut World) -> Result<(), Error> 
     result
 }
 
-/// Makes this frame's part of what waits: one batch for each config.
+/// Spawns this frame's part of the waiting entities, in one batch for each config.
 fn spawn_waiting(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
-    let broods = state(spawner, world)?.broods.iter();
+    let groups = state(spawner, world)?.groups.iter();
     let (names, waiting): (Vec<_>, Vec<_>) =
-        broods.map(|(name, brood)| (name.clone(), brood.waiting.len())).unzip();
+        groups.map(|(name, group)| (name.clone(), group.waiting.len())).unzip();
     for (name, _) in names.iter().zip(&waiting).filter(|(_, waiting)| **waiting > 0) {
-        // Only a loaded snapshot has a brood of a config that the spawner does not list.
+        // Only a loaded snapshot has entities of a config that the spawner does not list.
         if !spawner.configs.contains_key(name) && Templates::find(world, name).is_err() {
             let message = format!(
                 "the loaded snapshot has entities waiting to be made from `{name}`, and there is no such template now; restore that config, or call `SpawnerState::start` to replace all that came from it"
@@ -122,11 +122,11 @@ fn spawn_waiting(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
     let budget = waiting.iter().sum::<usize>().min(spawner.per_frame.unwrap_or(usize::MAX));
     let shares = split(budget, waiting.into_iter().map(|it| it as f64));
     for (name, share) in names.into_iter().zip(shares).filter(|(_, share)| *share > 0) {
-        let Some(brood) = state(spawner, world)?.broods.get_mut(&name) else { continue };
-        let batch = brood.waiting.split_off(brood.waiting.len().saturating_sub(share));
+        let Some(group) = state(spawner, world)?.groups.get_mut(&name) else { continue };
+        let batch = group.waiting.split_off(group.waiting.len().saturating_sub(share));
         let (places, generators): (Vec<_>, Vec<_>) = batch.into_iter().rev().unzip();
-        let streams = (Streams::new(spawner.seed).named(&spawner.name).named(&name), brood.made);
-        brood.made += places.len() as u64;
+        let streams = (Streams::new(spawner.seed).named(&spawner.name).named(&name), group.made);
+        group.made += places.len() as u64;
         let template = Templates::find(world, &name)?;
         // A client gets these from its server.
         #[cfg(feature = "replication")]
@@ -137,8 +137,8 @@ fn spawn_waiting(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
         }
         let place = |rows: &mut mass::NewRows<'_>| config::place(rows, &places);
         let entities = template.spawn(world, places.len(), &[], Some(streams), place)?;
-        let brood = state(spawner, world)?.broods.entry(name).or_default();
-        brood.members.extend(entities.into_iter().zip(generators));
+        let group = state(spawner, world)?.groups.entry(name).or_default();
+        group.members.extend(entities.into_iter().zip(generators));
     }
     Ok(())
 }

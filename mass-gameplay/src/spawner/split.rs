@@ -1,4 +1,4 @@
-//! Sharing a count out in proportion.
+//! Divides a count in proportion.
 
 /// Whole shares that add up to `total`, by largest remainder. A tie goes to the earlier share, and a
 /// proportion of zero gets nothing.

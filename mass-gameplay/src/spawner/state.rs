@@ -59,22 +59,24 @@ pub struct SpawnerState {
     pub(super) clearing: bool,
     /// How many times it has chosen points, so that each time has other random numbers.
     pub(super) rounds: u64,
-    pub(super) broods: BTreeMap<String, Brood>,
+    #[serde(rename = "broods")]
+    pub(super) groups: BTreeMap<String, SpawnGroup>,
 }
 
 /// A spawner's entities of one config. The `u32`s are the generators that placed them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Brood {
-    /// Oldest first. Some may have been destroyed since the last request.
+pub(super) struct SpawnGroup {
+    /// The spawned entities, oldest first. Some may have been destroyed since the last request.
     pub members: Vec<(Entity, u32)>,
-    /// Chosen, and waiting for a later frame. The next is the last.
+    /// The points that are chosen and wait for a later frame. The last is used first.
     pub waiting: Vec<(Transform, u32)>,
     /// How many it has ever made, which numbers their random streams.
     pub made: u64,
 }
 
-impl Brood {
-    /// Gives up what waits, and all members but the oldest `count`.
+impl SpawnGroup {
+    /// Drops the waiting points and all members but the oldest `count`, and returns the members
+    /// that it dropped.
     pub fn keep(&mut self, count: usize) -> Vec<Entity> {
         self.waiting = Vec::new();
         let leaving = self.members.split_off(count.min(self.members.len()));
@@ -99,7 +101,7 @@ impl SpawnerState {
             more: None,
             clearing: false,
             rounds: 0,
-            broods: BTreeMap::new(),
+            groups: BTreeMap::new(),
         }
     }
 
@@ -169,12 +171,12 @@ impl SpawnerState {
 
     /// Whether it has a request to act on, or entities that wait for a later frame.
     pub fn is_busy(&self) -> bool {
-        self.asked || self.clearing || self.broods.values().any(|it| !it.waiting.is_empty())
+        self.asked || self.clearing || self.groups.values().any(|it| !it.waiting.is_empty())
     }
 
     /// Its living entities, by the name of their config and then oldest first.
     pub fn entities<'a>(&'a self, world: &'a World) -> impl Iterator<Item = Entity> + 'a {
-        let members = self.broods.values().flat_map(|brood| &brood.members);
+        let members = self.groups.values().flat_map(|group| &group.members);
         members.map(|&(entity, _)| entity).filter(|&entity| world.contains(entity))
     }
 }

@@ -6,7 +6,7 @@ use mass::{Fragment, SharedFragment, Signal};
 use serde::{Deserialize, Serialize};
 
 use super::TaskStatus;
-use super::install::Stages;
+use super::install::StateTreePlugin;
 use crate::source::normalized;
 use crate::{EntityTrait, TemplateBuilder, limits};
 
@@ -32,7 +32,7 @@ impl EntityTrait for StateTreeTrait {
     const NAME: &str = "state_tree";
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
-        template.add(self.clone()).ensure::<ActiveStates>().plugin(Stages);
+        template.add(self.clone()).ensure::<ActiveStates>().plugin(StateTreePlugin);
         if let Some(tree) = template.check().tree("", &self.0) {
             tree.parts().for_each(|part| (part.build)(part, template));
         }
@@ -91,16 +91,17 @@ pub struct TasksAbandoned;
 pub(super) struct Alarm {
     depth: u8,
     step: u32,
-    sleeper: Sleeper,
+    sleeper: AlarmKind,
 }
 
+/// What an alarm is for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Sleeper {
-    /// By its position among the active tasks.
+pub(super) enum AlarmKind {
+    /// A task's delay, by the task's position among the active ones.
     Task(u8),
-    /// Likewise, for a task that looks at its progress now and then, apart from its own delays.
+    /// A task's check of its own progress, which is kept apart from the task's delays.
     Poll(u8),
-    /// By its position in its state.
+    /// A transition's delay, by the transition's position in its state.
     Transition(u16),
     /// The tree itself, which has more to do in the next frame.
     Tree,
@@ -116,17 +117,18 @@ pub(super) fn first_tasks(count: usize) -> TaskSet {
     ((1_u32 << count) - 1) as TaskSet
 }
 
+/// Where an entity is in its tree, by positions in the tree's lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Progress {
-    /// That of the tree which the numbers below refer to.
+    /// The `shape` of the tree that the other fields refer to.
     pub shape: u32,
     pub leaf: Option<u16>,
     /// How many of the active tasks have been entered.
     pub started: u8,
-    /// The transitions in a row for which nothing was waited for.
+    /// How many transitions in a row were taken without waiting for anything.
     pub hasty: u8,
     pub stopped: bool,
-    /// A task in none of the three is running, or yet to start.
+    /// The active tasks by status. A task in none of the three sets is running, or yet to start.
     pub ongoing: TaskSet,
     pub succeeded: TaskSet,
     pub failed: TaskSet,
@@ -137,7 +139,8 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    /// With no state active. The count of steps goes on, so that no old alarm is taken for a new one.
+    /// The same progress with no state active. The count of steps goes on, so that no old alarm is
+    /// taken for a new one.
     pub fn cleared(&self, shape: u32) -> Self {
         Self { shape, step: self.step, ..Self::default() }
     }
@@ -165,12 +168,12 @@ impl Progress {
         self.failed &= kept;
     }
 
-    pub fn alarm(&self, depth: u8, sleeper: Sleeper) -> Alarm {
+    pub fn alarm(&self, depth: u8, sleeper: AlarmKind) -> Alarm {
         Alarm { depth, step: self.entered[usize::from(depth)], sleeper }
     }
 
     pub fn resumption(&self) -> Alarm {
-        self.alarm(0, Sleeper::Tree)
+        self.alarm(0, AlarmKind::Tree)
     }
 
     pub fn awaits(&self, alarm: Alarm) -> bool {

@@ -1,4 +1,5 @@
-//! The entities whose trees tick in this frame: gathering them, and putting their progress back.
+//! The work queue of the trees that tick in this frame. It is filled from signals, and at the end
+//! each entity's progress is written back.
 
 use std::any::TypeId;
 use std::ops::Range;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use mass::prelude::*;
 
 use super::active::{Alarm, Progress, first_tasks};
-use super::install::{Entering, Hearing};
+use super::install::{CollectingSignals, Entering};
 use super::{
     ActiveStates, RestartTree, StateTreeTrait, TaskStatus, TasksAbandoned, Thinking, Tree,
     TreeValue, WakeTree,
@@ -25,29 +26,31 @@ pub(super) enum Cause {
     Signal(TypeId),
 }
 
-/// One entity's tick.
-pub(super) struct Turn {
+/// One entity's tick of its tree, while it is under way.
+pub(super) struct TreeTick {
     pub entity: Entity,
-    /// Its position in [`Agenda::trees`].
+    /// Its position in [`TreeWorkQueue::trees`].
     pub tree: usize,
     pub progress: Progress,
     pub random: Random,
-    /// Its parts of the agenda's lists.
+    /// Its ranges of the work queue's lists.
     pub causes: Range<usize>,
     pub values: Range<usize>,
-    pub verdicts: Range<usize>,
-    /// Whether a task has finished in this tick that had not when it was entered.
+    pub passed: Range<usize>,
+    /// Whether a task has finished in this tick after running for some time, and not at once when
+    /// it was entered.
     pub waited: bool,
-    /// Whether its tasks were of another tree. It then starts in the next frame, after the tidying up.
-    pub abandons: bool,
+    /// Whether its active tasks belong to another tree. The new tree then starts in the next frame,
+    /// once [`TasksAbandoned`] has been handled.
+    pub abandons_tasks: bool,
     pub fault: Option<Box<str>>,
 }
 
-/// One part of a tree, to be run for one turn.
+/// One task, condition or evaluator, to be run for one entity.
 #[derive(Clone, Copy)]
 pub(super) struct Call {
-    pub turn: u32,
-    /// Its position in the tree's list of its sort.
+    pub tick: u32,
+    /// Its position in the tree's tasks, conditions or evaluators.
     pub part: u16,
     /// For a task, its position among the active ones, and the depth of its state.
     pub position: u8,
@@ -56,9 +59,9 @@ pub(super) struct Call {
 
 /// The calls of one stage, by the type of their part. Nothing depends on the order of the types.
 #[derive(Default)]
-pub(super) struct Queues(Vec<(TypeId, Vec<Call>)>);
+pub(super) struct CallQueues(Vec<(TypeId, Vec<Call>)>);
 
-impl Queues {
+impl CallQueues {
     pub fn of(&mut self, id: TypeId) -> &mut Vec<Call> {
         let known = self.0.iter().position(|it| it.0 == id);
         let at = known.unwrap_or_else(|| {
@@ -69,16 +72,16 @@ impl Queues {
     }
 
     /// Queues the task at that position among the leaf's, if there is one.
-    pub fn push_task(&mut self, tree: &Tree, leaf: u16, position: u8, turn: usize) {
+    pub fn push_task(&mut self, tree: &Tree, leaf: u16, position: u8, tick: usize) {
         if let Some(&(part, depth)) = tree.state(leaf).tasks.get(usize::from(position)) {
-            let call = Call { turn: turn as u32, part, position, depth };
+            let call = Call { tick: tick as u32, part, position, depth };
             self.of(tree.tasks[usize::from(part)].id).push(call);
         }
     }
 
-    fn push_all(&mut self, ids: impl Iterator<Item = TypeId>, turn: usize) {
+    fn push_all(&mut self, ids: impl Iterator<Item = TypeId>, tick: usize) {
         for (part, id) in ids.enumerate() {
-            self.of(id).push(Call { turn: turn as u32, part: part as u16, position: 0, depth: 0 });
+            self.of(id).push(Call { tick: tick as u32, part: part as u16, position: 0, depth: 0 });
         }
     }
 }
@@ -94,85 +97,86 @@ pub(super) enum Stage {
 
 /// The trees, and this frame's work on them. Between frames it holds no work, so it is not saved.
 #[derive(Subsystem, Default)]
-#[mass(thread_safe_read, name = "TreeAgenda")]
-pub(super) struct Agenda {
-    /// Those that a config uses, by name.
+#[mass(thread_safe_read)]
+pub(super) struct TreeWorkQueue {
+    /// The trees that a config uses, sorted by name.
     pub trees: Vec<Arc<Tree>>,
-    /// The signals since the last frame's were gathered.
-    heard: Vec<(Entity, Cause)>,
+    /// The signals that have come since the trees last ticked.
+    signalled: Vec<(Entity, Cause)>,
     pub causes: Vec<(Entity, Cause)>,
-    /// In the order of their handles.
-    pub turns: Vec<Turn>,
+    /// The entities that tick, in the order of their handles.
+    pub ticks: Vec<TreeTick>,
     pub values: Vec<TreeValue>,
-    /// For each condition of each turn, whether it gave what it must.
-    pub verdicts: Vec<bool>,
-    pub queues: [Queues; Stage::Enter as usize + 1],
+    /// For each condition of each tick, whether it has the result that its state or transition asks
+    /// for.
+    pub passed: Vec<bool>,
+    pub queues: [CallQueues; Stage::Enter as usize + 1],
 }
 
-impl Agenda {
+impl TreeWorkQueue {
     pub fn new(trees: Vec<Arc<Tree>>) -> Self {
         Self { trees, ..Self::default() }
     }
 
     fn clear(&mut self) {
-        self.turns.clear();
+        self.ticks.clear();
         self.values.clear();
-        self.verdicts.clear();
+        self.passed.clear();
         self.queues.iter_mut().flat_map(|it| &mut it.0).for_each(|it| it.1.clear());
     }
 
-    fn add_turn(
+    fn add_tick(
         &mut self,
         tree: usize,
         mut progress: Progress,
         causes: Range<usize>,
         random: Random,
     ) {
-        let (entity, turn, code) =
-            (self.causes[causes.start].0, self.turns.len(), &*self.trees[tree]);
+        let (entity, tick, compiled) =
+            (self.causes[causes.start].0, self.ticks.len(), &*self.trees[tree]);
         let mut own = self.causes[causes.clone()].iter().map(|it| it.1);
-        let wakes = match progress.stopped && progress.shape == code.shape {
+        let wakes = match progress.stopped && progress.shape == compiled.shape {
             true => own.any(|cause| cause == Cause::Restart),
             false => own.any(|cause| match cause {
                 Cause::Alarm(it) => progress.awaits(it),
-                Cause::Swap => progress.shape != code.shape,
+                Cause::Swap => progress.shape != compiled.shape,
                 _ => true,
             }),
         };
         if !wakes {
             return;
         }
-        let fits = code.fits(&progress);
-        let abandons = !fits && progress.started > 0;
+        let fits = compiled.fits(&progress);
+        let abandons_tasks = !fits && progress.started > 0;
         if !fits {
-            progress = progress.cleared(code.shape);
+            progress = progress.cleared(compiled.shape);
         }
         progress.keep_statuses(first_tasks(progress.started.into()));
-        let values = self.values.len()..self.values.len() + code.evaluators.len();
-        let verdicts = self.verdicts.len()..self.verdicts.len() + code.conditions.len();
+        let values = self.values.len()..self.values.len() + compiled.evaluators.len();
+        let passed = self.passed.len()..self.passed.len() + compiled.conditions.len();
         self.values.resize(values.end, TreeValue::Nothing);
-        self.verdicts.resize(verdicts.end, false);
-        let [evaluate, tick, test, ..] = &mut self.queues;
-        evaluate.push_all(code.evaluators.iter().map(|it| it.1.id), turn);
-        test.push_all(code.conditions.iter().map(|it| it.0.id), turn);
+        self.passed.resize(passed.end, false);
+        let [evaluate, tick_calls, test, ..] = &mut self.queues;
+        evaluate.push_all(compiled.evaluators.iter().map(|it| it.1.id), tick);
+        test.push_all(compiled.conditions.iter().map(|it| it.0.id), tick);
         for position in 0..progress.started {
             let status = progress.status(position);
             if let (Some(leaf), TaskStatus::Running | TaskStatus::Ongoing) = (progress.leaf, status)
             {
-                tick.push_task(code, leaf, position, turn);
+                tick_calls.push_task(compiled, leaf, position, tick);
             }
         }
         let (waited, fault) = (false, None);
-        self.turns.push(Turn {
+        self.ticks.push(TreeTick {
             entity,
             tree,
             progress,
             random,
             causes,
             values,
-            verdicts,
+            passed,
             waited,
-            abandons,
+            abandons_tasks,
             fault,
         });
     }
@@ -191,39 +195,39 @@ pub(super) fn drop_tree(entity: Entity, states: &mut ActiveStates, commands: &mu
     *states = ActiveStates { path: Arc::default(), progress: states.progress.cleared(0) };
 }
 
-#[processor(manual, group = Hearing)]
-pub(super) fn hear_swaps(swaps: Signals<Updated<With<StateTreeTrait>>>, agenda: &mut Agenda) {
-    agenda.heard.extend(swaps.entities().map(|it| (it, Cause::Swap)));
+#[processor(manual, group = CollectingSignals)]
+pub(super) fn hear_swaps(swaps: Signals<Updated<With<StateTreeTrait>>>, work: &mut TreeWorkQueue) {
+    work.signalled.extend(swaps.entities().map(|it| (it, Cause::Swap)));
 }
 
-#[processor(manual, group = Hearing)]
-pub(super) fn hear<S: Signal>(signals: Signals<S>, agenda: &mut Agenda) {
-    agenda.heard.extend(signals.entities().map(|it| (it, Cause::Signal(TypeId::of::<S>()))));
+#[processor(manual, group = CollectingSignals)]
+pub(super) fn hear<S: Signal>(signals: Signals<S>, work: &mut TreeWorkQueue) {
+    work.signalled.extend(signals.entities().map(|it| (it, Cause::Signal(TypeId::of::<S>()))));
 }
 
-#[processor(manual, group = Thinking, after = Hearing)]
+#[processor(manual, group = Thinking, after = CollectingSignals)]
 pub(super) fn wake_trees(
-    agenda: &mut Agenda,
+    work: &mut TreeWorkQueue,
     (wakes, restarts, alarms): (Signals<WakeTree>, Signals<RestartTree>, Signals<Alarm>),
-    minds: Query<(&ActiveStates, &StateTreeTrait)>,
+    agents: Query<(&ActiveStates, &StateTreeTrait)>,
     source: RandomSource,
 ) -> Result<(), Error> {
-    agenda.clear();
-    let Agenda { causes, heard, .. } = agenda;
+    work.clear();
+    let TreeWorkQueue { causes, signalled, .. } = work;
     causes.clear();
-    causes.append(heard);
+    causes.append(signalled);
     causes.extend(wakes.entities().map(|entity| (entity, Cause::Wake)));
     causes.extend(restarts.entities().map(|entity| (entity, Cause::Restart)));
     causes.extend(alarms.iter().filter_map(|(entity, &it)| Some((entity?, Cause::Alarm(it)))));
     causes.sort_unstable_by_key(|it| it.0);
 
     let (mut end, mut result) = (0, Ok(()));
-    while let Some(&(entity, _)) = agenda.causes.get(end) {
+    while let Some(&(entity, _)) = work.causes.get(end) {
         let start = end;
-        end += agenda.causes[start..].iter().take_while(|it| it.0 == entity).count();
-        let Some((states, name)) = minds.get(entity) else { continue };
-        match agenda.trees.binary_search_by(|tree| tree.name.as_str().cmp(name.name())) {
-            Ok(tree) => agenda.add_turn(tree, states.progress, start..end, source.of(entity)),
+        end += work.causes[start..].iter().take_while(|it| it.0 == entity).count();
+        let Some((states, name)) = agents.get(entity) else { continue };
+        match work.trees.binary_search_by(|tree| tree.name.as_str().cmp(name.name())) {
+            Ok(tree) => work.add_tick(tree, states.progress, start..end, source.of(entity)),
             Err(_) if result.is_err() => {}
             Err(_) => {
                 let message = "no config of the catalog uses that tree".to_owned();
@@ -236,20 +240,20 @@ pub(super) fn wake_trees(
 
 #[processor(manual, group = Thinking, after = Entering)]
 pub(super) fn rest_trees(
-    agenda: &mut Agenda,
-    mut minds: Query<&mut ActiveStates>,
+    work: &mut TreeWorkQueue,
+    mut agents: Query<&mut ActiveStates>,
     commands: &mut Commands,
 ) -> Result<(), Error> {
     let mut result = Ok(());
-    for Turn { entity, tree, progress, abandons, fault, .. } in agenda.turns.drain(..) {
-        let Some(states) = minds.get_mut(entity) else { continue };
-        let tree = &agenda.trees[tree];
+    for TreeTick { entity, tree, progress, abandons_tasks, fault, .. } in work.ticks.drain(..) {
+        let Some(states) = agents.get_mut(entity) else { continue };
+        let tree = &work.trees[tree];
         let leaf = progress.leaf.map(|leaf| tree.state(leaf));
         if (states.progress.leaf, states.progress.shape) != (progress.leaf, progress.shape) {
             states.path = leaf.map(|leaf| Arc::clone(&leaf.path)).unwrap_or_default();
         }
         states.progress = progress;
-        if abandons {
+        if abandons_tasks {
             commands.signal(entity, TasksAbandoned);
             commands.signal(entity, RestartTree);
         }

@@ -25,7 +25,7 @@ impl StateTree {
         names: &mut Names,
         faults: &mut Faults,
     ) -> Option<Tree> {
-        // Whatever names a part that could not be read would seem to be at fault too.
+        // If a part could not be read, everything that names it would be reported too.
         if self.misread {
             return None;
         }
@@ -55,13 +55,13 @@ impl StateTree {
                 checks.within(name, |checks| check_part(part, "", checks));
             });
         }
-        let mut layout = Layout { tree, sources: Vec::new(), named: BTreeMap::new(), checks };
-        layout.add_state(&self.root, None, String::new());
-        (0..layout.sources.len()).for_each(|state| layout.add_transitions(state));
-        if layout.checks.faults.list().is_empty() {
-            layout.check_loops();
+        let mut flattener = Flattener { tree, sources: Vec::new(), named: BTreeMap::new(), checks };
+        flattener.add_state(&self.root, None, String::new());
+        (0..flattener.sources.len()).for_each(|state| flattener.add_transitions(state));
+        if flattener.checks.faults.list().is_empty() {
+            flattener.check_loops();
         }
-        Some(Tree { shape: shape(&layout.tree), ..layout.tree })
+        Some(Tree { shape: shape(&flattener.tree), ..flattener.tree })
     }
 
     fn check_size(&self, checks: &mut Checks<'_>) {
@@ -101,7 +101,7 @@ fn check_part(part: &Part, field: &str, checks: &mut Checks<'_>) {
     };
 }
 
-struct Layout<'a, 'c> {
+struct Flattener<'a, 'c> {
     tree: Tree,
     /// For each state, how it was written, and the field that faults name, with a dot at its end.
     sources: Vec<(&'a State, String)>,
@@ -109,7 +109,7 @@ struct Layout<'a, 'c> {
     checks: &'a mut Checks<'c>,
 }
 
-impl<'a> Layout<'a, '_> {
+impl<'a> Flattener<'a, '_> {
     fn add_state(&mut self, source: &'a State, parent: Option<u16>, field: String) {
         let id = self.tree.states.len() as u16;
         let mut state = FlatState { name: source.name.clone(), ..FlatState::default() };
@@ -118,14 +118,14 @@ impl<'a> Layout<'a, '_> {
             let parent = &mut self.tree.states[usize::from(parent)];
             parent.children.push(id);
             state.path = format!("{}/{}", parent.path, source.name).trim_start_matches('/').into();
-            (state.line, state.tasks) = (parent.line.clone(), parent.tasks.clone());
+            (state.lineage, state.tasks) = (parent.lineage.clone(), parent.tasks.clone());
         }
         state.inherited = state.tasks.len();
         state.when = self.add_conditions(&source.when, &field);
         for (nth, task) in source.tasks.iter().enumerate() {
             self.add_task(task, &mut state, &format!("{field}tasks.{nth}"));
         }
-        state.line.push(id);
+        state.lineage.push(id);
         self.tree.states.push(state);
         self.sources.push((source, field.clone()));
         for (nth, child) in source.states.iter().enumerate() {
@@ -164,7 +164,7 @@ impl<'a> Layout<'a, '_> {
             self.checks.fault(field, format!("more than {limit} tasks would be active at once"));
             return;
         }
-        state.tasks.push((self.tree.tasks.len() as u16, state.line.len() as u8));
+        state.tasks.push((self.tree.tasks.len() as u16, state.lineage.len() as u8));
         self.tree.tasks.push(task.clone());
     }
 
@@ -218,10 +218,10 @@ impl<'a> Layout<'a, '_> {
         }
     }
 
-    /// If the state is a junction that always leads to the same leaf, that leaf, and the position of
+    /// If the state is a branch that always leads to the same leaf, that leaf and the position of
     /// the transition.
     fn certain_successor(&self, id: u16) -> Option<(u16, usize)> {
-        let state = Some(self.tree.state(id)).filter(|it| it.is_junction())?;
+        let state = Some(self.tree.state(id)).filter(|it| it.is_branch())?;
         let nth = state.transitions.iter().position(|it| matches!(it.trigger, Trigger::Success))?;
         let FlatTransition { to, when, .. } = &state.transitions[nth];
         let certain = Cell::new(when.is_empty());
@@ -229,7 +229,7 @@ impl<'a> Layout<'a, '_> {
             certain.set(certain.get() && when.is_empty());
             true
         };
-        let leaf = self.tree.arrival(id, *to, &state.line, &holds)?.leaf?;
+        let leaf = self.tree.selection(id, *to, &state.lineage, &holds)?.leaf?;
         certain.get().then_some((leaf, nth))
     }
 
@@ -272,6 +272,6 @@ fn shape(tree: &Tree) -> u32 {
             }
         }
     }
-    // A new entity's is zero.
+    // The shape of a new entity's progress is zero, so no tree may have that.
     hash.nth(0).u32().max(1)
 }

@@ -7,8 +7,8 @@ use std::ops::{Deref, DerefMut};
 use glam::Vec3;
 use mass::{Commands, Entity, Random, Signal};
 
-use super::active::{Alarm, Sleeper};
-use super::agenda::{Cause, Turn};
+use super::active::{Alarm, AlarmKind};
+use super::agenda::{Cause, TreeTick};
 use super::{TaskStatus, Tree};
 
 /// What an [`Evaluator`](super::Evaluator) finds.
@@ -29,7 +29,7 @@ pub enum TreeValue {
 /// One entity's tick of its tree.
 pub struct TreeContext<'a> {
     pub(super) tree: &'a Tree,
-    pub(super) turn: &'a mut Turn,
+    pub(super) tick: &'a mut TreeTick,
     pub(super) causes: &'a [(Entity, Cause)],
     pub(super) values: &'a [TreeValue],
 }
@@ -37,12 +37,12 @@ pub struct TreeContext<'a> {
 impl TreeContext<'_> {
     /// The entity whose tree it is.
     pub fn entity(&self) -> Entity {
-        self.turn.entity
+        self.tick.entity
     }
 
     /// The entity's random numbers for this tick.
     pub fn random(&mut self) -> &mut Random {
-        &mut self.turn.random
+        &mut self.tick.random
     }
 
     /// What the evaluator of that name has found.
@@ -59,7 +59,7 @@ impl TreeContext<'_> {
 
     /// Has `tick` return an error with this message, the tree's name and the entity.
     pub fn report(&mut self, message: impl Display) {
-        self.turn.fault.get_or_insert_with(|| message.to_string().into());
+        self.tick.fault.get_or_insert_with(|| message.to_string().into());
     }
 
     fn has(&self, cause: Cause) -> bool {
@@ -73,7 +73,7 @@ pub struct TaskContext<'a> {
     pub(super) commands: &'a mut Commands,
     pub(super) name: &'static str,
     pub(super) position: u8,
-    /// That of its state, unless that is being left.
+    /// The depth of the task's state; `None` while that state is being left.
     pub(super) depth: Option<u8>,
 }
 
@@ -87,7 +87,7 @@ impl TaskContext<'_> {
     /// call counts: a later one does not replace an earlier one.
     pub fn wake_after(&mut self, seconds: f32) {
         if seconds >= 0.0 && seconds.is_finite() {
-            return self.set_alarm(Sleeper::Task(self.position), seconds);
+            return self.set_alarm(AlarmKind::Task(self.position), seconds);
         }
         let name = self.name;
         self.report(format_args!(
@@ -97,20 +97,20 @@ impl TaskContext<'_> {
 
     /// Whether a [`wake_after`](Self::wake_after) of this task has caused this tick.
     pub fn is_due(&self) -> bool {
-        self.has_alarm(Sleeper::Task(self.position))
+        self.has_alarm(AlarmKind::Task(self.position))
     }
 
     pub(super) fn poll_after(&mut self, seconds: f32) {
-        self.set_alarm(Sleeper::Poll(self.position), seconds);
+        self.set_alarm(AlarmKind::Poll(self.position), seconds);
     }
 
     pub(super) fn is_polled(&self) -> bool {
-        self.has_alarm(Sleeper::Poll(self.position))
+        self.has_alarm(AlarmKind::Poll(self.position))
     }
 
     /// What the task last returned; `Running` in `enter` and `exit`.
     pub fn status(&self) -> TaskStatus {
-        self.tree.turn.progress.status(self.position)
+        self.tree.tick.progress.status(self.position)
     }
 
     /// Its position among the entity's active tasks, from 0. No other has it until this one exits.
@@ -118,17 +118,17 @@ impl TaskContext<'_> {
         self.position.into()
     }
 
-    fn alarm(&self, sleeper: Sleeper) -> Option<Alarm> {
-        Some(self.tree.turn.progress.alarm(self.depth?, sleeper))
+    fn alarm(&self, sleeper: AlarmKind) -> Option<Alarm> {
+        Some(self.tree.tick.progress.alarm(self.depth?, sleeper))
     }
 
-    fn set_alarm(&mut self, sleeper: Sleeper, seconds: f32) {
+    fn set_alarm(&mut self, sleeper: AlarmKind, seconds: f32) {
         if let Some(alarm) = self.alarm(sleeper) {
             self.commands.signal_after(self.tree.entity(), seconds, alarm);
         }
     }
 
-    fn has_alarm(&self, sleeper: Sleeper) -> bool {
+    fn has_alarm(&self, sleeper: AlarmKind) -> bool {
         self.alarm(sleeper).is_some_and(|alarm| self.tree.has(Cause::Alarm(alarm)))
     }
 }

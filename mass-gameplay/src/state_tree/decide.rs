@@ -4,29 +4,29 @@ use std::ops::Range;
 
 use mass::prelude::*;
 
-use super::active::{Sleeper, first_tasks};
-use super::agenda::{Agenda, Cause, Queues, Turn};
+use super::active::{AlarmKind, first_tasks};
+use super::agenda::{CallQueues, Cause, TreeTick, TreeWorkQueue};
 use super::definition::Trigger;
 use super::install::Testing;
-use super::tree::{Arrival, FlatTransition, Outcome, ROOT, Target};
+use super::tree::{FlatTransition, Outcome, ROOT, Selection, Target};
 use super::{Thinking, Tree};
 use crate::limits;
 
 struct Decision<'a> {
     tree: &'a Tree,
-    turn: &'a mut Turn,
-    /// The turn's position in the agenda.
+    tick: &'a mut TreeTick,
+    /// The tick's position in the work queue.
     nth: usize,
     causes: &'a [(Entity, Cause)],
-    verdicts: &'a [bool],
-    exits: &'a mut Queues,
-    /// How many of the active states have been so since before this tick.
+    passed: &'a [bool],
+    exits: &'a mut CallQueues,
+    /// How many of the active states were active before this tick too.
     kept: usize,
 }
 
 impl<'a> Decision<'a> {
     fn active(&self) -> &'a [u16] {
-        self.turn.progress.leaf.map_or(&[], |leaf| &self.tree.state(leaf).line)
+        self.tick.progress.leaf.map_or(&[], |leaf| &self.tree.state(leaf).lineage)
     }
 
     fn has(&self, cause: Cause) -> bool {
@@ -34,15 +34,15 @@ impl<'a> Decision<'a> {
     }
 
     fn holds(&self, when: &Range<usize>) -> bool {
-        self.verdicts[when.clone()].iter().all(|&it| it)
+        self.passed[when.clone()].iter().all(|&it| it)
     }
 
-    fn arrival(&self, from: u16, to: Target) -> Option<Arrival> {
-        self.tree.arrival(from, to, self.active(), &|when| self.holds(when))
+    fn selection(&self, from: u16, to: Target) -> Option<Selection> {
+        self.tree.selection(from, to, self.active(), &|when| self.holds(when))
     }
 
-    fn top_choice(&self) -> Arrival {
-        self.arrival(ROOT, Target::State(ROOT)).unwrap_or(Arrival::NOWHERE)
+    fn top_choice(&self) -> Selection {
+        self.selection(ROOT, Target::State(ROOT)).unwrap_or(Selection::NOWHERE)
     }
 
     /// The first transition of the active states at these depths that fires and can be taken.
@@ -50,23 +50,23 @@ impl<'a> Decision<'a> {
         &self,
         mut depths: impl Iterator<Item = usize>,
         fires: impl Fn(&FlatTransition, u8, u16) -> bool,
-    ) -> Option<Arrival> {
+    ) -> Option<Selection> {
         depths.find_map(|depth| {
             let state = self.active()[depth];
             let mut all = self.tree.state(state).transitions.iter().zip(0..);
             all.find_map(|(it, nth)| {
                 (fires(it, depth as u8, nth) && self.holds(&it.when)).then_some(())?;
-                self.arrival(state, it.to)
+                self.selection(state, it.to)
             })
         })
     }
 
     /// Outer states go first, so that what happens within them cannot swallow their signal or delay.
-    fn interruption(&self) -> Option<Arrival> {
+    fn interruption(&self) -> Option<Selection> {
         self.first(0..self.active().len(), |transition, depth, nth| match transition.trigger {
             Trigger::Signal(id, _) => self.has(Cause::Signal(id)),
             Trigger::After(_) => {
-                self.has(Cause::Alarm(self.turn.progress.alarm(depth, Sleeper::Transition(nth))))
+                self.has(Cause::Alarm(self.tick.progress.alarm(depth, AlarmKind::Transition(nth))))
             }
             Trigger::Tick => match transition.to {
                 Target::State(state) if state != ROOT => !self.active().contains(&state),
@@ -76,8 +76,8 @@ impl<'a> Decision<'a> {
         })
     }
 
-    fn completion(&self) -> Option<Arrival> {
-        let outcome = self.tree.state(self.turn.progress.leaf?).outcome(&self.turn.progress)?;
+    fn completion(&self) -> Option<Selection> {
+        let outcome = self.tree.state(self.tick.progress.leaf?).outcome(&self.tick.progress)?;
         let ended = match outcome {
             Outcome::Success => self.active().len() - 1,
             Outcome::Failure(depth) => depth,
@@ -86,13 +86,13 @@ impl<'a> Decision<'a> {
             Outcome::Success => matches!(transition.trigger, Trigger::Success),
             Outcome::Failure(_) => matches!(transition.trigger, Trigger::Failure),
         });
-        let arrival = taken.unwrap_or_else(|| self.top_choice());
-        // The state that has ended is left, even for one within it.
-        Some(Arrival { kept: arrival.kept.min(ended), ..arrival })
+        let selection = taken.unwrap_or_else(|| self.top_choice());
+        // The state that has ended is left, even by a transition to a state within it.
+        Some(Selection { kept: selection.kept.min(ended), ..selection })
     }
 
-    fn go(&mut self, Arrival { leaf, kept, stops }: Arrival) {
-        let progress = &mut self.turn.progress;
+    fn transition_to(&mut self, Selection { leaf, kept, stops }: Selection) {
+        let progress = &mut self.tick.progress;
         if let Some(old) = progress.leaf {
             let tasks = &self.tree.state(old).tasks[..progress.started.into()];
             let staying = tasks.iter().take_while(|it| usize::from(it.1) < kept).count();
@@ -104,7 +104,7 @@ impl<'a> Decision<'a> {
         progress.keep_statuses(first_tasks(progress.started.into()));
         // Zero is for a depth at which no state is active.
         progress.step = progress.step.wrapping_add(1).max(1);
-        let depth = leaf.map_or(0, |leaf| self.tree.state(leaf).line.len());
+        let depth = leaf.map_or(0, |leaf| self.tree.state(leaf).lineage.len());
         progress.entered[kept..depth].fill(progress.step);
         progress.entered[depth..].fill(0);
         (progress.leaf, progress.stopped) = (leaf, stops);
@@ -113,51 +113,52 @@ impl<'a> Decision<'a> {
 
     fn decide(&mut self) {
         if self.has(Cause::Restart) {
-            self.go(Arrival::NOWHERE);
+            self.transition_to(Selection::NOWHERE);
         }
-        let starts = self.turn.progress.leaf.is_none();
+        let starts = self.tick.progress.leaf.is_none();
         if starts {
-            self.go(self.top_choice());
+            self.transition_to(self.top_choice());
         }
         let interruption = self.interruption();
-        let resumption = Cause::Alarm(self.turn.progress.resumption());
+        let resumption = Cause::Alarm(self.tick.progress.resumption());
         let is_prompted = interruption.is_some() && self.causes.iter().any(|it| it.1 != resumption);
-        if starts || self.turn.waited || is_prompted {
-            self.turn.progress.hasty = 0;
+        if starts || self.tick.waited || is_prompted {
+            self.tick.progress.hasty = 0;
         }
-        // A signal that comes with the start is not lost, but a new state has its frame before it ends.
+        // A signal that comes with the start is not lost, but a state that has just been entered
+        // cannot end before the next frame.
         match interruption.or_else(|| self.completion().filter(|_| !starts)) {
-            Some(arrival) if self.turn.progress.hasty >= limits::HASTY_TRANSITIONS => {
-                self.break_loop(arrival);
+            Some(selection) if self.tick.progress.hasty >= limits::HASTY_TRANSITIONS => {
+                self.break_loop(selection);
             }
-            Some(arrival) => {
-                self.turn.progress.hasty += 1;
-                self.go(arrival);
+            Some(selection) => {
+                self.tick.progress.hasty += 1;
+                self.transition_to(selection);
             }
             None => {}
         }
     }
 
-    fn break_loop(&mut self, arrival: Arrival) {
+    fn break_loop(&mut self, selection: Selection) {
         let name = |leaf: Option<u16>| match leaf.map_or("", |leaf| &self.tree.state(leaf).path) {
             "" => "root",
             path => path,
         };
-        let (from, to) = (name(self.turn.progress.leaf), name(arrival.leaf));
+        let (from, to) = (name(self.tick.progress.leaf), name(selection.leaf));
         let message = format!(
             "a transition loop: {} states in a row ended as soon as they were entered, and now `{from}` leads to `{to}`; put a `wait` on the way round. The entity's tree has stopped",
             limits::HASTY_TRANSITIONS
         );
-        self.turn.fault.get_or_insert(message.into());
-        self.go(Arrival::STOP);
+        self.tick.fault.get_or_insert(message.into());
+        self.transition_to(Selection::STOP);
     }
 
     fn set_alarms(&mut self, commands: &mut Commands) {
         for (depth, &state) in self.active().iter().enumerate().skip(self.kept) {
             for (transition, nth) in self.tree.state(state).transitions.iter().zip(0..) {
                 if let Trigger::After(seconds) = &transition.trigger {
-                    let Turn { entity, progress, random, .. } = self.turn;
-                    let alarm = progress.alarm(depth as u8, Sleeper::Transition(nth));
+                    let TreeTick { entity, progress, random, .. } = self.tick;
+                    let alarm = progress.alarm(depth as u8, AlarmKind::Transition(nth));
                     commands.signal_after(*entity, seconds.sample(random), alarm);
                 }
             }
@@ -166,16 +167,16 @@ impl<'a> Decision<'a> {
 }
 
 #[processor(manual, group = Thinking, after = Testing)]
-pub(super) fn take_transitions(agenda: &mut Agenda, commands: &mut Commands) {
-    let Agenda { trees, turns, causes, verdicts, queues: [.., exits, enters], .. } = agenda;
-    for (nth, turn) in turns.iter_mut().enumerate().filter(|it| !it.1.abandons) {
-        let (causes, verdicts) = (&causes[turn.causes.clone()], &verdicts[turn.verdicts.clone()]);
-        let tree = &trees[turn.tree];
-        let mut decision = Decision { tree, turn, nth, causes, verdicts, exits, kept: usize::MAX };
+pub(super) fn take_transitions(work: &mut TreeWorkQueue, commands: &mut Commands) {
+    let TreeWorkQueue { trees, ticks, causes, passed, queues: [.., exits, enters], .. } = work;
+    for (nth, tick) in ticks.iter_mut().enumerate().filter(|it| !it.1.abandons_tasks) {
+        let (causes, passed) = (&causes[tick.causes.clone()], &passed[tick.passed.clone()]);
+        let tree = &trees[tick.tree];
+        let mut decision = Decision { tree, tick, nth, causes, passed, exits, kept: usize::MAX };
         decision.decide();
         decision.set_alarms(commands);
-        if let Some(leaf) = turn.progress.leaf.filter(|_| turn.progress.failed == 0) {
-            enters.push_task(tree, leaf, turn.progress.started, nth);
+        if let Some(leaf) = tick.progress.leaf.filter(|_| tick.progress.failed == 0) {
+            enters.push_task(tree, leaf, tick.progress.started, nth);
         }
     }
 }

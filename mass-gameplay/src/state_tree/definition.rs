@@ -73,7 +73,7 @@ pub struct State {
     pub(super) states: Vec<State>,
 }
 
-/// A condition, and what it must give.
+/// A condition, and the result that it must have: true for `when`, and false for `unless`.
 pub(super) type Guard = (Part, bool);
 
 impl State {

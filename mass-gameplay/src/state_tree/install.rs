@@ -1,10 +1,12 @@
-//! The stages of a frame of thinking, and bringing in the processors of the trees that are used.
+//! The stages in which trees tick, and the installing of the processors that the trees in use need.
 
 use std::sync::Arc;
 
 use mass::prelude::*;
 
-use super::agenda::{Agenda, drop_tree, hear, hear_swaps, rest_trees, start_trees, wake_trees};
+use super::agenda::{
+    TreeWorkQueue, drop_tree, hear, hear_swaps, rest_trees, start_trees, wake_trees,
+};
 use super::decide::take_transitions;
 use super::definition::Trigger;
 use super::parts::Part;
@@ -21,7 +23,7 @@ pub struct Thinking;
 
 #[derive(ProcessorGroup)]
 #[mass(group = Thinking)]
-pub(super) struct Hearing;
+pub(super) struct CollectingSignals;
 
 #[derive(ProcessorGroup)]
 #[mass(group = Thinking, after = wake_trees)]
@@ -43,12 +45,12 @@ pub(super) struct Exiting;
 #[mass(group = Thinking, after = Exiting)]
 pub(super) struct Entering;
 
-/// What every tree needs.
-pub(super) struct Stages;
+/// The work queue and the processors that every tree needs.
+pub(super) struct StateTreePlugin;
 
-impl Plugin for Stages {
+impl Plugin for StateTreePlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
-        let builder = builder.subsystem(Agenda::default()).require::<start_trees>();
+        let builder = builder.subsystem(TreeWorkQueue::default()).require::<start_trees>();
         let builder = builder.require::<drop_tree>().require::<hear_swaps>();
         builder.require::<wake_trees>().require::<take_transitions>().require::<rest_trees>()
     }
@@ -58,7 +60,7 @@ impl TemplateBuilder<'_> {
     /// Makes the signal `S` wake the state tree of any entity that it is sent to. A task that waits
     /// for a signal says so in its [`build`](crate::Task::build).
     pub fn wake_on<S: Signal>(&mut self) -> &mut Self {
-        self.plugin(Stages).processor::<hear<S>>()
+        self.plugin(StateTreePlugin).processor::<hear<S>>()
     }
 }
 
@@ -78,7 +80,7 @@ pub(crate) fn install(names: &Names, templates: &Templates) -> Option<Install> {
         });
         let installs = parts.map(|part| part.install).chain(signals);
         let builder = installs.fold(builder, |builder, install| install(builder));
-        builder.require_plugin(Stages).subsystem(Agenda::new(trees))
+        builder.require_plugin(StateTreePlugin).subsystem(TreeWorkQueue::new(trees))
     }))
 }
 

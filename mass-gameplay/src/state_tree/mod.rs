@@ -1,9 +1,9 @@
 //! State trees: nested states with tasks, conditions, evaluators and transitions.
 //!
 //! Each type of task, condition and evaluator has processors of its own, so the scheduler sees its
-//! access. A frame's work is an [`Agenda`](agenda::Agenda) of the entities that were signalled,
-//! which passes through those processors in stages, with no flush in between. So a tree takes at
-//! most one step a frame, and no tree can hang a frame.
+//! access. A frame's work is a queue of the entities that were signalled, which passes through
+//! those processors in stages, with no flush in between. So a tree takes at most one step a frame,
+//! and no tree can hang a frame.
 
 mod active;
 mod agenda;

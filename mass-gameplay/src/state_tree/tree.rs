@@ -14,10 +14,10 @@ pub(crate) struct Tree {
     pub(super) name: String,
     /// A hash of all that a saved [`Progress`] refers to by position.
     pub(super) shape: u32,
-    /// Each parent comes before its children.
+    /// The states, each parent before its children.
     pub(super) states: Vec<FlatState>,
     pub(super) tasks: Vec<Part>,
-    /// Each with what it must give.
+    /// The conditions, each with the result that it must have.
     pub(super) conditions: Vec<(Part, bool)>,
     pub(super) evaluators: Vec<(String, Part)>,
 }
@@ -27,11 +27,12 @@ pub(super) struct FlatState {
     pub name: String,
     pub path: Arc<str>,
     /// The states from the root down to this one.
-    pub line: Vec<u16>,
+    pub lineage: Vec<u16>,
     pub children: Vec<u16>,
     /// Its conditions, in [`Tree::conditions`].
     pub when: Range<usize>,
-    /// The tasks of its whole line: each one's position in [`Tree::tasks`], and its state's depth.
+    /// The tasks of this state and its ancestors: each one's position in [`Tree::tasks`], and its
+    /// state's depth.
     pub tasks: Vec<(u16, u8)>,
     /// How many of them are its ancestors'.
     pub inherited: usize,
@@ -51,15 +52,15 @@ pub(super) enum Target {
     Stop,
 }
 
-/// Where a transition ends, and how many of the active states stay so.
+/// Where a transition ends, and how many of the active states stay active.
 #[derive(Clone, Copy)]
-pub(super) struct Arrival {
+pub(super) struct Selection {
     pub leaf: Option<u16>,
     pub kept: usize,
     pub stops: bool,
 }
 
-impl Arrival {
+impl Selection {
     pub const NOWHERE: Self = Self { leaf: None, kept: 0, stops: false };
     pub const STOP: Self = Self { stops: true, ..Self::NOWHERE };
 }
@@ -73,8 +74,8 @@ pub(super) enum Outcome {
 }
 
 impl FlatState {
-    /// Whether it is only there to choose between transitions, and so succeeds at once.
-    pub fn is_junction(&self) -> bool {
+    /// Whether the state is only there to choose between transitions, and so succeeds at once.
+    pub fn is_branch(&self) -> bool {
         self.children.is_empty()
             && self.tasks.len() == self.inherited
             && self.transitions.iter().any(|it| matches!(it.trigger, Trigger::Success))
@@ -87,7 +88,7 @@ impl FlatState {
         let own = first_tasks(self.tasks.len()) & !first_tasks(self.inherited);
         let done = usize::from(progress.started) == self.tasks.len()
             && own & !(progress.succeeded | progress.ongoing) == 0
-            && (own & progress.succeeded != 0 || self.is_junction());
+            && (own & progress.succeeded != 0 || self.is_branch());
         done.then_some(Outcome::Success)
     }
 }
@@ -114,15 +115,15 @@ impl Tree {
 
     /// Where a transition of the state `from` leads, unless that cannot be entered. `holds` says
     /// whether conditions do.
-    pub(super) fn arrival(
+    pub(super) fn selection(
         &self,
         from: u16,
         to: Target,
         active: &[u16],
         holds: &impl Fn(&Range<usize>) -> bool,
-    ) -> Option<Arrival> {
+    ) -> Option<Selection> {
         match to {
-            Target::Stop => Some(Arrival::STOP),
+            Target::Stop => Some(Selection::STOP),
             Target::State(state) => self.reach(state, active, holds),
             Target::Next => {
                 self.later_siblings(from).find_map(|state| self.reach(state, active, holds))
@@ -131,7 +132,7 @@ impl Tree {
     }
 
     pub(super) fn later_siblings(&self, state: u16) -> impl Iterator<Item = u16> {
-        let parent = self.state(state).line.iter().nth_back(1);
+        let parent = self.state(state).lineage.iter().nth_back(1);
         let siblings = parent.map_or(&[][..], |&parent| &self.state(parent).children);
         siblings.iter().copied().filter(move |&sibling| sibling > state)
     }
@@ -141,14 +142,14 @@ impl Tree {
         state: u16,
         active: &[u16],
         holds: &impl Fn(&Range<usize>) -> bool,
-    ) -> Option<Arrival> {
-        let FlatState { line, children, .. } = self.state(state);
+    ) -> Option<Selection> {
+        let FlatState { lineage, children, .. } = self.state(state);
         // A target is entered afresh, except for the root, whose tasks outlast the choices below it.
         let stays = usize::from(state == ROOT && !children.is_empty());
-        let ancestors = &line[..line.len() - 1 + stays];
+        let ancestors = &lineage[..lineage.len() - 1 + stays];
         let kept = ancestors.iter().zip(active).take_while(|(a, b)| a == b).count();
         ancestors[kept..].iter().all(|&it| holds(&self.state(it).when)).then_some(())?;
-        Some(Arrival { leaf: Some(self.descend(state, holds)?), kept, stops: false })
+        Some(Selection { leaf: Some(self.descend(state, holds)?), kept, stops: false })
     }
 
     fn descend(&self, state: u16, holds: &impl Fn(&Range<usize>) -> bool) -> Option<u16> {

@@ -1,74 +1,87 @@
-//! What one vehicle knows of its own way. Every mark is a reading of its odometer, in metres.
+//! The state of one vehicle: its path, its claims and its plans. A **mark** is a place on its path,
+//! given as the reading in metres that its odometer has there.
 
 use mass::{Entity, Random};
 use serde::{Deserialize, Serialize};
 
-use super::queues::Queues;
+use super::queues::LaneQueues;
 use crate::right_of_way::RightOfWay;
 use crate::{LaneId, LanePoint, Transform, ZoneGraph};
 
 /// A mark or a time that never comes. JSON has no infinity.
 pub(super) const NEVER: f64 = 1e18;
 
+/// One lane of a vehicle's path.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Step {
+pub(super) struct PathLane {
     pub lane: LaneId,
     /// The mark of the lane's start.
     pub origin: f64,
 }
 
-/// The first zone that is not claimed.
+/// The start of the first conflict area that the vehicle has not claimed.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Gate {
-    pub zone: u32,
-    /// [`NEVER`] if the way is claimed up to an exit.
+pub(super) struct StopLine {
+    #[serde(rename = "zone")]
+    pub area: u32,
+    /// [`NEVER`] if the vehicle has claimed its whole path up to an exit.
     pub mark: f64,
 }
 
-/// One claim.
+/// The vehicle's own record of one of its claims.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Hold {
-    pub zone: u32,
-    /// The gate of its run of zones.
-    pub gate: u32,
-    /// The marks of the start of the zone's lane, and of the end of the run.
+pub(super) struct OwnClaim {
+    #[serde(rename = "zone")]
+    pub area: u32,
+    /// The first conflict area of the chain that this one was claimed with.
+    #[serde(rename = "gate")]
+    pub stop_line: u32,
+    /// The mark at which the area's lane starts, and the one at which the chain ends.
     pub origin: f64,
     pub until: f64,
 }
 
 /// A change of lanes under way.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Change {
-    pub from: Step,
+pub(super) struct LaneChange {
+    pub from: PathLane,
     /// The mark at which the stretch of the old lane ends.
     pub limit: f64,
-    /// From 0 to 1.
+    /// How far the change has come, from 0 to 1.
     pub progress: f32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Car {
     pub odometer: f64,
-    /// From the lane of its tail to that of its gate; empty while it is off the network.
-    pub path: Vec<Step>,
+    /// The lanes from that of its tail to that of its stop line; empty while it is off the network.
+    pub path: Vec<PathLane>,
     /// The position in `path` of the lane of its centre.
-    pub step: usize,
-    pub gate: Gate,
-    /// The gate before this one, while it could still stop there and give up what it has claimed.
-    pub passing: Option<Gate>,
-    /// In the order of the way.
-    pub holds: Vec<Hold>,
-    pub change: Option<Change>,
-    /// Where it stops, if it has not got off a lane that ends by then.
+    #[serde(rename = "step")]
+    pub lane_index: usize,
+    #[serde(rename = "gate")]
+    pub stop_line: StopLine,
+    /// The previous stop line, for as long as the vehicle could still stop there and give up its
+    /// claims.
+    pub passing: Option<StopLine>,
+    /// Its claims, in the order of its path.
+    #[serde(rename = "holds")]
+    pub own_claims: Vec<OwnClaim>,
+    pub change: Option<LaneChange>,
+    /// On a lane that ends, the mark at which it stops unless it has changed lanes by then.
     pub halt: f64,
-    /// When it next asks for its gate, or for an entry; and when it next thinks of changing lanes.
+    /// When it next asks to pass its stop line or to enter the network, and when it next considers
+    /// its route and its lane.
     pub ask_at: f64,
-    pub ponder_at: f64,
-    /// The seconds that it has stood first at its gate, and those in which only others held it up.
+    #[serde(rename = "ponder_at")]
+    pub replan_at: f64,
+    /// The seconds that it has stood first at its stop line, and those of them in which only other
+    /// road users held it up.
     pub stood: f32,
     pub waited: f32,
     pub destination: Option<LaneId>,
-    /// It has arrived once this many seconds of the way are left. Below zero, the destination was given.
+    /// It counts as arrived once this many seconds of its route are left. A negative value means
+    /// that the game gave the destination.
     pub near_enough: f32,
     pub passed_destination: bool,
     pub random: Random,
@@ -83,14 +96,14 @@ impl Car {
         Self {
             odometer: 0.0,
             path: Vec::new(),
-            step: 0,
-            gate: Gate::default(),
+            lane_index: 0,
+            stop_line: StopLine::default(),
             passing: None,
-            holds: Vec::new(),
+            own_claims: Vec::new(),
             change: None,
             halt: NEVER,
             ask_at: 0.0,
-            ponder_at: 0.0,
+            replan_at: 0.0,
             stood: 0.0,
             waited: 0.0,
             destination: None,
@@ -110,39 +123,49 @@ impl Car {
     }
 
     #[inline]
-    pub fn on(&self, step: Step) -> LanePoint {
+    pub fn on(&self, step: PathLane) -> LanePoint {
         LanePoint { lane: step.lane, along: -self.to(step.origin) }
     }
 
     /// The place and the pose of the point that many metres behind its centre.
     #[inline]
     pub fn pose(&self, graph: &ZoneGraph, behind: f32) -> Option<(LanePoint, Transform)> {
-        let mut nth = self.step;
+        let mut nth = self.lane_index;
         while nth > 0 && self.to(self.path.get(nth)?.origin) > -behind {
             nth -= 1;
         }
-        let back = |step: Step| LanePoint { along: self.on(step).along - behind, lane: step.lane };
+        let back =
+            |step: PathLane| LanePoint { along: self.on(step).along - behind, lane: step.lane };
         let place = back(*self.path.get(nth)?);
         let pose = graph[place.lane].at(place.along);
-        let Some(Change { from, progress, .. }) = self.change else { return Some((place, pose)) };
+        let Some(LaneChange { from, progress, .. }) = self.change else {
+            return Some((place, pose));
+        };
         let (old, share) = (back(from), progress * progress * (3.0 - 2.0 * progress));
         let start = graph[old.lane].at(old.along).position;
         let position = start + (pose.position - start) * share;
         Some((if share < 0.5 { old } else { place }, Transform { position, ..pose }))
     }
 
-    /// Takes it off the network, with all that it has claimed.
-    pub fn take_off(&mut self, slot: u32, queues: &mut Queues, way: &mut RightOfWay) {
-        for hold in self.holds.drain(..) {
-            way.zones[hold.zone as usize].claims.retain(|claim| claim.car != slot);
+    /// Takes the vehicle off the network, and releases its claims.
+    pub fn leave_network(
+        &mut self,
+        slot: u32,
+        queues: &mut LaneQueues,
+        right_of_way: &mut RightOfWay,
+    ) {
+        for own_claim in self.own_claims.drain(..) {
+            right_of_way.conflict_areas[own_claim.area as usize]
+                .claims
+                .retain(|claim| claim.car != slot);
         }
         if let Some(change) = self.change.take() {
             queues.remove(change.from.lane, 2 * slot + 1);
         }
-        if let Some(here) = self.path.get(self.step) {
+        if let Some(here) = self.path.get(self.lane_index) {
             queues.remove(here.lane, 2 * slot);
         }
         self.path.clear();
-        (self.step, self.passing) = (0, None);
+        (self.lane_index, self.passing) = (0, None);
     }
 }

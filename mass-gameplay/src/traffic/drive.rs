@@ -1,9 +1,9 @@
-//! One step of one vehicle.
+//! Moves one vehicle by one time step.
 
-use super::atlas::Class;
 use super::car::{Car, NEVER};
 use super::following::EMERGENCY;
-use super::queues::{Node, Queues};
+use super::queues::{LaneQueues, QueueNode};
+use super::routing::RoutingTable;
 use super::vehicle::{Driver, Handling};
 use crate::right_of_way::{Lamp, RightOfWay};
 use crate::{Light, TrafficLights, ZoneGraph};
@@ -11,16 +11,16 @@ use crate::{Light, TrafficLights, ZoneGraph};
 /// The seconds that a change of lanes takes.
 pub(super) const CHANGE_TIME: f32 = 2.0;
 
-/// A vehicle stops this many metres short of its gate.
-const SHORT: f32 = 0.02;
+/// A vehicle stops this many metres short of its stop line.
+const STOP_MARGIN: f32 = 0.02;
 
-/// A vehicle's view of the traffic.
-pub(super) struct Drive<'a> {
+/// One vehicle, with all that it reads and changes while it drives.
+pub(super) struct DriveContext<'a> {
     pub graph: &'a ZoneGraph,
     pub lights: &'a TrafficLights,
-    pub way: &'a mut RightOfWay,
-    pub queues: &'a mut Queues,
-    pub class: &'a mut Class,
+    pub right_of_way: &'a mut RightOfWay,
+    pub queues: &'a mut LaneQueues,
+    pub table: &'a mut RoutingTable,
     pub handling: &'a Handling,
     pub driver: Driver,
     pub car: &'a mut Car,
@@ -33,8 +33,8 @@ pub(super) struct Drive<'a> {
     pub tick: f32,
 }
 
-/// What the things ahead allow of one step.
-struct Limits {
+/// The limits that leaders, lights and stop lines put on one step.
+struct StepLimits {
     /// The metres by which a hairpin widens each gap.
     extra: f32,
     /// The strongest braking for a leader.
@@ -43,32 +43,34 @@ struct Limits {
     metres: f32,
 }
 
-impl Drive<'_> {
+impl DriveContext<'_> {
     #[inline]
-    pub fn node(&self) -> &Node {
+    pub fn node(&self) -> &QueueNode {
         &self.queues.nodes[2 * self.slot as usize]
     }
 
     #[inline]
     pub fn desired(&self, speed_limit: f32) -> f32 {
-        // Not `min`, so that NaN stops it.
-        let lawful = speed_limit * self.driver.speed_factor;
-        if self.driver.desired_speed >= lawful { lawful } else { self.driver.desired_speed }
+        // This is not written with `min`, so that a desired speed of NaN stops the vehicle.
+        let allowed = speed_limit * self.driver.speed_factor;
+        if self.driver.desired_speed >= allowed { allowed } else { self.driver.desired_speed }
             .max(0.0)
     }
 
-    /// The metres from its centre to that of the last body of the largest size that would cover it.
+    /// How far behind its centre the vehicle still occupies conflict areas, in metres. Those are
+    /// laid out for the centre of the largest rigid body, so only a longer tail counts.
     #[inline]
-    pub fn trail(&self) -> f32 {
+    pub fn trailing_length(&self) -> f32 {
         (self.node().tail - self.graph.largest_vehicle().length / 2.0).max(0.0)
     }
 
-    /// The leader's centre is `distance` ahead of its own.
+    /// Limits the step so as to follow a leader whose centre is `distance` ahead of this vehicle's.
     #[inline]
-    fn follow(&self, limits: &mut Limits, leader: &Node, distance: f32) {
+    fn follow(&self, limits: &mut StepLimits, leader: &QueueNode, distance: f32) {
         let own = self.node();
         let gap = distance - own.nose - leader.tail - limits.extra;
-        // The leader has been moved up to another moment than this vehicle.
+        // The leader's position may be that of another moment, since vehicles tick at different
+        // rates.
         let then = gap - leader.speed * (leader.clock - own.clock) as f32;
         let interaction = self.handling.interaction(own.speed, then, leader.speed);
         limits.interaction = limits.interaction.max(interaction);
@@ -76,22 +78,24 @@ impl Drive<'_> {
     }
 
     #[inline]
-    fn stop_at(&self, limits: &mut Limits, distance: f32, dt: f32) {
-        let speed = self.handling.approach(self.node().speed, distance - SHORT, 0.0, dt);
+    fn stop_at(&self, limits: &mut StepLimits, distance: f32, dt: f32) {
+        let speed = self.handling.approach(self.node().speed, distance - STOP_MARGIN, 0.0, dt);
         limits.speed = limits.speed.min(speed);
     }
 
-    /// Follows all that have entered a gate before it, whichever way they have gone from there.
+    /// Follows every vehicle that has claimed the same stop line earlier, whichever way it has gone
+    /// from there.
     #[inline]
-    fn follow_through(&self, limits: &mut Limits, gate: u32, origin: f64) {
-        let claims = self.way.zones[gate as usize].claims.iter();
+    fn follow_through(&self, limits: &mut StepLimits, stop_line: u32, origin: f64) {
+        let claims = self.right_of_way.conflict_areas[stop_line as usize].claims.iter();
         for claim in claims.take_while(|claim| claim.car != self.slot) {
             let leader = &self.queues.nodes[2 * claim.car as usize];
             self.follow(limits, leader, self.car.to(origin + (leader.odometer - claim.origin)));
         }
     }
 
-    /// Whether it will not get its centre past a light that far ahead in time.
+    /// Whether the vehicle cannot get its centre past a light that far ahead before the light turns
+    /// red.
     fn must_stop(&self, lamp: &Lamp, distance: f32, top: f32) -> bool {
         let (own, left) = (self.node(), (lamp.reddens - self.now) as f32 - self.tick - 0.2);
         match lamp.light {
@@ -104,15 +108,15 @@ impl Drive<'_> {
         }
     }
 
-    /// The leaders, speed limits and lights of the zones that it has claimed. Says whether a light
-    /// stops it.
-    fn look_across(&self, limits: &mut Limits, mut led: bool, dt: f32) -> bool {
+    /// Limits the step by the leaders, speed limits and lights in the conflict areas that the
+    /// vehicle has claimed. Returns whether a light stops it.
+    fn limit_in_junction(&self, limits: &mut StepLimits, mut has_leader: bool, dt: f32) -> bool {
         let (car, own, mut stopped) = (&*self.car, self.node(), false);
-        for step in &car.path[car.step + 1..] {
+        for step in &car.path[car.lane_index + 1..] {
             let (lane, distance) = (&self.graph[step.lane], car.to(step.origin));
-            if !led && let Some(leader) = self.queues.last(step.lane) {
+            if !has_leader && let Some(leader) = self.queues.last(step.lane) {
                 self.follow(limits, leader, distance + leader.along);
-                led = true;
+                has_leader = true;
             }
             let top = self.desired(lane.speed_limit());
             if top < own.speed + self.handling.acceleration * dt {
@@ -122,7 +126,8 @@ impl Drive<'_> {
             if let Some(lamp) =
                 self.lights.lamp(lane).filter(|lamp| self.must_stop(lamp, distance, top))
             {
-                // With its nose across already, it had better go on while it may.
+                // A vehicle whose nose will be across the line anyway drives on, unless the light
+                // is red.
                 if lamp.light == Light::Red
                     || distance - own.nose > own.speed * own.speed / (2.0 * EMERGENCY) - 0.1
                 {
@@ -130,25 +135,28 @@ impl Drive<'_> {
                     stopped = true;
                 }
                 if lamp.light == Light::Red {
-                    limits.metres = limits.metres.min(distance - SHORT);
+                    limits.metres = limits.metres.min(distance - STOP_MARGIN);
                 }
             }
         }
-        for hold in car.holds.iter().filter(|hold| hold.zone == hold.gate) {
-            self.follow_through(limits, hold.gate, hold.origin);
+        for own_claim in
+            car.own_claims.iter().filter(|own_claim| own_claim.area == own_claim.stop_line)
+        {
+            self.follow_through(limits, own_claim.stop_line, own_claim.origin);
         }
         stopped
     }
 
-    /// The leaders on the lane that it leaves, and one that asks to be let in.
-    fn look_beside(&self, limits: &mut Limits, dt: f32) {
+    /// Limits the step by the leader on the lane that the vehicle is leaving, by the end of its
+    /// lane, and by a vehicle that asks to merge.
+    fn limit_for_lane_changes(&self, limits: &mut StepLimits, dt: f32) {
         if let Some(change) = &self.car.change {
-            let ghost = &self.queues.nodes[2 * self.slot as usize + 1];
-            if let Some(leader) = self.queues.get(ghost.ahead) {
-                self.follow(limits, leader, leader.along - ghost.along);
+            let old_lane_node = &self.queues.nodes[2 * self.slot as usize + 1];
+            if let Some(leader) = self.queues.get(old_lane_node.ahead) {
+                self.follow(limits, leader, leader.along - old_lane_node.along);
             }
             self.stop_at(limits, self.car.to(change.limit), dt);
-            limits.metres = limits.metres.min(self.car.to(change.limit) - SHORT);
+            limits.metres = limits.metres.min(self.car.to(change.limit) - STOP_MARGIN);
         }
         if self.car.halt != NEVER {
             self.stop_at(limits, self.car.to(self.car.halt), dt);
@@ -158,10 +166,12 @@ impl Drive<'_> {
         }
     }
 
-    /// The metres in which it will stop to let in one who has asked to merge.
+    /// If another vehicle has asked to merge ahead and this one can still stop for it, the metres
+    /// within which it stops.
     #[inline]
     pub fn room_to_let_in(&self) -> Option<f32> {
-        let (merging, until) = self.queues.lanes[self.car.path[self.car.step].lane.index()].merging;
+        let (merging, until) =
+            self.queues.lanes[self.car.path[self.car.lane_index].lane.index()].merging;
         if self.now >= until || self.car.passing.is_some() || merging == 2 * self.slot {
             return None;
         }
@@ -171,36 +181,42 @@ impl Drive<'_> {
         (room > self.handling.stopping_distance(own.speed) - 0.5).then_some(room)
     }
 
-    /// Moves it by `dt` seconds. It must be on the network.
+    /// Moves the vehicle by `dt` seconds. It must be on the network.
     pub fn step(&mut self, dt: f32) {
         let (handling, speed) = (self.handling, self.node().speed);
-        if self.now >= self.car.ponder_at {
-            self.ponder();
+        if self.now >= self.car.replan_at {
+            self.replan();
         }
         let reach = handling.stopping_distance(speed) + speed * (self.tick + 1.0) + 6.0;
-        if self.now >= self.car.ask_at && self.car.to(self.car.gate.mark) < reach + 3.0 * speed {
-            self.approach_gate(reach);
+        if self.now >= self.car.ask_at && self.car.to(self.car.stop_line.mark) < reach + 3.0 * speed
+        {
+            self.approach_stop_line(reach);
         }
         let (car, own) = (&*self.car, self.node());
-        let (here, gate) = (car.path[car.step], car.to(car.gate.mark));
+        let (here, stop_line) = (car.path[car.lane_index], car.to(car.stop_line.mark));
         let lane = &self.graph[here.lane];
-        let extra = lane.bend.map_or(0.0, |bend| bend.extra(own.along));
-        let mut limits =
-            Limits { extra, interaction: 0.0, speed: f32::INFINITY, metres: gate - SHORT };
+        let extra = lane.hairpin.map_or(0.0, |hairpin| hairpin.extra(own.along));
+        let mut limits = StepLimits {
+            extra,
+            interaction: 0.0,
+            speed: f32::INFINITY,
+            metres: stop_line - STOP_MARGIN,
+        };
         let leader = self.queues.get(own.ahead);
         if let Some(leader) = leader {
             self.follow(&mut limits, leader, leader.along - own.along);
         }
-        if gate < reach + 30.0 {
-            self.stop_at(&mut limits, gate, dt);
-            if leader.is_none_or(|leader| leader.along > own.authority) {
-                let origin =
-                    car.gate.mark - f64::from(self.graph.zones[car.gate.zone as usize].from);
-                self.follow_through(&mut limits, car.gate.zone, origin);
+        if stop_line < reach + 30.0 {
+            self.stop_at(&mut limits, stop_line, dt);
+            if leader.is_none_or(|leader| leader.along > own.cleared_to) {
+                let origin = car.stop_line.mark
+                    - f64::from(self.graph.conflict_areas[car.stop_line.area as usize].from);
+                self.follow_through(&mut limits, car.stop_line.area, origin);
             }
         }
-        self.look_beside(&mut limits, dt);
-        let stopped = !car.holds.is_empty() && self.look_across(&mut limits, leader.is_some(), dt);
+        self.limit_for_lane_changes(&mut limits, dt);
+        let stopped =
+            !car.own_claims.is_empty() && self.limit_in_junction(&mut limits, leader.is_some(), dt);
 
         let desired = self.desired(lane.speed_limit());
         let free = handling.free(speed, desired);
@@ -220,37 +236,39 @@ impl Drive<'_> {
 
     #[inline]
     fn advance(&mut self, metres: f32, speed: f32, dt: f32) {
-        let (number, trail) = (2 * self.slot, self.trail());
+        let (number, trailing_length) = (2 * self.slot, self.trailing_length());
         let car = &mut *self.car;
         car.odometer += f64::from(metres);
-        let tail = car.odometer - f64::from(trail);
-        self.way.tails[self.slot as usize] = tail;
-        let from = car.path[car.step].lane;
-        let before = car.step;
-        while car.path.get(car.step + 1).is_some_and(|next| car.odometer >= next.origin) {
-            car.step += 1;
+        let tail = car.odometer - f64::from(trailing_length);
+        self.right_of_way.tails[self.slot as usize] = tail;
+        let from = car.path[car.lane_index].lane;
+        let before = car.lane_index;
+        while car.path.get(car.lane_index + 1).is_some_and(|next| car.odometer >= next.origin) {
+            car.lane_index += 1;
         }
-        let here = car.path[car.step];
+        let here = car.path[car.lane_index];
         let node = &mut self.queues.nodes[number as usize];
-        (node.along, node.authority) = (car.on(here).along, (car.gate.mark - here.origin) as f32);
+        (node.along, node.cleared_to) =
+            (car.on(here).along, (car.stop_line.mark - here.origin) as f32);
         (node.speed, node.odometer, node.clock) = (speed, car.odometer, node.clock + f64::from(dt));
         let node = *node;
-        if car.step != before {
+        if car.lane_index != before {
             if car.near_enough < 0.0 {
-                let costs = self.class.costs(self.graph, car.destination);
+                let costs = self.table.costs(self.graph, car.destination);
                 car.passed_destination |=
-                    car.path[before..car.step].iter().any(|it| costs.from(it.lane) == 0.0);
+                    car.path[before..car.lane_index].iter().any(|it| costs.from(it.lane) == 0.0);
             }
             self.queues.remove(from, number);
             self.queues.insert(here.lane, number);
             let end = car.odometer - f64::from(node.tail);
-            let passed = car.path[1..=car.step].iter().take_while(|next| next.origin < end).count();
+            let passed =
+                car.path[1..=car.lane_index].iter().take_while(|next| next.origin < end).count();
             car.path.drain(..passed);
-            car.step -= passed;
+            car.lane_index -= passed;
         }
         if let Some(change) = &mut car.change {
-            let ghost = &mut self.queues.nodes[number as usize + 1];
-            (ghost.along, ghost.speed, ghost.clock) =
+            let old_lane_node = &mut self.queues.nodes[number as usize + 1];
+            (old_lane_node.along, old_lane_node.speed, old_lane_node.clock) =
                 ((car.odometer - change.from.origin) as f32, speed, node.clock);
             change.progress += dt / CHANGE_TIME;
             if change.progress >= 1.0 {
@@ -258,12 +276,12 @@ impl Drive<'_> {
                 car.change = None;
             }
         }
-        if car.holds.first().is_some_and(|hold| hold.until < tail) {
-            self.release(|hold| hold.until < tail);
+        if car.own_claims.first().is_some_and(|own_claim| own_claim.until < tail) {
+            self.release(|own_claim| own_claim.until < tail);
         }
         let car = &*self.car;
-        let last = car.step + 1 == car.path.len();
-        if car.gate.mark == NEVER && last && node.along >= self.graph[here.lane].length() {
+        let last = car.lane_index + 1 == car.path.len();
+        if car.stop_line.mark == NEVER && last && node.along >= self.graph[here.lane].length() {
             self.leave();
         }
     }

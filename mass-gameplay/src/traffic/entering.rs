@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::drive::Drive;
+use super::drive::DriveContext;
 use crate::{Lane, LanePoint};
 
 /// How far from a lane a vehicle may be spawned and still start on it, in metres.
@@ -12,42 +12,42 @@ const SNAP: f32 = 3.0;
 const TRIES: usize = 3;
 const RETRY: f64 = 0.5;
 
-impl Drive<'_> {
-    fn begin_trip(&mut self, place: LanePoint, zone: u32, speed: f32) {
+impl DriveContext<'_> {
+    fn begin_trip(&mut self, place: LanePoint, area: u32, speed: f32) {
         self.car.odometer = f64::from(place.along);
         let node = &mut self.queues.nodes[2 * self.slot as usize];
         (node.speed, node.odometer, node.clock) = (speed, self.car.odometer, self.now);
-        self.settle(place, zone);
+        self.put_on_lane(place, area);
         *self.trips += 1;
         (self.car.trip, self.car.stood, self.car.waited) = (*self.trips, 0.0, 0.0);
         self.choose_destination(place.lane);
     }
 
-    /// Starts it from rest on the lane there, if there is room.
+    /// Starts the vehicle from rest on the lane at that point, if there is room.
     pub fn start_at(&mut self, point: Vec2) {
-        let usable = |id, _: &Lane| self.class.road(id).is_some_and(|road| road.alive);
+        let usable = |id, _: &Lane| self.table.road(id).is_some_and(|road| road.leads_out);
         let Some(place) = self.graph.nearest_where(point, SNAP, usable) else { return };
-        let zone = self.stretch_at(place);
-        if let Some(zone) =
-            zone.filter(|&zone| self.fits(place, zone, 0.0, self.handling.braking).is_some())
+        let area = self.stretch_at(place);
+        if let Some(area) =
+            area.filter(|&area| self.fits(place, area, 0.0, self.handling.braking).is_some())
         {
-            self.begin_trip(place, zone, 0.0);
+            self.begin_trip(place, area, 0.0);
         }
     }
 
-    /// Puts it at the start of the emptiest of a few entries, if one is free.
+    /// Puts the vehicle at the start of the emptiest of a few entries, if one is free.
     pub fn enter(&mut self) {
-        if self.now < self.car.ask_at || self.class.entries.is_empty() {
+        if self.now < self.car.ask_at || self.table.entries.is_empty() {
             return;
         }
         self.car.ask_at = self.now + RETRY;
         let mut best: Option<(f32, LanePoint, u32, f32)> = None;
         for _ in 0..TRIES {
-            let id = self.class.entries[self.car.random.below(self.class.entries.len())];
+            let id = self.table.entries[self.car.random.below(self.table.entries.len())];
             let (lane, own) = (&self.graph[id], self.node());
-            let start = self.graph.zones_of(lane)[0].to + self.trail() + 0.1;
+            let start = self.graph.conflict_areas_of(lane)[0].to + self.trailing_length() + 0.1;
             let place = LanePoint { lane: id, along: start.max(own.tail) };
-            let Some(zone) = self.stretch_at(place) else { continue };
+            let Some(area) = self.stretch_at(place) else { continue };
             let free = self
                 .queues
                 .last(id)
@@ -55,21 +55,21 @@ impl Drive<'_> {
             let (top, gentle) = (self.desired(lane.speed_limit()), 0.5 * self.handling.braking);
             let speed = [top, top / 2.0, 0.0]
                 .into_iter()
-                .find(|&it| self.fits(place, zone, it, gentle).is_some());
+                .find(|&it| self.fits(place, area, it, gentle).is_some());
             let load = self.queues.lanes[id.index()].taken;
             if let Some(speed) = speed.filter(|_| free && best.is_none_or(|best| load < best.0)) {
-                best = Some((load, place, zone, speed));
+                best = Some((load, place, area, speed));
             }
         }
-        if let Some((_, place, zone, speed)) = best {
+        if let Some((_, place, area, speed)) = best {
             self.car.ask_at = self.now;
-            self.begin_trip(place, zone, speed);
+            self.begin_trip(place, area, speed);
         }
     }
 
-    /// Takes it off the network.
+    /// Takes the vehicle off the network.
     pub fn leave(&mut self) {
-        self.car.take_off(self.slot, self.queues, self.way);
+        self.car.leave_network(self.slot, self.queues, self.right_of_way);
         self.car.ask_at = self.now;
     }
 }

@@ -3,10 +3,10 @@
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::atlas::Atlas;
 use super::car::Car;
-use super::drive::Drive;
-use super::queues::{Node, Queues};
+use super::drive::DriveContext;
+use super::queues::{LaneQueues, QueueNode};
+use super::routing::RoutingTables;
 use super::vehicle::{Driver, Handling, Vehicle, VehicleBody};
 use crate::movement::Pace;
 use crate::right_of_way::RightOfWay;
@@ -15,10 +15,10 @@ use crate::{
     Spawning, Steering, TickGate, TickTime, TrafficLights, Transform, Velocity, ZoneGraph,
 };
 
-/// A longer tick is made in several steps, in seconds.
+/// The longest time step, in seconds. A longer tick is cut into several steps.
 const LONGEST_STEP: f32 = 0.6;
 
-/// The most steps of one tick. Of a longer one the rest is lost.
+/// The most steps of one tick. The time beyond them is dropped.
 const MOST_STEPS: f32 = 100.0;
 
 /// Moves the vehicles and their trailers, in `PrePhysics`.
@@ -31,7 +31,7 @@ pub struct Driving;
 pub(super) struct Fleet {
     graph: u64,
     pub cars: Vec<Car>,
-    pub queues: Queues,
+    pub queues: LaneQueues,
     /// The slots of `cars` that no vehicle has.
     free: Vec<u32>,
     trips: u64,
@@ -47,7 +47,7 @@ pub(super) struct TrafficPlugin;
 
 impl Plugin for TrafficPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
-        let builder = builder.subsystem(Fleet::default()).subsystem(Atlas::default());
+        let builder = builder.subsystem(Fleet::default()).subsystem(RoutingTables::default());
         builder.require::<enlist_vehicles>().require::<retire_vehicle>().require::<drive_vehicles>()
     }
 }
@@ -67,42 +67,42 @@ pub(super) struct Roads<'a> {
     graph: &'a ZoneGraph,
     dynamic: &'a DynamicTags,
     lights: &'a TrafficLights,
-    way: &'a mut RightOfWay,
+    right_of_way: &'a mut RightOfWay,
     fleet: &'a mut Fleet,
-    atlas: &'a mut Atlas,
+    routing: &'a mut RoutingTables,
     time: &'a Time,
 }
 
 impl Roads<'_> {
-    fn fit(&mut self) -> Result<(), Error> {
-        if self.graph.is_new_to(&mut self.fleet.graph)? {
-            self.fleet.queues = Queues::new(self.graph.lanes().len());
+    fn bind_to(&mut self) -> Result<(), Error> {
+        if self.graph.bind_state(&mut self.fleet.graph)? {
+            self.fleet.queues = LaneQueues::new(self.graph.lanes().len());
         }
-        self.way.fit(self.graph)
+        self.right_of_way.bind_to(self.graph)
     }
 
-    /// Has each vehicle act, and then shows the result on its entity.
+    /// Calls `act` for each vehicle, and then writes its new pose and speed to its entity.
     #[inline(never)]
     fn each(
         self,
         all: Vehicles<'_>,
-        mut act: impl FnMut(usize, &mut Drive<'_>, &mut Vehicle, &Transform),
+        mut act: impl FnMut(usize, &mut DriveContext<'_>, &mut Vehicle, &Transform),
     ) {
-        let Self { graph, dynamic, lights, way, fleet, atlas, time } = self;
+        let Self { graph, dynamic, lights, right_of_way, fleet, routing, time } = self;
         let (handling, fleet_size) = (all.handling, fleet.cars.len() - fleet.free.len());
-        let class = atlas.class(graph, dynamic, handling.lanes, handling.tows > 0.0);
+        let table = routing.table(graph, dynamic, handling.lanes, handling.tows > 0.0);
         for (row, vehicle) in all.vehicles.iter_mut().enumerate() {
             let slot = vehicle.slot;
             let own = |car: &&mut Car| car.entity == Some(all.entities[row]);
             let Some(car) = fleet.cars.get_mut(slot as usize).filter(own) else { continue };
             let (queues, trips, driver) = (&mut fleet.queues, &mut fleet.trips, all.drivers[row]);
             let (now, tick) = (time.elapsed(), 0.0);
-            let mut drive = Drive {
+            let mut drive = DriveContext {
                 graph,
                 lights,
-                way,
+                right_of_way,
                 queues,
-                class,
+                table,
                 handling,
                 driver,
                 car,
@@ -130,19 +130,19 @@ fn enlist_vehicles(
     roads: Roads,
     source: RandomSource,
 ) -> Result<(), Error> {
-    enlist(all, body, roads, source)
+    add_to_fleet(all, body, roads, source)
 }
 
-// Not inlined, here and below: a processor's own body is compiled once for each set of vector
-// instructions, which do nothing for this work.
+// This and `each` are not inlined, because a processor's own body is compiled once for each set of
+// vector instructions, which do nothing for this work.
 #[inline(never)]
-fn enlist(
+fn add_to_fleet(
     all: Vehicles<'_>,
     body: &VehicleBody,
     mut roads: Roads<'_>,
     source: RandomSource,
 ) -> Result<(), Error> {
-    roads.fit()?;
+    roads.bind_to()?;
     let (largest, tows) = (roads.graph.largest_vehicle(), all.handling.tows);
     if body.length > largest.length || body.width > largest.width || tows > largest.towed {
         let message = format!(
@@ -153,7 +153,7 @@ fn enlist(
     }
     let (nose, clock) = (body.length / 2.0, roads.time.elapsed());
     let room = body.length + tows + all.handling.standstill_gap;
-    let node = Node { nose, tail: nose + tows, room, clock, ..Node::default() };
+    let node = QueueNode { nose, tail: nose + tows, room, clock, ..QueueNode::default() };
     for (vehicle, &entity) in all.vehicles.iter_mut().zip(all.entities) {
         let (fleet, car) = (&mut *roads.fleet, Car::new(entity, source.of(entity)));
         vehicle.slot = fleet.free.pop().unwrap_or(fleet.cars.len() as u32);
@@ -164,17 +164,22 @@ fn enlist(
         }
         fleet.queues.nodes.resize(2 * fleet.cars.len(), node);
         fleet.queues.nodes[2 * slot] = node;
-        roads.way.tails.resize(fleet.cars.len(), 0.0);
+        roads.right_of_way.tails.resize(fleet.cars.len(), 0.0);
     }
     roads.each(all, |_, drive, _, at| drive.start_at(at.position.truncate()));
     Ok(())
 }
 
 #[observer(manual, remove = Vehicle)]
-fn retire_vehicle(entity: Entity, vehicle: &Vehicle, fleet: &mut Fleet, way: &mut RightOfWay) {
+fn retire_vehicle(
+    entity: Entity,
+    vehicle: &Vehicle,
+    fleet: &mut Fleet,
+    right_of_way: &mut RightOfWay,
+) {
     let own = |car: &&mut Car| car.entity == Some(entity);
     if let Some(car) = fleet.cars.get_mut(vehicle.slot as usize).filter(own) {
-        car.take_off(vehicle.slot, &mut fleet.queues, way);
+        car.leave_network(vehicle.slot, &mut fleet.queues, right_of_way);
         car.entity = None;
         fleet.free.push(vehicle.slot);
     }
@@ -184,17 +189,17 @@ fn retire_vehicle(entity: Entity, vehicle: &Vehicle, fleet: &mut Fleet, way: &mu
 pub(super) fn drive_vehicles(
     all: Vehicles,
     mut roads: Roads,
-    gate: Option<&TickGate>,
+    tick_gate: Option<&TickGate>,
     times: Option<&[TickTime]>,
     commands: &mut Commands,
 ) -> Result<(), Error> {
-    let Some(pace) = Pace::of(gate, times, roads.time) else { return Ok(()) };
-    roads.fit()?;
+    let Some(pace) = Pace::of(tick_gate, times, roads.time) else { return Ok(()) };
+    roads.bind_to()?;
     let entities = all.entities;
     roads.each(all, |row, drive, vehicle, _| {
         drive.tick = pace.dt(row).min(LONGEST_STEP * MOST_STEPS);
         if vehicle.goal.is_some() {
-            drive.heed(vehicle, entities[row], commands);
+            drive.pursue_goal(vehicle, entities[row], commands);
         }
         let steps = (drive.tick / LONGEST_STEP) as u32 + u32::from(drive.tick > 0.0);
         drive.queues.nodes[2 * drive.slot as usize].clock = drive.now - f64::from(drive.tick);
@@ -202,7 +207,7 @@ pub(super) fn drive_vehicles(
             if !drive.car.path.is_empty() {
                 drive.step(drive.tick / steps as f32);
                 if vehicle.goal.is_some() {
-                    drive.heed(vehicle, entities[row], commands);
+                    drive.pursue_goal(vehicle, entities[row], commands);
                 }
             }
         }
@@ -213,14 +218,16 @@ pub(super) fn drive_vehicles(
     Ok(())
 }
 
-impl Drive<'_> {
-    /// Makes the goal that the vehicle was given its destination, until it is reached or cannot be.
+impl DriveContext<'_> {
+    /// Keeps the goal that the game gave as the vehicle's destination, and signals when it is
+    /// reached or has become unreachable.
     #[cold]
-    fn heed(&mut self, vehicle: &mut Vehicle, entity: Entity, commands: &mut Commands) {
-        let Some(ahead) = self.car.path.get(self.car.step..).filter(|it| !it.is_empty()) else {
+    fn pursue_goal(&mut self, vehicle: &mut Vehicle, entity: Entity, commands: &mut Commands) {
+        let Some(ahead) = self.car.path.get(self.car.lane_index..).filter(|it| !it.is_empty())
+        else {
             return;
         };
-        let costs = self.class.costs(self.graph, vehicle.goal);
+        let costs = self.table.costs(self.graph, vehicle.goal);
         // One step may have led right across a short lane.
 
         let sent = self.car.destination == vehicle.goal && self.car.near_enough < 0.0;

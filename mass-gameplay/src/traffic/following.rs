@@ -5,8 +5,8 @@ use super::vehicle::Handling;
 /// The hardest that a vehicle brakes by choice, in metres a second squared.
 pub(super) const EMERGENCY: f32 = 9.0;
 
-/// Whatever the model says, bumpers stay this many metres apart, or the standstill gap if that is
-/// less. Then corners stay apart in a bend too.
+/// Bumpers stay this many metres apart whatever the model says, or the standstill gap if that is
+/// less. That keeps the corners of two vehicles apart in a bend too.
 const LEAST_GAP: f32 = 2.0;
 
 impl Handling {
@@ -31,7 +31,8 @@ impl Handling {
         }
     }
 
-    /// What a leader takes away from that. The gap is from bumper to bumper.
+    /// The deceleration that a leader causes, which is subtracted from the free acceleration. The
+    /// gap is from bumper to bumper.
     #[inline]
     pub fn interaction(&self, speed: f32, gap: f32, leader_speed: f32) -> f32 {
         let closing = (speed - leader_speed) / (2.0 * (self.acceleration * self.braking).sqrt());
@@ -40,8 +41,8 @@ impl Handling {
         self.acceleration * share * share
     }
 
-    /// The highest speed at the end of a step from which it can still brake comfortably to `target`
-    /// at a point that is now `distance` ahead.
+    /// The highest speed at the end of a step from which a vehicle can still brake comfortably to
+    /// `target` at a point that is now `distance` ahead.
     #[inline]
     pub fn approach(&self, speed: f32, distance: f32, target: f32, dt: f32) -> f32 {
         let half = self.braking * dt / 2.0;
@@ -54,7 +55,8 @@ impl Handling {
         speed * speed / (2.0 * self.braking)
     }
 
-    /// About the seconds that it takes for that distance, if it speeds up gently to `top`.
+    /// An estimate of the seconds that a vehicle takes for that distance, if it speeds up gently to
+    /// `top`.
     pub fn travel_time(&self, speed: f32, top: f32, distance: f32) -> f32 {
         let (rate, top) = (0.55 * self.acceleration, top.max(0.1));
         let (speed, distance) = (speed.min(top), distance.max(0.0));

@@ -1,156 +1,168 @@
-//! Choosing a way through the run of zones behind a gate, and claiming it.
+//! Chooses a vehicle's path through the chain of conflict areas behind its stop line, and claims
+//! it.
 
 use mass::Random;
 
-use super::atlas::Costs;
-use super::car::{Gate, Hold, NEVER, Step};
-use super::drive::Drive;
-use super::queues::{Node, Queues};
+use super::car::{NEVER, OwnClaim, PathLane, StopLine};
+use super::drive::DriveContext;
+use super::queues::{LaneQueues, QueueNode};
+use super::routing::Costs;
 use crate::right_of_way::{Bid, Claim, Lamp};
 use crate::{LaneId, LaneTags, Light, ZoneGraph};
 
-/// The seconds between two requests of one vehicle.
+/// The seconds between two attempts of one vehicle to claim a junction.
 const RETRY: f32 = 0.25;
 
 /// The seconds for which a driver gives way before others have to let it through.
 const PATIENCE: f32 = 15.0;
 
-/// After this many seconds a driver has first call on the room behind the junction.
+/// After this many seconds a driver may reserve room behind the junction.
 const ROOM_PATIENCE: f32 = 30.0;
 
-/// After this many seconds only the first light of a run counts, since they may never all be open.
-const RESIGNATION: f32 = 130.0;
+/// After this many seconds of waiting, only the first light of a chain has to be open, since all of
+/// them may never be open at once.
+const FIRST_LIGHT_ONLY_AFTER: f32 = 130.0;
 
 /// A driver means to pass a light at most this many seconds into yellow.
 const INTO_YELLOW: f32 = 1.2;
 
 /// The seconds before red from which a light counts as yellow, even where a program has none.
-const YELLOW: f64 = 3.0;
+const YELLOW_TIME: f64 = 3.0;
 
 /// The seconds that a driver takes to notice green.
-const REACTION: f64 = 0.3;
+const REACTION_TIME: f64 = 0.3;
 
 /// The hardest that a driver brakes to give up a claim, in metres a second squared.
-const FIRM: f32 = 4.5;
+const FIRM_BRAKING: f32 = 4.5;
 
-/// One that is overdue bids this many seconds before green, so that the way is clear by then.
-const NOTICE: f64 = 10.0;
+/// An overdue driver bids this many seconds before green, so that the junction is clear by then.
+const BID_BEFORE_GREEN: f64 = 10.0;
 
-/// The most zones of one run.
-const LONGEST_RUN: usize = 128;
+/// The most conflict areas of one chain.
+const LONGEST_CHAIN: usize = 128;
 
 /// Why a driver may not go yet.
 #[derive(PartialEq)]
-enum Hindrance {
+enum Blocker {
     Walkers,
     Vehicles,
 }
 
-/// How much a driver dislikes each next lane, in seconds.
-struct Taste<'a> {
+/// Chooses among the lanes that follow a lane, by their cost in seconds.
+struct TurnChoice<'a> {
     graph: &'a ZoneGraph,
-    queues: &'a Queues,
+    queues: &'a LaneQueues,
     costs: Costs<'a>,
-    /// Differs from driver to driver, and changes as one waits.
-    whim: u64,
+    /// Seeds a small random cost, which differs from driver to driver and changes during a long
+    /// wait.
+    jitter: u64,
     stood: f32,
 }
 
-impl Taste<'_> {
-    /// A `calm` driver minds only the way to its destination, and so never goes in circles.
-    fn best(&self, from: LaneId, calm: bool) -> Option<LaneId> {
-        let (lane, class) = (&self.graph[from], self.costs.class);
+impl TurnChoice<'_> {
+    /// The cheapest lane after `from`. A `direct` choice ignores queues and counts only the route to
+    /// the destination, so it never leads in circles.
+    fn best(&self, from: LaneId, direct: bool) -> Option<LaneId> {
+        let (lane, table) = (&self.graph[from], self.costs.table);
         let open = |next: &LaneId| {
-            // From a lane that leads somewhere, if only sideways, nobody drives into a dead end.
-            let choosy = class.road(from).is_some_and(|road| road.alive);
-            class.road(*next).is_some_and(|road| road.cost.is_finite() && (road.alive || !choosy))
+            // A driver enters a dead end only if the present lane leads nowhere else, not even
+            // sideways.
+            let avoids_dead_ends = table.road(from).is_some_and(|road| road.leads_out);
+            table
+                .road(*next)
+                .is_some_and(|road| road.cost.is_finite() && (road.leads_out || !avoids_dead_ends))
         };
         if let &[only] = lane.next() {
             return Some(only).filter(open);
         }
         let least = Some(self.costs.after(lane)).filter(|it| it.is_finite()).unwrap_or(0.0);
-        let dislike = |&next: &LaneId| {
-            let lost = least + 200.0;
-            let cost = Some(self.costs.from(next)).filter(|it| it.is_finite()).unwrap_or(lost);
-            let whim = Random::new(self.whim ^ u64::from(next.0) << 32).f32();
-            let fancy = self.jam(next) + whim * (4.0 + 4.0 * (self.stood - RESIGNATION).max(0.0));
-            (cost + if calm { 0.01 * whim } else { fancy }).to_bits()
+        let cost_of = |&next: &LaneId| {
+            let no_route = least + 200.0;
+            let cost = Some(self.costs.from(next)).filter(|it| it.is_finite()).unwrap_or(no_route);
+            let jitter = Random::new(self.jitter ^ u64::from(next.0) << 32).f32();
+            let penalty = self.congestion_cost(next)
+                + jitter * (4.0 + 4.0 * (self.stood - FIRST_LIGHT_ONLY_AFTER).max(0.0));
+            (cost + if direct { 0.01 * jitter } else { penalty }).to_bits()
         };
-        lane.next().iter().copied().filter(open).min_by_key(dislike)
+        lane.next().iter().copied().filter(open).min_by_key(cost_of)
     }
 
-    /// For the queue on the first lane after the junction.
-    fn jam(&self, mut id: LaneId) -> f32 {
+    /// The congestion cost of a turn, in seconds, from the queue on the first lane after the
+    /// junction.
+    fn congestion_cost(&self, mut id: LaneId) -> f32 {
         for _ in 0..4 {
             match self.graph[id].next() {
-                &[next] if self.graph[id].zones.len() == 1 => id = next,
+                &[next] if self.graph[id].conflict_areas.len() == 1 => id = next,
                 _ => break,
             }
         }
-        // On a lane that ends, one queues for the others.
-        let (class, queue) = (self.costs.class, |it: LaneId| self.queues.lanes[it.index()].taken);
-        let ends = !class.leads_on(self.graph, id);
-        let taken = if ends { class.abreast(self.graph, id).map(queue).sum() } else { queue(id) };
+        // On a lane that ends, a driver has to join the queues of the adjacent lanes.
+        let (table, queue) = (self.costs.table, |it: LaneId| self.queues.lanes[it.index()].taken);
+        let ends = !table.leads_on(self.graph, id);
+        let taken =
+            if ends { table.parallel_lanes(self.graph, id).map(queue).sum() } else { queue(id) };
         let length = self.graph[id].length();
         let full = taken > 0.0 && taken + 12.0 > length;
         0.15 * taken + if full { 10.0 + 5.0 * self.stood } else { 0.0 }
     }
 }
 
-impl Drive<'_> {
-    pub fn release(&mut self, over: impl Fn(&Hold) -> bool) {
-        for hold in self.car.holds.extract_if(.., |hold| over(hold)) {
-            let claims = &mut self.way.zones[hold.zone as usize].claims;
-            claims.retain(|claim| claim.car != self.slot || claim.origin != hold.origin);
+impl DriveContext<'_> {
+    pub fn release(&mut self, over: impl Fn(&OwnClaim) -> bool) {
+        for own_claim in self.car.own_claims.extract_if(.., |own_claim| over(own_claim)) {
+            let claims = &mut self.right_of_way.conflict_areas[own_claim.area as usize].claims;
+            claims.retain(|claim| claim.car != self.slot || claim.origin != own_claim.origin);
         }
     }
 
-    /// Adds the lanes and the holds of the run behind the gate, and gives the gate after it.
-    fn lay_out(&mut self, calm: bool) -> Option<Gate> {
+    /// Extends the path and the vehicle's own claims through the chain behind its stop line, and
+    /// returns the stop line after that. The claims are not granted yet.
+    fn plan_chain(&mut self, direct: bool) -> Option<StopLine> {
         let (graph, car) = (self.graph, &mut *self.car);
-        let (gate, first) = (car.gate.zone, car.holds.len());
-        let costs = self.class.costs(graph, car.destination);
-        let whim = car.trip ^ u64::from(gate) << 16 ^ ((car.stood / 40.0) as u64) << 56;
-        let taste = Taste { graph, queues: self.queues, costs, whim, stood: car.stood };
-        let (mut zone, mut step) = (gate, *car.path.last()?);
+        let (stop_line, first) = (car.stop_line.area, car.own_claims.len());
+        let costs = self.table.costs(graph, car.destination);
+        let jitter = car.trip ^ u64::from(stop_line) << 16 ^ ((car.stood / 40.0) as u64) << 56;
+        let choice = TurnChoice { graph, queues: self.queues, costs, jitter, stood: car.stood };
+        let (mut area, mut step) = (stop_line, *car.path.last()?);
         let next = loop {
-            car.holds.push(Hold { zone, gate, origin: step.origin, until: NEVER });
+            car.own_claims.push(OwnClaim { area, stop_line, origin: step.origin, until: NEVER });
             let lane = &graph[step.lane];
-            if zone + 1 < lane.zones.end {
-                let from = graph.zones[zone as usize + 1].from;
-                break Gate { zone: zone + 1, mark: step.origin + f64::from(from) };
+            if area + 1 < lane.conflict_areas.end {
+                let from = graph.conflict_areas[area as usize + 1].from;
+                break StopLine { area: area + 1, mark: step.origin + f64::from(from) };
             }
-            if costs.class.road(step.lane).is_some_and(|road| road.exit) {
-                return Some(Gate { zone, mark: NEVER });
+            if costs.table.road(step.lane).is_some_and(|road| road.exit) {
+                return Some(StopLine { area, mark: NEVER });
             }
-            let next = taste.best(step.lane, calm).filter(|_| car.holds.len() < LONGEST_RUN)?;
-            step = Step { lane: next, origin: step.origin + f64::from(lane.length()) };
+            let next =
+                choice.best(step.lane, direct).filter(|_| car.own_claims.len() < LONGEST_CHAIN)?;
+            step = PathLane { lane: next, origin: step.origin + f64::from(lane.length()) };
             car.path.push(step);
-            zone = graph[next].zones.start;
+            area = graph[next].conflict_areas.start;
         };
-        let until = step.origin + f64::from(graph.zones[zone as usize].to);
-        car.holds[first..].iter_mut().for_each(|hold| hold.until = until);
+        let until = step.origin + f64::from(graph.conflict_areas[area as usize].to);
+        car.own_claims[first..].iter_mut().for_each(|own_claim| own_claim.until = until);
         Some(next)
     }
 
-    /// The slowest that it will want to go up to that step.
-    fn top_speed(&self, steps: &[Step]) -> f32 {
+    /// The desired speed under the lowest speed limit of those lanes.
+    fn top_speed(&self, steps: &[PathLane]) -> f32 {
         let limits = steps.iter().map(|step| self.graph[step.lane].speed_limit());
         self.desired(limits.fold(f32::INFINITY, f32::min))
     }
 
     fn lights_allow(&self) -> bool {
         let (car, own) = (&*self.car, self.node());
-        let mut counted = if car.stood < RESIGNATION { usize::MAX } else { 1 };
-        for (nth, step) in car.path.iter().enumerate().skip(car.step + 1) {
+        let mut counted = if car.stood < FIRST_LIGHT_ONLY_AFTER { usize::MAX } else { 1 };
+        for (nth, step) in car.path.iter().enumerate().skip(car.lane_index + 1) {
             let Some(lamp) = self.lights.lamp(&self.graph[step.lane]) else { continue };
-            // It brakes for a turn only at the last.
+            // A driver brakes for a turn only shortly before it, so the two speeds are averaged.
             let top = self
-                .top_speed(&car.path[car.step..nth])
-                .midpoint(self.top_speed(&car.path[car.step..=nth]));
+                .top_speed(&car.path[car.lane_index..nth])
+                .midpoint(self.top_speed(&car.path[car.lane_index..=nth]));
             let time = self.handling.travel_time(own.speed, top, car.to(step.origin));
-            let left = (lamp.closes.min(lamp.reddens - YELLOW) - own.clock) as f32;
-            let noticed = lamp.light.is_open() && self.now >= lamp.opened + REACTION;
+            let left = (lamp.closes.min(lamp.reddens - YELLOW_TIME) - own.clock) as f32;
+            let noticed = lamp.light.is_open() && self.now >= lamp.opened + REACTION_TIME;
             if !noticed || time > left + INTO_YELLOW - self.tick.min(1.0) {
                 return false;
             }
@@ -162,20 +174,23 @@ impl Drive<'_> {
         true
     }
 
-    /// Whether the stretch after that zone can hold it, with all who are there or on their way. If
-    /// so, it also says whether that counts on those who have claimed their way out.
-    pub fn has_room(&self, zone: u32) -> Option<bool> {
-        let (before, after) =
-            (&self.graph.zones[zone as usize], &self.graph.zones[zone as usize + 1]);
-        let claims = &self.way.zones[zone as usize].claims;
+    /// `None` unless the stretch after that conflict area has room for the vehicle, besides all
+    /// that are on it or on their way to it. The flag is set if that room depends on vehicles that
+    /// have claimed their way out and have yet to leave.
+    pub fn has_room(&self, area: u32) -> Option<bool> {
+        let (before, after) = (
+            &self.graph.conflict_areas[area as usize],
+            &self.graph.conflict_areas[area as usize + 1],
+        );
+        let claims = &self.right_of_way.conflict_areas[area as usize].claims;
         let coming: f32 = claims.iter().map(|it| self.queues.nodes[2 * it.car as usize].room).sum();
         let (merging, until) = self.queues.lanes[before.lane.index()].merging;
         let merging =
             self.queues.get(merging).filter(|_| self.now < until && merging != 2 * self.slot);
         let coming = coming + merging.map_or(0.0, |node| node.room);
-        let (bid, booked) = &self.way.zones[zone as usize].room_bid;
+        let (bid, reserved) = &self.right_of_way.conflict_areas[area as usize].room_bid;
         let outbid = bid.live(self.now).is_some_and(|bid| bid.waited > self.car.stood);
-        let coming = coming + if outbid { *booked } else { 0.0 };
+        let coming = coming + if outbid { *reserved } else { 0.0 };
         // The stretch is measured between centres, so one vehicle's length is to spare.
         let spare = after.from - before.to + self.node().nose.min(3.0) - self.node().room - coming;
         if self.queues.lanes[before.lane.index()].taken <= spare {
@@ -185,7 +200,7 @@ impl Drive<'_> {
         for (number, node) in self.queues.on(before.lane).take_while(|it| it.1.along <= after.from)
         {
             if node.along > before.to && claims.iter().all(|claim| 2 * claim.car != number) {
-                *if node.authority > after.from + 0.1 { &mut leaving } else { &mut staying } +=
+                *if node.cleared_to > after.from + 0.1 { &mut leaving } else { &mut staying } +=
                     node.room;
             }
         }
@@ -193,141 +208,159 @@ impl Drive<'_> {
         fits(staying).then_some(!fits(staying + leaving))
     }
 
-    /// Has those on the stretch after that zone keep the claims by which they will leave it.
-    pub fn pin(&mut self, zone: u32) {
-        let after = &self.graph.zones[zone as usize + 1];
+    /// Makes the vehicles on the stretch after that conflict area keep the claims by which they
+    /// will leave it, since this vehicle depends on their room.
+    pub fn pin(&mut self, area: u32) {
+        let after = &self.graph.conflict_areas[area as usize + 1];
         let mut number = self.queues.lanes[after.lane.index()].last;
         while let Some(node) =
             self.queues.nodes.get_mut(number as usize).filter(|it| it.along <= after.from)
         {
-            node.pinned |= node.authority > after.from + 0.1;
+            node.pinned |= node.cleared_to > after.from + 0.1;
             number = node.ahead;
         }
     }
 
-    fn hindrance(&self, holds: &[Hold]) -> Option<Hindrance> {
+    fn blocker(&self, own_claims: &[OwnClaim]) -> Option<Blocker> {
         let (graph, car, now) = (self.graph, &*self.car, self.now);
-        let (gate, waited) = (car.gate.zone, Bid::rank(car.waited, car.stood));
-        let walkers = holds.iter().map(|hold| &self.way.zones[hold.zone as usize]).any(|zone| {
-            let turn = |bid: &Bid| waited < Bid::PATIENCE_WITH_WALKERS || bid.waited > waited;
-            zone.walkers > 0 || zone.walker_bid.live(now).is_some_and(turn)
-        });
+        let (stop_line, waited) = (car.stop_line.area, Bid::rank(car.waited, car.stood));
+        let walkers = own_claims
+            .iter()
+            .map(|own_claim| &self.right_of_way.conflict_areas[own_claim.area as usize])
+            .any(|area| {
+                let turn = |bid: &Bid| waited < Bid::PATIENCE_WITH_WALKERS || bid.waited > waited;
+                area.walkers > 0 || area.walker_bid.live(now).is_some_and(turn)
+            });
         if walkers {
-            return Some(Hindrance::Walkers);
+            return Some(Blocker::Walkers);
         }
-        let (speed, top) = (self.node().speed, self.top_speed(&car.path[car.step..]));
-        for hold in holds {
-            let zone = &graph.zones[hold.zone as usize];
-            for conflict in graph.conflicts_of(zone) {
-                let foreign = |claim: &Claim| claim.gate != gate && claim.car != self.slot;
-                if self.way.holders(conflict).any(foreign) {
-                    return Some(Hindrance::Vehicles);
+        let (speed, top) = (self.node().speed, self.top_speed(&car.path[car.lane_index..]));
+        for own_claim in own_claims {
+            let area = &graph.conflict_areas[own_claim.area as usize];
+            for conflict in graph.conflicts_of(area) {
+                let foreign =
+                    |claim: &Claim| claim.stop_line != stop_line && claim.car != self.slot;
+                if self.right_of_way.holders(conflict).any(foreign) {
+                    return Some(Blocker::Vehicles);
                 }
-                let bid = self.way.zones[conflict.zone as usize].bid.live(now);
-                let Some(bid) = bid.filter(|bid| bid.gate != gate) else { continue };
-                let lights = [zone, &graph.zones[conflict.zone as usize]]
+                let bid = self.right_of_way.conflict_areas[conflict.area as usize].bid.live(now);
+                let Some(bid) = bid.filter(|bid| bid.stop_line != stop_line) else { continue };
+                let lights = [area, &graph.conflict_areas[conflict.area as usize]]
                     .map(|it| self.lights.at(&graph[it.lane]));
                 let yields = match lights {
                     [Light::Green, Light::Yield] => false,
                     [Light::Yield, Light::Green] => true,
                     _ => conflict.yields,
                 };
-                let across = car.to(hold.origin) + conflict.to + self.trail();
+                let across = car.to(own_claim.origin) + conflict.to + self.trailing_length();
                 let soon = || bid.arrival < self.handling.travel_time(speed, top, across) + 1.0;
                 if (bid.waited > waited.max(PATIENCE)) || (yields && waited < PATIENCE && soon()) {
-                    return Some(Hindrance::Vehicles);
+                    return Some(Blocker::Vehicles);
                 }
             }
         }
         None
     }
 
-    /// Claims the way through its gate if that is within `reach` and free, and else bids for it.
-    pub fn approach_gate(&mut self, reach: f32) {
+    /// Claims the chain behind the stop line if that is within `reach` and free, and else bids for
+    /// it.
+    pub fn approach_stop_line(&mut self, reach: f32) {
         let (car, own) = (&*self.car, *self.node());
-        let gate = car.gate;
-        let behind = |it: &Node| it.along <= own.authority && it.authority <= own.authority + 0.1;
+        let stop_line = car.stop_line;
+        let behind =
+            |it: &QueueNode| it.along <= own.cleared_to && it.cleared_to <= own.cleared_to + 0.1;
         let first = !self.queues.get(own.ahead).is_some_and(behind);
         let wants = self.driver.desired_speed > 0.0 && car.change.is_none();
-        if !(first && wants && car.step + 1 == car.path.len() && car.passing.is_none()) {
+        if !(first && wants && car.lane_index + 1 == car.path.len() && car.passing.is_none()) {
             return;
         }
-        // With a claim it would drive on, and a stream of such would never let the other in.
-        if own.speed > 1.0 && self.room_to_let_in().is_some_and(|room| room < car.to(gate.mark)) {
+        // With a claim the vehicle would not stop for one that asks to merge, and a stream of such
+        // vehicles would never let that one in.
+        if own.speed > 1.0
+            && self.room_to_let_in().is_some_and(|room| room < car.to(stop_line.mark))
+        {
             return;
         }
-        let (steps, holds, pause) = (car.path.len(), car.holds.len(), RETRY.max(self.tick));
+        let (steps, own_claims, pause) =
+            (car.path.len(), car.own_claims.len(), RETRY.max(self.tick));
         let waiting = if own.speed < 1.0 { pause } else { 0.0 };
         self.car.ask_at = self.now + f64::from(0.9 * RETRY);
         self.car.stood += waiting;
         let undo = |drive: &mut Self| {
             drive.car.path.truncate(steps);
-            drive.car.holds.truncate(holds);
+            drive.car.own_claims.truncate(own_claims);
         };
-        let next = self.lay_out(false).or_else(|| {
+        let next = self.plan_chain(false).or_else(|| {
             undo(self);
-            self.lay_out(true)
+            self.plan_chain(true)
         });
-        // Also at red, or those with green would always take the room first.
+        // A driver reserves room even at red, or those with green would always take it first.
         if let Some(last) =
-            self.car.holds.last().filter(|_| next.is_some() && self.car.stood > ROOM_PATIENCE)
+            self.car.own_claims.last().filter(|_| next.is_some() && self.car.stood > ROOM_PATIENCE)
         {
-            let (bid, booked) = &mut self.way.zones[last.zone as usize].room_bid;
+            let (bid, reserved) =
+                &mut self.right_of_way.conflict_areas[last.area as usize].room_bid;
             if bid.live(self.now).is_none_or(|old| old.waited <= self.car.stood) {
-                (*bid, *booked) =
-                    (Bid::new(self.now, self.tick, self.car.stood, gate.zone), own.room);
+                (*bid, *reserved) =
+                    (Bid::new(self.now, self.tick, self.car.stood, stop_line.area), own.room);
             }
         }
         let green = next.is_some() && self.lights_allow();
         if next.is_some() && !green && self.is_overdue() {
-            self.bid(holds, 0.0);
+            self.bid(own_claims, 0.0);
         }
-        match next.filter(|_| green && self.decide(holds, reach, waiting)) {
+        match next.filter(|_| green && self.can_claim(own_claims, reach, waiting)) {
             Some(next) => {
-                for hold in &self.car.holds[holds..] {
-                    let claim = Claim { car: self.slot, gate: gate.zone, origin: hold.origin };
-                    let zone = &mut self.way.zones[hold.zone as usize];
-                    zone.claims.push(claim);
-                    for bid in [&mut zone.bid, &mut zone.room_bid.0] {
-                        bid.until = if bid.gate == gate.zone { 0.0 } else { bid.until };
+                for own_claim in &self.car.own_claims[own_claims..] {
+                    let claim = Claim {
+                        car: self.slot,
+                        stop_line: stop_line.area,
+                        origin: own_claim.origin,
+                    };
+                    let area = &mut self.right_of_way.conflict_areas[own_claim.area as usize];
+                    area.claims.push(claim);
+                    for bid in [&mut area.bid, &mut area.room_bid.0] {
+                        bid.until = if bid.stop_line == stop_line.area { 0.0 } else { bid.until };
                     }
                 }
-                (self.car.gate, self.car.passing) = (next, Some(gate));
+                (self.car.stop_line, self.car.passing) = (next, Some(stop_line));
                 self.queues.nodes[2 * self.slot as usize].pinned = false;
-                self.note_gate();
+                self.publish_stop_line();
             }
             None => undo(self),
         }
     }
 
-    pub fn note_gate(&mut self) {
-        let origin = self.car.path[self.car.step].origin;
-        self.queues.nodes[2 * self.slot as usize].authority = (self.car.gate.mark - origin) as f32;
+    pub fn publish_stop_line(&mut self) {
+        let origin = self.car.path[self.car.lane_index].origin;
+        self.queues.nodes[2 * self.slot as usize].cleared_to =
+            (self.car.stop_line.mark - origin) as f32;
     }
 
-    /// Whether it may have the holds from that position on.
-    fn decide(&mut self, first: usize, reach: f32, waiting: f32) -> bool {
-        let gate = self.car.gate;
-        let last = self.car.holds[self.car.holds.len() - 1];
+    /// Whether the vehicle's claims from position `first` on can be granted. If other road users
+    /// are in the way, it bids for them instead.
+    fn can_claim(&mut self, first: usize, reach: f32, waiting: f32) -> bool {
+        let stop_line = self.car.stop_line;
+        let last = self.car.own_claims[self.car.own_claims.len() - 1];
         let mut counts_on_others = false;
         if last.until != NEVER {
-            let Some(counts) = self.has_room(last.zone) else { return false };
+            let Some(counts) = self.has_room(last.area) else { return false };
             counts_on_others = counts;
         }
-        let (hindrance, distance) =
-            (self.hindrance(&self.car.holds[first..]), self.car.to(gate.mark));
-        if hindrance.is_none() && distance <= reach {
+        let (blocker, distance) =
+            (self.blocker(&self.car.own_claims[first..]), self.car.to(stop_line.mark));
+        if blocker.is_none() && distance <= reach {
             if counts_on_others {
-                self.pin(last.zone);
+                self.pin(last.area);
             }
             return true;
         }
         self.car.waited += waiting;
         let (speed, top) =
-            (self.node().speed, self.top_speed(&self.car.path[self.car.step..][..1]));
-        // One that waits for people on foot holds up nobody by its right of way.
-        let arrival = match hindrance {
-            Some(Hindrance::Walkers) => 1e9,
+            (self.node().speed, self.top_speed(&self.car.path[self.car.lane_index..][..1]));
+        // A driver who waits for pedestrians must not make other vehicles give way meanwhile.
+        let arrival = match blocker {
+            Some(Blocker::Walkers) => 1e9,
             _ => self.handling.travel_time(speed, top, distance),
         };
         self.bid(first, arrival);
@@ -336,43 +369,49 @@ impl Drive<'_> {
 
     fn bid(&mut self, first: usize, arrival: f32) {
         let rank = Bid::rank(self.car.waited, self.car.stood);
-        let bid = Bid { arrival, ..Bid::new(self.now, self.tick, rank, self.car.gate.zone) };
-        for hold in &self.car.holds[first..] {
-            self.way.zones[hold.zone as usize].bid.raise(self.now, bid);
+        let bid = Bid { arrival, ..Bid::new(self.now, self.tick, rank, self.car.stop_line.area) };
+        for own_claim in &self.car.own_claims[first..] {
+            self.right_of_way.conflict_areas[own_claim.area as usize].bid.raise(self.now, bid);
         }
     }
 
-    /// Whether it has been kept from using a green light, and the next one is near.
+    /// Whether the vehicle has missed a green light because of others, and the next green is near.
     fn is_overdue(&self) -> bool {
-        let mut lamps = self.car.path[self.car.step + 1..]
+        let mut lamps = self.car.path[self.car.lane_index + 1..]
             .iter()
             .filter_map(|step| self.lights.lamp(&self.graph[step.lane]));
-        let soon =
-            |lamp: &Lamp| lamp.window.0 < self.now + NOTICE && self.now < lamp.window.0 + 2.0;
+        let soon = |lamp: &Lamp| {
+            lamp.window.0 < self.now + BID_BEFORE_GREEN && self.now < lamp.window.0 + 2.0
+        };
         self.car.stood > Bid::OVERDUE && self.car.waited > 2.0 && lamps.next().is_some_and(soon)
     }
 
-    /// Gives up the claims behind the gate that it is about to pass, if a light or the vehicle ahead
-    /// will keep it from using them. It is about to move by those metres, and reach that speed.
+    /// Gives up the claims behind the stop line that the vehicle is about to pass, if a light or
+    /// the vehicle ahead will keep it from using them. It is about to move by `metres` and reach
+    /// `speed`.
     pub fn reconsider(&mut self, stopped: bool, metres: f32, speed: f32) {
-        let Some(gate) = self.car.passing else { return };
-        let (own, distance) = (self.node(), self.car.to(gate.mark) - metres);
+        let Some(stop_line) = self.car.passing else { return };
+        let (own, distance) = (self.node(), self.car.to(stop_line.mark) - metres);
         if distance < 0.0 {
             (self.car.passing, self.car.stood, self.car.waited) = (None, 0.0, 0.0);
             return;
         }
         let line = own.along + metres + distance;
-        let stays = |it: &Node| it.along <= line && it.authority <= line + 0.1;
-        let may_stop = stopped && !own.pinned && speed * speed <= 2.0 * FIRM * distance + 0.1;
+        let stays = |it: &QueueNode| it.along <= line && it.cleared_to <= line + 0.1;
+        let may_stop =
+            stopped && !own.pinned && speed * speed <= 2.0 * FIRM_BRAKING * distance + 0.1;
         if may_stop || self.queues.get(own.ahead).is_some_and(stays) {
-            self.release(|hold| hold.gate == gate.zone && hold.until >= gate.mark);
-            self.car.path.truncate(self.car.step + 1);
-            (self.car.gate, self.car.passing) = (gate, None);
+            self.release(|own_claim| {
+                own_claim.stop_line == stop_line.area && own_claim.until >= stop_line.mark
+            });
+            self.car.path.truncate(self.car.lane_index + 1);
+            (self.car.stop_line, self.car.passing) = (stop_line, None);
         }
     }
 
-    /// Whether its lane is one on which nothing may be done but to cross.
+    /// Whether the vehicle is on a lane across a junction, where it changes neither lane nor
+    /// destination.
     pub fn is_in_a_junction(&self) -> bool {
-        self.graph[self.car.path[self.car.step].lane].tags().contains(LaneTags::JUNCTION)
+        self.graph[self.car.path[self.car.lane_index].lane].tags().contains(LaneTags::JUNCTION)
     }
 }

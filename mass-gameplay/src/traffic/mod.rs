@@ -1,12 +1,11 @@
 //! Vehicles: following by the Intelligent Driver Model, changing lanes, and crossing junctions.
 //!
 //! The model only proposes a speed. What keeps vehicles apart is a hard limit on each move: never
-//! into the vehicle ahead, never past a red light, and never past the **gate**, which is the first
-//! zone that the vehicle has not claimed. That holds for any length of step, so vehicles of
-//! different levels of detail can share a road. They move one after another, each seeing the rest as
-//! they are by then.
+//! into the vehicle ahead, never past a red light, and never past the **stop line**, which is the
+//! start of the first conflict area that the vehicle has not claimed. That holds for any length of
+//! step, so vehicles of different levels of detail can share a road. They move one after another,
+//! each seeing the rest as they are by then.
 
-mod atlas;
 mod car;
 mod changing;
 mod drive;
@@ -16,6 +15,7 @@ mod following;
 mod junction;
 mod parking;
 mod queues;
+mod routing;
 mod trailer;
 mod vehicle;
 

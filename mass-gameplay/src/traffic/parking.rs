@@ -15,11 +15,11 @@ use crate::{
     ZoneGraph,
 };
 
-/// Between two spaces in a row, in metres.
+/// The gap between two spaces in a row, in metres.
 const GAP: f32 = 0.8;
 
-/// No space is nearer to the end of a lane, in metres.
-const CORNER: f32 = 5.0;
+/// The least distance from a space to the end of its lane, in metres.
+const END_CLEARANCE: f32 = 5.0;
 
 /// A space is sought up to this many metres from the side of a road, in these steps.
 const SEARCH: (f32, f32) = (5.0, 0.5);
@@ -90,19 +90,19 @@ impl ParkingSpaces {
             [it.1.length, it.1.width].iter().all(|it| (0.1..=CELL / 2.0).contains(it))
         };
         let mut types = types.iter().filter(usable).cycle().peekable();
-        let mut lot = Lot { graph, taken: SparseGrid::new(CELL), near: Vec::new() };
+        let mut placer = SpacePlacer { graph, taken: SparseGrid::new(CELL), near: Vec::new() };
         let mut spaces = Vec::new();
         let roads = graph
             .lanes()
             .filter(|it| it.1.is_driven() && !it.1.tags().contains(LaneTags::JUNCTION));
         for (_, lane) in roads {
             for (side, neighbour) in [(-1.0, lane.right()), (1.0, lane.left())] {
-                let mut along = CORNER;
+                let mut along = END_CLEARANCE;
                 while let Some(&&(vehicle, body)) = types.peek()
-                    && along + body.length < lane.length() - CORNER
+                    && along + body.length < lane.length() - END_CLEARANCE
                     && neighbour.is_none_or(|it| !graph[it].is_driven())
                 {
-                    if let Some(place) = lot.take(lane, along + body.length / 2.0, side, body) {
+                    if let Some(place) = placer.take(lane, along + body.length / 2.0, side, body) {
                         spaces.push(ParkingSpace { vehicle: vehicle.to_owned(), place });
                         types.next();
                     }
@@ -119,15 +119,17 @@ impl ParkingSpaces {
     }
 }
 
-struct Lot<'a> {
+/// Places spaces one after another, clear of the lanes and of each other.
+struct SpacePlacer<'a> {
     graph: &'a ZoneGraph,
     taken: SparseGrid<Footprint>,
-    /// What is in the way of the space that is sought, and whether it is a road.
+    /// The footprints of the lanes near the space that is being placed, each with whether it is a
+    /// road.
     near: Vec<(Footprint, bool)>,
 }
 
-impl Lot<'_> {
-    fn survey(&mut self, centre: Vec2, range: f32) {
+impl SpacePlacer<'_> {
+    fn gather_lanes(&mut self, centre: Vec2, range: f32) {
         self.near.clear();
         let mut lanes: Vec<_> = self.graph.lanes_near(centre - range, centre + range).collect();
         lanes.sort_unstable();
@@ -140,7 +142,7 @@ impl Lot<'_> {
         {
             // A vehicle's nose swings out at a corner.
             let overhang =
-                if lane.is_driven() { largest.length / 2.0 + 0.3 } else { lane.reach + 0.3 };
+                if lane.is_driven() { largest.length / 2.0 + 0.3 } else { lane.max_offset + 0.3 };
             let ends =
                 lane.shape().map(Vec3::truncate).zip(lane.shape().map(Vec3::truncate).skip(1));
             for (a, b) in ends {
@@ -160,7 +162,7 @@ impl Lot<'_> {
         let (kerb, half) = (lane.at(along), Vec2::new(body.length, body.width) / 2.0);
         let place =
             |off: f32| kerb.moved(Vec3::Y * side * (lane.width() / 2.0 + half.y + 0.2 + off));
-        self.survey(
+        self.gather_lanes(
             place(SEARCH.0 / 2.0).position.truncate(),
             SEARCH.0 / 2.0 + half.length() + 3.0,
         );
@@ -180,7 +182,8 @@ impl Lot<'_> {
                 self.taken.insert(cell, own);
                 return Some(place);
             }
-            // A space may lie behind a sidewalk, but what lies behind another road is that road's.
+            // A space may lie beyond a sidewalk, but the ground beyond another road is left to that
+            // road.
             if hit.any(|it| it.1) {
                 break;
             }

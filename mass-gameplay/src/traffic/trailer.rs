@@ -1,11 +1,11 @@
-//! Trailers, which keep to the track of their tractor.
+//! Trailers, which follow the path of their tractor.
 
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::fleet::{Driving, Fleet, TrafficPlugin, drive_vehicles};
 use super::vehicle::VehicleBody;
-use crate::right_of_way::OnLanes;
+use crate::right_of_way::RightOfWayPlugin;
 use crate::setters::setters;
 use crate::{
     EntityTrait, Error, Generator, LanePoint, Points, Site, TemplateBuilder, Transform, Velocity,
@@ -38,7 +38,11 @@ impl EntityTrait for TrailerTrait {
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
         VehicleBody { length: self.length, width: self.width }.add_to(template);
-        template.ensure::<Trailer>().ensure::<Velocity>().plugin(OnLanes).plugin(TrafficPlugin);
+        template
+            .ensure::<Trailer>()
+            .ensure::<Velocity>()
+            .plugin(RightOfWayPlugin)
+            .plugin(TrafficPlugin);
         template.processor::<hitch>().processor::<unhitch>().processor::<tow_trailers>();
     }
 }
@@ -63,8 +67,8 @@ impl Trailer {
 }
 
 impl Fleet {
-    /// The slot of each vehicle without a trailer that tows that many metres, with its place. One
-    /// that is off the network has a place of its own far below the ground.
+    /// The slot of each vehicle without a trailer that tows that many metres, with its place. A
+    /// vehicle that is off the network is given a place of its own far below the ground.
     fn hitches(&self, graph: &ZoneGraph, length: f32) -> impl Iterator<Item = (u32, Transform)> {
         (0..).zip(&self.cars).zip(self.queues.nodes.iter().step_by(2)).filter_map(
             move |((slot, car), node)| {
@@ -78,7 +82,8 @@ impl Fleet {
         )
     }
 
-    /// Says whether the tractor is still there.
+    /// Moves a trailer to its place behind its tractor, and returns whether the tractor still
+    /// exists.
     #[inline(never)]
     fn tow(
         &self,
@@ -166,7 +171,7 @@ struct Towed<'a> {
 
 #[processor(manual, parallel, group = Driving, after = drive_vehicles)]
 fn tow_trailers(it: Towed, graph: &ZoneGraph, fleet: &Fleet, commands: &mut Commands) {
-    // The vehicles' own processor reports another graph.
+    // If the fleet is on another graph, `drive_vehicles` reports the error.
     if fleet.is_on(graph) && !fleet.tow(graph, it.body, it.trailer, it.transform, it.velocity) {
         commands.despawn(it.entity);
     }

@@ -4,7 +4,7 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::fleet::TrafficPlugin;
-use crate::right_of_way::OnLanes;
+use crate::right_of_way::RightOfWayPlugin;
 use crate::setters::setters;
 use crate::{
     Draw, EntityTrait, LaneId, LanePoint, LaneTags, TagFilter, TemplateBuilder, Transform, Velocity,
@@ -198,6 +198,10 @@ impl EntityTrait for VehicleTrait {
             braking,
             exponent,
         });
-        template.ensure::<Vehicle>().ensure::<Velocity>().plugin(OnLanes).plugin(TrafficPlugin);
+        template
+            .ensure::<Vehicle>()
+            .ensure::<Velocity>()
+            .plugin(RightOfWayPlugin)
+            .plugin(TrafficPlugin);
     }
 }

@@ -51,7 +51,7 @@ impl<T: CellContents> GridCache<T> {
     }
 
     #[inline]
-    fn keep_up(&mut self, grid: &WorldGrid<T>, here: IVec2) {
+    fn refresh(&mut self, grid: &WorldGrid<T>, here: IVec2) {
         self.here = here;
         let left = if self.centred { here != self.middle } else { self.get(here).is_none() };
         let touched = || grid.touched.includes(self.middle);
@@ -75,7 +75,7 @@ fn refresh_caches<T: CellContents>(
     grid.touched.expect_round(**round);
     let cells = &*grid;
     entities
-        .par_for_each(|(at, cache)| cache.keep_up(cells, cells.cell_at(at.position.truncate())));
+        .par_for_each(|(at, cache)| cache.refresh(cells, cells.cell_at(at.position.truncate())));
     **round += 1;
     grid.touched.begin_round(**round);
 }
@@ -102,13 +102,13 @@ impl<T: CellContents> EntityTrait for GridCacheTrait<T> {
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
         let cache = GridCache::<T> { centred: self.centred, ..GridCache::default() };
-        template.ensure::<Transform>().add(cache).plugin(Caching::<T>(PhantomData));
+        template.ensure::<Transform>().add(cache).plugin(GridCachePlugin::<T>(PhantomData));
     }
 }
 
-struct Caching<T>(PhantomData<T>);
+struct GridCachePlugin<T>(PhantomData<T>);
 
-impl<T: CellContents> Plugin for Caching<T> {
+impl<T: CellContents> Plugin for GridCachePlugin<T> {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         builder.require::<refresh_caches<T>>().prepare(|world| {
             if world.subsystem::<WorldGrid<T>>().is_none() {

@@ -7,7 +7,7 @@ use mass::Subsystem;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::touched::Touched;
+use super::touched::DirtyCaches;
 use crate::Error;
 
 /// What a cell of a [`WorldGrid`] holds. An empty cell holds the default.
@@ -26,7 +26,7 @@ pub struct WorldGrid<T: CellContents> {
     cell_size: f32,
     cells: BTreeMap<[i32; 2], T>,
     empty: T,
-    pub(super) touched: Touched,
+    pub(super) touched: DirtyCaches,
 }
 
 /// The nine cells round one, row by row.
@@ -36,7 +36,12 @@ pub(super) fn block(middle: IVec2) -> [IVec2; 9] {
 
 impl<T: CellContents> Default for WorldGrid<T> {
     fn default() -> Self {
-        Self { cell_size: 2.0, cells: BTreeMap::new(), empty: T::default(), touched: Touched::ALL }
+        Self {
+            cell_size: 2.0,
+            cells: BTreeMap::new(),
+            empty: T::default(),
+            touched: DirtyCaches::ALL,
+        }
     }
 }
 
@@ -87,7 +92,7 @@ impl<T: CellContents> WorldGrid<T> {
     /// Empties every cell.
     pub fn clear(&mut self) {
         self.cells.clear();
-        self.touched = Touched::ALL;
+        self.touched = DirtyCaches::ALL;
     }
 
     /// The cells that are not empty, by x and then by y.

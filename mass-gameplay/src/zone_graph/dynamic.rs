@@ -1,4 +1,4 @@
-//! Tags that come and go.
+//! The tags that a game sets on lanes at run time.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use super::{LaneId, LaneTags, ZoneGraph};
 #[mass(thread_safe_read, saved)]
 pub struct DynamicTags {
     tags: BTreeMap<u32, LaneTags>,
-    /// Counts the changes.
+    /// Counts the changes, so that agents notice when their routes may be out of date.
     pub(crate) revision: u32,
 }
 

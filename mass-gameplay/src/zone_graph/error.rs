@@ -1,4 +1,4 @@
-//! Why there is no graph.
+//! The error of building or reading a zone graph.
 
 /// Zone shapes or a network file that make no [`ZoneGraph`](crate::ZoneGraph).
 #[derive(Debug, thiserror::Error)]

@@ -31,17 +31,21 @@ impl Generator for AlongLanes {
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
         let graph = site.world()?.subsystem::<ZoneGraph>().ok_or(Error::NoZoneGraph)?;
         for (id, lane) in graph.lanes() {
-            // Two directions with one shape take every other point.
-            let turn = lane.opposite.filter(|&back| back < id).is_some();
+            // The two directions of a footway share one row of points, which face each way in turn.
+            let is_second_direction = lane.opposite.filter(|&back| back < id).is_some();
             let joins = lane.tags.intersects(LaneTags::JUNCTION | LaneTags::CROSSING);
-            if turn || joins || lane.exposure > 0.0 || !self.lanes.passes(lane.tags) {
+            if is_second_direction
+                || joins
+                || lane.metres_on_road > 0.0
+                || !self.lanes.passes(lane.tags)
+            {
                 continue;
             }
-            let zones = graph.zones_of(lane);
-            let starts = [0.0].into_iter().chain(zones.iter().map(|zone| zone.to));
-            let ends = zones.iter().map(|zone| zone.from).chain([lane.length()]);
+            let conflict_areas = graph.conflict_areas_of(lane);
+            let starts = [0.0].into_iter().chain(conflict_areas.iter().map(|area| area.to));
+            let ends = conflict_areas.iter().map(|area| area.from).chain([lane.length()]);
             for (start, end) in starts.zip(ends) {
-                // From the far end, since a vehicle needs its room behind it.
+                // Points are counted from the far end, since a vehicle needs its room behind it.
                 let count = ((end - start) / self.spacing) as usize;
                 points.extend((0..count).map(|nth| {
                     let mut point = lane.at(end - self.spacing * (nth as f32 + 0.25));

@@ -5,7 +5,7 @@ use std::ops::Index;
 use glam::Vec2;
 use mass::Subsystem;
 
-use super::conflicts::{Conflict, Zone};
+use super::conflicts::{Conflict, ConflictArea};
 use super::{Lane, LaneId, LanePoint, LaneTags, LightProgram, TagFilter, VehicleSize};
 use crate::Error;
 use crate::sparse_grid::SparseGrid;
@@ -50,9 +50,10 @@ pub struct ZoneGraph {
     pub(super) largest_vehicle: VehicleSize,
     pub(super) by_place: SparseGrid<LaneId>,
     pub(super) by_name: Vec<LaneId>,
-    pub(crate) zones: Vec<Zone>,
+    pub(crate) conflict_areas: Vec<ConflictArea>,
     pub(crate) conflicts: Vec<Conflict>,
-    /// Tells graphs apart. It is never zero.
+    /// A hash of the graph, by which saved state notices that it is on another one. It is never
+    /// zero.
     pub(crate) fingerprint: u64,
 }
 
@@ -139,19 +140,19 @@ impl ZoneGraph {
     }
 
     #[inline]
-    pub(crate) fn zones_of(&self, lane: &Lane) -> &[Zone] {
-        &self.zones[lane.zones.start as usize..lane.zones.end as usize]
+    pub(crate) fn conflict_areas_of(&self, lane: &Lane) -> &[ConflictArea] {
+        &self.conflict_areas[lane.conflict_areas.start as usize..lane.conflict_areas.end as usize]
     }
 
     #[inline]
-    pub(crate) fn conflicts_of(&self, zone: &Zone) -> &[Conflict] {
-        &self.conflicts[zone.conflicts.start as usize..zone.conflicts.end as usize]
+    pub(crate) fn conflicts_of(&self, area: &ConflictArea) -> &[Conflict] {
+        &self.conflicts[area.conflicts.start as usize..area.conflicts.end as usize]
     }
 
-    /// Whether state with that `fingerprint` has yet to be made for this graph. It counts as made
-    /// afterwards.
+    /// Binds state that belongs to a graph, such as the claims, to this one. Returns true the first
+    /// time, when the caller has to size that state, and an error if it is bound to another graph.
     #[inline]
-    pub(crate) fn is_new_to(&self, fingerprint: &mut u64) -> Result<bool, Error> {
+    pub(crate) fn bind_state(&self, fingerprint: &mut u64) -> Result<bool, Error> {
         if *fingerprint != 0 && *fingerprint != self.fingerprint {
             return Err(Error::OtherGraph);
         }

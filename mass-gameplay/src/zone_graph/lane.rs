@@ -6,15 +6,15 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::conflicts::Bend;
+use super::conflicts::Hairpin;
 use super::{LaneTags, LightLink};
 use crate::Transform;
 
-/// A heading turns within this many metres of a corner.
-const ROUNDING: f32 = 1.5;
+/// A lane's heading starts to turn this many metres before a corner, and ends as many after it.
+const CORNER_ROUNDING: f32 = 1.5;
 
-/// Points that are nearer to each other are one, in metres.
-const SAME: f32 = 0.02;
+/// Points that are less than this many metres apart are merged.
+const MERGE_DISTANCE: f32 = 0.02;
 
 /// A lane of one [`ZoneGraph`](crate::ZoneGraph). Index the graph with it; another graph may
 /// panic, there and in its methods.
@@ -62,15 +62,15 @@ pub struct Lane {
     pub(super) opposite: Option<LaneId>,
     pub(super) light: Option<LightLink>,
     pub(super) yields_to: Vec<LaneId>,
-    /// Its part of the graph's zones, in order.
-    pub(crate) zones: Range<u32>,
+    /// The indexes of its conflict areas in the graph, from its start to its end.
+    pub(crate) conflict_areas: Range<u32>,
     /// How far from the centre line someone on foot may stray, in metres.
-    pub(crate) reach: f32,
+    pub(crate) max_offset: f32,
     /// The metres of a footway that lie on a road without being a crossing.
-    pub(crate) exposure: f32,
-    pub(crate) bend: Option<Bend>,
-    /// It turns too sharply for a trailer.
-    pub(crate) is_tight: bool,
+    pub(crate) metres_on_road: f32,
+    pub(crate) hairpin: Option<Hairpin>,
+    /// Whether it turns too sharply for a trailer.
+    pub(crate) is_too_tight_to_tow: bool,
 }
 
 impl Lane {
@@ -98,15 +98,15 @@ impl Lane {
             opposite: None,
             light: None,
             yields_to: Vec::new(),
-            zones: 0..0,
-            reach: 0.0,
-            exposure: 0.0,
-            bend: None,
-            is_tight: false,
+            conflict_areas: 0..0,
+            max_offset: 0.0,
+            metres_on_road: 0.0,
+            hairpin: None,
+            is_too_tight_to_tow: false,
         }
     }
 
-    /// The same ground, the other way, and with no links.
+    /// A lane with the same shape in the other direction, and with no links.
     pub(super) fn reversed(&self) -> Self {
         let shape: Vec<_> = self.shape().rev().collect();
         let Self { width, speed_limit, tags, .. } = *self;
@@ -114,7 +114,7 @@ impl Lane {
     }
 
     pub(super) fn orient_if_a_point(&mut self, heading: Vec2) {
-        if self.length <= SAME {
+        if self.length <= MERGE_DISTANCE {
             self.knots.iter_mut().for_each(|knot| knot.heading = heading);
         }
     }
@@ -257,9 +257,9 @@ impl Lane {
 
 fn knots(shape: &[Vec3], fallback: Vec2) -> Vec<Knot> {
     let mut points = shape.to_vec();
-    points.dedup_by(|b, a| a.truncate().distance(b.truncate()) < SAME);
+    points.dedup_by(|b, a| a.truncate().distance(b.truncate()) < MERGE_DISTANCE);
     if let [at] = points[..] {
-        return [0.0, SAME].map(|along| Knot { at, heading: fallback, along }).to_vec();
+        return [0.0, MERGE_DISTANCE].map(|along| Knot { at, heading: fallback, along }).to_vec();
     }
     let bearing = |nth: usize| (points[nth + 1] - points[nth]).truncate().normalize_or(fallback);
     let mut knots = vec![Knot { at: points[0], heading: bearing(0), along: 0.0 }];
@@ -268,8 +268,10 @@ fn knots(shape: &[Vec3], fallback: Vec2) -> Vec<Knot> {
         let length = (b - a).truncate().length();
         let after = if nth + 2 < points.len() { bearing(nth + 1) } else { heading };
         let last = if after == heading { after } else { (heading + after).normalize_or(heading) };
-        for (corner, from_start) in [(first.heading, ROUNDING), (last, length - ROUNDING)] {
-            if length > 3.0 * ROUNDING && corner.dot(heading) < 0.9999 {
+        for (corner, from_start) in
+            [(first.heading, CORNER_ROUNDING), (last, length - CORNER_ROUNDING)]
+        {
+            if length > 3.0 * CORNER_ROUNDING && corner.dot(heading) < 0.9999 {
                 let at = a + (b - a) * (from_start / length);
                 knots.push(Knot { at, heading, along: first.along + from_start });
             }

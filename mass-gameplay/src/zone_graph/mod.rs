@@ -1,10 +1,10 @@
 //! The zone graph: lanes, their links and tags, and where they get in each other's way.
 //!
 //! Every lane has one direction; a sidewalk is two lanes with one shape. Zone shapes and SUMO files
-//! both become a `Draft`, which becomes the graph. The graph never changes afterwards.
+//! both become a `GraphBuilder`, which becomes the graph. The graph never changes afterwards.
 
+mod builder;
 mod conflicts;
-mod draft;
 mod dynamic;
 mod error;
 mod generator;
@@ -18,7 +18,7 @@ mod sumo;
 mod tags;
 
 pub use conflicts::VehicleSize;
-pub(crate) use conflicts::{Conflict, Footprint, Zone};
+pub(crate) use conflicts::{Conflict, ConflictArea, Footprint};
 pub use dynamic::DynamicTags;
 pub use error::ZoneError;
 pub use generator::AlongLanes;
@@ -26,6 +26,6 @@ pub use graph::{ZoneArea, ZoneGraph};
 pub use lane::{Lane, LaneId, LanePoint};
 pub use light::{Light, LightLink, LightPhase, LightProgram};
 pub use route::LaneRoute;
-pub(crate) use route::Open;
+pub(crate) use route::OpenLanes;
 pub use shapes::{LaneDirection, LaneProfile, LightTiming, ZonePolygon, ZoneShapes, ZoneSpline};
 pub use tags::{LaneTags, TagFilter};

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-use super::draft::{Draft, curve};
+use super::builder::{GraphBuilder, curve};
 use super::{Lane, LaneId, LaneTags};
 use crate::limits::ARMS;
 
-/// In metres.
+/// The width of a way across, in metres.
 const WIDTH: f32 = 2.0;
 
-/// The metres that a way from a crossing leads on straight, so that people wait clear of the road.
+/// A way that starts at a crossing leads straight on for this many metres, so that people wait
+/// clear of the road.
 const KERB: f32 = 1.5;
 
 /// Whether the point is inside, by the even-odd rule.
@@ -23,9 +24,9 @@ pub(super) fn encloses(outline: &[Vec2], point: Vec2) -> bool {
     outline.iter().zip(outline.iter().cycle().skip(1)).filter(crosses).count() % 2 == 1
 }
 
-impl Draft {
-    /// Each of `arriving` is a two-way lane that ends at the area. The ways keep inside the outline
-    /// as well as they can.
+impl GraphBuilder {
+    /// Adds a two-way lane between each pair of the `arriving` lanes, which are two-way lanes that
+    /// end at the area. The new lanes keep inside the outline as well as they can.
     pub(super) fn add_passages(
         &mut self,
         name: &str,
@@ -39,13 +40,13 @@ impl Draft {
         for (nth, &a) in arriving.iter().enumerate() {
             for &b in &arriving[..nth] {
                 let (from, to) = (&self.lanes[a.index()], &self.lanes[b.index()]);
-                let (Some(not_a), Some(not_b)) = (from.opposite, to.opposite) else { continue };
-                let shape = way(from, to, outline);
+                let (Some(a_back), Some(b_back)) = (from.opposite, to.opposite) else { continue };
+                let shape = passage_shape(from, to, outline);
                 let tags = LaneTags::PEDESTRIAN | LaneTags::JUNCTION;
                 let (heading, speed) = (from.end().forward, from.speed_limit);
                 let lane = Lane::new(name.clone(), &shape, heading, WIDTH, speed, tags);
                 let [there, back] = self.add_two_way(lane)?;
-                for (from, to) in [(a, there), (there, not_b), (b, back), (back, not_a)] {
+                for (from, to) in [(a, there), (there, b_back), (b, back), (back, a_back)] {
                     self.link(from, to);
                 }
             }
@@ -54,7 +55,7 @@ impl Draft {
     }
 }
 
-fn way(from: &Lane, to: &Lane, outline: &[Vec2]) -> Vec<Vec3> {
+fn passage_shape(from: &Lane, to: &Lane, outline: &[Vec2]) -> Vec<Vec3> {
     let (start, end) = (from.end(), to.end());
     let span = start.position.distance(end.position);
     let handle = |lane: &Lane, share: f32| {
@@ -63,7 +64,8 @@ fn way(from: &Lane, to: &Lane, outline: &[Vec2]) -> Vec<Vec3> {
     };
     let bent = |(a, b)| curve(start.position, handle(from, a), -handle(to, b), end.position);
     let shares = [(0.3, 0.3), (0.1, 0.1), (0.5, 0.5), (0.6, 0.1), (0.1, 0.6), (0.0, 0.0)];
-    // Tenths of the way, since the candidates differ in their number of points.
+    // The share that lies outside is counted in tenths, since the candidates differ in their number
+    // of points.
     let outside = |shape: &Vec<Vec3>| {
         let middles = shape.array_windows().map(|&[a, b]| a.midpoint(b).truncate());
         10 * middles.filter(|&it| !encloses(outline, it)).count() / (shape.len() - 1)

@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, BinaryHeap};
 use super::{DynamicTags, LaneId, LanePoint, LaneTags, LightLink, TagFilter, ZoneGraph};
 
 /// A dangerous lane counts as this many times its length.
-const DANGER: f32 = 20.0;
+const DANGER_WEIGHT: f32 = 20.0;
 
 /// What a change to an adjacent lane costs, or turning back, in metres.
-const CHANGE: f32 = 10.0;
+const LANE_CHANGE_COST: f32 = 10.0;
 
 /// What turning back at the end of a crossing costs, in metres.
-const TURN_ON_THE_ROAD: f32 = 2000.0;
+const CROSSING_TURN_COST: f32 = 2000.0;
 
 /// A way over lanes.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,20 +29,20 @@ pub struct LaneRoute {
     pub length: f32,
 }
 
-/// The lanes that someone may use now.
+/// The lanes that are open to one filter, with the present dynamic tags.
 #[derive(Clone, Copy)]
-pub(crate) struct Open<'a> {
+pub(crate) struct OpenLanes<'a> {
     pub graph: &'a ZoneGraph,
     pub dynamic: &'a DynamicTags,
     pub filter: TagFilter,
 }
 
-impl Open<'_> {
-    /// How many times its length a lane counts; `None` if it cannot be entered.
+impl OpenLanes<'_> {
+    /// The factor by which a lane's length counts in a route; `None` if it cannot be entered.
     #[inline]
     pub fn weight(&self, lane: LaneId) -> Option<f32> {
         let tags = self.dynamic.all(self.graph, lane);
-        let weight = if tags.contains(LaneTags::DANGEROUS) { DANGER } else { 1.0 };
+        let weight = if tags.contains(LaneTags::DANGEROUS) { DANGER_WEIGHT } else { 1.0 };
         let lit = |link: LightLink| {
             self.graph.light_programs()[link.program as usize].open_share(link.light) > 0.0
         };
@@ -87,12 +87,15 @@ impl Open<'_> {
             }
             let through = cost + (lane.length() - along).max(0.0) * weight;
             let onward = lane.next.iter().map(|&next| (next, 0.0, through + extra(next)));
-            let turning =
-                if lane.tags.contains(LaneTags::CROSSING) { TURN_ON_THE_ROAD } else { CHANGE };
+            let turning = if lane.tags.contains(LaneTags::CROSSING) {
+                CROSSING_TURN_COST
+            } else {
+                LANE_CHANGE_COST
+            };
             let back = lane.opposite.map(|back| (back, 0.0, through + turning + extra(back)));
             let beside = [lane.left, lane.right].into_iter().flatten().filter(|_| sideways);
             let abreast = |it: LaneId| along / lane.length() * graph[it].length();
-            let beside = beside.map(|it| (it, abreast(it), cost + CHANGE));
+            let beside = beside.map(|it| (it, abreast(it), cost + LANE_CHANGE_COST));
             for (lane, along, cost) in onward.chain(back).chain(beside) {
                 if self.weight(lane).is_some() {
                     arrivals.push((LanePoint { lane, along }, cost, Some(nth)));
@@ -132,7 +135,7 @@ impl ZoneGraph {
         filter: TagFilter,
         dynamic: &DynamicTags,
     ) -> Option<LaneRoute> {
-        let open = Open { graph: self, dynamic, filter };
+        let open = OpenLanes { graph: self, dynamic, filter };
         open.search(&self.both_ways(from), to, true, |_| 0.0)
     }
 

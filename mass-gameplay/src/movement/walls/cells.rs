@@ -6,17 +6,17 @@ use serde::{Deserialize, Serialize};
 use super::WallEdge;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Cells {
+pub(super) struct WallGrid {
     pub origin: Vec2,
     pub side: f32,
     pub size: IVec2,
-    /// Row by row.
+    /// Whether each cell is blocked, row by row.
     pub blocked: Vec<bool>,
 }
 
-impl Cells {
-    /// Whether the parts fit together, which those from a file may not.
-    pub fn is_sound(&self) -> bool {
+impl WallGrid {
+    /// Whether the fields agree with each other, which those from a file may not.
+    pub fn is_valid(&self) -> bool {
         let placed = self.side > 0.0 && self.side.is_finite() && self.origin.is_finite();
         let count = self.size.max(IVec2::ZERO).as_u64vec2().element_product();
         count == self.blocked.len() as u64 && (count == 0 || placed)
@@ -27,7 +27,7 @@ impl Cells {
         inside.then(|| cell.y as usize * self.size.x as usize + cell.x as usize)
     }
 
-    /// `None` outside the grid.
+    /// Whether the cell is blocked; `None` outside the grid.
     pub fn state(&self, cell: IVec2) -> Option<bool> {
         self.blocked.get(self.index(cell)?).copied()
     }
@@ -74,8 +74,9 @@ impl Cells {
         point.max(self.corner(cell) + inset).min(self.corner(cell + 1) - inset)
     }
 
-    /// A spot in the nearest ring of cells that has a free one. It is behind no further wall, if
-    /// there is a choice: neither `fenced` off, nor past a corner at which two blocked cells touch.
+    /// Where to put an agent that is inside a blocked cell: a spot in the nearest ring of cells
+    /// that has a free one. If there is a choice, the spot is behind no further wall: neither
+    /// `fenced` off, nor past a corner at which two blocked cells touch.
     pub fn way_out(&self, point: Vec2, radius: f32, fenced: impl Fn(Vec2) -> bool) -> Option<Vec2> {
         let centre = self.cell(point);
         (1..self.size.max_element()).find_map(|ring| {

@@ -9,7 +9,7 @@ use glam::{IVec2, Vec2};
 use mass::{Random, Subsystem};
 use serde::{Deserialize, Serialize};
 
-use cells::Cells;
+use cells::WallGrid;
 pub(crate) use drawing::paint_walls;
 pub use edge::WallEdge;
 pub use near::WallEdges;
@@ -24,24 +24,24 @@ const INDEX_CELL: f32 = 4.0;
 #[mass(thread_safe_read, saved)]
 #[serde(try_from = "Saved", into = "Saved")]
 pub struct Walls {
-    cells: Cells,
+    cells: WallGrid,
     edges: Vec<WallEdge>,
     /// The loose edges, each in every cell that it touches.
     buckets: SparseGrid<WallEdge>,
-    /// A sum over the contents, not a counter, so that it also tells two `Walls` apart.
+    /// A hash of the contents. Unlike a counter, it also tells two `Walls` apart.
     stamp: u64,
 }
 
 impl Default for Walls {
     fn default() -> Self {
         let buckets = SparseGrid::new(INDEX_CELL);
-        Self { cells: Cells::default(), edges: Vec::new(), buckets, stamp: 0 }
+        Self { cells: WallGrid::default(), edges: Vec::new(), buckets, stamp: 0 }
     }
 }
 
 #[derive(Serialize, Deserialize)]
 struct Saved {
-    cells: Cells,
+    cells: WallGrid,
     edges: Vec<WallEdge>,
 }
 
@@ -55,7 +55,7 @@ impl TryFrom<Saved> for Walls {
     type Error = &'static str;
 
     fn try_from(Saved { cells, edges }: Saved) -> Result<Self, Self::Error> {
-        if !cells.is_sound() {
+        if !cells.is_valid() {
             return Err(
                 "a grid of walls needs a positive side, and as many cells as its size says",
             );
@@ -110,11 +110,11 @@ impl Walls {
         let cells = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
         let blocked = cells.map(|(x, y)| blocked(x, y)).collect();
         let size = IVec2::new(width as i32, height as i32);
-        Self::of_cells(Cells { origin, side, size, blocked })
+        Self::of_cells(WallGrid { origin, side, size, blocked })
     }
 
-    fn of_cells(cells: Cells) -> Self {
-        let Cells { origin, side, size, blocked } = &cells;
+    fn of_cells(cells: WallGrid) -> Self {
+        let WallGrid { origin, side, size, blocked } = &cells;
         let shape = [origin.x, origin.y, *side, size.x as f32, size.y as f32].map(f32::to_bits);
         let shape = if blocked.is_empty() { 0 } else { hash(shape) };
         let blocked = (0..).zip(blocked).filter(|(_, blocked)| **blocked);

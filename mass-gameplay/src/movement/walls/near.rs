@@ -7,17 +7,17 @@ use serde::{Deserialize, Serialize};
 use super::{WallEdge, Walls};
 
 /// How far an agent walks before its list is made again, in metres.
-const LEASH: f32 = 0.5;
+const REFRESH_DISTANCE: f32 = 0.5;
 
 /// The few edges of the [`Walls`] that are nearest to an agent. Movement keeps it up to date, as
 /// long as there are any walls.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WallEdges {
-    /// Of the walls that the list was made from.
+    /// The `stamp` of the walls that the list was made from.
     stamp: u64,
-    /// Where the agent was then.
+    /// Where the agent was when the list was made.
     anchor: Vec2,
-    /// No wall is nearer to the anchor.
+    /// The metres round the anchor that are free of walls.
     clear: f32,
     count: u32,
     edges: [WallEdge; 4],
@@ -33,30 +33,31 @@ impl WallEdges {
         &self.edges[..self.edges.len().min(self.count as usize)]
     }
 
-    /// None, if the walls have changed since.
+    /// The edges, or none if the walls have changed since the list was made.
     #[inline(always)]
     pub(crate) fn of(&self, walls: &Walls) -> &[WallEdge] {
         if self.stamp == walls.stamp { self.as_slice() } else { &[] }
     }
 
-    /// As [`Walls::slide`], and brings the list along.
+    /// As [`Walls::slide`], and makes the list again when it is out of date.
     #[inline(always)]
     pub(crate) fn walk(&mut self, walls: &Walls, from: Vec2, to: Vec2, radius: f32) -> Vec2 {
         let current = self.stamp == walls.stamp;
         let room = self.clear - radius.max(0.01);
-        let roomy = |point: Vec2| point.distance_squared(self.anchor) < room * room;
-        let free = current && room > 0.0 && roomy(from) && roomy(to);
+        let is_clear = |point: Vec2| point.distance_squared(self.anchor) < room * room;
+        let free = current && room > 0.0 && is_clear(from) && is_clear(to);
         let to = if free { to } else { walls.slide(from, to, radius) };
-        // Asked this way round, so that an anchor that is not a number is replaced.
-        let on_the_leash = to.distance_squared(self.anchor) <= LEASH * LEASH;
-        if !(current && on_the_leash) {
+        // The comparison is written this way round so that an anchor that is not a number is
+        // replaced.
+        let near_anchor = to.distance_squared(self.anchor) <= REFRESH_DISTANCE * REFRESH_DISTANCE;
+        if !(current && near_anchor) {
             *self = Self::around(walls, to, radius);
         }
         to
     }
 
     fn around(walls: &Walls, anchor: Vec2, radius: f32) -> Self {
-        let range = radius + Self::SIGHT + LEASH;
+        let range = radius + Self::SIGHT + REFRESH_DISTANCE;
         let (mut edges, mut distances) = ([WallEdge::default(); 4], [range; 4]);
         walls.visit(anchor - range, anchor + range, |edge| {
             let distance = edge.nearest(anchor).distance(anchor);

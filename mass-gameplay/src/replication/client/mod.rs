@@ -2,51 +2,52 @@
 
 mod playback;
 mod replica;
-mod table;
+mod replicas;
 
 use mass::{Entity, NetMode, World};
 
-use self::table::Table;
+use self::replicas::Replicas;
 use super::error::{check_dt, invalid};
 use super::schema::Schema;
 use super::stats::Dropped;
 use super::wire::bytes::Reader;
-use super::wire::hello::{self, Greeting, Terms};
-use super::wire::report::{self, Report, Window};
+use super::wire::hello::{self, PartialHello, Terms};
+use super::wire::report::{self, AckWindow, Report};
 use super::wire::{Message, state};
 use super::{Delivery, NetError, NetId, NetStats};
 use crate::Viewer;
 
-/// The least seconds between two reports, and the most.
+/// The seconds between two reports: the first if there is something new to report, and else the
+/// second.
 const REPORT_GAPS: [f32; 2] = [0.03, 0.095];
 
 #[derive(Debug)]
-enum Stage {
-    Greeting(Greeting),
+enum Handshake {
+    Waiting(PartialHello),
     Joined(Terms),
     Refused(String),
 }
 
-/// What lasts for one connection.
+/// The state that starts afresh with each connection.
 #[derive(Debug)]
 struct Connection {
-    stage: Stage,
+    handshake: Handshake,
     greeted: bool,
-    received: Window,
+    received: AckWindow,
     reports: u64,
     since_report: f32,
-    has_news: bool,
+    has_changes: bool,
 }
 
 impl Default for Connection {
     fn default() -> Self {
         Self {
-            stage: Stage::Greeting(Greeting::default()),
+            handshake: Handshake::Waiting(PartialHello::default()),
             greeted: false,
-            received: Window::default(),
+            received: AckWindow::default(),
             reports: 0,
             since_report: f32::INFINITY,
-            has_news: false,
+            has_changes: false,
         }
     }
 }
@@ -60,7 +61,7 @@ pub struct ReplicationClient {
     schema: Schema,
     viewer: Option<Viewer>,
     connection: Connection,
-    table: Table,
+    replicas: Replicas,
     stats: NetStats,
 }
 
@@ -79,7 +80,7 @@ impl ReplicationClient {
             schema: Schema::of(world)?,
             viewer: None,
             connection: Connection::default(),
-            table: Table::new(world)?,
+            replicas: Replicas::new(world)?,
             stats: NetStats::default(),
         })
     }
@@ -90,7 +91,7 @@ impl ReplicationClient {
     /// If it is past [`limits::VIEWER_METRES`](crate::limits::VIEWER_METRES), or not finite.
     pub fn set_viewer(&mut self, viewer: Viewer) -> Result<(), NetError> {
         report::check(&viewer)?;
-        self.connection.has_news |= self.viewer.replace(viewer) != Some(viewer);
+        self.connection.has_changes |= self.viewer.replace(viewer) != Some(viewer);
         Ok(())
     }
 
@@ -116,11 +117,13 @@ impl ReplicationClient {
     }
 
     fn read_hello(&mut self, reader: Reader<'_>) -> Result<(), Dropped> {
-        let stage = &mut self.connection.stage;
-        let Stage::Greeting(greeting) = stage else { return Err(Dropped::Duplicated) };
+        let handshake = &mut self.connection.handshake;
+        let Handshake::Waiting(greeting) = handshake else { return Err(Dropped::Duplicated) };
         match greeting.read(reader, &self.schema, ["client", "server"])? {
             Some(Ok(terms)) if terms == Terms::default() => return Err(Dropped::Malformed),
-            Some(verdict) => *stage = verdict.map_or_else(Stage::Refused, Stage::Joined),
+            Some(verdict) => {
+                *handshake = verdict.map_or_else(Handshake::Refused, Handshake::Joined)
+            }
             None => {}
         }
         Ok(())
@@ -132,19 +135,19 @@ impl ReplicationClient {
         reader: Reader<'_>,
     ) -> Result<Result<(), NetError>, Dropped> {
         let (header, records) = state::read(reader)?;
-        let terms = match self.connection.stage {
-            Stage::Joined(terms) if terms.session == header.session => terms,
+        let terms = match self.connection.handshake {
+            Handshake::Joined(terms) if terms.session == header.session => terms,
             _ => return Err(Dropped::Late),
         };
         self.connection.received.admits(header.number)?;
-        let changes = self.table.prepare(&self.schema, &header, records, terms.precision)?;
+        let changes = self.replicas.prepare(&self.schema, &header, records, terms.precision)?;
         self.connection.received.note(header.number);
-        self.connection.has_news = true;
+        self.connection.has_changes = true;
         if changes.is_empty() {
             return Err(Dropped::Late);
         }
         self.stats.updates += changes.len() as u64;
-        Ok(self.table.apply(world, &self.schema, &header, changes).map_err(NetError::World))
+        Ok(self.replicas.apply(world, &self.schema, &header, changes).map_err(NetError::World))
     }
 
     /// Call it before each tick, with the tick's `dt`. It moves the entities on between their
@@ -160,24 +163,28 @@ impl ReplicationClient {
         mut send: impl FnMut(Delivery, &[u8]),
     ) -> Result<(), NetError> {
         check_dt(dt)?;
-        let retried = self.table.retry(world);
-        self.table.advance(world, dt);
+        let retried = self.replicas.retry(world);
+        self.replicas.advance(world, dt);
         let mut send = |delivery, message: &[u8]| {
             self.stats.bytes_sent += message.len() as u64;
             send(delivery, message);
         };
-        let link = &mut self.connection;
-        if !std::mem::replace(&mut link.greeted, true) {
+        let connection = &mut self.connection;
+        if !std::mem::replace(&mut connection.greeted, true) {
             hello::write(Terms::default(), &self.schema, |part| send(Delivery::Reliable, part));
         }
-        link.since_report += dt;
-        match &link.stage {
-            Stage::Refused(reason) => return Err(NetError::Mismatch { reason: reason.clone() }),
-            Stage::Joined(terms)
-                if link.since_report >= REPORT_GAPS[usize::from(!link.has_news)] =>
+        connection.since_report += dt;
+        match &connection.handshake {
+            Handshake::Refused(reason) => {
+                return Err(NetError::Mismatch { reason: reason.clone() });
+            }
+            Handshake::Joined(terms)
+                if connection.since_report >= REPORT_GAPS[usize::from(!connection.has_changes)] =>
             {
-                (link.reports, link.since_report, link.has_news) = (link.reports + 1, 0.0, false);
-                let (session, number, received) = (terms.session, link.reports, link.received);
+                (connection.reports, connection.since_report, connection.has_changes) =
+                    (connection.reports + 1, 0.0, false);
+                let (session, number, received) =
+                    (terms.session, connection.reports, connection.received);
                 let report = Report { session, number, received, viewer: self.viewer };
                 send(Delivery::Unreliable, &report.write());
             }
@@ -189,18 +196,18 @@ impl ReplicationClient {
     /// Despawns all that the server has sent, and starts a new handshake. Call it when a connection
     /// has ended. The viewer and the counts stay.
     pub fn reset(&mut self, world: &mut World) {
-        self.table.clear(world);
+        self.replicas.clear(world);
         self.connection = Connection::default();
     }
 
     /// Whether it has accepted the server's version and types.
     pub fn has_joined(&self) -> bool {
-        matches!(self.connection.stage, Stage::Joined(_))
+        matches!(self.connection.handshake, Handshake::Joined(_))
     }
 
     /// This world's entity for the id, while that is in the bubble.
     pub fn entity(&self, id: NetId) -> Option<Entity> {
-        self.table.local(id.on_server()?)
+        self.replicas.local(id.on_server()?)
     }
 
     /// What it has counted, over all its connections.

@@ -1,64 +1,67 @@
 //! Plays an entity's poses back on the server's clock, a little behind the newest.
 //!
-//! Each entity has a lag of its own, since its level and the budget decide how often it is told.
+//! Each entity has a lag of its own, since its level and the budget decide how often it is sent.
 //! Nothing is guessed: when the poses run out, the entity waits at the last.
 
 use std::collections::VecDeque;
 
 use crate::Transform;
-use crate::replication::config::Sending;
+use crate::replication::config::SendSettings;
 
-/// The least seconds kept in hand against a late message.
-const RESERVE: f64 = 0.05;
+/// The least seconds by which playback stays behind, in case a message is late.
+const LEAST_LAG: f64 = 0.05;
 
-const POSES: usize = 32;
+const MOST_POSES: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Playback {
-    /// With their times, in order. The first is not after `time`.
+    /// The received poses with their times, in order. The first is not after `time`.
     poses: VecDeque<(f64, Transform)>,
     time: f64,
     /// The usual seconds between two poses, or 0 before the second.
-    pace: f64,
-    /// The seconds that are played in a second.
+    usual_gap: f64,
+    /// The speed of playback, which catches up with the wanted lag or falls back to it.
     rate: f64,
     pub shown: Transform,
 }
 
 impl Playback {
     pub fn new(time: f64, pose: Transform) -> Self {
-        Self { poses: [(time, pose)].into(), time, pace: 0.0, rate: 1.0, shown: pose }
+        Self { poses: [(time, pose)].into(), time, usual_gap: 0.0, rate: 1.0, shown: pose }
     }
 
-    pub fn add(&mut self, time: f64, pose: Transform, sending: &Sending) {
+    pub fn add(&mut self, time: f64, pose: Transform, send_settings: &SendSettings) {
         let (last_time, last) = self.poses[self.poses.len() - 1];
-        if time <= last_time || last.position.distance(pose.position) > sending.snap_distance {
+        if time <= last_time || last.position.distance(pose.position) > send_settings.snap_distance
+        {
             *self = Self::new(time, pose);
             return;
         }
-        let longest = f64::from(sending.intervals.into_iter().fold(0.1, f32::max));
+        let longest = f64::from(send_settings.intervals.into_iter().fold(0.1, f32::max));
         let gap = (time - last_time).min(longest);
-        self.pace = if self.pace == 0.0 { gap } else { self.pace + (gap - self.pace) / 4.0 };
-        // After a rest or an outage, it sets out from where it is shown.
+        self.usual_gap =
+            if self.usual_gap == 0.0 { gap } else { self.usual_gap + (gap - self.usual_gap) / 4.0 };
+        // After a pause or an outage, the entity moves on from where it is shown.
         let is_behind = time - last_time > 2.0 * longest || time - self.time > 3.0 * longest;
-        if is_behind || self.poses.len() == POSES {
+        if is_behind || self.poses.len() == MOST_POSES {
             self.time = self.time.max(time - longest);
             self.poses.clear();
             self.poses.push_back((self.time, self.shown));
         }
-        self.cut_rest(gap, last.position.distance(pose.position));
+        self.skip_pause(gap, last.position.distance(pose.position));
         self.poses.push_back((time, pose));
-        let wanted = self.pace + self.pace.max(RESERVE);
+        let wanted = self.usual_gap + self.usual_gap.max(LEAST_LAG);
         self.rate = (1.0 + ((time - self.time) / wanted - 1.0) / 2.0).clamp(0.75, 2.0);
     }
 
-    /// A first pose after a rest looks like one of a far entity, and is played as slowly. The next
-    /// one tells them apart: it came `gap` seconds and `metres` later, so that is the real speed.
-    fn cut_rest(&mut self, gap: f64, metres: f32) {
+    /// Shortens the move to the first pose after a pause. That pose looks like one of a far entity,
+    /// and would be played as slowly. The next pose, `gap` seconds and `metres` later, shows the
+    /// real speed.
+    fn skip_pause(&mut self, gap: f64, metres: f32) {
         let Some(&(end, to)) = self.poses.get(1) else { return };
         let needed = gap * f64::from((self.shown.position.distance(to.position) / metres).max(1.0));
-        if end - self.time > 4.0 * needed.max(RESERVE) {
-            (self.time, self.pace) = (end - needed, gap);
+        if end - self.time > 4.0 * needed.max(LEAST_LAG) {
+            (self.time, self.usual_gap) = (end - needed, gap);
             self.poses[0] = (self.time, self.shown);
         }
     }

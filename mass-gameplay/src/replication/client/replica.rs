@@ -1,19 +1,20 @@
 //! One entity that the server has sent, and what is done to the world for it.
 //!
 //! Records overtake each other, so one can bring a primary key or a unique fragment that another
-//! copy has yet to give up. The server will not say it again, so it is kept until the world takes it.
+//! copy has yet to give up. The server will not send it again, so it is kept until the world takes
+//! it.
 
 use mass::{Composition, Entity, TypeInfo, Value, World};
 
 use super::playback::Playback;
 use crate::draw::Streams;
-use crate::replication::config::Sending;
-use crate::replication::schema::Kind;
+use crate::replication::config::SendSettings;
+use crate::replication::schema::ReplicatedConfig;
 use crate::{Error, Force, NetId, Transform, Velocity};
 
 /// What a record says of one type.
 #[derive(Debug)]
-pub(super) enum Content {
+pub(super) enum TypeUpdate {
     Absent,
     Tag,
     Value(Value),
@@ -21,16 +22,17 @@ pub(super) enum Content {
 
 /// A value with handles in it, kept to be read again when one of their entities arrives.
 #[derive(Debug)]
-pub(super) struct Linked {
+pub(super) struct ValueWithHandles {
     pub info: &'static TypeInfo,
     pub bytes: Vec<u8>,
     pub targets: Vec<Entity>,
 }
 
-pub(super) struct Told {
+/// One received fragment or tag, or its absence.
+pub(super) struct ReceivedValue {
     pub info: &'static TypeInfo,
-    pub content: Content,
-    pub linked: Option<Linked>,
+    pub content: TypeUpdate,
+    pub linked: Option<ValueWithHandles>,
 }
 
 #[derive(Debug)]
@@ -39,41 +41,43 @@ pub(super) struct Replica {
     pub local: Entity,
     pub kind: u16,
     pub playback: Playback,
-    pub links: Vec<Linked>,
-    /// What it was told and the world has yet to take.
-    pending: Vec<(&'static TypeInfo, Content)>,
-    /// Its velocity is not sent, so it follows from the playback.
+    pub links: Vec<ValueWithHandles>,
+    /// The received values that the world has yet to accept.
+    pending: Vec<(&'static TypeInfo, TypeUpdate)>,
+    /// Whether its velocity is worked out from the playback, because it is not sent.
     derives_velocity: bool,
 }
 
-/// Spawns from the kind's template, with the told values that the template has a place for.
+/// Spawns from the kind's template, with the received values that the template has a place for.
 pub(super) fn spawn(
     world: &mut World,
-    kind: &Kind,
+    kind: &ReplicatedConfig,
     on_server: Entity,
     pose: Transform,
-    told: &[Told],
+    received: &[ReceivedValue],
 ) -> Result<Entity, Error> {
     let mut values = vec![Value::new(pose), Value::new(NetId::of(on_server))];
-    for Told { info, content, .. } in told {
-        if let Content::Value(value) = content
+    for ReceivedValue { info, content, .. } in received {
+        if let TypeUpdate::Value(value) = content
             && kind.template.composition().contains(info)
         {
             values.push(value.as_ref().try_clone()?);
         }
     }
-    // What is drawn and not sent is then the same on every client, and at every return.
+    // Seeding by the server's handle makes the drawn values that are not sent the same on every
+    // client, and each time that the entity comes back.
     let streams = Some((Streams::new(on_server.to_bits()), 0));
     let local = kind.template.spawn(world, 1, &values, streams, |_| {})?[0];
-    // Steering, avoidance and movement pass over an entity without it.
+    // Steering, avoidance and movement skip an entity without a `Force`.
     if world.has::<Force>(local) {
         world.remove::<Force>(local)?;
     }
     Ok(local)
 }
 
-impl Content {
-    /// Says whether the world took it, or another entity has what only one can have.
+impl TypeUpdate {
+    /// Applies it to the entity. Returns false if another entity still has the same primary key or
+    /// unique fragment.
     fn put(
         &self,
         world: &mut World,
@@ -89,7 +93,8 @@ impl Content {
             }
         };
         if let Err(mass::Error::DuplicateKey { .. } | mass::Error::NotUnique { .. }) = outcome {
-            // If it kept the old value, two copies that swap keys would wait for each other.
+            // If the entity kept the old value, two copies that swap keys would wait for each
+            // other.
             world.remove_dynamic(entity, &only())?;
             return Ok(false);
         }
@@ -102,16 +107,16 @@ impl Replica {
         on_server: Entity,
         local: Entity,
         kind: u16,
-        sending: &Sending,
+        send_settings: &SendSettings,
         playback: Playback,
     ) -> Self {
-        let derives_velocity = !sending.types.contains(&TypeInfo::of::<Velocity>());
+        let derives_velocity = !send_settings.types.contains(&TypeInfo::of::<Velocity>());
         let (links, pending) = Default::default();
         Self { on_server, local, kind, playback, links, pending, derives_velocity }
     }
 
-    pub fn set(&mut self, world: &mut World, told: Vec<Told>) -> Result<(), Error> {
-        for Told { info, content, linked } in told {
+    pub fn set(&mut self, world: &mut World, received: Vec<ReceivedValue>) -> Result<(), Error> {
+        for ReceivedValue { info, content, linked } in received {
             self.links.retain(|link| link.info != info);
             self.links.extend(linked);
             self.pending.retain(|it| it.0 != info);
@@ -120,7 +125,8 @@ impl Replica {
         self.put_pending(world)
     }
 
-    /// Goes on after a value that the world refuses for good, and returns the first such error.
+    /// Applies the pending values. It goes on after one that the world refuses for good, and
+    /// returns the first such error.
     pub fn put_pending(&mut self, world: &mut World) -> Result<(), Error> {
         let mut errors = Vec::new();
         self.pending.retain(|(info, content)| {

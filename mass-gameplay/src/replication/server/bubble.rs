@@ -3,8 +3,8 @@
 use mass::{Entity, World};
 
 use super::peer::Peer;
-use super::search::{Found, Run, SPHERES, search};
-use super::slots::{Member, Slots};
+use super::search::{Candidate, ChunkView, SPHERES, search};
+use super::slots::{Member, ServerSlots};
 use crate::lod::LodSettings;
 use crate::replication::config::Replicated;
 use crate::replication::schema::Schema;
@@ -12,14 +12,14 @@ use crate::{Level, ReplicationLod, Transform, Viewer, limits};
 
 type Settings = LodSettings<ReplicationLod>;
 
-/// The entities with one value of the settings, which compete for its places.
-struct Group<'w> {
+/// The entities that share one value of the LOD settings, and so compete for its maximum counts.
+struct LodGroup<'w> {
     settings: &'w Settings,
-    runs: Vec<Run<'w>>,
+    chunks: Vec<ChunkView<'w>>,
 }
 
-fn groups<'w>(world: &'w World, schema: &Schema) -> Vec<Group<'w>> {
-    let mut groups: Vec<Group<'w>> = Vec::new();
+fn groups<'w>(world: &'w World, schema: &Schema) -> Vec<LodGroup<'w>> {
+    let mut groups: Vec<LodGroup<'w>> = Vec::new();
     let chunks = world.query::<(&[Entity], &[Transform], &Settings, &Replicated)>();
     for (entities, transforms, settings, replicated) in chunks.iter() {
         let admitted = settings.filter.as_ref().is_none_or(|tag| {
@@ -29,10 +29,10 @@ fn groups<'w>(world: &'w World, schema: &Schema) -> Vec<Group<'w>> {
         let Some(kind) = schema.position(&replicated.template).filter(|_| admitted) else {
             continue;
         };
-        let run = Run { entities, transforms, kind };
+        let chunk = ChunkView { entities, transforms, kind };
         match groups.iter_mut().find(|group| std::ptr::eq(group.settings, settings)) {
-            Some(group) => group.runs.push(run),
-            None => groups.push(Group { settings, runs: vec![run] }),
+            Some(group) => group.chunks.push(chunk),
+            None => groups.push(LodGroup { settings, chunks: vec![chunk] }),
         }
     }
     groups
@@ -43,17 +43,17 @@ fn border(settings: &Settings, level: usize) -> f32 {
     settings.seen[level + 1].max(settings.unseen[level + 1]) * (1.0 + settings.hysteresis)
 }
 
-/// Holds only buffers.
+/// Chooses the entities of each bubble. It holds only buffers, which it reuses.
 #[derive(Debug, Default)]
-pub(super) struct Reviewer {
-    found: Vec<Vec<Found>>,
+pub(super) struct BubbleChooser {
+    found: Vec<Vec<Candidate>>,
     levels: [Vec<Member>; 3],
     chosen: Vec<Vec<Member>>,
 }
 
-impl Reviewer {
-    /// Renews the bubbles whose turn it is.
-    pub fn review<'p>(
+impl BubbleChooser {
+    /// Chooses anew the bubbles of the clients that are due.
+    pub fn choose_due<'p>(
         &mut self,
         world: &World,
         schema: &Schema,
@@ -62,7 +62,7 @@ impl Reviewer {
     ) {
         let has_work = |peer: &Peer| peer.viewer().is_some() || !peer.slots.is_empty();
         let due =
-            peers.filter(|peer| peer.is_listening() && peer.review_at <= now && has_work(peer));
+            peers.filter(|peer| peer.is_listening() && peer.bubble_due <= now && has_work(peer));
         let mut due: Vec<&mut Peer> = due.collect();
         if due.is_empty() {
             return;
@@ -73,35 +73,36 @@ impl Reviewer {
         self.chosen.resize_with(SPHERES, Vec::new);
         for batch in due.chunks_mut(SPHERES) {
             self.chosen.iter_mut().for_each(Vec::clear);
-            batch.iter_mut().for_each(|peer| peer.reaches.resize(groups.len(), f32::INFINITY));
+            batch.iter_mut().for_each(|peer| peer.search_radii.resize(groups.len(), f32::INFINITY));
             groups.iter().enumerate().for_each(|(nth, group)| self.choose(nth, group, batch));
             for (peer, chosen) in batch.iter_mut().zip(&mut self.chosen) {
                 peer.slots.renew(chosen, schema, peer.outbox.next_number(), now);
-                peer.review_at = peer.review_beat.next(now, interval.unwrap_or(0.0));
+                peer.bubble_due = peer.bubble_stagger.next(now, interval.unwrap_or(0.0));
             }
         }
     }
 
-    /// In a dense crowd the levels fill long before their borders, so it first looks only a little
-    /// farther than was needed last time. If that proves too near, it looks all the way.
-    fn choose(&mut self, nth: usize, group: &Group<'_>, peers: &mut [&mut Peer]) {
+    /// Chooses one group's entities for each client. In a dense crowd the levels fill long before
+    /// their borders, so it first searches only a little farther than was needed last time. If that
+    /// proves too near, it searches the whole range.
+    fn choose(&mut self, nth: usize, group: &LodGroup<'_>, peers: &mut [&mut Peer]) {
         let farthest = border(group.settings, 2);
         let viewers = peers.iter().enumerate().filter_map(|(at, peer)| Some((at, peer.viewer()?)));
-        let mut open: Vec<(usize, Viewer)> = viewers.collect();
-        while !open.is_empty() {
+        let mut unfinished: Vec<(usize, Viewer)> = viewers.collect();
+        while !unfinished.is_empty() {
             let sphere = |(at, viewer): &(usize, Viewer)| {
-                (viewer.position, peers[*at].reaches[nth].min(farthest))
+                (viewer.position, peers[*at].search_radii[nth].min(farthest))
             };
-            let spheres: Vec<_> = open.iter().map(sphere).collect();
-            search(&group.runs, &spheres, &mut self.found);
+            let spheres: Vec<_> = unfinished.iter().map(sphere).collect();
+            search(&group.chunks, &spheres, &mut self.found);
             let mut searches = self.found.iter().zip(spheres);
-            open.retain(|(at, viewer)| {
+            unfinished.retain(|(at, viewer)| {
                 let (peer, Some((found, (_, radius)))) = (&mut *peers[*at], searches.next()) else {
                     return false;
                 };
                 let needed = fill(&mut self.levels, found, group.settings, viewer, &peer.slots);
                 let again = needed > radius && radius < farthest;
-                peer.reaches[nth] = if again { f32::INFINITY } else { needed * 1.1 + 1.0 };
+                peer.search_radii[nth] = if again { f32::INFINITY } else { needed * 1.1 + 1.0 };
                 if !again {
                     self.chosen[*at].extend(self.levels.iter().flatten());
                 }
@@ -114,20 +115,21 @@ impl Reviewer {
 /// Fills the levels nearest first. Returns the distance past which no entity could have got in.
 fn fill(
     levels: &mut [Vec<Member>; 3],
-    found: &[Found],
+    found: &[Candidate],
     settings: &Settings,
     viewer: &Viewer,
-    slots: &Slots,
+    slots: &ServerSlots,
 ) -> f32 {
     levels.iter_mut().for_each(Vec::clear);
-    for &Found { entity, position, distance, kind } in found {
-        // Only near a border does the past matter, and looking it up is a cache miss.
+    for &Candidate { entity, position, distance, kind } in found {
+        // The previous level matters only near a border, and looking it up is a cache miss.
         let sees = |slack| viewer.sees(position, settings.frustum_margin + slack);
-        let seen = sees(0.0) || (sees(settings.frustum_hysteresis) && slots.standing(entity).1);
+        let seen =
+            sees(0.0) || (sees(settings.frustum_hysteresis) && slots.previous_level(entity).1);
         let level_from = |was| settings.level_at(distance, seen, was);
         let mut level = level_from(Level::Off);
         if level != level_from(Level::High) {
-            level = level_from(slots.standing(entity).0);
+            level = level_from(slots.previous_level(entity).0);
         }
         if let Some(members) = levels.get_mut(level as usize) {
             members.push(Member { entity, kind, level, seen, distance });

@@ -12,9 +12,9 @@ use std::fmt;
 
 use mass::{Entity, World};
 
-use self::bubble::Reviewer;
-use self::outbox::{Frame, Packer};
-use self::peer::{Peer, Stage};
+use self::bubble::BubbleChooser;
+use self::outbox::{Packer, SendContext};
+use self::peer::{Peer, PeerHandshake};
 use super::error::{check_dt, invalid};
 use super::schema::Schema;
 use super::stats::Dropped;
@@ -106,7 +106,7 @@ pub struct ReplicationServer {
     now: f64,
     sessions: u32,
     peers: BTreeMap<ClientId, Peer>,
-    reviewer: Reviewer,
+    chooser: BubbleChooser,
     packer: Packer,
     events: Vec<ServerEvent>,
     stats: NetStats,
@@ -126,7 +126,7 @@ impl ReplicationServer {
             now: 0.0,
             sessions: 0,
             peers: BTreeMap::new(),
-            reviewer: Reviewer::default(),
+            chooser: BubbleChooser::default(),
             packer: Packer::default(),
             events: Vec::new(),
             stats: NetStats::default(),
@@ -236,7 +236,7 @@ impl ReplicationServer {
         mut send: impl FnMut(ClientId, Delivery, &[u8]),
     ) -> Result<Vec<ServerEvent>, NetError> {
         check_dt(dt)?;
-        // Judged before the clock moves, so that one long frame drops nobody.
+        // Timeouts are checked before the clock moves, so that one long frame drops nobody.
         let overdue =
             |(&client, peer): (_, &Peer)| Some((client, peer.overdue(self.now, self.timeout)?));
         for (client, reason) in self.peers.iter().filter_map(overdue).collect::<Vec<_>>() {
@@ -244,8 +244,8 @@ impl ReplicationServer {
         }
         self.now += f64::from(dt);
 
-        self.reviewer.review(world, &self.schema, self.now, self.peers.values_mut());
-        let frame = Frame {
+        self.chooser.choose_due(world, &self.schema, self.now, self.peers.values_mut());
+        let context = SendContext {
             world,
             transforms: world.query(),
             schema: &self.schema,
@@ -261,8 +261,8 @@ impl ReplicationServer {
             if !std::mem::replace(&mut peer.greeted, true) {
                 hello::write(peer.terms, &self.schema, |part| send(Delivery::Reliable, part));
             }
-            peer.announced = matches!(peer.stage, Stage::Joined);
-            let updates = self.packer.serve(&frame, peer, |it| send(Delivery::Unreliable, it));
+            peer.announced = matches!(peer.handshake, PeerHandshake::Joined);
+            let updates = self.packer.serve(&context, peer, |it| send(Delivery::Unreliable, it));
             self.stats.updates += updates as u64;
         }
         self.events.append(&mut self.packer.sampler.events);
@@ -271,7 +271,8 @@ impl ReplicationServer {
 
     /// The clients that have passed the handshake, in order.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
-        let joined = self.peers.iter().filter(|(_, peer)| matches!(peer.stage, Stage::Joined));
+        let joined =
+            self.peers.iter().filter(|(_, peer)| matches!(peer.handshake, PeerHandshake::Joined));
         joined.map(|(&client, _)| client)
     }
 
@@ -291,7 +292,7 @@ impl ReplicationServer {
     ) -> Result<(), NetError> {
         viewer.as_ref().map_or(Ok(()), report::check)?;
         let peer = self.peers.get_mut(&client);
-        peer.ok_or_else(|| invalid(format!("{client} is not connected")))?.imposed = viewer;
+        peer.ok_or_else(|| invalid(format!("{client} is not connected")))?.viewer_override = viewer;
         Ok(())
     }
 

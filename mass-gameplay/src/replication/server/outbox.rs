@@ -1,34 +1,38 @@
-//! Chooses the records that fit a client's budget, packs them, and remembers what went where.
+//! Chooses the records that fit a client's budget, packs them, and remembers which message held
+//! which.
 
 use std::collections::VecDeque;
 
 use mass::{Entity, Query, World};
 
 use super::peer::Peer;
-use super::slots::{Slot, Slots};
+use super::slots::{ServerSlot, ServerSlots};
 use super::values::Sampler;
-use crate::replication::config::Sending;
+use crate::replication::config::SendSettings;
 use crate::replication::schema::Schema;
-use crate::replication::wire::report::Window;
-use crate::replication::wire::state::{Header, Pose, StateWriter};
+use crate::replication::wire::report::AckWindow;
+use crate::replication::wire::state::{Header, QuantizedPose, StateWriter};
 use crate::{Transform, limits};
 
 /// What a transport adds to a message, in bytes.
 const OVERHEAD: usize = 32;
 
-/// The seconds after which a record is repeated, if it is not acknowledged and has no successor.
+/// The seconds after which a record is repeated, if it is not acknowledged and no newer record is
+/// expected.
 const RETRY: f32 = 0.1;
 
 /// The seconds of budget that a client can save up.
-const BURST: f64 = 0.25;
+const BURST_SECONDS: f64 = 0.25;
 
-/// In bytes. The most is what the window of one report can acknowledge with room to spare.
-const BURSTS: [f64; 2] = [(limits::MESSAGE_BYTES + OVERHEAD) as f64, 64_000.0];
+/// The least and the most bytes that a client can save up. The most is what the window of one
+/// report can acknowledge with room to spare.
+const BURST_BYTES: [f64; 2] = [(limits::MESSAGE_BYTES + OVERHEAD) as f64, 64_000.0];
 
-/// While the budget is short, a message waits for this many bytes, or most would go on headers.
+/// While the budget is short, nothing is sent until this many bytes are allowed, or headers would
+/// take most of it.
 const WORTH_SENDING: f64 = 400.0;
 
-/// The messages that can still be acknowledged.
+/// The most messages that are remembered while they wait to be acknowledged.
 const IN_FLIGHT: usize = 512;
 
 /// Within about this many metres, all entities are as urgent.
@@ -39,7 +43,7 @@ pub(super) struct Outbox {
     sent: u64,
     /// Each message's number and slots, the oldest first.
     in_flight: VecDeque<(u64, Vec<u16>)>,
-    /// In bytes. It falls below zero when records were larger than thought.
+    /// The bytes that may be sent now. It falls below zero when records were larger than estimated.
     allowance: f64,
 }
 
@@ -48,28 +52,28 @@ impl Outbox {
         self.sent + 1
     }
 
-    pub fn acknowledge(&mut self, received: &Window, slots: &mut Slots) {
-        self.in_flight.retain(|(number, held)| {
+    pub fn acknowledge(&mut self, received: &AckWindow, slots: &mut ServerSlots) {
+        self.in_flight.retain(|(number, slots_sent)| {
             let has = received.has(*number);
             if has == Some(true) {
-                held.iter().for_each(|&at| slots.confirm(at, *number));
+                slots_sent.iter().for_each(|&at| slots.confirm(at, *number));
             }
             has == Some(false)
         });
     }
 
-    fn post(&mut self, message: &[u8], held: Vec<u16>) {
+    fn record_sent(&mut self, message: &[u8], slots_sent: Vec<u16>) {
         self.sent += 1;
         self.allowance -= (message.len() + OVERHEAD) as f64;
         if self.in_flight.len() == IN_FLIGHT {
             self.in_flight.pop_front();
         }
-        self.in_flight.push_back((self.sent, held));
+        self.in_flight.push_back((self.sent, slots_sent));
     }
 }
 
-/// What is the same for all clients in one update.
-pub(super) struct Frame<'a> {
+/// The inputs that all clients share in one update.
+pub(super) struct SendContext<'a> {
     pub world: &'a World,
     pub transforms: Query<'a, &'a Transform>,
     pub schema: &'a Schema,
@@ -78,20 +82,20 @@ pub(super) struct Frame<'a> {
     pub bytes_per_second: f64,
 }
 
-impl Frame<'_> {
-    pub fn sending(&self, kind: u16) -> &Sending {
-        &self.schema.kinds[usize::from(kind)].sending
+impl SendContext<'_> {
+    pub fn send_settings(&self, kind: u16) -> &SendSettings {
+        &self.schema.kinds[usize::from(kind)].send_settings
     }
 
-    fn interval(&self, slot: &Slot) -> f32 {
-        let intervals = &self.sending(slot.member.kind).intervals;
+    fn interval(&self, slot: &ServerSlot) -> f32 {
+        let intervals = &self.send_settings(slot.member.kind).intervals;
         intervals.get(slot.member.level as usize).copied().unwrap_or(RETRY)
     }
 }
 
 /// A slot with something to send.
 #[derive(Clone, Copy, Debug)]
-struct Waiting {
+struct DirtySlot {
     at: u16,
     cost: u16,
     urgency: f32,
@@ -101,33 +105,40 @@ struct Waiting {
 pub(super) struct Packer {
     pub sampler: Sampler,
     entities: Vec<(Entity, u16)>,
-    waiting: Vec<Waiting>,
+    waiting: Vec<DirtySlot>,
     writer: StateWriter,
 }
 
 impl Packer {
     /// Sends what is due and affordable, and returns the number of records.
-    pub fn serve(&mut self, frame: &Frame<'_>, peer: &mut Peer, send: impl FnMut(&[u8])) -> usize {
-        let most = (frame.bytes_per_second * BURST.max(frame.dt)).clamp(BURSTS[0], BURSTS[1]);
-        peer.outbox.allowance = most.min(peer.outbox.allowance + frame.bytes_per_second * frame.dt);
-        if frame.now < peer.slots.due {
+    pub fn serve(
+        &mut self,
+        context: &SendContext<'_>,
+        peer: &mut Peer,
+        send: impl FnMut(&[u8]),
+    ) -> usize {
+        let most = (context.bytes_per_second * BURST_SECONDS.max(context.dt))
+            .clamp(BURST_BYTES[0], BURST_BYTES[1]);
+        peer.outbox.allowance =
+            most.min(peer.outbox.allowance + context.bytes_per_second * context.dt);
+        if context.now < peer.slots.due {
             return 0;
         }
-        self.look(frame, peer);
-        if !self.ration(peer.outbox.allowance) {
-            peer.slots.due = frame.now;
+        self.find_changes(context, peer);
+        if !self.fit_budget(peer.outbox.allowance) {
+            peer.slots.due = context.now;
         }
-        self.pack(frame, peer, send);
+        self.pack(context, peer, send);
         self.waiting.len()
     }
 
-    /// Compares the entities that are due with what the client was told.
-    fn look(&mut self, frame: &Frame<'_>, peer: &mut Peer) {
-        let (now, number) = (frame.now, peer.outbox.next_number());
+    /// Compares the entities that are due with what the client was sent.
+    fn find_changes(&mut self, context: &SendContext<'_>, peer: &mut Peer) {
+        let (now, number) = (context.now, peer.outbox.next_number());
         let due = peer.slots.all.iter().flatten().filter(|it| it.due <= now && !it.is_leaving());
         self.entities.clear();
         self.entities.extend(due.map(|slot| (slot.member.entity, slot.member.kind)));
-        self.sampler.read(frame, &self.entities);
+        self.sampler.read(context, &self.entities);
 
         let (mut soonest, mut nth) = (f64::INFINITY, 0);
         self.waiting.clear();
@@ -135,25 +146,31 @@ impl Packer {
             let Some(slot) = slot else { continue };
             if slot.due <= now {
                 if !slot.is_leaving() {
-                    self.sampler.compare(frame, nth, slot, peer.terms.precision, number);
+                    self.sampler.compare(context, nth, slot, peer.terms.precision, number);
                     nth += 1;
                 }
-                if slot.is_owed() {
-                    // It grows for as long as an entity waits, so the farthest gets its turn too.
-                    let urgency = (now - slot.served) as f32 / (slot.member.distance + NEAR);
-                    self.waiting.push(Waiting { at: at as u16, cost: slot.cost() as u16, urgency });
+                if slot.has_unacked() {
+                    // The urgency grows for as long as an entity waits, so the farthest gets its
+                    // turn too.
+                    let urgency = (now - slot.served_at) as f32 / (slot.member.distance + NEAR);
+                    self.waiting.push(DirtySlot {
+                        at: at as u16,
+                        cost: slot.cost() as u16,
+                        urgency,
+                    });
                     continue;
                 }
-                (slot.due, slot.served) = (peer.beat.next(now, frame.interval(slot)), now);
+                (slot.due, slot.served_at) = (peer.stagger.next(now, context.interval(slot)), now);
             }
             soonest = soonest.min(slot.due);
         }
         peer.slots.due = soonest;
     }
 
-    /// Keeps the most urgent records that the allowance covers, and says whether that is all. None
-    /// passes one that is too large, so the allowance grows until that one fits.
-    fn ration(&mut self, allowance: f64) -> bool {
+    /// Keeps the most urgent records that the allowance covers, and says whether that is all. A
+    /// small record never overtakes one that is too large, so the allowance grows until the large
+    /// one fits.
+    fn fit_budget(&mut self, allowance: f64) -> bool {
         let mut left = allowance - (OVERHEAD + 16) as f64;
         let cost: usize = self.waiting.iter().map(|it| usize::from(it.cost)).sum();
         if cost as f64 <= left || self.waiting.is_empty() {
@@ -174,30 +191,31 @@ impl Packer {
         false
     }
 
-    fn pack(&mut self, frame: &Frame<'_>, peer: &mut Peer, mut send: impl FnMut(&[u8])) {
+    fn pack(&mut self, context: &SendContext<'_>, peer: &mut Peer, mut send: impl FnMut(&[u8])) {
         let centre = Transform::at(peer.viewer().map(|it| it.position).unwrap_or_default());
-        let [x, y, _] = Pose::of(&centre, peer.terms.precision).position;
-        let (session, millis) = (peer.terms.session, (frame.now * 1000.0).round() as u64);
+        let [x, y, _] = QuantizedPose::of(&centre, peer.terms.precision).position;
+        let (session, millis) = (peer.terms.session, (context.now * 1000.0).round() as u64);
         let mut rest = &self.waiting[..];
         while !rest.is_empty() {
             let number = peer.outbox.next_number();
             self.writer.begin(Header { session, number, millis, origin: [x, y] });
-            let mut held = Vec::with_capacity(rest.len().min(256));
-            for &Waiting { at, .. } in rest {
+            let mut slots_sent = Vec::with_capacity(rest.len().min(256));
+            for &DirtySlot { at, .. } in rest {
                 let slot = peer.slots.all[usize::from(at)].as_mut().expect("it was just looked at");
                 if !self.writer.add(at.into(), slot.record().as_ref()) {
                     break;
                 }
-                held.push(at);
-                let has_successor = std::mem::take(&mut slot.has_news) && !slot.identity.is_open();
-                let wait = frame.interval(slot).min(if has_successor { f32::MAX } else { RETRY });
-                (slot.due, slot.served) = (peer.beat.next(frame.now, wait), frame.now);
+                slots_sent.push(at);
+                let has_successor =
+                    std::mem::take(&mut slot.has_changes) && !slot.identity.is_pending();
+                let wait = context.interval(slot).min(if has_successor { f32::MAX } else { RETRY });
+                (slot.due, slot.served_at) = (peer.stagger.next(context.now, wait), context.now);
                 slot.ever_sent = true;
                 peer.slots.due = peer.slots.due.min(slot.due);
             }
-            assert!(!held.is_empty(), "the limits let any one record fit a message");
-            rest = &rest[held.len()..];
-            peer.outbox.post(&self.writer.out, held);
+            assert!(!slots_sent.is_empty(), "the limits let any one record fit a message");
+            rest = &rest[slots_sent.len()..];
+            peer.outbox.record_sent(&self.writer.out, slots_sent);
             send(&self.writer.out);
         }
     }

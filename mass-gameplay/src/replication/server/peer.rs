@@ -1,33 +1,33 @@
 //! All that the server keeps of one client, and what the client's messages do to it.
 
 use super::outbox::Outbox;
-use super::slots::Slots;
+use super::slots::ServerSlots;
 use crate::Viewer;
 use crate::replication::schema::Schema;
 use crate::replication::stats::Dropped;
 use crate::replication::wire::bytes::Reader;
-use crate::replication::wire::hello::{Greeting, Terms, Verdict};
-use crate::replication::wire::report::{Report, Window};
+use crate::replication::wire::hello::{PartialHello, Terms, Verdict};
+use crate::replication::wire::report::{AckWindow, Report};
 
 /// The seconds that a refused client is kept, so that the server's hello can tell it why.
 const GRACE: f64 = 3.0;
 
 /// About this many clients have their bubbles chosen together, and share one pass over the world.
-const COHORT: u32 = 12;
+const CLIENTS_PER_SEARCH: u32 = 12;
 
 #[derive(Debug)]
-pub(super) enum Stage {
-    Greeting(Greeting),
+pub(super) enum PeerHandshake {
+    Waiting(PartialHello),
     Joined,
     Refused,
 }
 
-/// The moments at which a client is served. Each client's are shifted, so that they take different
-/// frames, and the entities of one client fill messages together.
+/// The offset of a client's schedule, in seconds. Clients have different offsets, so that their
+/// work falls into different frames, while the entities of one client fill messages together.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Beat(f64);
+pub(super) struct Stagger(f64);
 
-impl Beat {
+impl Stagger {
     /// Steps of the golden ratio spread evenly, however many there are.
     fn nth(nth: u32) -> Self {
         Self(f64::from(nth % 4096) * 0.618_033_988_75)
@@ -43,60 +43,62 @@ impl Beat {
 #[derive(Debug)]
 pub(super) struct Peer {
     pub terms: Terms,
-    pub stage: Stage,
+    pub handshake: PeerHandshake,
     pub greeted: bool,
-    /// An update has told the game that it joined, so the game could override its viewer.
+    /// Whether an update has told the game that the client joined, so that the game could override
+    /// its viewer.
     pub announced: bool,
-    pub imposed: Option<Viewer>,
-    pub beat: Beat,
-    pub review_beat: Beat,
-    pub review_at: f64,
-    /// For each group of settings, how far the last review had to look.
-    pub reaches: Vec<f32>,
-    pub slots: Slots,
+    pub viewer_override: Option<Viewer>,
+    pub stagger: Stagger,
+    pub bubble_stagger: Stagger,
+    pub bubble_due: f64,
+    /// For each group of LOD settings, the radius that the next search starts with.
+    pub search_radii: Vec<f32>,
+    pub slots: ServerSlots,
     pub outbox: Outbox,
-    own: Option<Viewer>,
+    reported_viewer: Option<Viewer>,
     heard_at: f64,
-    reports: Window,
+    reports: AckWindow,
 }
 
 impl Peer {
     pub fn new(terms: Terms, now: f64) -> Self {
         Self {
             terms,
-            stage: Stage::Greeting(Greeting::default()),
+            handshake: PeerHandshake::Waiting(PartialHello::default()),
             greeted: false,
             announced: false,
-            imposed: None,
-            beat: Beat::nth(terms.session),
-            review_beat: Beat::nth(terms.session / COHORT),
-            review_at: now,
-            reaches: Vec::new(),
-            slots: Slots::default(),
+            viewer_override: None,
+            stagger: Stagger::nth(terms.session),
+            bubble_stagger: Stagger::nth(terms.session / CLIENTS_PER_SEARCH),
+            bubble_due: now,
+            search_radii: Vec::new(),
+            slots: ServerSlots::default(),
             outbox: Outbox::default(),
-            own: None,
+            reported_viewer: None,
             heard_at: now,
-            reports: Window::default(),
+            reports: AckWindow::default(),
         }
     }
 
-    /// A report shows that the client has accepted the server's hello too.
+    /// Whether entities may be sent. The client's first report shows that it has accepted the
+    /// server's hello.
     pub fn is_listening(&self) -> bool {
         self.announced && self.reports.newest > 0
     }
 
     pub fn viewer(&self) -> Option<Viewer> {
-        self.imposed.or(self.own)
+        self.viewer_override.or(self.reported_viewer)
     }
 
-    /// Why it should be dropped.
+    /// Why the client should be dropped, if it should.
     pub fn overdue(&self, now: f64, timeout: f64) -> Option<&'static str> {
-        let (patience, reason) = match self.stage {
-            Stage::Greeting(_) => (timeout, "it did not finish the handshake"),
-            Stage::Joined => (timeout, "it timed out"),
-            Stage::Refused => (GRACE, "it was refused"),
+        let (limit, reason) = match self.handshake {
+            PeerHandshake::Waiting(_) => (timeout, "it did not finish the handshake"),
+            PeerHandshake::Joined => (timeout, "it timed out"),
+            PeerHandshake::Refused => (GRACE, "it was refused"),
         };
-        (now - self.heard_at > patience).then_some(reason)
+        (now - self.heard_at > limit).then_some(reason)
     }
 
     pub fn read_hello(
@@ -105,10 +107,13 @@ impl Peer {
         schema: &Schema,
         now: f64,
     ) -> Result<Option<Verdict>, Dropped> {
-        let Stage::Greeting(greeting) = &mut self.stage else { return Err(Dropped::Duplicated) };
+        let PeerHandshake::Waiting(greeting) = &mut self.handshake else {
+            return Err(Dropped::Duplicated);
+        };
         let verdict = greeting.read(reader, schema, ["server", "client"])?;
         if let Some(verdict) = &verdict {
-            self.stage = if verdict.is_ok() { Stage::Joined } else { Stage::Refused };
+            self.handshake =
+                if verdict.is_ok() { PeerHandshake::Joined } else { PeerHandshake::Refused };
             self.heard_at = now;
         }
         Ok(verdict)
@@ -116,7 +121,8 @@ impl Peer {
 
     pub fn read_report(&mut self, reader: Reader<'_>, now: f64) -> Result<(), Dropped> {
         let report = Report::read(reader)?;
-        if report.session != self.terms.session || !matches!(self.stage, Stage::Joined) {
+        if report.session != self.terms.session || !matches!(self.handshake, PeerHandshake::Joined)
+        {
             return Err(Dropped::Late);
         }
         if report.received.newest >= self.outbox.next_number() {
@@ -127,7 +133,7 @@ impl Peer {
         if report.number < self.reports.newest {
             return Err(Dropped::Late);
         }
-        (self.own, self.heard_at) = (report.viewer, now);
+        (self.reported_viewer, self.heard_at) = (report.viewer, now);
         self.outbox.acknowledge(&report.received, &mut self.slots);
         Ok(())
     }

@@ -11,25 +11,25 @@ use crate::Transform;
 
 const STRIP_METRES: f32 = 4.0;
 
-/// Strips repeat after this many, which only costs a few more distances.
+/// The strips wrap round after this many. That costs only a few more tests of distance.
 const STRIPS: usize = 1024;
 
 /// One chunk's entities.
-pub(super) struct Run<'w> {
+pub(super) struct ChunkView<'w> {
     pub entities: &'w [Entity],
     pub transforms: &'w [Transform],
     pub kind: u16,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Found {
+pub(super) struct Candidate {
     pub entity: Entity,
     pub position: Vec3,
     pub distance: f32,
     pub kind: u16,
 }
 
-/// The most spheres of one search.
+/// The most spheres of one search, which each take one bit of a mask.
 pub(super) const SPHERES: usize = u64::BITS as usize;
 
 #[inline]
@@ -38,7 +38,11 @@ fn strip(metres: f32) -> i32 {
 }
 
 /// Fills a list for each sphere, which is a centre and a radius.
-pub(super) fn search(runs: &[Run<'_>], spheres: &[(Vec3, f32)], found: &mut [Vec<Found>]) {
+pub(super) fn search(
+    chunks: &[ChunkView<'_>],
+    spheres: &[(Vec3, f32)],
+    found: &mut [Vec<Candidate>],
+) {
     let mut reached = [[0_u64; STRIPS]; 2];
     for (nth, &(centre, radius)) in spheres.iter().enumerate() {
         found[nth].clear();
@@ -49,7 +53,7 @@ pub(super) fn search(runs: &[Run<'_>], spheres: &[(Vec3, f32)], found: &mut [Vec
         }
     }
     let [along_x, along_y] = &reached;
-    for &Run { entities, transforms, kind } in runs {
+    for &ChunkView { entities, transforms, kind } in chunks {
         for (entity, &Transform { position, .. }) in entities.iter().zip(transforms) {
             let mut near = along_x[strip(position.x) as usize % STRIPS]
                 & along_y[strip(position.y) as usize % STRIPS];
@@ -59,7 +63,7 @@ pub(super) fn search(runs: &[Run<'_>], spheres: &[(Vec3, f32)], found: &mut [Vec
                 let (centre, radius) = spheres[nth];
                 let distance = position.distance(centre);
                 if distance <= radius {
-                    found[nth].push(Found { entity: *entity, position, distance, kind });
+                    found[nth].push(Candidate { entity: *entity, position, distance, kind });
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! One client's table of entities, and what it is not yet known to have of each.
+//! One client's table of entities, and the changes of each that the client has not acknowledged.
 //!
 //! A slot is the entity's short name on the wire. It stays the entity's until the client has
 //! acknowledged its removal, so the client never has one entity in two slots.
@@ -8,22 +8,22 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::replication::schema::Schema;
-use crate::replication::wire::state::{Pose, Update};
+use crate::replication::wire::state::{QuantizedPose, Update};
 use crate::{Level, limits};
 
-/// An entity that a review has chosen.
+/// An entity that has been chosen for a bubble.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Member {
     pub entity: Entity,
     pub kind: u16,
-    /// Off once it is leaving.
+    /// The level becomes Off once the entity is leaving the bubble.
     pub level: Level,
     pub seen: bool,
     pub distance: f32,
 }
 
 impl Member {
-    /// Nearest first, and by handle at equal distances.
+    /// A key that sorts nearest first, and by handle at equal distances.
     pub fn rank(&self) -> (u32, Entity) {
         (self.distance.to_bits(), self.entity)
     }
@@ -32,29 +32,29 @@ impl Member {
 /// The number of the first message that could hold a change, or 0 once it is acknowledged. Every
 /// later record of the slot holds it too, so the acknowledgement of any of them will do.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Owed(pub u64);
+pub(super) struct Unacked(pub u64);
 
-impl Owed {
-    pub fn is_open(self) -> bool {
+impl Unacked {
+    pub fn is_pending(self) -> bool {
         self.0 != 0
     }
 
-    fn settle(&mut self, acknowledged: u64) {
+    fn acknowledge(&mut self, acknowledged: u64) {
         if self.0 <= acknowledged {
             self.0 = 0;
         }
     }
 }
 
-/// One of the kind's types.
+/// The last value of one of the entity's replicated types, as it is sent.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Told {
+pub(super) struct SentValue {
     pub present: bool,
     pub bytes: SmallVec<[u8; 16]>,
-    pub owed: Owed,
+    pub unacked: Unacked,
 }
 
-impl Told {
+impl SentValue {
     /// `None` if the entity lacks it.
     pub fn value(&self) -> Option<&[u8]> {
         self.present.then_some(&self.bytes)
@@ -62,39 +62,40 @@ impl Told {
 }
 
 #[derive(Debug)]
-pub(super) struct Slot {
+pub(super) struct ServerSlot {
     pub member: Member,
-    pub pose: Pose,
-    /// Inline, since a pointer to follow is a cache miss for each entity.
-    pub values: SmallVec<[Told; 2]>,
-    pub identity: Owed,
-    /// The pose, or the removal.
-    pub place: Owed,
-    /// Something has changed since the last record.
-    pub has_news: bool,
+    pub pose: QuantizedPose,
+    /// They are stored inline, since a pointer to follow is a cache miss for each entity.
+    pub values: SmallVec<[SentValue; 2]>,
+    pub identity: Unacked,
+    /// Whether the pose is unacknowledged, or for an entity that is leaving, its removal.
+    pub pose_change: Unacked,
+    /// Whether anything has changed since the last record.
+    pub has_changes: bool,
     pub ever_sent: bool,
     /// When to look at the entity next.
     pub due: f64,
-    /// Since when it has had no turn.
-    pub served: f64,
+    /// When it was last sent, or last found to be up to date.
+    pub served_at: f64,
     chosen: bool,
 }
 
-impl Slot {
+impl ServerSlot {
     fn entering(member: Member, schema: &Schema, number: u64, now: f64) -> Self {
-        let (owed, types) =
-            (Owed(number), schema.kinds[usize::from(member.kind)].sending.types.len());
+        let (unacked, types) =
+            (Unacked(number), schema.kinds[usize::from(member.kind)].send_settings.types.len());
         Self {
             member,
-            pose: Pose::default(),
-            values: smallvec![Told { owed, ..Told::default() }; types],
-            identity: owed,
-            place: owed,
-            has_news: true,
+            pose: QuantizedPose::default(),
+            values: smallvec![SentValue { unacked, ..SentValue::default() }; types],
+            identity: unacked,
+            pose_change: unacked,
+            has_changes: true,
             ever_sent: false,
             due: now,
-            // As if it had waited, so that newcomers are ranked by their distance at once.
-            served: now - 0.25,
+            // A newcomer counts as having waited already, so that newcomers are ranked by their
+            // distance at once.
+            served_at: now - 0.25,
             chosen: true,
         }
     }
@@ -105,32 +106,32 @@ impl Slot {
 
     pub fn leave(&mut self, number: u64, now: f64) {
         (self.member.level, self.values) = (Level::Off, SmallVec::new());
-        (self.identity, self.place, self.due) = (Owed(0), Owed(number), now);
+        (self.identity, self.pose_change, self.due) = (Unacked(0), Unacked(number), now);
     }
 
-    pub fn is_owed(&self) -> bool {
-        self.place.is_open() || self.values.iter().any(|it| it.owed.is_open())
+    pub fn has_unacked(&self) -> bool {
+        self.pose_change.is_pending() || self.values.iter().any(|it| it.unacked.is_pending())
     }
 
-    /// All that is owed; `None` for a removal.
+    /// A record of everything unacknowledged; `None` for a removal.
     #[inline]
     pub fn record(&self) -> Option<Update<'_>> {
-        let owed = self.values.iter().enumerate().filter(|(_, it)| it.owed.is_open());
+        let unacked = self.values.iter().enumerate().filter(|(_, it)| it.unacked.is_pending());
         (!self.is_leaving()).then(|| Update {
-            identity: self.identity.is_open().then_some((self.member.entity, self.member.kind)),
+            identity: self.identity.is_pending().then_some((self.member.entity, self.member.kind)),
             pose: self.pose,
-            values: owed.map(|(at, it)| (at, it.value())).collect(),
+            values: unacked.map(|(at, it)| (at, it.value())).collect(),
         })
     }
 
-    /// About the bytes of its record.
+    /// An estimate of the bytes of its record.
     pub fn cost(&self) -> usize {
-        let owed = self.values.iter().filter(|it| it.owed.is_open());
-        let values: usize = owed.map(|it| 2 + it.bytes.len()).sum();
+        let unacked = self.values.iter().filter(|it| it.unacked.is_pending());
+        let values: usize = unacked.map(|it| 2 + it.bytes.len()).sum();
         values
             + if self.is_leaving() {
                 2
-            } else if self.identity.is_open() {
+            } else if self.identity.is_pending() {
                 13
             } else {
                 7
@@ -139,15 +140,15 @@ impl Slot {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Slots {
-    pub all: Vec<Option<Slot>>,
+pub(super) struct ServerSlots {
+    pub all: Vec<Option<ServerSlot>>,
     /// No slot is due before this.
     pub due: f64,
     free: Vec<u16>,
     by_entity: FxHashMap<Entity, u16>,
 }
 
-impl Slots {
+impl ServerSlots {
     pub fn is_empty(&self) -> bool {
         self.by_entity.is_empty()
     }
@@ -159,7 +160,7 @@ impl Slots {
 
     /// The entity's level, and whether it was seen.
     #[inline]
-    pub fn standing(&self, entity: Entity) -> (Level, bool) {
+    pub fn previous_level(&self, entity: Entity) -> (Level, bool) {
         let slot = self.by_entity.get(&entity).and_then(|&at| self.all[usize::from(at)].as_ref());
         slot.map_or((Level::Off, false), |slot| (slot.member.level, slot.member.seen))
     }
@@ -171,7 +172,7 @@ impl Slots {
             chosen = chosen.select_nth_unstable_by_key(limits::BUBBLE, Member::rank).0;
         }
         for &mut member in chosen {
-            let Some(at) = self.place_of(member.entity) else { continue };
+            let Some(at) = self.slot_for(member.entity) else { continue };
             match &mut self.all[usize::from(at)] {
                 // After a load, a handle can be that of an entity of another kind.
                 Some(slot) if !slot.is_leaving() && slot.member.kind == member.kind => {
@@ -182,8 +183,10 @@ impl Slots {
                 }
                 place => {
                     let ever_sent = place.as_ref().is_some_and(|it| it.ever_sent);
-                    *place =
-                        Some(Slot { ever_sent, ..Slot::entering(member, schema, number, now) });
+                    *place = Some(ServerSlot {
+                        ever_sent,
+                        ..ServerSlot::entering(member, schema, number, now)
+                    });
                 }
             }
         }
@@ -200,7 +203,7 @@ impl Slots {
     }
 
     /// The entity's slot or a free one, unless the table is full.
-    fn place_of(&mut self, entity: Entity) -> Option<u16> {
+    fn slot_for(&mut self, entity: Entity) -> Option<u16> {
         if let Some(&at) = self.by_entity.get(&entity) {
             return Some(at);
         }
@@ -218,13 +221,14 @@ impl Slots {
         }
     }
 
-    /// The client has the slot's record in the message of that number.
+    /// Notes that the client has acknowledged the message of that number, which held a record of
+    /// the slot.
     pub fn confirm(&mut self, at: u16, number: u64) {
         let Some(slot) = &mut self.all[usize::from(at)] else { return };
-        slot.identity.settle(number);
-        slot.place.settle(number);
-        slot.values.iter_mut().for_each(|it| it.owed.settle(number));
-        if slot.is_leaving() && !slot.place.is_open() {
+        slot.identity.acknowledge(number);
+        slot.pose_change.acknowledge(number);
+        slot.values.iter_mut().for_each(|it| it.unacked.acknowledge(number));
+        if slot.is_leaving() && !slot.pose_change.is_pending() {
             self.release(at);
         }
     }

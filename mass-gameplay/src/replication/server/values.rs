@@ -1,4 +1,4 @@
-//! Compares entities with what their client was last told.
+//! Compares entities with what their client was last sent.
 //!
 //! A bubble's entities lie all over memory. So they are read first, in loops that do little else,
 //! where the processor waits for many of them at once. Then bytes are compared, not change versions:
@@ -9,9 +9,9 @@ use std::ops::Range;
 use mass::{Entity, Kind, TypeInfo, Value};
 
 use super::ServerEvent;
-use super::outbox::Frame;
-use super::slots::{Owed, Slot};
-use crate::replication::wire::state::Pose;
+use super::outbox::SendContext;
+use super::slots::{ServerSlot, Unacked};
+use crate::replication::wire::state::QuantizedPose;
 use crate::{Transform, limits};
 
 #[derive(Debug)]
@@ -25,26 +25,29 @@ enum Sample {
 pub(super) struct Sampler {
     pub events: Vec<ServerEvent>,
     reported: Vec<&'static TypeInfo>,
-    /// Of each entity that was read, with where its samples begin.
+    /// The transform of each entity that was read, with the position of its first sample.
     transforms: Vec<(Option<Transform>, usize)>,
     samples: Vec<Sample>,
     bytes: Vec<u8>,
 }
 
 impl Sampler {
-    /// Reads entities, each of its kind.
-    pub fn read(&mut self, frame: &Frame<'_>, entities: &[(Entity, u16)]) {
+    /// Reads the transform and the replicated values of each entity, by its config.
+    pub fn read(&mut self, context: &SendContext<'_>, entities: &[(Entity, u16)]) {
         self.transforms.clear();
-        self.transforms.extend(entities.iter().map(|it| (frame.transforms.get(it.0).copied(), 0)));
+        self.transforms
+            .extend(entities.iter().map(|it| (context.transforms.get(it.0).copied(), 0)));
 
         let mut values = Vec::with_capacity(entities.len());
         for (&(entity, kind), (_, first)) in entities.iter().zip(&mut self.transforms) {
             *first = values.len();
-            let Ok(entity) = frame.world.entity(entity) else { continue };
-            values.extend(frame.sending(kind).types.iter().map(|&info| match info.kind() {
-                Kind::Tag => Err(entity.has_type(info)),
-                _ => entity.value(info).ok_or(false),
-            }));
+            let Ok(entity) = context.world.entity(entity) else { continue };
+            values.extend(context.send_settings(kind).types.iter().map(
+                |&info| match info.kind() {
+                    Kind::Tag => Err(entity.has_type(info)),
+                    _ => entity.value(info).ok_or(false),
+                },
+            ));
         }
 
         let bytes = &mut self.bytes;
@@ -60,25 +63,25 @@ impl Sampler {
         }));
     }
 
-    /// Brings the slot up to the nth entity that was read. `number` is that of the next message.
+    /// Updates the slot from the nth entity that was read. `number` is that of the next message.
     #[inline]
     pub fn compare(
         &mut self,
-        frame: &Frame<'_>,
+        context: &SendContext<'_>,
         nth: usize,
-        slot: &mut Slot,
+        slot: &mut ServerSlot,
         precision: f32,
         number: u64,
     ) {
         let (transform, first) = self.transforms[nth];
         let Some(transform) = transform.filter(|it| it.position.is_finite()) else {
-            return slot.leave(number, frame.now);
+            return slot.leave(number, context.now);
         };
-        let pose = Pose::of(&transform, precision);
+        let pose = QuantizedPose::of(&transform, precision);
         if pose != slot.pose {
-            (slot.pose, slot.place, slot.has_news) = (pose, Owed(number), true);
+            (slot.pose, slot.pose_change, slot.has_changes) = (pose, Unacked(number), true);
         }
-        for (at, &info) in frame.sending(slot.member.kind).types.iter().enumerate() {
+        for (at, &info) in context.send_settings(slot.member.kind).types.iter().enumerate() {
             let sampled = match &self.samples[first + at] {
                 Sample::Absent => Ok(None),
                 Sample::Bytes(range) => Ok(Some(&self.bytes[range.clone()])),
@@ -101,14 +104,14 @@ impl Sampler {
 
 /// A client drops a whole message for one bad value, so none may get into a slot.
 fn replace(
-    slot: &mut Slot,
+    slot: &mut ServerSlot,
     at: usize,
     info: &'static TypeInfo,
     value: Option<&[u8]>,
     number: u64,
 ) -> Result<(), String> {
     let bytes = value.unwrap_or_default();
-    let held: usize = slot.values.iter().map(|told| told.bytes.len()).sum();
+    let held: usize = slot.values.iter().map(|sent| sent.bytes.len()).sum();
     let (total, most) = (held - slot.values[at].bytes.len() + bytes.len(), limits::SENT_BYTES);
     if total > most {
         let name = info.name();
@@ -117,8 +120,8 @@ fn replace(
     if value.is_some() && info.kind() != Kind::Tag {
         Value::decode(info, bytes, |it| it).map_err(|error| error.to_string())?;
     }
-    let told = &mut slot.values[at];
-    (told.present, told.bytes, told.owed) = (value.is_some(), bytes.into(), Owed(number));
-    slot.has_news = true;
+    let sent = &mut slot.values[at];
+    (sent.present, sent.bytes, sent.unacked) = (value.is_some(), bytes.into(), Unacked(number));
+    slot.has_changes = true;
     Ok(())
 }

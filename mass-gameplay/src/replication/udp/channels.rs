@@ -11,7 +11,8 @@ pub(super) const DELIVERIES: [Delivery; 2] = [Delivery::Reliable, Delivery::Unre
 /// Enough for the largest hello to be repeated until the connection times out.
 const RELIABLE_BYTES: usize = 2 << 20;
 
-/// A sound peer packs a few messages together. Each costs time to read, even an empty one.
+/// The most messages in one packet. A well-behaved peer packs only a few together, and each costs
+/// time to read, even an empty one.
 const MESSAGES_A_PACKET: u16 = 16;
 
 pub(super) fn config() -> ConnectionConfig {
@@ -26,21 +27,21 @@ pub(super) fn config() -> ConnectionConfig {
         },
     };
     ConnectionConfig {
-        // The protocol keeps the budget.
+        // The protocol enforces the budget itself.
         available_bytes_per_tick: u64::MAX,
         server_channels_config: DELIVERIES.map(channel).into(),
         client_channels_config: DELIVERIES.map(channel).into(),
     }
 }
 
-/// Stands between a peer and renet, which trusts the index of a slice, and keeps any number of empty
-/// reliable messages.
+/// Refuses the packets that renet must not see. It trusts the index of a slice, and keeps any
+/// number of empty reliable messages.
 #[derive(Debug, Default)]
-pub(super) struct Screen {
+pub(super) struct PacketFilter {
     reliable_bytes: usize,
 }
 
-impl Screen {
+impl PacketFilter {
     pub fn check(&mut self, packet: &[u8]) -> Result<(), &'static str> {
         match packet.first() {
             Some(0) => self.reliable_bytes += packet.len(),
@@ -57,7 +58,8 @@ impl Screen {
     }
 }
 
-/// The count follows the type, a sequence number whose first two bits give its length, and the channel.
+/// The number of messages that a packet announces. It follows the type, a sequence number whose
+/// first two bits give its length, and the channel.
 fn messages_in(packet: &[u8]) -> Option<u16> {
     let [0 | 1, sequence, ..] = packet else { return None };
     let count = packet.get(2 + (1 << (sequence >> 6))..)?.first_chunk()?;

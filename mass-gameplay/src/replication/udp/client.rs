@@ -7,7 +7,7 @@ use renet::RenetClient;
 use renetcode::{ClientAuthentication, DisconnectReason, NetcodeClient};
 
 use super::PROTOCOL_ID;
-use super::channels::{self, DELIVERIES, Screen};
+use super::channels::{self, DELIVERIES, PacketFilter};
 use super::key::read_token;
 use super::socket::{BUFFER_BYTES, Received, Socket, is_payload, since_epoch};
 use crate::replication::error::invalid;
@@ -18,15 +18,15 @@ const READS: usize = 1024;
 
 /// One connection. It tells the server when it is dropped.
 #[derive(Debug)]
-struct Link {
+struct ServerLink {
     socket: Socket,
     netcode: NetcodeClient,
     renet: RenetClient,
-    screen: Screen,
+    filter: PacketFilter,
     fault: Option<&'static str>,
 }
 
-impl Link {
+impl ServerLink {
     fn open(authentication: ClientAuthentication) -> Result<Self, NetError> {
         let netcode = NetcodeClient::new(since_epoch(), authentication);
         let netcode = netcode.map_err(|cause| invalid(format!("cannot connect: {cause}")))?;
@@ -38,7 +38,7 @@ impl Link {
         };
         let (socket, renet) =
             (Socket::bind((own, 0).into())?, RenetClient::new(channels::config()));
-        Ok(Self { socket, netcode, renet, screen: Screen::default(), fault: None })
+        Ok(Self { socket, netcode, renet, filter: PacketFilter::default(), fault: None })
     }
 
     fn receive(&mut self, mut each: impl FnMut(&[u8])) {
@@ -58,7 +58,7 @@ impl Link {
                 self.socket.stats.rejected += u64::from(claims_messages);
                 continue;
             };
-            if let Err(fault) = self.screen.check(packet) {
+            if let Err(fault) = self.filter.check(packet) {
                 self.fault = Some(fault);
                 break;
             }
@@ -81,7 +81,7 @@ impl Link {
                 }
             }
         }
-        let (passed, is_connecting) = (self.socket.lap(), self.netcode.is_connecting());
+        let (passed, is_connecting) = (self.socket.take_elapsed(), self.netcode.is_connecting());
         self.renet.update(passed);
         if let Some((datagram, address)) = self.netcode.update(passed)
             && let Err(cause) = self.socket.send(datagram, address)
@@ -110,7 +110,7 @@ impl Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for ServerLink {
     fn drop(&mut self) {
         if self.netcode.is_connected()
             && let Ok((to, datagram)) = self.netcode.disconnect()
@@ -136,7 +136,7 @@ impl Drop for Link {
 /// ```
 #[derive(Debug)]
 pub struct UdpClient {
-    link: Link,
+    link: ServerLink,
     protocol: ReplicationClient,
 }
 
@@ -146,7 +146,7 @@ impl UdpClient {
     /// # Errors
     /// If the system gives no socket.
     pub fn connect(protocol: ReplicationClient, server: SocketAddr) -> Result<Self, NetError> {
-        let link = Link::open(ClientAuthentication::Unsecure {
+        let link = ServerLink::open(ClientAuthentication::Unsecure {
             protocol_id: PROTOCOL_ID,
             client_id: u64::from_le_bytes(renetcode::generate_random_bytes()),
             server_addr: server,
@@ -160,7 +160,8 @@ impl UdpClient {
     /// # Errors
     /// If the bytes are no token, or the system gives no socket.
     pub fn connect_with_token(protocol: ReplicationClient, token: &[u8]) -> Result<Self, NetError> {
-        let link = Link::open(ClientAuthentication::Secure { connect_token: read_token(token)? })?;
+        let link =
+            ServerLink::open(ClientAuthentication::Secure { connect_token: read_token(token)? })?;
         Ok(Self { link, protocol })
     }
 
@@ -177,7 +178,7 @@ impl UdpClient {
         let updated = protocol.update(world, dt, |delivery, message| {
             link.renet.send_message(delivery as u8, message.to_vec());
         });
-        // Also after a mismatch, so that the server learns of it.
+        // This flushes even after a mismatch, so that the server learns of it.
         let flushed = link.flush();
         updated.and(flushed).and(link.check()).and(errors.into_iter().next().map_or(Ok(()), Err))
     }

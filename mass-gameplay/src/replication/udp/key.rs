@@ -69,11 +69,11 @@ impl fmt::Debug for ServerKey {
 }
 
 pub(super) fn read_token(mut bytes: &[u8]) -> Result<ConnectToken, NetError> {
-    let is_sound = |it: &ConnectToken| {
+    let is_valid = |it: &ConnectToken| {
         it.protocol_id == PROTOCOL_ID
             && it.server_addresses[0].is_some()
             && it.create_timestamp <= it.expire_timestamp
     };
-    let token = ConnectToken::read(&mut bytes).ok().filter(is_sound).filter(|_| bytes.is_empty());
+    let token = ConnectToken::read(&mut bytes).ok().filter(is_valid).filter(|_| bytes.is_empty());
     token.ok_or_else(|| invalid("this is not a whole token from `ServerKey::token`"))
 }

@@ -7,7 +7,7 @@ use mass::World;
 use renet::RenetServer;
 use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig, ServerResult};
 
-use super::channels::{self, DELIVERIES, Screen};
+use super::channels::{self, DELIVERIES, PacketFilter};
 use super::socket::{BUFFER_BYTES, Received, Socket, is_payload, since_epoch};
 use super::{Listen, PROTOCOL_ID};
 use crate::{ClientId, NetError, NetStats, ReplicationServer, ServerEvent};
@@ -17,18 +17,19 @@ use crate::{ClientId, NetError, NetStats, ReplicationServer, ServerEvent};
 const READS: usize = 1024;
 
 #[derive(Debug, Default)]
-struct Link {
-    screen: Screen,
-    /// Until the client speaks, netcode must stay idle: only then does it repeat its welcome.
-    heard: bool,
+struct ClientLink {
+    filter: PacketFilter,
+    /// Whether the client has sent a packet. Until then the server sends it none, since netcode
+    /// repeats its welcome only on an idle connection.
+    has_sent: bool,
 }
 
-/// All but netcode, whose results borrow it.
+/// The parts of the server apart from netcode, whose results borrow it while these are changed.
 #[derive(Debug)]
 struct Layers {
     socket: Socket,
     renet: RenetServer,
-    links: BTreeMap<u64, Link>,
+    links: BTreeMap<u64, ClientLink>,
     protocol: ReplicationServer,
 }
 
@@ -42,7 +43,7 @@ impl Layers {
             }
             ServerResult::ClientConnected { client_id, addr, payload, .. } => {
                 self.renet.add_connection(client_id);
-                self.links.insert(client_id, Link::default());
+                self.links.insert(client_id, ClientLink::default());
                 self.protocol.connect(ClientId(client_id));
                 Some((payload, addr))
             }
@@ -65,8 +66,8 @@ impl Layers {
         let Some(link) = self.links.get_mut(&id).filter(|_| self.protocol.knows(client)) else {
             return;
         };
-        link.heard = true;
-        let fault = link.screen.check(packet).err().map(str::to_owned).or_else(|| {
+        link.has_sent = true;
+        let fault = link.filter.check(packet).err().map(str::to_owned).or_else(|| {
             _ = self.renet.process_packet_from(packet, id);
             self.renet.disconnect_reason(id).map(|reason| format!("its transport failed: {reason}"))
         });
@@ -144,7 +145,7 @@ impl UdpServer {
 
     fn receive(&mut self) {
         let (layers, mut buffer) = (&mut self.layers, [0; BUFFER_BYTES]);
-        let passed = layers.socket.lap();
+        let passed = layers.socket.take_elapsed();
         self.netcode.update(passed);
         layers.renet.update(passed);
         for _ in 0..READS + READS * layers.links.len() / 32 {
@@ -170,7 +171,7 @@ impl UdpServer {
         if !layers.protocol.knows(ClientId(id)) {
             return layers.handle(self.netcode.disconnect(id));
         }
-        if layers.links.get(&id).is_some_and(|link| link.heard) {
+        if layers.links.get(&id).is_some_and(|link| link.has_sent) {
             for packet in layers.renet.get_packets_to_send(id).unwrap_or_default() {
                 if let Ok((to, datagram)) = self.netcode.generate_payload_packet(id, &packet) {
                     _ = layers.socket.send(datagram, to);

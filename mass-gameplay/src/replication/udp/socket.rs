@@ -15,7 +15,7 @@ const MAC_BYTES: usize = 16;
 const PAYLOAD: u8 = 5;
 const LAST_TYPE: u8 = 6;
 
-/// Tokens expire by the calendar.
+/// The wall-clock time, by which tokens expire.
 pub(super) fn since_epoch() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
@@ -25,8 +25,8 @@ pub(super) fn is_payload(datagram: &[u8]) -> bool {
     datagram.first().is_some_and(|prefix| prefix & 15 == PAYLOAD)
 }
 
-/// netcode slices by the length of the sequence number, and adds to the number, before it checks
-/// who sent it.
+/// Whether netcode can read the datagram without a panic. It slices by the length of the sequence
+/// number, and adds to that number, before it checks who sent it.
 fn is_well_formed(datagram: &[u8]) -> bool {
     let Some((prefix, rest)) = datagram.split_first() else { return false };
     let length = usize::from(prefix >> 4);
@@ -60,12 +60,13 @@ impl Socket {
     }
 
     /// The real time since the last call.
-    pub fn lap(&mut self) -> Duration {
+    pub fn take_elapsed(&mut self) -> Duration {
         let last = std::mem::replace(&mut self.polled, Instant::now());
         self.polled - last
     }
 
-    /// An error here is about an earlier datagram to one peer, so it must not stop the others.
+    /// Reads one datagram. An error is about an earlier datagram to one peer, so it must not stop
+    /// the others.
     pub fn receive<'a>(&mut self, buffer: &'a mut [u8; BUFFER_BYTES]) -> Received<'a> {
         let (length, from) = match self.socket.recv_from(buffer) {
             Ok(received) => received,

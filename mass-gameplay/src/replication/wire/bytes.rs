@@ -3,17 +3,17 @@
 use crate::replication::stats::Dropped::{self, Malformed};
 
 pub(crate) trait Writer {
-    /// Seven bits a byte, the lowest first.
-    fn put_number(&mut self, number: u64);
-    /// Small on either side of zero.
-    fn put_signed(&mut self, number: i32);
-    /// With their length in front.
+    /// Writes a varint: seven bits a byte, the lowest first.
+    fn put_varint(&mut self, number: u64);
+    /// Writes a zigzag varint, which is short on either side of zero.
+    fn put_zigzag(&mut self, number: i32);
+    /// Writes the bytes with their length in front.
     fn put_bytes(&mut self, bytes: &[u8]);
 }
 
 impl Writer for Vec<u8> {
     #[inline]
-    fn put_number(&mut self, mut number: u64) {
+    fn put_varint(&mut self, mut number: u64) {
         while number >= 0x80 {
             self.push(number as u8 | 0x80);
             number >>= 7;
@@ -22,12 +22,12 @@ impl Writer for Vec<u8> {
     }
 
     #[inline]
-    fn put_signed(&mut self, number: i32) {
-        self.put_number(u64::from(((number << 1) ^ (number >> 31)) as u32));
+    fn put_zigzag(&mut self, number: i32) {
+        self.put_varint(u64::from(((number << 1) ^ (number >> 31)) as u32));
     }
 
     fn put_bytes(&mut self, bytes: &[u8]) {
-        self.put_number(bytes.len() as u64);
+        self.put_varint(bytes.len() as u64);
         self.extend_from_slice(bytes);
     }
 }

@@ -1,4 +1,4 @@
-//! The handshake. Each side sends its version and its schema, and judges the other's.
+//! The handshake. Each side sends its version and its schema, and checks the other's.
 
 use std::ops::RangeInclusive;
 
@@ -14,13 +14,14 @@ const VERSION: u64 = 1;
 const PART_BYTES: usize = 1024;
 const PARTS: usize = limits::SCHEMA_BYTES / PART_BYTES;
 
-/// In metres. At the finest, a position still reaches past `limits::VIEWER_METRES`.
+/// The allowed steps of a position, in metres. At the finest, a position still reaches past
+/// `limits::VIEWER_METRES`.
 pub(crate) const PRECISIONS: RangeInclusive<f32> = 0.001..=10.0;
 
 /// What the server decides for a connection. A client sends zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Terms {
-    /// Tells its messages from those of an earlier connection.
+    /// Tells this connection's messages from those of an earlier one.
     pub session: u32,
     pub precision: f32,
 }
@@ -30,11 +31,11 @@ pub(crate) fn write(terms: Terms, schema: &Schema, mut send: impl FnMut(&[u8])) 
     let count = parts.len();
     for (at, part) in parts.enumerate() {
         let mut out = vec![HELLO];
-        out.put_number(VERSION);
-        out.put_number(terms.session.into());
+        out.put_varint(VERSION);
+        out.put_varint(terms.session.into());
         out.extend(terms.precision.to_le_bytes());
-        out.put_number(count as u64);
-        out.put_number(at as u64);
+        out.put_varint(count as u64);
+        out.put_varint(at as u64);
         out.put_bytes(part);
         send(&out);
     }
@@ -42,16 +43,17 @@ pub(crate) fn write(terms: Terms, schema: &Schema, mut send: impl FnMut(&[u8])) 
 
 /// The parts of the other side's hello that have come.
 #[derive(Debug, Default)]
-pub(crate) struct Greeting {
+pub(crate) struct PartialHello {
     terms: Terms,
     parts: Vec<Option<Vec<u8>>>,
 }
 
-/// The terms, or how the two sides differ.
+/// The result of a handshake: the terms, or how the two sides differ.
 pub(crate) type Verdict = Result<Terms, String>;
 
-impl Greeting {
-    /// The verdict, once there is one. `sides` names this side and the other.
+impl PartialHello {
+    /// Reads one part, and returns the verdict once there is one. `sides` names this side and the
+    /// other.
     pub fn read(
         &mut self,
         mut reader: Reader<'_>,
@@ -67,8 +69,8 @@ impl Greeting {
         let terms = Terms { session: reader.word()?, precision: reader.float()? };
         let count = reader.below(PARTS + 1)?;
         let (at, part) = (reader.below(count)?, reader.bytes()?);
-        let sound = terms == Terms::default() || PRECISIONS.contains(&terms.precision);
-        if !sound || part.len() > PART_BYTES || !reader.0.is_empty() {
+        let valid = terms == Terms::default() || PRECISIONS.contains(&terms.precision);
+        if !valid || part.len() > PART_BYTES || !reader.0.is_empty() {
             return Err(Dropped::Malformed);
         }
         if (terms, count) != (self.terms, self.parts.len()) {

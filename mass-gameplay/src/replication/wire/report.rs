@@ -10,13 +10,13 @@ use crate::{Frustum, NetError, Viewer, limits};
 
 /// Which of the last 128 numbered messages have come. Numbers start at 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Window {
+pub(crate) struct AckWindow {
     pub newest: u64,
     /// Bit `n` stands for `newest - n`.
     bits: u128,
 }
 
-impl Window {
+impl AckWindow {
     /// Whether the message has come; `None` if it is too old to say.
     pub fn has(&self, number: u64) -> Option<bool> {
         match self.newest.checked_sub(number) {
@@ -46,19 +46,19 @@ impl Window {
 pub(crate) struct Report {
     pub session: u32,
     pub number: u64,
-    pub received: Window,
+    pub received: AckWindow,
     pub viewer: Option<Viewer>,
 }
 
 /// Whether the viewer is within bounds, and its frustum made of directions.
-fn is_sound(viewer: &Viewer) -> bool {
+fn is_valid(viewer: &Viewer) -> bool {
     let is_unit = |it: &Vec3| (it.length_squared() - 1.0).abs() < 0.01;
     viewer.position.abs().cmple(Vec3::splat(limits::VIEWER_METRES)).all()
         && viewer.frustum.is_none_or(|it| is_unit(&it.forward) && it.sides.iter().all(is_unit))
 }
 
 pub(crate) fn check(viewer: &Viewer) -> Result<(), NetError> {
-    if is_sound(viewer) {
+    if is_valid(viewer) {
         return Ok(());
     }
     Err(invalid(format!(
@@ -71,9 +71,9 @@ pub(crate) fn check(viewer: &Viewer) -> Result<(), NetError> {
 impl Report {
     pub fn write(&self) -> Vec<u8> {
         let mut out = vec![REPORT];
-        out.put_number(self.session.into());
-        out.put_number(self.number);
-        out.put_number(self.received.newest);
+        out.put_varint(self.session.into());
+        out.put_varint(self.number);
+        out.put_varint(self.received.newest);
         out.extend(self.received.bits.to_le_bytes());
         let frustum = self.viewer.and_then(|it| it.frustum);
         out.push(u8::from(self.viewer.is_some()) + u8::from(frustum.is_some()));
@@ -87,7 +87,7 @@ impl Report {
     pub fn read(mut reader: Reader<'_>) -> Result<Self, Dropped> {
         let (session, number) = (reader.word()?, reader.number()?);
         let newest = reader.number()?;
-        let received = Window { newest, bits: u128::from_le_bytes(reader.array()?) };
+        let received = AckWindow { newest, bits: u128::from_le_bytes(reader.array()?) };
         let form = reader.below(3)?;
         let mut vector = || Ok(Vec3::new(reader.float()?, reader.float()?, reader.float()?));
         let mut viewer = if form > 0 { Some(Viewer::at(vector()?)) } else { None };
@@ -95,7 +95,7 @@ impl Report {
             let (forward, sides) = (vector()?, [vector()?, vector()?, vector()?, vector()?]);
             viewer = viewer.map(|it| it.seeing(Frustum { forward, sides }));
         }
-        if !reader.0.is_empty() || !viewer.as_ref().is_none_or(is_sound) {
+        if !reader.0.is_empty() || !viewer.as_ref().is_none_or(is_valid) {
             return Err(Dropped::Malformed);
         }
         Ok(Self { session, number, received, viewer })

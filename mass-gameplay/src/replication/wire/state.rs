@@ -18,12 +18,13 @@ const NEW_HEIGHT: u64 = 4;
 
 /// A [`Transform`] in steps of the precision, and 256ths of a turn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Pose {
+pub(crate) struct QuantizedPose {
     pub position: [i32; 3],
     heading: u8,
 }
 
-/// A polynomial within 0.01 degrees of `atan2`, whose branches a crowd makes unpredictable.
+/// The heading in 256ths of a turn, by a polynomial that is within 0.01 degrees of `atan2`. The
+/// branches of `atan2` itself are unpredictable in a crowd.
 #[inline]
 fn heading(Vec2 { x, y }: Vec2) -> u8 {
     let steep = y.abs() > x.abs();
@@ -38,7 +39,7 @@ fn heading(Vec2 { x, y }: Vec2) -> u8 {
     mirrored(mirrored(mirrored(in_octant, 64, steep), 128, x < 0.0), 0, y < 0.0)
 }
 
-impl Pose {
+impl QuantizedPose {
     #[inline]
     pub fn of(transform: &Transform, precision: f32) -> Self {
         let nearest = |it: f64| (it + 0.5_f64.copysign(it)) as i32;
@@ -63,15 +64,15 @@ pub(crate) struct Header {
     pub origin: [i32; 2],
 }
 
-/// A type's position in its kind, and its bytes if the entity has it.
-pub(crate) type Value<'a> = (usize, Option<&'a [u8]>);
+/// A type's position in its config, and its bytes if the entity has it.
+pub(crate) type EncodedValue<'a> = (usize, Option<&'a [u8]>);
 
 /// What is said of an entity that is in the bubble.
 pub(crate) struct Update<'a> {
-    /// Its handle and its kind, until the client is known to have them.
+    /// Its handle and its config, which are sent until the client has acknowledged them.
     pub identity: Option<(Entity, u16)>,
-    pub pose: Pose,
-    pub values: Vec<Value<'a>>,
+    pub pose: QuantizedPose,
+    pub values: Vec<EncodedValue<'a>>,
 }
 
 /// A slot of the client's table, and its entity unless that has left.
@@ -91,20 +92,20 @@ impl StateWriter {
         (self.origin, self.next_slot, self.height) = (header.origin, 0, 0);
         self.out.clear();
         self.out.push(STATE);
-        self.out.put_number(header.session.into());
-        self.out.put_number(header.number);
-        self.out.put_number(header.millis);
-        header.origin.into_iter().for_each(|it| self.out.put_signed(it));
+        self.out.put_varint(header.session.into());
+        self.out.put_varint(header.number);
+        self.out.put_varint(header.millis);
+        header.origin.into_iter().for_each(|it| self.out.put_zigzag(it));
     }
 
-    /// Whether the record fitted. If not, the message is complete without it.
+    /// Adds a record, and returns whether it fitted. If not, the message is complete without it.
     #[inline]
     pub fn add(&mut self, slot: usize, update: Option<&Update<'_>>) -> bool {
         let (before, skipped) = (self.out.len(), ((slot - self.next_slot) as u64) << 3);
         self.next_slot = slot + 1;
         match update {
             Some(update) => self.update(skipped, update),
-            None => self.out.put_number(skipped | LEAVE),
+            None => self.out.put_varint(skipped | LEAVE),
         }
         let fits = self.out.len() <= limits::MESSAGE_BYTES;
         if !fits {
@@ -122,22 +123,22 @@ impl StateWriter {
             None if values.is_empty() => MOVE,
             None => CHANGE,
         };
-        out.put_number(skipped | form | if rise == 0 { 0 } else { NEW_HEIGHT });
-        out.put_signed(x.wrapping_sub(self.origin[0]));
-        out.put_signed(y.wrapping_sub(self.origin[1]));
+        out.put_varint(skipped | form | if rise == 0 { 0 } else { NEW_HEIGHT });
+        out.put_zigzag(x.wrapping_sub(self.origin[0]));
+        out.put_zigzag(y.wrapping_sub(self.origin[1]));
         if rise != 0 {
-            out.put_signed(rise);
+            out.put_zigzag(rise);
         }
         out.push(pose.heading);
         if let Some((entity, kind)) = *identity {
-            out.put_number(entity.index().into());
-            out.put_number(u64::from(entity.to_bits() as u32));
-            out.put_number(kind.into());
+            out.put_varint(entity.index().into());
+            out.put_varint(u64::from(entity.to_bits() as u32));
+            out.put_varint(kind.into());
         }
         if form != MOVE {
-            out.put_number(values.iter().fold(0, |mask, it| mask | 1 << it.0));
+            out.put_varint(values.iter().fold(0, |mask, it| mask | 1 << it.0));
             for (_, bytes) in values {
-                out.put_number(bytes.map_or(0, |it| it.len() as u64 + 1));
+                out.put_varint(bytes.map_or(0, |it| it.len() as u64 + 1));
                 out.extend_from_slice(bytes.unwrap_or_default());
             }
         }
@@ -161,7 +162,7 @@ pub(crate) fn read(mut reader: Reader<'_>) -> Result<(Header, Vec<Record<'_>>), 
         if flags & NEW_HEIGHT != 0 {
             height = height.wrapping_add(reader.signed()?);
         }
-        let pose = Pose { position: [x, y, height], heading: reader.array::<1>()?[0] };
+        let pose = QuantizedPose { position: [x, y, height], heading: reader.array::<1>()?[0] };
         let identity = if flags & 3 == ENTER { Some(identity(&mut reader)?) } else { None };
         let values = if flags & 3 == MOVE { Vec::new() } else { values(&mut reader)? };
         records.push((slot, Some(Update { identity, pose, values })));
@@ -174,11 +175,11 @@ fn identity(reader: &mut Reader<'_>) -> Result<(Entity, u16), Dropped> {
     Ok((Entity::from_bits(bits).ok_or(Dropped::Malformed)?, reader.below(1 << 16)? as u16))
 }
 
-fn values<'a>(reader: &mut Reader<'a>) -> Result<Vec<Value<'a>>, Dropped> {
-    let told = reader.word()?;
+fn values<'a>(reader: &mut Reader<'a>) -> Result<Vec<EncodedValue<'a>>, Dropped> {
+    let mask = reader.word()?;
     let read = |at| match reader.below(limits::SENT_BYTES + 2)?.checked_sub(1) {
         Some(length) => Ok((at, Some(reader.take(length)?))),
         None => Ok((at, None)),
     };
-    (0..limits::SENT_TYPES).filter(|at| told >> at & 1 == 1).map(read).collect()
+    (0..limits::SENT_TYPES).filter(|at| mask >> at & 1 == 1).map(read).collect()
 }

@@ -2,23 +2,23 @@
 //!
 //! Real networks have roads that cross outside any junction and sidewalks that run over roads, so
 //! what a file says of its junctions is not enough. A **conflict** is a part of one lane and a part
-//! of another on which two bodies can touch. A **zone** is a part of a lane that holds conflicts,
-//! and that nobody enters without a claim. All positions are those of a body's centre.
+//! of another on which two bodies can touch. A **conflict area** is a part of a lane that holds
+//! conflicts, and that nobody enters without a claim. All positions are those of a body's centre.
 //!
-//! A driven lane starts with a zone and ends with one, and each **stretch** between two of its
-//! zones can hold the largest vehicle.
+//! A lane for vehicles starts with a conflict area and ends with one. Each **stretch** between two
+//! of its conflict areas is long enough for the largest vehicle.
 
-mod bends;
 mod footprint;
+mod hairpins;
 mod sweep;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use bends::Bend;
 pub(crate) use footprint::Footprint;
-use sweep::{Contact, LEVELS, Span};
+pub(super) use hairpins::Hairpin;
+use sweep::{Contact, Span, WIDTHS};
 
 use super::{Lane, LaneId, LaneTags, ZoneError};
 use crate::setters::setters;
@@ -59,57 +59,63 @@ impl VehicleSize {
     }
 }
 
+/// A part of a lane that nobody enters without a claim. `from` and `to` are metres along the lane.
 #[derive(Clone, Debug)]
-pub(crate) struct Zone {
+pub(crate) struct ConflictArea {
     pub lane: LaneId,
     pub from: f32,
     pub to: f32,
     pub conflicts: Range<u32>,
 }
 
-/// One side of a conflict.
+/// A conflict, as one of its two lanes sees it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Conflict {
-    /// The other side's zone.
-    pub zone: u32,
-    /// Where it ends on this lane.
+    /// The index of the conflict area on the other lane.
+    pub area: u32,
+    /// The metres at which the conflict ends on this lane.
     pub to: f32,
-    /// Where it ends on the other lane.
+    /// The metres at which the conflict ends on the other lane.
     pub other_to: f32,
     /// Whether the other lane has the right of way.
     pub yields: bool,
 }
 
-/// Also sets each lane's zones, bend, reach and exposure. A driven lane's conflicts with footways are
-/// listed on the footways only.
+/// Finds the conflict areas and their conflicts, and fills in the fields of each lane that follow
+/// from them. A conflict between a road and a footway is listed only on the footway.
 pub(super) fn find(
     lanes: &mut [Lane],
     size: VehicleSize,
-) -> Result<(Vec<Zone>, Vec<Conflict>), ZoneError> {
+) -> Result<(Vec<ConflictArea>, Vec<Conflict>), ZoneError> {
     let mut contacts = sweep::contacts(lanes, size)?;
-    bends::mark(lanes, size);
-    let mut levels = vec![0; lanes.len()];
+    hairpins::find(lanes, size);
+    let mut width_indexes = vec![0; lanes.len()];
     for own in contacts.chunk_by(|a, b| a.lane == b.lane) {
         let lane = own[0].lane.index();
-        levels[lane] = if lanes[lane].is_walked() { roomiest(own) } else { 0 };
+        width_indexes[lane] = if lanes[lane].is_walked() { choose_width(own) } else { 0 };
     }
-    contacts.retain(|it| it.level == levels[it.lane.index()]);
+    contacts.retain(|it| it.width_index == width_indexes[it.lane.index()]);
     let mut spans = vec![Vec::new(); lanes.len()];
     for contact in &contacts {
         spans[contact.lane.index()].push(contact.own);
         spans[contact.other.index()].push(contact.others);
     }
-    let mut zones = Vec::new();
+    let mut conflict_areas = Vec::new();
     for (nth, (lane, spans)) in lanes.iter_mut().zip(spans).enumerate() {
-        let (first, id) = (zones.len() as u32, LaneId(nth as u32));
-        let spans = zone_spans(lane, spans, size);
-        zones.extend(spans.iter().map(|&(from, to)| Zone { lane: id, from, to, conflicts: 0..0 }));
-        lane.zones = first..zones.len() as u32;
-        lane.reach = sweep::reaches(lane)[usize::from(levels[nth])];
+        let (first, id) = (conflict_areas.len() as u32, LaneId(nth as u32));
+        let spans = area_spans(lane, spans, size);
+        conflict_areas.extend(spans.iter().map(|&(from, to)| ConflictArea {
+            lane: id,
+            from,
+            to,
+            conflicts: 0..0,
+        }));
+        lane.conflict_areas = first..conflict_areas.len() as u32;
+        lane.max_offset = sweep::max_offsets(lane)[usize::from(width_indexes[nth])];
         if lane.is_walked() && !lane.tags.contains(LaneTags::CROSSING) {
-            // A little at a kerb is usual, but not that there is nowhere to stand.
+            // A few metres of overlap at a kerb are usual, unless they leave nowhere to stand.
             let usual = if spans == [(0.0, lane.length())] { 0.0 } else { 4.0 };
-            lane.exposure = spans
+            lane.metres_on_road = spans
                 .iter()
                 .map(|it| it.1 - it.0)
                 .filter(|&it| it > usual)
@@ -118,14 +124,14 @@ pub(super) fn find(
         }
     }
 
-    let zone_at = |lane: LaneId, along: f32| {
-        let own = lanes[lane.index()].zones.clone();
-        own.clone().find(|&zone| along <= zones[zone as usize].to).unwrap_or(own.end - 1)
+    let area_at = |lane: LaneId, along: f32| {
+        let own = lanes[lane.index()].conflict_areas.clone();
+        own.clone().find(|&area| along <= conflict_areas[area as usize].to).unwrap_or(own.end - 1)
     };
     let side = |lane: LaneId, own: Span, other: LaneId, others: Span| {
         let yields = lanes[lane.index()].yields_to.contains(&other);
-        let zone = zone_at(other, others.0);
-        (zone_at(lane, own.0), Conflict { zone, to: own.1, other_to: others.1, yields })
+        let area = area_at(other, others.0);
+        (area_at(lane, own.0), Conflict { area, to: own.1, other_to: others.1, yields })
     };
     let mut sides = Vec::new();
     for &Contact { lane, own, other, others, .. } in &contacts {
@@ -137,20 +143,22 @@ pub(super) fn find(
     sides.sort_by_key(|it| it.0);
     let mut first = 0;
     for own in sides.chunk_by(|a, b| a.0 == b.0) {
-        zones[own[0].0 as usize].conflicts = first..first + own.len() as u32;
+        conflict_areas[own[0].0 as usize].conflicts = first..first + own.len() as u32;
         first += own.len() as u32;
     }
-    Ok((zones, sides.into_iter().map(|it| it.1).collect()))
+    Ok((conflict_areas, sides.into_iter().map(|it| it.1).collect()))
 }
 
-/// The widest level of a footway, unless a narrower one keeps clear of markedly more.
-fn roomiest(contacts: &[Contact]) -> u8 {
-    let cost = |level: u8| {
-        let own: Vec<_> = contacts.iter().filter(|it| it.level == level).map(|it| it.own).collect();
+/// Chooses a footway's width: the widest, unless a narrower one has markedly fewer or shorter
+/// contacts with roads.
+fn choose_width(contacts: &[Contact]) -> u8 {
+    let cost = |width_index: u8| {
+        let own: Vec<_> =
+            contacts.iter().filter(|it| it.width_index == width_index).map(|it| it.own).collect();
         let (count, joined) = (own.len() as f32, merged(own, 0.0));
-        count + joined.iter().map(|it| it.1 - it.0).sum::<f32>() + 0.9 * f32::from(level)
+        count + joined.iter().map(|it| it.1 - it.0).sum::<f32>() + 0.9 * f32::from(width_index)
     };
-    (0..LEVELS as u8).min_by_key(|&level| cost(level).to_bits()).unwrap_or(0)
+    (0..WIDTHS as u8).min_by_key(|&width_index| cost(width_index).to_bits()).unwrap_or(0)
 }
 
 fn merged(mut spans: Vec<Span>, least_gap: f32) -> Vec<Span> {
@@ -163,7 +171,8 @@ fn merged(mut spans: Vec<Span>, least_gap: f32) -> Vec<Span> {
     spans
 }
 
-fn zone_spans(lane: &Lane, mut spans: Vec<Span>, size: VehicleSize) -> Vec<Span> {
+/// Merges the spans on which a lane has contacts into its conflict areas.
+fn area_spans(lane: &Lane, mut spans: Vec<Span>, size: VehicleSize) -> Vec<Span> {
     let (driven, length) = (lane.is_driven(), lane.length());
     let whole = if driven { LaneTags::JUNCTION } else { LaneTags::CROSSING };
     if lane.tags.contains(whole) || (!driven && lane.light.is_some()) {

@@ -1,12 +1,12 @@
 //! The lanes, crossings, right of way and lights of one junction. Traffic keeps to the right.
 
 use super::LightTiming;
-use super::spline::{Arm, Port};
+use super::spline::{Arm, LaneEnd};
 use crate::limits::{ARMS, LIGHT_PROGRAM_SIZE};
-use crate::zone_graph::draft::Draft;
+use crate::zone_graph::builder::GraphBuilder;
 use crate::zone_graph::{Lane, LaneId, LaneTags, Light, LightLink, LightPhase, LightProgram};
 
-/// In metres.
+/// The width of a crossing, in metres.
 const CROSSING_WIDTH: f32 = 3.0;
 
 /// From the end of a spline to the middle of its crossing, in metres.
@@ -23,15 +23,15 @@ enum Turn {
 }
 
 /// A lane across the junction, from that arm.
-struct Movement {
+struct JunctionLane {
     lane: LaneId,
     arm: usize,
     turn: Turn,
 }
 
 impl Arm {
-    fn driven(&self) -> impl DoubleEndedIterator<Item = &Port> {
-        self.ports.iter().filter(|port| port.tags.intersects(LaneTags::VEHICLES))
+    fn driven(&self) -> impl DoubleEndedIterator<Item = &LaneEnd> {
+        self.lane_ends.iter().filter(|lane_end| lane_end.tags.intersects(LaneTags::VEHICLES))
     }
 
     fn faces(&self, other: &Self) -> bool {
@@ -40,7 +40,7 @@ impl Arm {
 }
 
 pub(super) fn join(
-    draft: &mut Draft,
+    builder: &mut GraphBuilder,
     name: &str,
     mut arms: Vec<Arm>,
     timing: Option<LightTiming>,
@@ -49,31 +49,35 @@ pub(super) fn join(
     if arms.len() > ARMS {
         return Err(format!("more than {ARMS} splines end there"));
     }
-    // Anticlockwise.
+    // The arms are sorted anticlockwise.
     let angle = |arm: &Arm| libm::atan2f(arm.outward.y, arm.outward.x);
     arms.sort_by(|a, b| angle(a).total_cmp(&angle(b)));
-    let movements = connect_roads(draft, name, &arms)?;
-    if movements.len() + arms.len() > LIGHT_PROGRAM_SIZE {
+    let connections = connect_roads(builder, name, &arms)?;
+    if connections.len() + arms.len() > LIGHT_PROGRAM_SIZE {
         return Err(format!("it would have more than {LIGHT_PROGRAM_SIZE} connections"));
     }
-    for own in &movements {
-        let over = movements.iter().filter(|other| gives_way(own, other, &arms));
-        draft.lane(own.lane).yields_to = over.map(|other| other.lane).collect();
+    for own in &connections {
+        let over = connections.iter().filter(|other| gives_way(own, other, &arms));
+        builder.lane(own.lane).yields_to = over.map(|other| other.lane).collect();
     }
-    let crossings = connect_footways(draft, name, &arms, with_crossings)?;
-    if let Some(timing) = timing.filter(|_| !movements.is_empty()) {
-        add_lights(draft, name, &arms, &movements, &crossings, timing);
+    let crossings = connect_footways(builder, name, &arms, with_crossings)?;
+    if let Some(timing) = timing.filter(|_| !connections.is_empty()) {
+        add_lights(builder, name, &arms, &connections, &crossings, timing);
     }
     Ok(())
 }
 
-fn connect_roads(draft: &mut Draft, name: &str, arms: &[Arm]) -> Result<Vec<Movement>, String> {
-    let mut movements = Vec::new();
+fn connect_roads(
+    builder: &mut GraphBuilder,
+    name: &str,
+    arms: &[Arm],
+) -> Result<Vec<JunctionLane>, String> {
+    let mut connections = Vec::new();
     for (nth, arm) in arms.iter().enumerate() {
-        // Both from the driver's right.
-        let from: Vec<_> = arm.driven().rev().filter_map(|port| port.arriving).collect();
+        // The lanes of `from` and of `to` are both counted from the driver's right.
+        let from: Vec<_> = arm.driven().rev().filter_map(|lane_end| lane_end.arriving).collect();
         let exits = arms.iter().enumerate().filter(|it| it.0 != nth).map(|(_, other)| {
-            let to: Vec<_> = other.driven().filter_map(|port| port.leaving).collect();
+            let to: Vec<_> = other.driven().filter_map(|lane_end| lane_end.leaving).collect();
             let left = other.outward.perp_dot(arm.outward) > 0.0;
             let side = if left { Turn::Left } else { Turn::Right };
             (if arm.faces(other) { Turn::Straight } else { side }, to)
@@ -93,21 +97,22 @@ fn connect_roads(draft: &mut Draft, name: &str, arms: &[Arm]) -> Result<Vec<Move
                     _ => continue,
                 };
                 let target = to[target.min(to.len() - 1)];
-                if (draft.lane(lane).tags & draft.lane(target).tags).intersects(LaneTags::VEHICLES)
+                if (builder.lane(lane).tags & builder.lane(target).tags)
+                    .intersects(LaneTags::VEHICLES)
                 {
-                    let name = format!("{name}_{}", movements.len()).into();
-                    let lane = draft.connect(name, lane, target)?;
-                    movements.push(Movement { lane, arm: nth, turn: *turn });
+                    let name = format!("{name}_{}", connections.len()).into();
+                    let lane = builder.connect(name, lane, target)?;
+                    connections.push(JunctionLane { lane, arm: nth, turn: *turn });
                 }
             }
         }
     }
-    Ok(movements)
+    Ok(connections)
 }
 
 /// The street with more lanes goes first; then turns wait for oncoming traffic, and else the one
 /// from the right goes first.
-fn gives_way(own: &Movement, other: &Movement, arms: &[Arm]) -> bool {
+fn gives_way(own: &JunctionLane, other: &JunctionLane, arms: &[Arm]) -> bool {
     let (a, b) = (&arms[own.arm], &arms[other.arm]);
     if own.arm == other.arm {
         return false;
@@ -119,9 +124,10 @@ fn gives_way(own: &Movement, other: &Movement, arms: &[Arm]) -> bool {
     a.driven().count().cmp(&b.driven().count()).then(false.cmp(&from_right)).is_lt()
 }
 
-/// Gives each crossing with the arm that it crosses.
+/// Adds the crossings and the ways round the corners. Returns both directions of each crossing,
+/// with the arm that it crosses.
 fn connect_footways(
-    draft: &mut Draft,
+    builder: &mut GraphBuilder,
     name: &str,
     arms: &[Arm],
     with_crossings: bool,
@@ -129,28 +135,32 @@ fn connect_footways(
     // Going round, each road ends one corner and begins the next.
     let (mut corners, mut crossings) = (vec![Vec::new()], Vec::new());
     for (nth, arm) in arms.iter().enumerate() {
-        let driven = |port: &Port| port.tags.intersects(LaneTags::VEHICLES);
-        let footways = |ports: &[Port]| -> Vec<LaneId> {
-            let walked = ports.iter().filter(|port| port.tags.contains(LaneTags::PEDESTRIAN));
-            walked.filter_map(|port| port.arriving).collect()
+        let driven = |lane_end: &LaneEnd| lane_end.tags.intersects(LaneTags::VEHICLES);
+        let footways = |lane_ends: &[LaneEnd]| -> Vec<LaneId> {
+            let walked =
+                lane_ends.iter().filter(|lane_end| lane_end.tags.contains(LaneTags::PEDESTRIAN));
+            walked.filter_map(|lane_end| lane_end.arriving).collect()
         };
         let corner = corners.len() - 1;
-        let road = arm.ports.iter().position(driven).zip(arm.ports.iter().rposition(driven));
+        let road =
+            arm.lane_ends.iter().position(driven).zip(arm.lane_ends.iter().rposition(driven));
         let Some((first, last)) = road else {
-            corners[corner].extend(footways(&arm.ports));
+            corners[corner].extend(footways(&arm.lane_ends));
             continue;
         };
-        let (mut right, mut left) = (footways(&arm.ports[..first]), footways(&arm.ports[last..]));
+        let (mut right, mut left) =
+            (footways(&arm.lane_ends[..first]), footways(&arm.lane_ends[last..]));
         if with_crossings && !right.is_empty() && !left.is_empty() {
-            let kerb = |port: &Port, side: f32| {
-                let shift = arm.outward.perp() * (side * port.width / 2.0);
-                port.centre + (shift - arm.outward * CROSSING_INSET).extend(0.0)
+            let kerb = |lane_end: &LaneEnd, side: f32| {
+                let shift = arm.outward.perp() * (side * lane_end.width / 2.0);
+                lane_end.centre + (shift - arm.outward * CROSSING_INSET).extend(0.0)
             };
-            let shape = [kerb(&arm.ports[first], -1.0), kerb(&arm.ports[last], 1.0)];
-            let (name, speed) = (format!("{name}_c{nth}").into(), draft.lane(right[0]).speed_limit);
+            let shape = [kerb(&arm.lane_ends[first], -1.0), kerb(&arm.lane_ends[last], 1.0)];
+            let (name, speed) =
+                (format!("{name}_c{nth}").into(), builder.lane(right[0]).speed_limit);
             let tags = LaneTags::PEDESTRIAN | LaneTags::CROSSING;
             let lane = Lane::new(name, &shape, arm.outward.perp(), CROSSING_WIDTH, speed, tags);
-            let [leftward, rightward] = draft.add_two_way(lane)?;
+            let [leftward, rightward] = builder.add_two_way(lane)?;
             right.push(rightward);
             left.push(leftward);
             crossings.push(([leftward, rightward], nth));
@@ -163,32 +173,34 @@ fn connect_footways(
         corners[0].extend(last);
     }
     for (nth, corner) in corners.iter().enumerate() {
-        draft.add_passages(&format!("{name}_w{nth}"), &[], corner)?;
+        builder.add_passages(&format!("{name}_w{nth}"), &[], corner)?;
     }
     Ok(crossings)
 }
 
 fn add_lights(
-    draft: &mut Draft,
+    builder: &mut GraphBuilder,
     name: &str,
     arms: &[Arm],
-    movements: &[Movement],
+    connections: &[JunctionLane],
     crossings: &[([LaneId; 2], usize)],
     timing: LightTiming,
 ) {
-    let program = draft.programs.len() as u32;
-    let guarded = movements.iter().map(|it| [it.lane; 2]).chain(crossings.iter().map(|it| it.0));
+    let program = builder.programs.len() as u32;
+    let guarded = connections.iter().map(|it| [it.lane; 2]).chain(crossings.iter().map(|it| it.0));
     for (light, lanes) in (0..).zip(guarded) {
-        lanes.into_iter().for_each(|it| draft.lane(it).light = Some(LightLink { program, light }));
+        lanes
+            .into_iter()
+            .for_each(|it| builder.lane(it).light = Some(LightLink { program, light }));
     }
     // Each arm is green with the first one that it faces.
     let group = |nth: usize| (0..nth).find(|&other| arms[other].faces(&arms[nth])).unwrap_or(nth);
-    let mut groups: Vec<_> = movements.iter().map(|it| group(it.arm)).collect();
+    let mut groups: Vec<_> = connections.iter().map(|it| group(it.arm)).collect();
     groups.sort_unstable();
     groups.dedup();
     let mut phases = Vec::new();
     let mut phase = |seconds: f32, served: Option<usize>, light: Light, walking: bool| {
-        let driving = movements.iter().map(|it| match light {
+        let driving = connections.iter().map(|it| match light {
             _ if served != Some(group(it.arm)) => Light::Red,
             Light::Green if it.turn == Turn::Left => Light::Yield,
             light => light,
@@ -209,5 +221,5 @@ fn add_lights(
         phase(timing.clearance, None, Light::Red, false);
     }
     let (name, position) = (name.to_owned(), glam::Vec2::ZERO);
-    draft.programs.push(LightProgram { name, position, offset: timing.offset, phases });
+    builder.programs.push(LightProgram { name, position, offset: timing.offset, phases });
 }

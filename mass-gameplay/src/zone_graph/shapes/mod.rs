@@ -9,7 +9,7 @@ use std::path::Path;
 use glam::{Vec2, Vec3};
 use serde::Deserialize;
 
-use super::draft::{Draft, check_point};
+use super::builder::{GraphBuilder, check_point};
 use super::passages::encloses;
 use super::{LaneTags, VehicleSize, ZoneArea, ZoneError, ZoneGraph};
 use crate::WallEdge;
@@ -265,11 +265,11 @@ impl ZoneShapes {
         if names.iter().any(|name| name.trim().is_empty()) {
             return Err(ZoneError::invalid("a spline or a polygon has no name".to_owned()));
         }
-        let (mut draft, mut arms) = (Draft::default(), Vec::new());
+        let (mut builder, mut arms) = (GraphBuilder::default(), Vec::new());
         for spline in &self.splines {
             let unknown = || fault::unknown("profile", &spline.profile, self.profiles.keys());
             let profile = self.profiles.get(&spline.profile).ok_or_else(unknown);
-            let ends = profile.and_then(|profile| spline::lay(&mut draft, spline, profile));
+            let ends = profile.and_then(|profile| spline::add_lanes(&mut builder, spline, profile));
             arms.extend(ends.map_err(about("spline", &spline.name))?.map(Some));
         }
 
@@ -287,19 +287,21 @@ impl ZoneShapes {
             let (low, high) =
                 (corners().fold(Vec2::MAX, Vec2::min), corners().fold(Vec2::MIN, Vec2::max));
             let own = take(low, high, &|point| polygon.touches(point));
-            junction::join(&mut draft, &polygon.name, own, polygon.lights, true).map_err(blame())?;
+            junction::join(&mut builder, &polygon.name, own, polygon.lights, true)
+                .map_err(blame())?;
             let (name, outline) = (polygon.name.clone(), polygon.points.clone());
-            draft.areas.push(ZoneArea { name, outline, tags: LaneTags::JUNCTION });
+            builder.areas.push(ZoneArea { name, outline, tags: LaneTags::JUNCTION });
         }
         for (nth, at, _) in ends {
             let own = take(at, at, &|point| point.distance(at) <= TOUCHING);
             let spline = &self.splines[nth as usize / 2].name;
             let name = format!("{spline}_{}", ["start", "end"][nth as usize % 2]);
-            junction::join(&mut draft, &name, own, None, false).map_err(about("spline", spline))?;
+            junction::join(&mut builder, &name, own, None, false)
+                .map_err(about("spline", spline))?;
         }
         if self.splines.is_empty() {
             return Err(ZoneError::invalid("the shapes have no spline, and so no lane".to_owned()));
         }
-        draft.finish(self.largest_vehicle)
+        builder.finish(self.largest_vehicle)
     }
 }

@@ -3,21 +3,21 @@
 use glam::{Vec2, Vec3};
 
 use super::{LaneDirection, LaneProfile, ZoneSpline};
-use crate::zone_graph::draft::{Draft, check_point, curve};
+use crate::zone_graph::builder::{GraphBuilder, check_point, curve};
 use crate::zone_graph::{Lane, LaneId, LaneTags};
 
-/// One end of a spline.
+/// One end of a spline, which a junction can join to others.
 pub(super) struct Arm {
     pub at: Vec2,
     /// A unit vector along the spline, away from this end.
     pub outward: Vec2,
     /// From right to left, looking outward.
-    pub ports: Vec<Port>,
+    pub lane_ends: Vec<LaneEnd>,
 }
 
 /// One lane of a profile, at one end.
 #[derive(Clone, Copy)]
-pub(super) struct Port {
+pub(super) struct LaneEnd {
     pub arriving: Option<LaneId>,
     pub leaving: Option<LaneId>,
     pub tags: LaneTags,
@@ -46,9 +46,9 @@ fn centre_line(spline: &ZoneSpline) -> Result<Vec<Vec3>, String> {
     Ok(line)
 }
 
-/// Adds its lanes, and gives its start and its end.
-pub(super) fn lay(
-    draft: &mut Draft,
+/// Adds the lanes of a spline, and returns its start and its end.
+pub(super) fn add_lanes(
+    builder: &mut GraphBuilder,
     spline: &ZoneSpline,
     profile: &LaneProfile,
 ) -> Result<[Arm; 2], String> {
@@ -58,7 +58,8 @@ pub(super) fn lay(
         let way = |a: usize, b: usize| (line[b] - line[a]).truncate().normalize_or_zero();
         (way(nth.saturating_sub(1), nth) + way(nth, (nth + 1).min(last))).normalize_or(Vec2::X)
     };
-    let arm = |nth: usize, outward| Arm { at: line[nth].truncate(), outward, ports: Vec::new() };
+    let arm =
+        |nth: usize, outward| Arm { at: line[nth].truncate(), outward, lane_ends: Vec::new() };
     let (mut start, mut end) = (arm(0, heading(0)), arm(last, -heading(last)));
     let mut edge = -profile.width() / 2.0;
     for (number, strip) in profile.lanes.iter().enumerate() {
@@ -69,25 +70,26 @@ pub(super) fn lay(
         let name = format!("{}_{number}", spline.name).into();
         let lane = Lane::new(name, &shape, heading(0), width, profile.speed_limit, tags);
         let [forward, backward] = match strip.direction {
-            LaneDirection::Forward if !lane.is_walked() => [Some(draft.add(lane)?), None],
+            LaneDirection::Forward if !lane.is_walked() => [Some(builder.add(lane)?), None],
             LaneDirection::Backward if !lane.is_walked() => {
-                [None, Some(draft.add(lane.reversed())?)]
+                [None, Some(builder.add(lane.reversed())?)]
             }
-            _ => draft.add_two_way(lane)?.map(Some),
+            _ => builder.add_two_way(lane)?.map(Some),
         };
-        let port = |arriving, leaving, centre| Port { arriving, leaving, tags, width, centre };
-        start.ports.push(port(backward, forward, shape[0]));
-        end.ports.push(port(forward, backward, shape[last]));
+        let lane_end =
+            |arriving, leaving, centre| LaneEnd { arriving, leaving, tags, width, centre };
+        start.lane_ends.push(lane_end(backward, forward, shape[0]));
+        end.lane_ends.push(lane_end(forward, backward, shape[last]));
     }
-    for [right, left] in start.ports.array_windows() {
+    for [right, left] in start.lane_ends.array_windows() {
         // Looking the other way, the sides are swapped.
         for pair in [(right.leaving, left.leaving), (left.arriving, right.arriving)] {
             if let (Some(right), Some(left)) = pair {
-                draft.lane(right).left = Some(left);
-                draft.lane(left).right = Some(right);
+                builder.lane(right).left = Some(left);
+                builder.lane(left).right = Some(right);
             }
         }
     }
-    end.ports.reverse();
+    end.lane_ends.reverse();
     Ok([start, end])
 }

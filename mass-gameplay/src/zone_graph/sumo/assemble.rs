@@ -5,26 +5,26 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-use super::Broken;
-use super::net::{Connection, Edge, Function, Junction, Net, NetLane};
+use super::ParseError;
+use super::net::{EdgeFunction, Net, NetConnection, NetEdge, NetJunction, NetLane};
 use crate::fault::clipped;
 use crate::limits::{ARMS, LIGHT_PROGRAM_SIZE, NET_POINTS};
-use crate::zone_graph::draft::Draft;
+use crate::zone_graph::builder::GraphBuilder;
 use crate::zone_graph::{Lane, LaneId, LaneTags, LightLink, LightProgram, ZoneArea};
 
-/// What a `<lane>` has become.
+/// What a `<lane>` element has become in the graph.
 #[derive(Clone, Copy)]
-enum Made {
+enum Imported {
     Lane(LaneId),
-    /// A position among the draft's areas.
+    /// A position among the builder's areas.
     ZoneArea(usize),
 }
 
 #[derive(Default)]
-struct Assembly<'a> {
-    draft: Draft,
-    edges: BTreeMap<&'a str, &'a Edge>,
-    made: BTreeMap<&'a str, Made>,
+struct Importer<'a> {
+    builder: GraphBuilder,
+    edges: BTreeMap<&'a str, &'a NetEdge>,
+    imported: BTreeMap<&'a str, Imported>,
     programs: BTreeMap<&'a str, usize>,
     /// Rail signals and level crossings, whose programs are in SUMO itself.
     railways: BTreeSet<&'a str>,
@@ -36,54 +36,58 @@ struct Assembly<'a> {
     yields: usize,
 }
 
-pub(super) fn draft(net: &Net) -> Result<Draft, Broken> {
-    let mut assembly = Assembly::default();
-    assembly.add_programs(net)?;
-    net.edges.iter().try_for_each(|edge| assembly.add_edge(edge))?;
+pub(super) fn import(net: &Net) -> Result<GraphBuilder, ParseError> {
+    let mut importer = Importer::default();
+    importer.add_programs(net)?;
+    net.edges.iter().try_for_each(|edge| importer.add_edge(edge))?;
     for connection in &net.connections {
-        assembly.connect(connection).map_err(Broken::at(connection.offset))?;
+        importer.connect(connection).map_err(ParseError::at(connection.offset))?;
     }
-    assembly.orient_points();
-    for (nth, (offset, arriving)) in assembly.arriving.iter().enumerate() {
-        let ZoneArea { name, outline, .. } = assembly.draft.areas[nth].clone();
-        assembly.draft.add_passages(&name, &outline, arriving).map_err(Broken::at(*offset))?;
+    importer.orient_points();
+    for (nth, (offset, arriving)) in importer.arriving.iter().enumerate() {
+        let ZoneArea { name, outline, .. } = importer.builder.areas[nth].clone();
+        importer
+            .builder
+            .add_passages(&name, &outline, arriving)
+            .map_err(ParseError::at(*offset))?;
     }
-    if assembly.arriving.is_empty() {
-        assembly.join_sidewalks(net)?;
+    if importer.arriving.is_empty() {
+        importer.join_sidewalks(net)?;
     }
     for junction in net.junctions.iter().filter(|it| !it.internal) {
-        assembly.add_junction(junction).map_err(Broken::at(junction.offset))?;
+        importer.add_junction(junction).map_err(ParseError::at(junction.offset))?;
     }
-    Ok(assembly.draft)
+    Ok(importer.builder)
 }
 
 fn flat(shape: &[Vec3]) -> Vec<Vec2> {
     shape.iter().map(|it| it.truncate()).collect()
 }
 
-impl<'a> Assembly<'a> {
+impl<'a> Importer<'a> {
     /// As in SUMO, the last program of a controller is the one that runs.
-    fn add_programs(&mut self, net: &'a Net) -> Result<(), Broken> {
+    fn add_programs(&mut self, net: &'a Net) -> Result<(), ParseError> {
         for program in &net.programs {
             let (name, phases) = (program.id.clone(), program.phases.clone());
             if phases.is_empty() {
                 let message = format!("the program of `{}` has no <phase>", clipped(&name));
-                return Err(Broken::at(program.offset)(message));
+                return Err(ParseError::at(program.offset)(message));
             }
-            let made = LightProgram { name, position: Vec2::ZERO, offset: program.start, phases };
-            let programs = &mut self.draft.programs;
+            let imported =
+                LightProgram { name, position: Vec2::ZERO, offset: program.start, phases };
+            let programs = &mut self.builder.programs;
             let nth = *self.programs.entry(&program.id).or_insert(programs.len());
             match programs.get_mut(nth) {
-                Some(earlier) => *earlier = made,
-                None => programs.push(made),
+                Some(earlier) => *earlier = imported,
+                None => programs.push(imported),
             }
         }
         self.railways.extend(net.junctions.iter().filter(|it| it.railway).map(|it| it.id.as_str()));
         Ok(())
     }
 
-    fn add_edge(&mut self, edge: &'a Edge) -> Result<(), Broken> {
-        let (here, id) = (Broken::at(edge.offset), clipped(&edge.id));
+    fn add_edge(&mut self, edge: &'a NetEdge) -> Result<(), ParseError> {
+        let (here, id) = (ParseError::at(edge.offset), clipped(&edge.id));
         if self.edges.insert(&edge.id, edge).is_some() {
             return Err(here(format!("there is an edge `{id}` already")));
         }
@@ -93,50 +97,50 @@ impl<'a> Assembly<'a> {
         let mut right = None;
         // As in SUMO, their order numbers the lanes. Real files have internal ones with a wrong `index`.
         for lane in &edge.lanes {
-            let here = Broken::at(lane.offset);
-            let made = self.add_lane(edge.function, lane).map_err(&here)?;
-            if self.made.insert(&lane.id, made).is_some() {
+            let here = ParseError::at(lane.offset);
+            let imported = self.add_lane(edge.function, lane).map_err(&here)?;
+            if self.imported.insert(&lane.id, imported).is_some() {
                 return Err(here(format!("there is a lane `{}` already", clipped(&lane.id))));
             }
-            if let (Made::Lane(left), Function::Normal) = (made, edge.function)
+            if let (Imported::Lane(left), EdgeFunction::Normal) = (imported, edge.function)
                 && let Some(right) = right.replace(left)
             {
-                self.draft.lane(right).left = Some(left);
-                self.draft.lane(left).right = Some(right);
+                self.builder.lane(right).left = Some(left);
+                self.builder.lane(left).right = Some(right);
             }
         }
         Ok(())
     }
 
-    fn add_lane(&mut self, function: Function, lane: &NetLane) -> Result<Made, String> {
+    fn add_lane(&mut self, function: EdgeFunction, lane: &NetLane) -> Result<Imported, String> {
         let tags = match function {
-            Function::Normal => lane.tags,
-            Function::Internal => (lane.tags - LaneTags::PEDESTRIAN) | LaneTags::JUNCTION,
-            Function::Crossing => LaneTags::PEDESTRIAN | LaneTags::CROSSING,
-            Function::WalkingArea => {
+            EdgeFunction::Normal => lane.tags,
+            EdgeFunction::Internal => (lane.tags - LaneTags::PEDESTRIAN) | LaneTags::JUNCTION,
+            EdgeFunction::Crossing => LaneTags::PEDESTRIAN | LaneTags::CROSSING,
+            EdgeFunction::WalkingArea => {
                 let (name, outline) = (lane.id.clone(), flat(&lane.shape));
-                self.draft.areas.push(ZoneArea { name, outline, tags: LaneTags::PEDESTRIAN });
+                self.builder.areas.push(ZoneArea { name, outline, tags: LaneTags::PEDESTRIAN });
                 self.arriving.push((lane.offset, Vec::new()));
-                return Ok(Made::ZoneArea(self.arriving.len() - 1));
+                return Ok(Imported::ZoneArea(self.arriving.len() - 1));
             }
         };
-        let made =
+        let imported =
             Lane::new(lane.id.as_str().into(), &lane.shape, Vec2::X, lane.width, lane.speed, tags);
-        Ok(Made::Lane(if made.is_walked() {
-            self.draft.add_two_way(made)?[0]
+        Ok(Imported::Lane(if imported.is_walked() {
+            self.builder.add_two_way(imported)?[0]
         } else {
-            self.draft.add(made)?
+            self.builder.add(imported)?
         }))
     }
 
-    fn named(&self, id: &str) -> Result<Made, String> {
-        self.made.get(id).copied().ok_or_else(|| format!("there is no lane `{}`", clipped(id)))
+    fn named(&self, id: &str) -> Result<Imported, String> {
+        self.imported.get(id).copied().ok_or_else(|| format!("there is no lane `{}`", clipped(id)))
     }
 
     fn lane_of(
         &self,
         (edge, index): &(String, usize),
-    ) -> Result<(&'a str, Function, Made), String> {
+    ) -> Result<(&'a str, EdgeFunction, Imported), String> {
         let name = clipped(edge);
         let edge = *self.edges.get(edge.as_str()).ok_or(format!("there is no edge `{name}`"))?;
         let lane =
@@ -144,13 +148,13 @@ impl<'a> Assembly<'a> {
         Ok((&lane.id, edge.function, self.named(&lane.id)?))
     }
 
-    fn light(&self, connection: &Connection, used: bool) -> Result<Option<LightLink>, String> {
+    fn light(&self, connection: &NetConnection, used: bool) -> Result<Option<LightLink>, String> {
         let Some((id, light)) = connection.light.as_ref().filter(|_| used) else { return Ok(None) };
         let Some(&program) = self.programs.get(id.as_str()) else {
             let missing = format!("there is no <tlLogic> `{}`", clipped(id));
             return if self.railways.contains(id.as_str()) { Ok(None) } else { Err(missing) };
         };
-        let lights = self.draft.programs[program].phases[0].lights.len();
+        let lights = self.builder.programs[program].phases[0].lights.len();
         if *light >= lights {
             return Err(format!(
                 "`linkIndex` is {light}, and `{}` has {lights} lights",
@@ -169,49 +173,49 @@ impl<'a> Assembly<'a> {
         Ok(())
     }
 
-    fn connect(&mut self, connection: &Connection) -> Result<(), String> {
+    fn connect(&mut self, connection: &NetConnection) -> Result<(), String> {
         let (source, function, from) = self.lane_of(&connection.from)?;
         let (_, onto, to) = self.lane_of(&connection.to)?;
         let via = connection.via.as_deref().map(|id| self.named(id)).transpose()?;
         match (from, to) {
-            (Made::ZoneArea(area), Made::Lane(to)) => {
-                let back = self.draft.lane(to).opposite;
-                if onto == Function::Crossing {
+            (Imported::ZoneArea(area), Imported::Lane(to)) => {
+                let back = self.builder.lane(to).opposite;
+                if onto == EdgeFunction::Crossing {
                     let light = self.light(connection, true)?;
-                    self.draft.lane(to).light = light;
+                    self.builder.lane(to).light = light;
                     back.into_iter().for_each(|it| {
-                        self.draft.lane(it).light = self.draft.lane(it).light.or(light)
+                        self.builder.lane(it).light = self.builder.lane(it).light.or(light)
                     });
                     self.links.entry(source).or_default().push(None);
                 }
                 self.attach(area, back)
             }
-            (Made::Lane(from), Made::ZoneArea(area)) => {
-                let back = self.draft.lane(from).opposite;
+            (Imported::Lane(from), Imported::ZoneArea(area)) => {
+                let back = self.builder.lane(from).opposite;
                 // A crossing may have a light of its own for the other direction.
                 if let Some((back, light)) =
-                    back.zip(self.light(connection, function == Function::Crossing)?)
+                    back.zip(self.light(connection, function == EdgeFunction::Crossing)?)
                 {
-                    self.draft.lane(back).light = Some(light);
+                    self.builder.lane(back).light = Some(light);
                 }
                 self.attach(area, back.and(Some(from)))
             }
-            (Made::Lane(from), Made::Lane(to)) => {
-                let shared = self.draft.lane(from).tags & self.draft.lane(to).tags;
+            (Imported::Lane(from), Imported::Lane(to)) => {
+                let shared = self.builder.lane(from).tags & self.builder.lane(to).tags;
                 let first = match via {
                     _ if !shared.intersects(LaneTags::VEHICLES) => None,
-                    Some(Made::Lane(via)) => Some(via),
-                    _ if function == Function::Internal => Some(to),
+                    Some(Imported::Lane(via)) => Some(via),
+                    _ if function == EdgeFunction::Internal => Some(to),
                     // A network may be made without lanes across its junctions.
                     _ => {
-                        let name = Arc::clone(&self.draft.lane(from).name);
-                        Some(self.draft.connect(name, from, to)?)
+                        let name = Arc::clone(&self.builder.lane(from).name);
+                        Some(self.builder.connect(name, from, to)?)
                     }
                 };
                 if let Some(first) = first {
-                    self.draft.link(from, first);
+                    self.builder.link(from, first);
                     if let Some(light) = self.light(connection, first != to)? {
-                        self.draft.lane(first).light = Some(light);
+                        self.builder.lane(first).light = Some(light);
                     }
                 }
                 let links = self.links.entry(source).or_default();
@@ -224,28 +228,28 @@ impl<'a> Assembly<'a> {
                 }
                 Ok(())
             }
-            (Made::ZoneArea(_), Made::ZoneArea(_)) => Ok(()),
+            (Imported::ZoneArea(_), Imported::ZoneArea(_)) => Ok(()),
         }
     }
 
     /// A lane without a length faces as the one before it does.
     fn orient_points(&mut self) {
-        for nth in 0..self.draft.lanes.len() {
-            let lane = &self.draft.lanes[nth];
+        for nth in 0..self.builder.lanes.len() {
+            let lane = &self.builder.lanes[nth];
             if let Some(before) = lane.previous.first() {
-                let heading = self.draft.lanes[before.index()].end().forward;
-                self.draft.lanes[nth].orient_if_a_point(heading);
+                let heading = self.builder.lanes[before.index()].end().forward;
+                self.builder.lanes[nth].orient_if_a_point(heading);
             }
         }
     }
 
     /// Without walking areas, SUMO lets people go from any sidewalk of a junction to any other.
-    fn join_sidewalks(&mut self, net: &Net) -> Result<(), Broken> {
+    fn join_sidewalks(&mut self, net: &Net) -> Result<(), ParseError> {
         let mut meeting = BTreeMap::<&str, Vec<LaneId>>::new();
-        for edge in net.edges.iter().filter(|edge| edge.function == Function::Normal) {
+        for edge in net.edges.iter().filter(|edge| edge.function == EdgeFunction::Normal) {
             for lane in &edge.lanes {
-                if let Ok(Made::Lane(there)) = self.named(&lane.id)
-                    && let Some(back) = self.draft.lane(there).opposite
+                if let Ok(Imported::Lane(there)) = self.named(&lane.id)
+                    && let Some(back) = self.builder.lane(there).opposite
                 {
                     meeting.entry(&edge.ends[0]).or_default().push(back);
                     meeting.entry(&edge.ends[1]).or_default().push(there);
@@ -254,25 +258,25 @@ impl<'a> Assembly<'a> {
         }
         for junction in &net.junctions {
             if let Some(arriving) = meeting.remove(junction.id.as_str()) {
-                let name = self.draft.lane(arriving[0]).name.clone();
-                self.draft
+                let name = self.builder.lane(arriving[0]).name.clone();
+                self.builder
                     .add_passages(&name, &[], &arriving)
-                    .map_err(Broken::at(junction.offset))?;
+                    .map_err(ParseError::at(junction.offset))?;
             }
         }
         Ok(())
     }
 
-    fn add_junction(&mut self, junction: &Junction) -> Result<(), String> {
+    fn add_junction(&mut self, junction: &NetJunction) -> Result<(), String> {
         // Links are numbered in the order of the incoming lanes, and then of their connections.
         let mut links: Vec<Vec<LaneId>> = Vec::new();
         for id in junction.incoming.iter() {
             self.named(id)?;
             for first in self.links.remove(id.as_str()).into_iter().flatten() {
                 let inner = |lane: &LaneId| {
-                    self.draft.lanes[lane.index()].tags.contains(LaneTags::JUNCTION)
+                    self.builder.lanes[lane.index()].tags.contains(LaneTags::JUNCTION)
                 };
-                let next = |lane: &LaneId| self.draft.lanes[lane.index()].next.first().copied();
+                let next = |lane: &LaneId| self.builder.lanes[lane.index()].next.first().copied();
                 links.push(std::iter::successors(first, next).take_while(inner).take(4).collect());
             }
             if links.len() > LIGHT_PROGRAM_SIZE {
@@ -290,11 +294,11 @@ impl<'a> Assembly<'a> {
                 ));
             }
             for &lane in own {
-                self.draft.lane(lane).yields_to.clone_from(&over);
+                self.builder.lane(lane).yields_to.clone_from(&over);
             }
         }
         let (name, outline) = (junction.id.clone(), flat(&junction.shape));
-        self.draft.areas.push(ZoneArea { name, outline, tags: LaneTags::JUNCTION });
+        self.builder.areas.push(ZoneArea { name, outline, tags: LaneTags::JUNCTION });
         Ok(())
     }
 }

@@ -9,16 +9,16 @@ use quick_xml::events::BytesStart;
 
 use crate::fault::clipped;
 use crate::limits::{NET_ID_BYTES, SHAPE_POINTS};
-use crate::zone_graph::draft::check_point;
+use crate::zone_graph::builder::check_point;
 
 const MOST_ATTRIBUTES: usize = 64;
 
-pub(super) struct Element<'a> {
+pub(super) struct XmlElement<'a> {
     pub name: &'a str,
     attributes: Vec<(&'a str, Cow<'a, str>)>,
 }
 
-impl<'a> Element<'a> {
+impl<'a> XmlElement<'a> {
     pub fn new(tag: &'a BytesStart<'_>) -> Result<Self, String> {
         let (name, mut attributes) = (tag.name().into_inner(), Vec::new());
         let broken = |cause: &dyn ToString| {
@@ -75,7 +75,7 @@ impl<'a> Element<'a> {
         self.text(key)?.parse().map_err(|_| self.wrong(key, "a whole number from 0"))
     }
 
-    /// Empty if it is absent.
+    /// The points of the attribute `shape`, or none if it is absent.
     pub fn shape(&self) -> Result<Vec<Vec3>, String> {
         let point = |text: &str| {
             let numbers: Result<Vec<f32>, _> = text.split(',').take(4).map(str::parse).collect();

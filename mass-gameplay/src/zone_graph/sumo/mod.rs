@@ -25,22 +25,22 @@ impl ZoneGraph {
     /// The same, or if the size makes no sense.
     pub fn read_sumo_for(source: impl Read, largest: VehicleSize) -> Result<Self, ZoneError> {
         let text = text::read(source)?;
-        let draft = net::parse(&text).and_then(|net| assemble::draft(&net));
-        let located = |Broken { offset, message }| ZoneError::Text {
+        let builder = net::parse(&text).and_then(|net| assemble::import(&net));
+        let located = |ParseError { offset, message }| ZoneError::Text {
             line: text::line_at(text.as_bytes(), offset),
             message,
         };
-        draft.map_err(located)?.finish(largest)
+        builder.map_err(located)?.finish(largest)
     }
 }
 
 /// What is wrong, and at which byte of the text.
-struct Broken {
+struct ParseError {
     offset: usize,
     message: String,
 }
 
-impl Broken {
+impl ParseError {
     fn at(offset: usize) -> impl Fn(String) -> Self {
         move |message| Self { offset, message }
     }

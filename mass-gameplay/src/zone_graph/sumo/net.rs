@@ -5,38 +5,38 @@ use quick_xml::Reader;
 use quick_xml::errors::{Error, SyntaxError};
 use quick_xml::events::Event;
 
-use super::Broken;
-use super::element::Element;
+use super::ParseError;
+use super::element::XmlElement;
 use crate::fault::clipped;
 use crate::limits::{DEPTH, LANES, LIGHT_PROGRAM_SIZE, NET_POINTS};
 use crate::zone_graph::{LaneTags, Light, LightPhase};
 
-/// SUMO's, in metres.
+/// The width that SUMO gives a lane without one, in metres.
 const DEFAULT_WIDTH: f32 = 3.2;
 
 #[derive(Default)]
 pub(super) struct Net {
-    pub edges: Vec<Edge>,
-    pub junctions: Vec<Junction>,
-    pub connections: Vec<Connection>,
-    pub programs: Vec<Program>,
+    pub edges: Vec<NetEdge>,
+    pub junctions: Vec<NetJunction>,
+    pub connections: Vec<NetConnection>,
+    pub programs: Vec<NetProgram>,
     /// How many lanes the edges have, and how many points all shapes.
     lanes: usize,
     points: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Function {
+pub(super) enum EdgeFunction {
     Normal,
     Internal,
     Crossing,
     WalkingArea,
 }
 
-pub(super) struct Edge {
+pub(super) struct NetEdge {
     pub offset: usize,
     pub id: String,
-    pub function: Function,
+    pub function: EdgeFunction,
     /// The junctions at its start and its end; empty for an edge inside one.
     pub ends: [String; 2],
     pub lanes: Vec<NetLane>,
@@ -51,7 +51,7 @@ pub(super) struct NetLane {
     pub shape: Vec<Vec3>,
 }
 
-pub(super) struct Junction {
+pub(super) struct NetJunction {
     pub offset: usize,
     pub id: String,
     pub internal: bool,
@@ -62,7 +62,7 @@ pub(super) struct Junction {
     pub responses: Vec<(usize, Vec<u16>)>,
 }
 
-pub(super) struct Connection {
+pub(super) struct NetConnection {
     pub offset: usize,
     pub from: (String, usize),
     pub to: (String, usize),
@@ -70,23 +70,23 @@ pub(super) struct Connection {
     pub light: Option<(String, usize)>,
 }
 
-pub(super) struct Program {
+pub(super) struct NetProgram {
     pub offset: usize,
     pub id: String,
     pub start: f32,
     pub phases: Vec<LightPhase>,
 }
 
-pub(super) fn parse(text: &str) -> Result<Net, Broken> {
+pub(super) fn parse(text: &str) -> Result<Net, ParseError> {
     let mut reader = Reader::from_str(text);
     let (mut net, mut open, mut rooted) = (Net::default(), Vec::<String>::new(), false);
     let mut count = 0;
     loop {
         let offset = reader.buffer_position() as usize;
-        let here = Broken::at(offset);
+        let here = ParseError::at(offset);
         let event = reader.read_event().map_err(|cause| {
             let words: String = cause.to_string().chars().take(200).collect();
-            Broken::at(reader.error_position() as usize)(match cause {
+            ParseError::at(reader.error_position() as usize)(match cause {
                 Error::Syntax(cause) if cause != SyntaxError::InvalidBangMarkup => {
                     "this tag never ends: the file is cut short, or lacks a quote or a `>`".into()
                 }
@@ -95,7 +95,7 @@ pub(super) fn parse(text: &str) -> Result<Net, Broken> {
         })?;
         match &event {
             Event::Start(tag) | Event::Empty(tag) => {
-                let element = Element::new(tag).map_err(&here)?;
+                let element = XmlElement::new(tag).map_err(&here)?;
                 if open.is_empty()
                     && (element.name != "net" || std::mem::replace(&mut rooted, true))
                 {
@@ -118,7 +118,7 @@ pub(super) fn parse(text: &str) -> Result<Net, Broken> {
             }
             Event::End(_) => drop(open.pop()),
             Event::Eof => {
-                let end = Broken::at(text.trim_end().len());
+                let end = ParseError::at(text.trim_end().len());
                 return match open.last() {
                     Some(name) => Err(end(format!("the file ends inside <{}>", clipped(name)))),
                     None if !rooted => Err(end("this is no SUMO network: it has no <net>".into())),
@@ -132,7 +132,8 @@ pub(super) fn parse(text: &str) -> Result<Net, Broken> {
 }
 
 impl Net {
-    /// While reading, since a few packed bytes can stand for gigabytes of these.
+    /// Checks the limits. It runs after each element, since a few compressed bytes can expand to
+    /// gigabytes.
     fn check_size(&self) -> Result<(), String> {
         let counts = [
             (self.edges.len(), LANES, "edges"),
@@ -148,15 +149,15 @@ impl Net {
         }
     }
 
-    fn take(&mut self, open: &[String], it: &Element<'_>, offset: usize) -> Result<(), String> {
+    fn take(&mut self, open: &[String], it: &XmlElement<'_>, offset: usize) -> Result<(), String> {
         let parent = open.last().filter(|_| open.len() <= 2).map_or("", String::as_str);
         match (parent, it.name) {
             ("net", "edge") => {
                 let function = match it.get("function").unwrap_or("normal") {
-                    "normal" | "connector" => Function::Normal,
-                    "internal" => Function::Internal,
-                    "crossing" => Function::Crossing,
-                    "walkingarea" => Function::WalkingArea,
+                    "normal" | "connector" => EdgeFunction::Normal,
+                    "internal" => EdgeFunction::Internal,
+                    "crossing" => EdgeFunction::Crossing,
+                    "walkingarea" => EdgeFunction::WalkingArea,
                     _ => {
                         return Err(it.wrong(
                             "function",
@@ -165,7 +166,13 @@ impl Net {
                     }
                 };
                 let ends = ["from", "to"].map(|key| it.get(key).unwrap_or_default().to_owned());
-                self.edges.push(Edge { offset, id: it.id()?, function, ends, lanes: Vec::new() });
+                self.edges.push(NetEdge {
+                    offset,
+                    id: it.id()?,
+                    function,
+                    ends,
+                    lanes: Vec::new(),
+                });
             }
             ("edge", "lane") => {
                 if let Some(edge) = self.edges.last_mut() {
@@ -175,7 +182,7 @@ impl Net {
                 }
             }
             ("net", "junction") => {
-                let junction = Junction {
+                let junction = NetJunction {
                     offset,
                     id: it.id()?,
                     internal: it.get("type") == Some("internal"),
@@ -203,7 +210,7 @@ impl Net {
                     junction.responses.push((it.index("index")?, set.collect()));
                 }
             }
-            ("net", "connection") => self.connections.push(Connection {
+            ("net", "connection") => self.connections.push(NetConnection {
                 offset,
                 from: (it.text("from")?.to_owned(), it.index("fromLane")?),
                 to: (it.text("to")?.to_owned(), it.index("toLane")?),
@@ -219,7 +226,7 @@ impl Net {
             ("net", "tlLogic") => {
                 let given = it.get("offset").is_some_and(|it| it != "begin");
                 let start = if given { it.number("offset", -1e7..=1e7)? } else { 0.0 };
-                self.programs.push(Program { offset, id: it.id()?, start, phases: Vec::new() });
+                self.programs.push(NetProgram { offset, id: it.id()?, start, phases: Vec::new() });
             }
             ("tlLogic", "phase") => {
                 if let Some(program) = self.programs.last_mut() {
@@ -233,7 +240,7 @@ impl Net {
     }
 }
 
-fn lane(it: &Element<'_>, offset: usize) -> Result<NetLane, String> {
+fn lane(it: &XmlElement<'_>, offset: usize) -> Result<NetLane, String> {
     let lists = |key: &str, class: &str| {
         let list = it.get(key).filter(|list| !list.is_empty());
         list.map(|list| list.split_whitespace().any(|it| it == class || it == "all"))
@@ -263,7 +270,7 @@ fn lane(it: &Element<'_>, offset: usize) -> Result<NetLane, String> {
     Ok(NetLane { offset, id, tags, speed, width, shape })
 }
 
-fn phase(it: &Element<'_>, earlier: &[LightPhase]) -> Result<LightPhase, String> {
+fn phase(it: &XmlElement<'_>, earlier: &[LightPhase]) -> Result<LightPhase, String> {
     let light = |letter| match letter {
         'G' => Ok(Light::Green),
         'g' | 's' => Ok(Light::Yield),

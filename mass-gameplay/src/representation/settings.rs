@@ -123,13 +123,13 @@ impl EntityTrait for RepresentationTrait {
             checks.positive(&format!("meshes.{at}.scale"), mesh.scale);
         }
         template.require::<Lod<VisualLod>>().ensure::<Representation>();
-        template.add(self.clone()).plugin(Showing);
+        template.add(self.clone()).plugin(RepresentationPlugin);
     }
 }
 
-struct Showing;
+struct RepresentationPlugin;
 
-impl Plugin for Showing {
+impl Plugin for RepresentationPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.require::<forget_shown>().require::<choose_shown>();
         let builder = builder.require::<manage_actors>().require::<follow_agents>();

@@ -5,43 +5,45 @@ use std::collections::HashMap;
 use mass::{Entity, Kind, TypeInfo, Value, World};
 
 use super::playback::Playback;
-use super::replica::{self, Content, Linked, Replica, Told};
+use super::replica::{self, ReceivedValue, Replica, TypeUpdate, ValueWithHandles};
 use crate::replication::schema::Schema;
 use crate::replication::stats::Dropped::{self, Malformed};
 use crate::replication::wire::state::{Header, Record, Update};
 use crate::{Error, Transform};
 
 #[derive(Debug, Default)]
-struct Slot {
-    /// Of the newest message that had a record of it. It outlasts the entity, to stop older ones.
+struct ClientSlot {
+    /// The number of the newest message that had a record of this slot. It outlasts the entity, so
+    /// that older records are ignored.
     number: u64,
     replica: Option<Replica>,
 }
 
 /// An update that has been checked.
-pub(super) struct Arrival {
+pub(super) struct CheckedUpdate {
     on_server: Entity,
     kind: u16,
     pose: Transform,
-    told: Vec<Told>,
+    received: Vec<ReceivedValue>,
 }
 
-pub(super) type Change = (usize, Option<Arrival>);
+pub(super) type SlotChange = (usize, Option<CheckedUpdate>);
 
 #[derive(Debug)]
-pub(super) struct Table {
-    slots: Vec<Slot>,
-    /// By the server's handle. The server chooses the keys, so this hash is a keyed one.
-    places: HashMap<Entity, usize>,
+pub(super) struct Replicas {
+    slots: Vec<ClientSlot>,
+    /// The slot of each entity, by the server's handle. The server chooses the keys, so this uses a
+    /// keyed hash.
+    slot_of: HashMap<Entity, usize>,
     /// A dead handle, which stands for any entity that is not in the bubble.
     nobody: Entity,
 }
 
-impl Table {
+impl Replicas {
     pub fn new(world: &mut World) -> Result<Self, Error> {
         let nobody = world.reserve();
         world.release(nobody)?;
-        Ok(Self { slots: Vec::new(), places: HashMap::new(), nobody })
+        Ok(Self { slots: Vec::new(), slot_of: HashMap::new(), nobody })
     }
 
     fn replica(&self, at: usize) -> Option<&Replica> {
@@ -49,17 +51,25 @@ impl Table {
     }
 
     pub fn local(&self, on_server: Entity) -> Option<Entity> {
-        Some(self.replica(*self.places.get(&on_server)?)?.local)
+        Some(self.replica(*self.slot_of.get(&on_server)?)?.local)
     }
 
-    fn decode(&self, info: &'static TypeInfo, bytes: &[u8]) -> Result<Told, Dropped> {
+    fn decode(&self, info: &'static TypeInfo, bytes: &[u8]) -> Result<ReceivedValue, Dropped> {
         let mut targets = Vec::new();
         let value = Value::decode(info, bytes, |target| {
             targets.push(target);
             self.local(target).unwrap_or(self.nobody)
         });
-        let linked = (!targets.is_empty()).then(|| Linked { info, bytes: bytes.to_vec(), targets });
-        Ok(Told { info, content: Content::Value(value.map_err(|_| Malformed)?), linked })
+        let linked = (!targets.is_empty()).then(|| ValueWithHandles {
+            info,
+            bytes: bytes.to_vec(),
+            targets,
+        });
+        Ok(ReceivedValue {
+            info,
+            content: TypeUpdate::Value(value.map_err(|_| Malformed)?),
+            linked,
+        })
     }
 
     /// The changes of the records that no newer message has outdated.
@@ -69,7 +79,7 @@ impl Table {
         header: &Header,
         mut records: Vec<Record<'_>>,
         precision: f32,
-    ) -> Result<Vec<Change>, Dropped> {
+    ) -> Result<Vec<SlotChange>, Dropped> {
         records.retain(|(at, _)| self.slots.get(*at).is_none_or(|it| it.number < header.number));
         let identities = records.iter().filter_map(|(_, update)| update.as_ref()?.identity);
         let mut entering: Vec<Entity> = identities.map(|it| it.0).collect();
@@ -89,12 +99,12 @@ impl Table {
         at: usize,
         update: &Update<'_>,
         precision: f32,
-    ) -> Result<Arrival, Dropped> {
-        let held = self.replica(at).map(|it| (it.on_server, it.kind));
-        let (on_server, kind) = update.identity.or(held).ok_or(Malformed)?;
-        let types = &schema.kinds.get(usize::from(kind)).ok_or(Malformed)?.sending.types;
+    ) -> Result<CheckedUpdate, Dropped> {
+        let known = self.replica(at).map(|it| (it.on_server, it.kind));
+        let (on_server, kind) = update.identity.or(known).ok_or(Malformed)?;
+        let types = &schema.kinds.get(usize::from(kind)).ok_or(Malformed)?.send_settings.types;
         if update.identity.is_some() {
-            let elsewhere = self.places.get(&on_server).is_some_and(|&other| other != at);
+            let elsewhere = self.slot_of.get(&on_server).is_some_and(|&other| other != at);
             if elsewhere || update.values.len() != types.len() {
                 return Err(Malformed);
             }
@@ -102,59 +112,67 @@ impl Table {
         let read = |&(nth, bytes): &(usize, Option<&[u8]>)| {
             let info = *types.get(nth).ok_or(Malformed)?;
             match bytes {
-                None => Ok(Told { info, content: Content::Absent, linked: None }),
+                None => Ok(ReceivedValue { info, content: TypeUpdate::Absent, linked: None }),
                 Some([]) if info.kind() == Kind::Tag => {
-                    Ok(Told { info, content: Content::Tag, linked: None })
+                    Ok(ReceivedValue { info, content: TypeUpdate::Tag, linked: None })
                 }
                 Some(bytes) => self.decode(info, bytes),
             }
         };
-        let told = update.values.iter().map(read).collect::<Result<_, _>>()?;
-        Ok(Arrival { on_server, kind, pose: update.pose.transform(precision), told })
+        let received = update.values.iter().map(read).collect::<Result<_, _>>()?;
+        Ok(CheckedUpdate { on_server, kind, pose: update.pose.transform(precision), received })
     }
 
-    /// Goes on after a change that the world refuses, and returns the first such error.
+    /// Applies the changes. It goes on after one that the world refuses, and returns the first such
+    /// error.
     pub fn apply(
         &mut self,
         world: &mut World,
         schema: &Schema,
         header: &Header,
-        changes: Vec<Change>,
+        changes: Vec<SlotChange>,
     ) -> Result<(), Error> {
-        // Those that go make room first, for one that takes over a primary key.
+        // Entities that leave are despawned first, since one that enters may take over a primary
+        // key.
         let mut gone = Vec::new();
-        for (at, arrival) in &changes {
-            self.slots.resize_with(self.slots.len().max(at + 1), Slot::default);
+        for (at, update) in &changes {
+            self.slots.resize_with(self.slots.len().max(at + 1), ClientSlot::default);
             let (slot, stays) =
-                (&mut self.slots[*at], arrival.as_ref().map(|it| (it.on_server, it.kind)));
+                (&mut self.slots[*at], update.as_ref().map(|it| (it.on_server, it.kind)));
             slot.number = header.number;
             if let Some(old) = slot.replica.take_if(|it| stays != Some((it.on_server, it.kind))) {
-                self.places.remove(&old.on_server);
+                self.slot_of.remove(&old.on_server);
                 gone.push(old.local);
             }
         }
         world.despawn_batch(&gone);
 
         let (time, mut entered, mut outcome) = (header.millis as f64 / 1000.0, Vec::new(), Ok(()));
-        for (at, arrival) in changes {
-            let Some(Arrival { on_server, kind, pose, told }) = arrival else { continue };
+        for (at, update) in changes {
+            let Some(CheckedUpdate { on_server, kind, pose, received }) = update else { continue };
             let config = &schema.kinds[usize::from(kind)];
             let replica = match &mut self.slots[at].replica {
                 Some(replica) => {
-                    replica.playback.add(time, pose, &config.sending);
+                    replica.playback.add(time, pose, &config.send_settings);
                     replica
                 }
                 place => {
-                    let spawned = replica::spawn(world, config, on_server, pose, &told);
+                    let spawned = replica::spawn(world, config, on_server, pose, &received);
                     let local = *spawned.as_ref().unwrap_or(&self.nobody);
                     outcome = outcome.and(spawned.map(drop));
-                    self.places.insert(on_server, at);
+                    self.slot_of.insert(on_server, at);
                     entered.push(on_server);
                     let playback = Playback::new(time, pose);
-                    place.insert(Replica::new(on_server, local, kind, &config.sending, playback))
+                    place.insert(Replica::new(
+                        on_server,
+                        local,
+                        kind,
+                        &config.send_settings,
+                        playback,
+                    ))
                 }
             };
-            outcome = outcome.and(replica.set(world, told));
+            outcome = outcome.and(replica.set(world, received));
         }
         outcome.and(self.relink(world, entered))
     }
@@ -166,13 +184,15 @@ impl Table {
             return outcome;
         }
         entered.sort_unstable();
-        let is_stale =
-            |link: &&Linked| link.targets.iter().any(|it| entered.binary_search(it).is_ok());
+        let is_stale = |link: &&ValueWithHandles| {
+            link.targets.iter().any(|it| entered.binary_search(it).is_ok())
+        };
         for at in 0..self.slots.len() {
             let stale = self.replica(at).into_iter().flat_map(|it| &it.links).filter(is_stale);
-            let told: Vec<Told> = stale.flat_map(|it| self.decode(it.info, &it.bytes)).collect();
+            let received: Vec<ReceivedValue> =
+                stale.flat_map(|it| self.decode(it.info, &it.bytes)).collect();
             if let Some(replica) = &mut self.slots[at].replica {
-                outcome = outcome.and(replica.set(world, told));
+                outcome = outcome.and(replica.set(world, received));
             }
         }
         outcome
@@ -191,7 +211,7 @@ impl Table {
     pub fn clear(&mut self, world: &mut World) {
         let all: Vec<Entity> =
             self.slots.drain(..).flat_map(|it| it.replica).map(|it| it.local).collect();
-        self.places.clear();
+        self.slot_of.clear();
         world.despawn_batch(&all);
     }
 }

@@ -1,4 +1,4 @@
-//! A graph in the making.
+//! Collects the lanes from zone shapes or a SUMO network, and turns them into a [`ZoneGraph`].
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::sparse_grid::SparseGrid;
 const CELL: f32 = 16.0;
 
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct GraphBuilder {
     pub lanes: Vec<Lane>,
     pub areas: Vec<ZoneArea>,
     pub programs: Vec<LightProgram>,
@@ -36,7 +36,8 @@ pub(super) fn curve(from: Vec3, leaving: Vec2, reaching: Vec2, to: Vec3) -> Vec<
     let pieces = if bends(leaving) || bends(reaching) { (hull as u32 / 2).clamp(6, 32) } else { 1 };
     let point = |nth: u32| {
         let (t, u) = (nth as f32 / pieces as f32, (pieces - nth) as f32 / pieces as f32);
-        // From `from`, so that a lane far from the origin is as smooth as one near it.
+        // The sum is relative to `from`, so that a lane far from the origin is as smooth as one
+        // near it.
         from + (b - from) * (3.0 * u * u * t)
             + (c - from) * (3.0 * u * t * t)
             + (to - from) * (t * t * t)
@@ -44,7 +45,7 @@ pub(super) fn curve(from: Vec3, leaving: Vec2, reaching: Vec2, to: Vec3) -> Vec<
     (0..pieces).map(point).chain([to]).collect()
 }
 
-impl Draft {
+impl GraphBuilder {
     pub fn lane(&mut self, id: LaneId) -> &mut Lane {
         &mut self.lanes[id.index()]
     }
@@ -82,7 +83,8 @@ impl Draft {
         let span = start.position.distance(end.position);
         let (leaving, reaching) = (start.forward * 0.39 * span, end.forward * 0.39 * span);
         let shape = curve(start.position, leaving, reaching, end.position);
-        // At most 3.5 m/s² sideways, on the circle that turns as much.
+        // The speed limit keeps the sideways acceleration to 3.5 m/s², on a circle that turns as
+        // much.
         let radius = span.max(2.0) / start.forward.distance(end.forward).max(1e-3);
         let speed = a.speed_limit.min(b.speed_limit).min((3.5 * radius).sqrt());
         let tags = (a.tags & b.tags) | super::LaneTags::JUNCTION;
@@ -101,7 +103,7 @@ impl Draft {
             }
         }
         for (nth, (program, (sum, count))) in self.programs.iter_mut().zip(sums).enumerate() {
-            // One that controls nothing still needs a place of its own.
+            // A program that controls no lane still needs a position of its own.
             program.position = if count > 0.0 { sum / count } else { Vec2::X * nth as f32 };
         }
     }
@@ -110,7 +112,7 @@ impl Draft {
         largest_vehicle.check().map_err(ZoneError::invalid)?;
         self.place_programs();
         let Self { mut lanes, areas, programs, .. } = self;
-        let (zones, conflicts) = conflicts::find(&mut lanes, largest_vehicle)?;
+        let (conflict_areas, conflicts) = conflicts::find(&mut lanes, largest_vehicle)?;
         let mut boxes = Vec::new();
         for (id, lane) in (0..).map(LaneId).zip(&lanes) {
             let shape: Vec<_> = lane.shape().map(Vec3::truncate).collect();
@@ -135,7 +137,7 @@ impl Draft {
         let lengths = lanes.iter().map(|it| u64::from(it.length().to_bits()) << 8);
         let links = lanes.iter().flat_map(|it| &it.next).map(|it| u64::from(it.0));
         let lights = programs.iter().map(|it| it.phases[0].lights.len() as u64);
-        let words = lengths.chain(links).chain(lights).chain([zones.len() as u64]);
+        let words = lengths.chain(links).chain(lights).chain([conflict_areas.len() as u64]);
         let fingerprint = words.fold(1, |sum, word| Random::new(sum ^ word).u64()) | 1;
         let by_place = SparseGrid::of_boxes(&boxes, CELL);
         Ok(ZoneGraph {
@@ -145,7 +147,7 @@ impl Draft {
             largest_vehicle,
             by_place,
             by_name,
-            zones,
+            conflict_areas,
             conflicts,
             fingerprint,
         })
