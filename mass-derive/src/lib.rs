@@ -148,6 +148,7 @@ pub fn params(input: TokenStream) -> TokenStream {
 /// | `flags = Client \| Server \| Standalone` | the modes that it runs in; all by default |
 /// | `on = S` | it visits only the entities that were sent the signal `S` |
 /// | `run_if = f` | it runs only when `f(&World)` is true |
+/// | `name = "game::walk"` | its stable name, which stands for its path in saved games, random numbers and the order of `add_registered` |
 /// | `manual` | `add_registered` leaves it out, as it does every generic one |
 /// | `crate = path` | the path of `mass`, if the dependency is renamed |
 #[proc_macro_attribute]
@@ -165,7 +166,7 @@ pub fn processor(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `spawn` | after an entity is made |
 /// | `despawn` | before an entity is destroyed |
 ///
-/// It also takes `flags`, `manual` and `crate`.
+/// It also takes `flags`, `name`, `manual` and `crate`.
 #[proc_macro_attribute]
 pub fn observer(options: TokenStream, item: TokenStream) -> TokenStream {
     function::attribute(function::Role::Observer, options.into(), item.into()).into()

@@ -10,7 +10,7 @@ use syn::{Attribute, Expr, Ident, LitStr, Meta, Path, Token, Type};
 
 use crate::Errors;
 
-enum Value {
+pub enum Value {
     Flag,
     Type(Box<Type>),
     Path(Path),
@@ -43,7 +43,7 @@ fn words(input: ParseStream<'_>) -> syn::Result<Vec<LitStr>> {
 }
 
 /// How the option's value is read and what one looks like, unless it is a flag.
-type Reader = (fn(ParseStream<'_>) -> syn::Result<Value>, &'static str);
+pub type Reader = (fn(ParseStream<'_>) -> syn::Result<Value>, &'static str);
 
 fn reader(name: &str) -> Option<Reader> {
     Some(match name {
@@ -56,6 +56,22 @@ fn reader(name: &str) -> Option<Reader> {
         "context" | "name" | "alias" => (|input| words(input).map(Value::Words), "Name"),
         _ => return None,
     })
+}
+
+/// A path in quotes, such as `"game::walk"`.
+fn quoted_path(input: ParseStream<'_>) -> syn::Result<Value> {
+    let text: LitStr = input.parse()?;
+    let is_identifier =
+        |part: &str| part == part.trim() && Ident::parse_any.parse_str(part).is_ok();
+    if !text.value().split("::").all(is_identifier) {
+        return Err(syn::Error::new(text.span(), "expected a path"));
+    }
+    Ok(Value::Words(vec![text]))
+}
+
+/// As `reader`, but the `name` of a function is a whole path, while that of a type is one word.
+pub fn function_reader(name: &str) -> Option<Reader> {
+    if name == "name" { Some((quoted_path, "\"game::walk\"")) } else { reader(name) }
 }
 
 /// Where an option belongs, for when it is found elsewhere.
@@ -83,7 +99,14 @@ fn ungrouped(ty: &Type) -> &Type {
 
 impl Options {
     /// `what` completes "`x` is not ..".
-    pub fn parse(&mut self, tokens: TokenStream, what: &str, known: &[&str], errors: &mut Errors) {
+    pub fn parse(
+        &mut self,
+        tokens: TokenStream,
+        what: &str,
+        known: &[&str],
+        reader: fn(&str) -> Option<Reader>,
+        errors: &mut Errors,
+    ) {
         let list = |input: ParseStream<'_>| {
             while !input.is_empty() {
                 let name = input.call(Ident::parse_any)?;
@@ -146,7 +169,7 @@ impl Options {
         let mut options = Self::default();
         for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("mass")) {
             match &attribute.meta {
-                Meta::List(list) => options.parse(list.tokens.clone(), what, known, errors),
+                Meta::List(list) => options.parse(list.tokens.clone(), what, known, reader, errors),
                 other => errors.at(other, "options go in parentheses; write `#[mass(option)]`"),
             }
         }

@@ -89,7 +89,7 @@ pub enum Error {
     /// The link would make an entity its own ancestor.
     #[non_exhaustive]
     RelationCycle { relation: String, source: Entity, target: Entity },
-    /// No type or archetype has this name, or several do.
+    /// No type, archetype or processor has this name, or several do.
     #[non_exhaustive]
     Name { message: String },
     /// A type lacks what the call needs of it, such as `Default` or `Clone`.

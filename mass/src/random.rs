@@ -112,15 +112,15 @@ impl World {
 
 struct Seeded {
     source: RandomSource,
-    /// A hash of the processor's path.
+    /// A hash of the processor's stable name.
     salt: Option<u64>,
 }
 
 impl State for Seeded {
     unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
-        let path = || (run.definition.label.path)().bytes().map(u64::from).fold(0, mix);
+        let hash = || run.definition.stable_name().bytes().map(u64::from).fold(0, mix);
         self.source =
-            RandomSource(mix(run.world.random_source().0, *self.salt.get_or_insert_with(path)));
+            RandomSource(mix(run.world.random_source().0, *self.salt.get_or_insert_with(hash)));
         (&raw mut self.source).cast()
     }
 }

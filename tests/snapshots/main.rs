@@ -11,3 +11,4 @@ mod files;
 mod refusals;
 mod route;
 mod sample;
+mod stable_names;

@@ -66,6 +66,8 @@ fn options(function: &Function, callable: bool) -> TokenStream {
     let (options, modes) = (&function.options, &function.modes);
     let (mass, mut fields) = (options.mass(), options.order());
     fields.extend(function.phase.iter().map(|phase| quote!(phase: #mass::Phase::#phase,)));
+    let name = options.words("name").pop();
+    fields.extend(name.map(|name| quote!(name: ::core::option::Option::Some(#name),)));
     fields.extend(options.tokens("run_if").map(|condition| {
         quote!(run_if: {
             let __condition: fn(&#mass::World) -> ::core::primitive::bool = #condition;

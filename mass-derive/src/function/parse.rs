@@ -7,7 +7,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, FnArg, Pat, PatType, Signature, Visibility};
 
 use crate::Errors;
-use crate::options::Options;
+use crate::options::{Options, function_reader};
 
 const PHASES: [&str; 6] =
     ["PrePhysics", "StartPhysics", "DuringPhysics", "EndPhysics", "PostPhysics", "FrameEnd"];
@@ -40,10 +40,13 @@ impl Role {
                 "flags",
                 "on",
                 "run_if",
+                "name",
                 "manual",
                 "crate",
             ],
-            Self::Observer => &["add", "remove", "spawn", "despawn", "flags", "manual", "crate"],
+            Self::Observer => {
+                &["add", "remove", "spawn", "despawn", "flags", "name", "manual", "crate"]
+            }
         }
     }
 }
@@ -69,7 +72,13 @@ impl Function {
         errors: &mut Errors,
     ) -> Option<Self> {
         let mut options = Options::default();
-        options.parse(arguments, &format!("an option of {}", role.noun()), role.options(), errors);
+        options.parse(
+            arguments,
+            &format!("an option of {}", role.noun()),
+            role.options(),
+            function_reader,
+            errors,
+        );
         let mut choices = |name: &str, what: &str, known: &[&str]| -> Vec<Ident> {
             let word = |text: syn::LitStr| errors.keep(text.parse::<Ident>());
             let words: Vec<Ident> = options.words(name).into_iter().filter_map(word).collect();

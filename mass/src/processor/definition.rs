@@ -1,6 +1,7 @@
 //! What the macros say about a processor, an observer or a group, as constants.
 
 use std::any::{TypeId, type_name};
+use std::borrow::Cow;
 
 use super::signature::Kernel;
 use crate::meta::short_name;
@@ -111,6 +112,8 @@ impl Event {
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Options {
+    /// Stands for the path in [`Definition::stable_name`].
+    pub name: Option<&'static str>,
     pub phase: Phase,
     pub group: Option<Label>,
     pub before: &'static [Label],
@@ -129,6 +132,7 @@ pub struct Options {
 #[allow(missing_docs)]
 impl Options {
     pub const DEFAULT: Self = Self {
+        name: None,
         phase: Phase::PrePhysics,
         group: None,
         before: &[],
@@ -165,6 +169,24 @@ pub struct Definition {
 impl Definition {
     pub const fn verdict(&self) -> Verdict {
         self.requirements.verdict(self.setting(self.name))
+    }
+
+    /// What identifies it from one build of the program to the next: its `name` option with its
+    /// generic arguments, or else its path.
+    pub(crate) fn stable_name(&self) -> Cow<'static, str> {
+        let path = (self.label.path)();
+        let Some(name) = self.options.name else { return path.into() };
+        // A function inside an `impl` has a `<` earlier in its path, so look for its own name.
+        match path.split_once(&format!("{}<", self.name)).filter(|_| path.ends_with('>')) {
+            Some((_, arguments)) => format!("{name}<{arguments}").into(),
+            None => name.into(),
+        }
+    }
+
+    /// What a snapshot calls it.
+    #[cfg(feature = "serde")]
+    pub(crate) fn saved_name(&self) -> String {
+        short_name(&self.stable_name())
     }
 
     pub(crate) const fn is_observer(&self) -> bool {

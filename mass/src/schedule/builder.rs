@@ -89,7 +89,8 @@ impl SimulationBuilder {
         self.enrol(P::__DEFINITION, true)
     }
 
-    /// Adds every processor and observer of the program that is not `manual`, ordered by full path.
+    /// Adds every processor and observer of the program that is not `manual`, ordered by
+    /// [stable name](crate::ProcessorRef::stable_name).
     pub fn add_registered(self) -> Self {
         registered("")
             .into_iter()
@@ -240,8 +241,9 @@ impl SimulationBuilder {
     /// Makes the simulation.
     ///
     /// # Errors
-    /// If something was added twice, the stated order is a cycle or contradicts the phases, the
-    /// parameters of a generic processor conflict, or a setting is out of range.
+    /// If something was added twice, two processors have one `name`, the stated order is a cycle or
+    /// contradicts the phases, the parameters of a generic processor conflict, or a setting is out
+    /// of range.
     pub fn build(mut self) -> Result<Simulation, Error> {
         self.faults.take()?;
         Simd::limit()?;
@@ -278,7 +280,7 @@ fn registered(prefix: &str) -> Vec<&'static Definition> {
     let all = inventory::iter::<Registration>().map(|registration| registration.0);
     let mut found: Vec<_> =
         all.filter(|definition| (definition.label.path)().starts_with(prefix)).collect();
-    found.sort_by_key(|definition| (definition.label.path)());
+    found.sort_by_cached_key(|definition| definition.stable_name());
     found
 }
 

@@ -98,6 +98,7 @@ impl Schedule {
     /// Makes the graph from the roster, keeping the state of the processors that are there already.
     /// If that fails, nothing has changed.
     pub fn compile(&mut self, world: &mut World) -> Result<(), Error> {
+        self.roster.check_names()?;
         let runs = |member: &Member| {
             !member.startup && !member.runs.is_observer() && member.runs.options.runs_in(self.mode)
         };

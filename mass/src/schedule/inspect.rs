@@ -143,6 +143,13 @@ impl<'s> ProcessorRef<'s> {
         (self.member().runs.label.path)()
     }
 
+    /// What its random numbers and its place in `add_registered` depend on: its `name` option with
+    /// its generic arguments, or else its [`path`](Self::path). A snapshot holds this without the
+    /// module paths.
+    pub fn stable_name(&self) -> String {
+        self.member().runs.stable_name().into_owned()
+    }
+
     /// The name of its group, of that group's group, and so on.
     pub fn groups(&self) -> Vec<String> {
         self.member().groups().iter().map(|group| group.name()).collect()

@@ -1,6 +1,7 @@
 //! What has been added to a simulation, and what the caller has said about it.
 
 use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::processor::{Definition, Label};
@@ -99,6 +100,25 @@ impl Roster {
                         self.adjust_member(at, &adjustment)?;
                     }
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a `name` option that is the stable name of another member, since the two would draw
+    /// the same random numbers. Paths alone may repeat, as in two blocks of one function.
+    pub fn check_names(&self) -> Result<(), Error> {
+        let mut seen = BTreeMap::new();
+        for second in self.members.iter().map(|member| member.runs) {
+            if let Some(first) = seen.insert(second.stable_name(), second)
+                && (first.options.name.is_some() || second.options.name.is_some())
+            {
+                let [first_path, second_path] = [first, second].map(|it| (it.label.path)());
+                let message = format!(
+                    "`{first_path}` and `{second_path}` both have the stable name `{}`; give one of them another `name`",
+                    second.stable_name()
+                );
+                return Err(Error::Name { message });
             }
         }
         Ok(())

@@ -311,7 +311,7 @@ impl Image {
         purpose: Purpose,
     ) -> Result<(), Error> {
         let (name, last_run) = (
-            runner.definition.label.name(),
+            runner.definition.saved_name(),
             runner.last_run_in(world).saturating_sub(world.storage.first_tick),
         );
         let (mut locals, mut unread) = (Vec::new(), Vec::new());

@@ -81,7 +81,7 @@ impl World {
         let mut revivals = VecDeque::new();
         let mut prepare = |runner: &mut Runner| {
             let image = by_name
-                .get_mut(runner.definition.label.name().as_str())
+                .get_mut(runner.definition.saved_name().as_str())
                 .and_then(VecDeque::pop_front);
             Revival::prepare(self, runner, image)
                 .map(|revival| revivals.push_back((runner.definition.label.id, revival)))
