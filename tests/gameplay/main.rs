@@ -15,6 +15,7 @@ mod lod_travel;
 mod map_files;
 mod maps;
 mod movement;
+mod names;
 mod navigation;
 mod navigation_points;
 mod paths;
