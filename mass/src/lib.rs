@@ -150,7 +150,9 @@ pub mod __private {
     pub use crate::requirement::{Access, Verdict, check};
     pub use crate::signal::{On, signal};
     #[cfg(feature = "serde")]
-    pub use crate::snapshot::{Keep, KeepFallback, Keeping, Known, Wire};
+    pub use crate::snapshot::{
+        DeclaredType, Serialisers, SerialisersFallback, SerialisersOf, Wire,
+    };
     pub use crate::storage::Part;
 }
 

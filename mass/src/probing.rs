@@ -4,12 +4,12 @@
 #[cfg(feature = "serde")]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __keep {
+macro_rules! __serialisers {
     ($probe:expr) => {{
         #[allow(unused_imports)]
-        use $crate::__private::KeepFallback as _;
-        let keep = $probe.__copied($probe.__cloned($crate::__private::Keep::NOTHING));
-        $probe.__encoded($probe.__shared($probe.__signal(keep)))
+        use $crate::__private::SerialisersFallback as _;
+        let found = $probe.__copied($probe.__cloned($crate::__private::SerialisersOf::NOTHING));
+        $probe.__encoded($probe.__shared($probe.__signal(found)))
     }};
 }
 
@@ -19,8 +19,10 @@ macro_rules! __keep {
 #[macro_export]
 macro_rules! __saving {
     (element) => {
-        fn __keep() -> $crate::__private::Keep<Self> {
-            $crate::__keep!($crate::__private::Probe::<Self>::NEW)
+        // Inlined, it would have each crate that names the type compile its serde code again.
+        #[inline(never)]
+        fn __serialisers() -> $crate::__private::SerialisersOf<Self> {
+            $crate::__serialisers!($crate::__private::Probe::<Self>::NEW)
         }
     };
     (replicated $maker:ident $this:ty) => {
@@ -28,14 +30,14 @@ macro_rules! __saving {
             ::core::option::Option::Some($crate::__private::Wire::$maker::<$this>());
     };
     (known $name:ident) => {
-        $crate::__private::inventory::submit! { $crate::__private::Known($crate::TypeInfo::of::<$name>()) }
+        $crate::__private::inventory::submit! { $crate::__private::DeclaredType($crate::TypeInfo::of::<$name>()) }
     };
     (locals $($(#[$cfg:meta])* $ty:ty,)*) => {
-        |_visit| { $($(#[$cfg])* _visit($crate::__keep!($crate::__private::Probe::<$ty>::NEW.__state()).erase());)* }
+        |_visit| { $($(#[$cfg])* _visit($crate::__serialisers!($crate::__private::Probe::<$ty>::NEW.__state()).erase());)* }
     };
     (params $($ty:ty,)*) => {
-        fn locals(visit: &mut dyn ::core::ops::FnMut($crate::__private::Keeping)) {
-            $(visit($crate::__keep!($crate::__private::Probe::<$ty>::NEW.__state()).erase());)*
+        fn locals(visit: &mut dyn ::core::ops::FnMut($crate::__private::Serialisers)) {
+            $(visit($crate::__serialisers!($crate::__private::Probe::<$ty>::NEW.__state()).erase());)*
             $(<$ty as $crate::__private::Param>::locals(visit);)*
         }
     };
@@ -54,6 +56,6 @@ macro_rules! __saving {
 
 /// Reports the abilities of the `Local`s among some parameters.
 #[cfg(feature = "serde")]
-pub type Locals = fn(&mut dyn FnMut(crate::snapshot::Keeping));
+pub type Locals = fn(&mut dyn FnMut(crate::snapshot::Serialisers));
 #[cfg(not(feature = "serde"))]
 pub type Locals = ();

@@ -52,8 +52,8 @@ pub trait Element: Sized + 'static {
 
     #[cfg(feature = "serde")]
     #[doc(hidden)]
-    fn __keep() -> crate::snapshot::Keep<Self> {
-        crate::snapshot::Keep::NOTHING
+    fn __serialisers() -> crate::snapshot::SerialisersOf<Self> {
+        crate::snapshot::SerialisersOf::NOTHING
     }
 
     #[doc(hidden)]

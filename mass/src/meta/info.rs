@@ -299,7 +299,7 @@ impl Debug for TypeInfo {
 pub(crate) trait Erased: Sync {
     unsafe fn write_key(&self, value: *const u8, key: &mut KeyWriter);
     #[cfg(feature = "serde")]
-    fn keeping(&self) -> crate::snapshot::Keeping;
+    fn serialisers(&self) -> crate::snapshot::Serialisers;
     /// Moves the value into a box.
     #[cfg(feature = "serde")]
     unsafe fn boxed(&self, value: *const u8) -> Box<dyn Any>;
@@ -341,8 +341,8 @@ impl<T: Element> Erased for Of<T> {
     }
 
     #[cfg(feature = "serde")]
-    fn keeping(&self) -> crate::snapshot::Keeping {
-        T::__keep().erase()
+    fn serialisers(&self) -> crate::snapshot::Serialisers {
+        T::__serialisers().erase()
     }
 
     #[cfg(feature = "serde")]

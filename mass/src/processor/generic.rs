@@ -60,7 +60,7 @@ unsafe impl<P: Params> Param for Lent<'_, P> {
     type Fetch = P::Fetch;
 
     #[cfg(feature = "serde")]
-    fn locals(visit: &mut dyn FnMut(crate::snapshot::Keeping)) {
+    fn locals(visit: &mut dyn FnMut(crate::snapshot::Serialisers)) {
         P::locals(visit);
     }
 

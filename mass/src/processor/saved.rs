@@ -2,7 +2,7 @@
 
 use super::Runner;
 use crate::signal::Cursor;
-use crate::snapshot::{Keep, Keeping};
+use crate::snapshot::{Serialisers, SerialisersOf};
 use crate::{Error, TypeInfo, World};
 
 pub(crate) enum Kept {
@@ -11,7 +11,7 @@ pub(crate) enum Kept {
     Local {
         value: *mut u8,
         /// Only its identity; the processor's definition knows its abilities.
-        bare: Keeping,
+        bare: Serialisers,
         /// Moves another value in, or without one the default.
         replace: unsafe fn(*mut u8, Option<*const u8>),
     },
@@ -31,7 +31,7 @@ impl Kept {
         }
         Self::Local {
             value: std::ptr::from_mut(value).cast(),
-            bare: Keep::<T>::NOTHING.erase(),
+            bare: SerialisersOf::<T>::NOTHING.erase(),
             replace: replace::<T>,
         }
     }

@@ -92,7 +92,7 @@ pub unsafe trait Param {
 
     /// Reports the abilities of the `Local`s inside a parameter struct.
     #[cfg(feature = "serde")]
-    fn locals(_visit: &mut dyn FnMut(crate::snapshot::Keeping)) {}
+    fn locals(_visit: &mut dyn FnMut(crate::snapshot::Serialisers)) {}
 
     /// # Safety
     /// The cursor was bound for `ACCESS`, which has passed the rules.
@@ -113,7 +113,7 @@ macro_rules! tuple_param {
             type Fetch = ($($T::Fetch,)*);
 
             #[cfg(feature = "serde")]
-            fn locals(_visit: &mut dyn FnMut(crate::snapshot::Keeping)) {
+            fn locals(_visit: &mut dyn FnMut(crate::snapshot::Serialisers)) {
                 $($T::locals(_visit);)*
             }
 

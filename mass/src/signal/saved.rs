@@ -118,7 +118,7 @@ impl Channels {
         due: &[f64],
         old: usize,
     ) {
-        info.erased.keeping().open.inspect(|open| open(self));
+        info.erased.serialisers().open.inspect(|open| open(self));
         if let Some(log) = self.saved(info) {
             // SAFETY: the caller's promise.
             unsafe { log.fill(values, targets, due, old) };

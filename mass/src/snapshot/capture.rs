@@ -6,9 +6,9 @@ use super::file::VERSION;
 use super::image::{
     FamilyImage, Image, ProcessorImage, RelationImage, SharedImage, SignalImage, Stored, TypeImage,
 };
-use super::keeping::Run;
-use super::prepare::{answering_to, thaw};
-use super::{Keeping, SnapshotFormat, refusal};
+use super::prepare::{answering_to, deserialise};
+use super::serialisers::RawSlice;
+use super::{Serialisers, SnapshotFormat, refusal};
 use crate::meta::{KeyMap, Kind, TypeInfo};
 use crate::processor::{Kept, Runner};
 use crate::storage::{
@@ -53,9 +53,11 @@ pub(super) fn kind_of(info: &TypeInfo) -> String {
 }
 
 /// What can be done with the `Local` of that type in the processor.
-pub(super) fn local_keeping(runner: &Runner, bare: Keeping) -> Keeping {
+pub(super) fn local_serialisers(runner: &Runner, bare: Serialisers) -> Serialisers {
     let mut found = bare;
-    let mut visit = |keeping: Keeping| found = if keeping.id == bare.id { keeping } else { found };
+    let mut visit = |serialisers: Serialisers| {
+        found = if serialisers.id == bare.id { serialisers } else { found }
+    };
     (runner.definition.options.locals)(&mut visit);
     (runner.definition.locals)(&mut visit);
     found
@@ -73,8 +75,12 @@ impl Capture<'_> {
 
     /// # Safety
     /// The runs are valid values of the type, which nothing is writing.
-    unsafe fn values(&self, info: &'static TypeInfo, runs: &[Run]) -> Result<TypeImage, Error> {
-        let (keeping, format) = (info.erased.keeping(), self.purpose.format());
+    unsafe fn values(
+        &self,
+        info: &'static TypeInfo,
+        runs: &[RawSlice],
+    ) -> Result<TypeImage, Error> {
+        let (serialisers, format) = (info.erased.serialisers(), self.purpose.format());
         let has_default = info.erased.has_default() || info.kind == Kind::Signal;
         let way_out = match info.kind {
             Kind::Subsystem(_) => "remove its `#[mass(saved)]`",
@@ -83,15 +89,18 @@ impl Capture<'_> {
         };
         let values = if info.kind == Kind::Tag {
             Stored::Nothing
-        } else if !keeping.shareable && !runs.is_empty() && matches!(info.kind, Kind::Subsystem(_))
+        } else if !serialisers.shareable
+            && !runs.is_empty()
+            && matches!(info.kind, Kind::Subsystem(_))
         {
             return Err(refusal(format!(
                 "the subsystem `{}` is not `Send + Sync`, so it cannot be saved; {way_out}",
                 info.name()
             )));
-        } else if !info.declaration.saving.transient || format.is_none() && keeping.can_clone() {
+        } else if !info.declaration.saving.transient || format.is_none() && serialisers.can_clone()
+        {
             // SAFETY: the caller's promise, and every type that gets here is `Sync`.
-            unsafe { keeping.store(runs, self.purpose, way_out) }?
+            unsafe { serialisers.store(runs, self.purpose, way_out) }?
         } else if has_default || runs.is_empty() || self.purpose == Purpose::Checksum {
             Stored::Nothing
         } else {
@@ -126,7 +135,7 @@ impl Capture<'_> {
         let positions: KeyMap<SharedId, usize> =
             shared.iter().flat_map(|ids| ids.iter().copied().zip(0..)).collect();
         let value = |&id: &SharedId| (storage.shared.get(id).data().cast_const(), 1);
-        let mut runs: Vec<Vec<Run>> =
+        let mut runs: Vec<Vec<RawSlice>> =
             shared.iter().map(|ids| ids.iter().map(value).collect()).collect();
 
         let mut place_of = vec![0; storage.elements().len()];
@@ -288,7 +297,7 @@ impl World {
                 )));
             }
             if let Some(info) = saved.info.filter(|info| info.kind.is_shared()) {
-                thaw(info, saved, saved.shared.len())?;
+                deserialise(info, saved, saved.shared.len())?;
             }
         }
         for RelationImage { name, .. } in &image.relations {
@@ -322,7 +331,7 @@ impl Image {
                     let way_out = format!("wrap it as `Local<Transient<..>>` in `{name}`");
                     // SAFETY: the runner's own value of that type, and the runner is borrowed exclusively.
                     locals.push(unsafe {
-                        local_keeping(runner, bare).store(
+                        local_serialisers(runner, bare).store(
                             &[(value.cast_const(), 1)],
                             purpose,
                             &way_out,

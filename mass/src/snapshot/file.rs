@@ -5,13 +5,15 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::marker::PhantomData;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::codec::parse;
+use super::erased;
 use super::image::Image;
 use super::{SnapshotFormat, corrupt, refusal};
 use crate::Error;
@@ -22,14 +24,6 @@ const MAGIC: [u8; 8] = *b"MASSSNAP";
 const HEADER_BYTES: usize = 8 + 4 + 8 + 8;
 /// Of a file, and of its body once it is inflated. MessagePack holds no longer list of bytes.
 const MAX_BYTES: usize = u32::MAX as usize;
-/// As in JSON. Deeper data could overflow the stack.
-const MAX_DEPTH: usize = 128;
-
-pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
-    deserializer.set_max_depth(MAX_DEPTH);
-    T::deserialize(&mut deserializer).map_err(|error| error.to_string())
-}
 
 fn too_large() -> Error {
     refusal("the snapshot is larger than the limit of 4 GiB")
@@ -96,7 +90,13 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Image, Error> {
     }
     let plain =
         miniz_oxide::inflate::decompress_to_vec_with_limit(body, MAX_BYTES).map_err(corrupt)?;
-    unpack(&plain).map_err(corrupt)
+    parse_image(&plain, SnapshotFormat::Binary)
+}
+
+fn parse_image(bytes: &[u8], format: SnapshotFormat) -> Result<Image, Error> {
+    let mut image = erased::Slot::new(PhantomData::<Image>);
+    parse(bytes, format, erased::Seed(&mut image)).map_err(corrupt)?;
+    image.finish().map_err(corrupt)
 }
 
 fn decode_json(bytes: &[u8]) -> Result<Image, Error> {
@@ -132,7 +132,8 @@ fn decode_json(bytes: &[u8]) -> Result<Image, Error> {
             .mass_snapshot
             .ok_or_else(|| foreign("it has no field `mass_snapshot`"))?,
     )?;
-    serde_json::from_slice(text).map_err(broken)
+    // The syntax is sound, or reading the version would have failed.
+    parse_image(text, SnapshotFormat::Json)
 }
 
 fn failed(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {

@@ -7,20 +7,22 @@
 mod api;
 mod capture;
 mod checksum;
+mod codec;
+mod erased;
 mod file;
 mod image;
-mod keeping;
 mod prepare;
 mod restore;
+mod serialisers;
 mod values;
 mod wire;
 
 pub use api::{Checkpoint, SnapshotFormat};
-pub use keeping::{Keep, KeepFallback, Keeping, Known};
+pub use serialisers::{DeclaredType, Serialisers, SerialisersFallback, SerialisersOf};
 pub use values::Transient;
 pub use wire::Wire;
 
-pub(crate) use keeping::Thawed;
+pub(crate) use serialisers::Loaded;
 
 use crate::Error;
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::capture::{kind_of, names};
 use super::image::{Image, RelationImage, SignalImage, Stored, TypeImage};
-use super::{Known, Thawed, corrupt, refusal};
+use super::{DeclaredType, Loaded, corrupt, refusal};
 use crate::meta::{KeyMap, KeyWriter, Kind, TypeInfo};
 use crate::storage::{CHUNK_BYTES, ElementId, Payloads, Slots, Tick};
 use crate::{Entity, Error, Time, World};
@@ -16,7 +16,7 @@ const MAX_COUNTER: u64 = 1 << 52;
 
 pub(super) struct Column<'a> {
     pub info: &'static TypeInfo,
-    pub values: Thawed<'a>,
+    pub values: Loaded<'a>,
     /// Of a shared fragment's values.
     pub keys: Vec<Vec<u8>>,
 }
@@ -28,7 +28,7 @@ pub(super) struct Prepared<'a> {
     pub elements: Vec<ElementId>,
     pub types: Vec<Column<'a>>,
     /// By type, the chunk fragments of the chunks that splitting adds.
-    pub spares: Vec<Thawed<'a>>,
+    pub spares: Vec<Loaded<'a>>,
     pub subsystems: Vec<Column<'a>>,
     pub signals: Vec<Column<'a>>,
     /// Positions among the world's tables of links.
@@ -65,7 +65,7 @@ fn resolve(world: &World, image: &TypeImage) -> Result<&'static TypeInfo, Error>
         found = answering_to(image, world.types_met());
     }
     if found.is_empty() {
-        found = answering_to(image, inventory::iter::<Known>().map(|known| known.0));
+        found = answering_to(image, inventory::iter::<DeclaredType>().map(|known| known.0));
     }
     match found[..] {
         [info] => world.check_context(info).map(|()| info),
@@ -81,7 +81,7 @@ fn resolve(world: &World, image: &TypeImage) -> Result<&'static TypeInfo, Error>
     }
 }
 
-pub(super) fn thaw<'a>(
+pub(super) fn deserialise<'a>(
     info: &'static TypeInfo,
     image: &'a TypeImage,
     count: usize,
@@ -94,12 +94,12 @@ pub(super) fn thaw<'a>(
                 && info.erased.has_default()
                 && matches!(info.kind, Kind::Fragment | Kind::ChunkFragment) =>
         {
-            Thawed::Owned(Payloads::defaults(info, count))
+            Loaded::Owned(Payloads::defaults(info, count))
         }
         Stored::Encoded(..) if transient && info.erased.has_default() => {
-            Thawed::Owned(Payloads::defaults(info, count))
+            Loaded::Owned(Payloads::defaults(info, count))
         }
-        stored => info.erased.keeping().thaw(stored, count)?,
+        stored => info.erased.serialisers().deserialise(stored, count)?,
     };
     let key = |(nth, shared): (usize, &super::image::SharedImage)| {
         shared.key.clone().unwrap_or_else(|| {
@@ -309,18 +309,18 @@ impl World {
             .iter()
             .zip(&image.types)
             .zip(counts)
-            .map(|((info, it), count)| thaw(info, it, count));
+            .map(|((info, it), count)| deserialise(info, it, count));
         let subsystems = subsystems
             .iter()
             .zip(&image.subsystems)
             .filter(|(info, _)| info.declaration.saving.opted_in)
-            .map(|(info, it)| thaw(info, it, 1));
+            .map(|(info, it)| deserialise(info, it, 1));
         let signals = signals
             .iter()
             .zip(&image.signals)
-            .map(|(info, it)| thaw(info, &it.signals, it.targets.len()));
+            .map(|(info, it)| deserialise(info, &it.signals, it.targets.len()));
         let spare = |(info, &count): (&&'static TypeInfo, &usize)| {
-            Thawed::Owned(if info.kind == Kind::ChunkFragment {
+            Loaded::Owned(if info.kind == Kind::ChunkFragment {
                 Payloads::defaults(info, count)
             } else {
                 Payloads::new::<()>()

@@ -4,9 +4,9 @@
 
 use std::collections::VecDeque;
 
-use super::capture::local_keeping;
+use super::capture::local_serialisers;
 use super::image::{Image, ProcessorImage};
-use super::{Thawed, refusal};
+use super::{Loaded, refusal};
 use crate::meta::KeyMap;
 use crate::processor::{Kept, Runner};
 use crate::storage::Arrival;
@@ -16,7 +16,7 @@ use crate::{Error, World};
 /// The state that one processor will get. One that the image does not know starts afresh.
 struct Revival<'a> {
     image: Option<&'a ProcessorImage>,
-    locals: Vec<Thawed<'a>>,
+    locals: Vec<Loaded<'a>>,
 }
 
 /// Calls its argument with each of a simulation's processors, and its switch.
@@ -36,7 +36,7 @@ impl<'a> Revival<'a> {
         let stored = image.into_iter().flat_map(|image| &image.locals);
         let locals = bare
             .zip(stored)
-            .map(|(bare, stored)| local_keeping(runner, bare).thaw(stored, 1))
+            .map(|(bare, stored)| local_serialisers(runner, bare).deserialise(stored, 1))
             .collect::<Result<_, _>>();
         let named = |error: Error| {
             refusal(format!("in a `Local` of `{}`, {error}", runner.definition.label.name()))
@@ -58,7 +58,7 @@ impl<'a> Revival<'a> {
                 ),
                 Kept::Local { value, replace, .. } => {
                     let new = locals.next().map(|mut new| (new.give_up(), new));
-                    // SAFETY: the runner's own value, and the new one was thawed as its type.
+                    // SAFETY: the runner's own value, and the new one was deserialised as its type.
                     panic.catch(|| unsafe { replace(value, new.as_ref().map(|new| new.0)) });
                 }
             }

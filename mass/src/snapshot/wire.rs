@@ -6,10 +6,10 @@
 use std::cell::Cell;
 
 use serde::Serialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 
-use super::file::unpack;
-use super::{Known, capture};
+use super::codec::{check_depth, unpack};
+use super::{DeclaredType, capture};
 use crate::{Entity, Error, Fragment, Tag, TypeInfo, Value, ValueRef};
 
 /// What `#[mass(replicated)]` asks of a fragment.
@@ -90,7 +90,7 @@ fn with_handles<R>(handles: Handles, read: impl FnOnce() -> R) -> (R, Option<Han
 impl TypeInfo {
     /// The program's derived types that are not generic, in no fixed order.
     pub fn declared() -> impl Iterator<Item = &'static Self> {
-        inventory::iter::<Known>().map(|known| known.0)
+        inventory::iter::<DeclaredType>().map(|known| known.0)
     }
 
     /// Its name in snapshots and on a network: that of `#[mass(name = "..")]`, or else its own.
@@ -141,8 +141,7 @@ impl Value {
     ) -> Result<Self, Error> {
         let decode = info.codec()?.decode;
         let fail = |cause| info.unsuitable(format!("cannot be decoded: {cause}"));
-        // The decoder does not count an enum towards its limit of depth, unless it skips it.
-        unpack::<IgnoredAny>(bytes).map_err(fail)?;
+        check_depth(bytes).map_err(fail)?;
         match with_handles(Handles::Collecting(Vec::new()), || decode(bytes)) {
             (Ok(_), Some(Handles::Collecting(met))) if !met.is_empty() => {
                 let own: Vec<Entity> = met.into_iter().map(translate).collect();
