@@ -1,14 +1,12 @@
 //! The rules that a trait, a generator or a measure has for its own fields.
 
-use std::collections::BTreeMap;
+use std::any::Any;
 use std::fmt::Display;
-use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
 use crate::fault::{self, Faults};
 use crate::source::Node;
-use crate::state_tree::Tree;
 use crate::{Draw, limits};
 
 /// The names that a field may refer to.
@@ -16,12 +14,18 @@ use crate::{Draw, limits};
 pub(crate) struct Names {
     pub tags: Vec<String>,
     pub queries: Vec<String>,
-    /// `None` for one that has faults.
-    pub trees: BTreeMap<String, Option<Arc<Tree>>>,
+    /// What the catalog's extensions have compiled, such as the state trees. No two have one type.
+    pub compiled: Vec<Box<dyn Any + Send + Sync>>,
     /// The evaluators of the tree that is being checked.
     pub values: Vec<String>,
     #[cfg(feature = "replication")]
     pub types: Vec<&'static mass::TypeInfo>,
+}
+
+impl Names {
+    pub fn compiled<T: Any>(&self) -> Option<&T> {
+        self.compiled.iter().find_map(|it| it.downcast_ref())
+    }
 }
 
 /// Reports faults in fields, each at the line that set it.
@@ -153,11 +157,9 @@ impl<'a> Checks<'a> {
         self.one_of(field, "evaluator", name, &names.values)
     }
 
-    /// The catalog's state tree of that name. It is a fault if there is none.
-    pub(crate) fn tree(&mut self, field: &str, name: &str) -> Option<&'a Tree> {
-        let trees = &self.names?.trees;
-        self.one_of(field, "state tree", name, &trees.keys().collect::<Vec<_>>());
-        trees.get(name)?.as_deref()
+    /// What an extension of the catalog has compiled.
+    pub(crate) fn compiled<T: Any>(&self) -> Option<&'a T> {
+        self.names?.compiled()
     }
 
     /// A generator will make about this many points, which count towards [`limits::POINTS`].

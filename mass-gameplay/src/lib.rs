@@ -42,14 +42,17 @@
 #![forbid(unsafe_code)]
 
 mod avoidance;
+mod builtins;
 mod catalog;
 mod checks;
 mod config;
 mod crowd;
+mod debug_draw;
 mod draw;
-mod drawing;
 mod error;
 mod fault;
+mod goal;
+mod groups;
 mod lane_following;
 mod lod;
 mod look_at;
@@ -74,7 +77,7 @@ mod zone_graph;
 
 pub mod limits;
 
-pub use avoidance::{AvoidanceTrait, Obstacle, ObstacleTrait};
+pub use avoidance::{AvoidanceTrait, LaneEdges, Obstacle, ObstacleTrait};
 pub use catalog::{Catalog, Content};
 pub use checks::{Checks, Quantity};
 pub use config::{EntityConfig, EntityTrait, Spawn, Template, TemplateBuilder, Templates};
@@ -83,21 +86,24 @@ pub use draw::{Draw, Weighted};
 pub use error::Error;
 pub use fault::{Fault, Faults};
 pub use glam;
-pub use lane_following::{Footfall, LaneEdges, LaneFollower, LaneFollowingTrait};
+pub use goal::{GoalReached, GoalUnreachable, NavGoal, NavStatus};
+pub use groups::{
+    ActorReading, Avoidance, LevelOfDetail, Movement, Navigation, Spawning, Steering,
+};
+pub use lane_following::{Footfall, LaneFollower, LaneFollowingTrait};
 pub use lod::{
-    Frustum, High, Level, LevelOfDetail, Lod, LodAssignment, LodCollection, LodKind, LodPreset,
-    LodTicking, LodTrait, Low, MaxCounts, Medium, Off, ReplicationLod, SimulationLod, TickGate,
-    TickRatesTrait, TickTime, Viewer, Viewers, VisualLod,
+    Frustum, High, Level, Lod, LodAssignment, LodCollection, LodKind, LodPreset, LodTicking,
+    LodTrait, Low, MaxCounts, Medium, Off, ReplicationLod, SimulationLod, TickGate, TickRatesTrait,
+    TickTime, Viewer, Viewers, VisualLod,
 };
 pub use look_at::{Gaze, GazeRequests, GazeTarget, LookAt, LookAtTrait, Looking};
 pub use movement::{
-    Avoidance, Force, MoveAction, MoveTarget, Movement, MovementParams, MovementTrait, Navigation,
-    PreferredSpeed, Radius, Steering, SteeringTrait, Velocity, WallEdge, WallEdges, Walls,
+    Force, MoveAction, MoveTarget, MovementParams, MovementTrait, PreferredSpeed, Radius,
+    SteeringTrait, Velocity, WallEdge, WallEdges, Walls,
 };
 pub use navigation::{
-    Flow, FlowField, GoalReached, GoalUnreachable, GridMap, GridPath, NavError, NavGoal, NavGrid,
-    NavMethod, NavStatus, NavigationTrait, PathingGrid, Perceived, ReadError, Scenario,
-    ScenarioRow, Terrain,
+    Flow, FlowField, GridMap, GridPath, NavError, NavGrid, NavMethod, NavigationTrait, PathingGrid,
+    Perceived, ReadError, Scenario, ScenarioRow, Terrain,
 };
 pub use points::{
     Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
@@ -109,8 +115,8 @@ pub use replication::{
     ReplicationTrait, ServerEvent, ServerKey, UdpClient, UdpServer,
 };
 pub use representation::{
-    ActorHost, ActorId, ActorReading, ActorWriting, Actors, Animating, Animation, AnimationTrait,
-    Clip, ClipId, CustomData, Instance, Instances, Mesh, MeshInstances, Pose, Representation,
+    ActorHost, ActorId, ActorWriting, Actors, Animating, Animation, AnimationTrait, Clip, ClipId,
+    CustomData, Instance, Instances, Mesh, MeshInstances, Pose, Representation,
     RepresentationTrait, Representing, Shown, SyncDirection, SyncTrait, Synced,
 };
 pub use right_of_way::{AtLights, Intersection, IntersectionTrait, LightSwitching, TrafficLights};
@@ -120,7 +126,7 @@ pub use smart_object::{
     UseSmartObject, UserFilter,
 };
 pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialHash, SpatialTrait};
-pub use spawner::{Spawner, SpawnerState, Spawners, Spawning};
+pub use spawner::{Spawner, SpawnerState, Spawners};
 pub use state_tree::{
     ActiveStates, Chance, Condition, Destination, DistanceFrom, Evaluator, FollowRoute, MoveTo,
     NextStop, RestartTree, Stand, State, StateTree, StateTreeTrait, Task, TaskContext, TaskStatus,

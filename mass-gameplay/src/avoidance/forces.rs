@@ -5,10 +5,10 @@ use mass::prelude::*;
 
 use super::batch::NeighbourBatch;
 use super::bodies::{BLOCK, Bodies};
+use super::drawing::ForceSketch;
 use super::pair::{AvoidanceTerms, Avoider, Body, at_least};
 use super::{AvoidanceTrait, Obstacle};
-use crate::drawing::ForceSketch;
-use crate::movement::Pace;
+use crate::lod::Pace;
 use crate::{
     Avoidance, Force, LaneEdges, Navigation, Radius, SteeringTrait, TickGate, TickTime, Transform,
     Velocity, WallEdge, WallEdges, Walls,

@@ -2,14 +2,20 @@
 
 mod batch;
 mod bodies;
+mod drawing;
 mod forces;
+mod lane_edges;
 mod pair;
 
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use lane_edges::LaneEdges;
+
 use crate::setters::setters;
-use crate::{Draw, EntityTrait, Radius, SteeringTrait, TemplateBuilder, Transform, Velocity};
+use crate::{
+    Catalog, Draw, EntityTrait, Radius, SteeringTrait, TemplateBuilder, Transform, Velocity,
+};
 
 /// The trait `avoidance`: the agent avoids others, and they avoid it. It is also the shared fragment.
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,4 +107,8 @@ impl EntityTrait for ObstacleTrait {
             template.ensure::<Radius>();
         }
     }
+}
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog.entity_trait::<AvoidanceTrait>().entity_trait::<ObstacleTrait>()
 }

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use mass::{Plugin, SimulationBuilder};
+use mass::{DebugDraw, DebugLayer, Plugin, SimulationBuilder, TypeInfo, World};
 
 use crate::config::{ElementType, Install};
 use crate::spawner::{Definitions, run_spawners};
 use crate::{PointQueries, Spawner, Spawners, Templates};
+
+pub(super) type Painter = (DebugLayer, fn(&World, DebugDraw<'_>));
 
 /// A catalog without faults. As a plug-in it gives a simulation the [`Templates`], the
 /// [`PointQueries`] with their [`Landmarks`](crate::Landmarks), the [`Spawners`], and the
@@ -17,6 +19,8 @@ pub struct Content {
     pub(super) spawners: Vec<Spawner>,
     pub(super) elements: Vec<ElementType>,
     pub(super) installs: Vec<Install>,
+    pub(super) painters: Vec<Painter>,
+    pub(super) server_marker: Option<&'static TypeInfo>,
 }
 
 impl Content {
@@ -28,18 +32,20 @@ impl Content {
 
 impl Plugin for Content {
     fn build(self, mut builder: SimulationBuilder) -> SimulationBuilder {
-        let Self { templates, queries, spawners, elements, installs } = self;
+        let Self { templates, queries, spawners, elements, installs, painters, server_marker } =
+            self;
         if !spawners.is_empty() {
             builder = builder.require::<run_spawners>();
         }
         let builder = builder.subsystem(templates.clone()).subsystem(queries);
         let builder = builder.subsystem(Spawners::new(&spawners));
-        let builder = builder.subsystem(Definitions(spawners.into())).prepare(move |world| {
+        let definitions = Definitions { spawners: spawners.into(), server_marker };
+        let builder = builder.subsystem(definitions).prepare(move |world| {
             // A type that this world's context refuses is an error where it is used, if it ever is.
             elements.iter().for_each(|element| _ = (element.register)(world));
             templates.iter().for_each(|template| _ = template.archetype(world));
+            painters.into_iter().for_each(|(layer, paint)| world.add_debug_painter(layer, paint));
         });
-        let builder = builder.prepare(crate::drawing::add_painters);
         installs.into_iter().fold(builder, |builder, install| install(builder))
     }
 }

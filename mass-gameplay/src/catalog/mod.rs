@@ -3,24 +3,35 @@
 mod content;
 mod shelf;
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use mass::{EntityElement, Kind, Signal, Tag};
+use mass::{DebugDraw, DebugLayer, EntityElement, Kind, Tag, TypeInfo, World};
 use serde::de::DeserializeOwned;
 
 pub use self::content::Content;
-use self::shelf::{Given, Shelf};
+use self::content::Painter;
+pub(crate) use self::shelf::{Given, Shelf};
 use crate::checks::Names;
-use crate::config::{self, Assembler, ElementType, TraitType, TransformTrait};
+use crate::config::{self, Assembler, ElementType, Install, TraitType, TransformTrait};
 use crate::fault::{Faults, Place};
 use crate::points::QueryTypes;
 use crate::source::{self, normalized};
-use crate::state_tree::{self, TreeTypes};
 use crate::{
-    Checks, Condition, EntityConfig, EntityTrait, Evaluator, Generator, Landmarks, Measure,
-    PointQueries, PointQuery, Spawner, StateTree, Task, Templates, Transform,
+    Checks, EntityConfig, EntityTrait, Generator, Landmarks, Measure, PointQueries, PointQuery,
+    Spawner, Templates, Transform,
 };
+
+/// A sort of content that one system adds to the catalog, such as state trees.
+pub(crate) trait Extension: Any + Send + Sync {
+    /// Checks what it has been given. This precedes the configs, whose traits find the result in
+    /// `names`.
+    fn compile(&mut self, names: &mut Names, faults: &mut Faults);
+
+    /// What a simulation needs for the part of it that the templates use, if they use any.
+    fn install(&self, names: &Names, templates: &Templates) -> Option<Install>;
+}
 
 /// The types that files can name, and the configs, spawners and queries. They may come in any
 /// order; [`build`](Self::build) reports every mistake.
@@ -47,20 +58,16 @@ pub struct Catalog {
     unread: BTreeMap<String, String>,
     spawners: Shelf<Spawner>,
     queries: Shelf<PointQuery>,
-    tree_types: TreeTypes,
-    trees: Shelf<StateTree>,
+    extensions: Vec<Box<dyn Extension>>,
+    painters: Vec<Painter>,
+    /// The type that marks the configs which a client leaves to its server.
+    pub(crate) server_marker: Option<&'static TypeInfo>,
     faults: Faults,
 }
 
-impl Default for Catalog {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 impl Catalog {
-    /// A catalog with the built-in traits, generators and measures.
-    pub fn new() -> Self {
+    /// A catalog that knows no system yet.
+    pub(crate) fn without_systems() -> Self {
         let empty = Self {
             traits: BTreeMap::new(),
             elements: BTreeMap::new(),
@@ -69,34 +76,16 @@ impl Catalog {
             unread: BTreeMap::new(),
             spawners: Shelf::new("spawner"),
             queries: Shelf::new("query"),
-            tree_types: TreeTypes::default(),
-            trees: Shelf::new("state tree"),
+            extensions: Vec::new(),
+            painters: Vec::new(),
+            server_marker: None,
             faults: Faults::default(),
         };
-        let empty = empty.entity_trait::<crate::NavigationTrait>();
-        let empty = crate::representation::register(crate::lod::register(empty));
-        let empty = state_tree::register(empty);
-        let empty = crate::look_at::register(crate::smart_object::register(empty));
-        let empty = empty
-            .entity_trait::<crate::MovementTrait>()
-            .entity_trait::<crate::SteeringTrait>()
-            .entity_trait::<crate::AvoidanceTrait>()
-            .entity_trait::<crate::ObstacleTrait>()
-            .entity_trait::<crate::SpatialTrait>();
-        #[cfg(feature = "replication")]
-        let empty = empty.entity_trait::<crate::ReplicationTrait>();
-        let empty = empty
-            .entity_trait::<crate::LaneFollowingTrait>()
-            .entity_trait::<crate::PedestrianTrait>()
-            .entity_trait::<crate::AppearanceTrait>()
-            .entity_trait::<crate::IntersectionTrait>()
-            .entity_trait::<crate::VehicleTrait>()
-            .entity_trait::<crate::TrailerTrait>()
-            .entity_trait::<crate::ParkedTrait>();
         empty.entity_trait::<TransformTrait>().fragment::<Transform>()
     }
 
-    fn claim(mut self, free: bool, what: &str, name: &str) -> Self {
+    /// Reports a name that is not `free`.
+    pub(crate) fn claim(mut self, free: bool, what: &str, name: &str) -> Self {
         if !free {
             let message = format!("the {what} name `{name}` is taken; choose another");
             self.faults.push(&Place::whole("catalog"), message);
@@ -114,6 +103,26 @@ impl Catalog {
         let name = normalized(&new.info.name());
         let free = self.elements.entry(name.clone()).or_insert(new).info == new.info;
         self.claim(free, "type", &name)
+    }
+
+    /// Changes a system's extension, which is added when it is first needed.
+    pub(crate) fn extend<E: Extension + Default, R>(
+        &mut self,
+        change: impl FnOnce(&mut E, &mut Faults) -> R,
+    ) -> R {
+        for extension in &mut self.extensions {
+            if let Some(extension) = (&mut **extension as &mut dyn Any).downcast_mut() {
+                return change(extension, &mut self.faults);
+            }
+        }
+        self.extensions.push(Box::new(E::default()));
+        self.extend(change)
+    }
+
+    /// Has the content add a debug painter to its world.
+    pub(crate) fn painter(mut self, layer: DebugLayer, paint: fn(&World, DebugDraw<'_>)) -> Self {
+        self.painters.push((layer, paint));
+        self
     }
 
     /// Lets configs use the trait.
@@ -141,31 +150,6 @@ impl Catalog {
     pub fn measure<M: Measure + DeserializeOwned>(mut self, name: &str) -> Self {
         let free = self.query_types.measure::<M>(&normalized(name));
         self.claim(free, "measure", name)
-    }
-
-    /// Lets the files of state trees use the task.
-    pub fn task<T: Task + DeserializeOwned>(mut self) -> Self {
-        let free = self.tree_types.task::<T>();
-        self.claim(free, "task", T::NAME)
-    }
-
-    /// Lets the files of state trees use the condition.
-    pub fn condition<C: Condition + DeserializeOwned>(mut self) -> Self {
-        let free = self.tree_types.condition::<C>();
-        self.claim(free, "condition", C::NAME)
-    }
-
-    /// Lets the files of state trees use the evaluator.
-    pub fn evaluator<E: Evaluator + DeserializeOwned>(mut self) -> Self {
-        let free = self.tree_types.evaluator::<E>();
-        self.claim(free, "evaluator", E::NAME)
-    }
-
-    /// Lets a transition in a file be `on` this signal, by the name of its type.
-    pub fn signal<S: Signal>(mut self) -> Self {
-        let name = normalized(&mass::TypeInfo::of::<S>().name());
-        let free = self.tree_types.signal::<S>(&name);
-        self.claim(free, "signal", &name)
     }
 
     /// Adds a config.
@@ -233,24 +217,6 @@ impl Catalog {
         self
     }
 
-    /// Adds a state tree, which a config names in its trait `state_tree`.
-    pub fn state_tree(mut self, name: &str, tree: StateTree) -> Self {
-        self.trees.value(name, tree, &mut self.faults);
-        self
-    }
-
-    /// Adds a state tree from the text of a file.
-    pub fn state_tree_toml(mut self, name: &str, text: &str) -> Self {
-        self.trees.text(name, text, &mut self.faults);
-        self
-    }
-
-    /// As [`config_files`](Self::config_files), for state trees.
-    pub fn state_tree_files(mut self, path: impl AsRef<Path>) -> Self {
-        self.trees.files(path.as_ref(), &mut self.faults);
-        self
-    }
-
     /// Checks everything, and builds each config into its template.
     ///
     /// # Errors
@@ -264,8 +230,9 @@ impl Catalog {
             mut unread,
             spawners,
             queries,
-            tree_types,
-            trees,
+            mut extensions,
+            painters,
+            server_marker,
             mut faults,
         } = self;
         let tags = elements.iter().filter(|(_, it)| it.info.kind() == Kind::Tag);
@@ -276,19 +243,15 @@ impl Catalog {
             types: elements.values().map(|it| it.info).collect(),
             ..Names::default()
         };
-        for (name, Given { node, value, .. }) in trees.all {
-            let tree = node.and_then(|mut node| {
-                let tree = value.unwrap_or_else(|| tree_types.read(&mut node, &mut faults));
-                tree.compile(&name, &node, &mut names, &mut faults)
-            });
-            names.trees.insert(name, tree.map(Into::into));
-        }
+        extensions.iter_mut().for_each(|it| it.compile(&mut names, &mut faults));
         let mut content = Content {
             templates: Templates::default(),
             queries: PointQueries::default(),
             spawners: Vec::new(),
             elements: elements.values().copied().collect(),
             installs: Vec::new(),
+            painters,
+            server_marker,
         };
 
         let configs = configs.all.into_iter().map(|(name, given)| (name, given.node));
@@ -311,7 +274,9 @@ impl Catalog {
         }
 
         content.templates.1.extend(unread);
-        content.installs.extend(state_tree::install(&names, &content.templates));
+        content
+            .installs
+            .extend(extensions.iter().filter_map(|it| it.install(&names, &content.templates)));
 
         let mut sought = BTreeSet::new();
         for (name, Given { node, value, .. }) in queries.all {

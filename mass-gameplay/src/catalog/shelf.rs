@@ -8,7 +8,7 @@ use crate::fault::{Faults, Place};
 use crate::source::{self, Node, normalized};
 
 /// Something named, as it was given. It has no node if its file could not be parsed.
-pub(super) struct Given<T> {
+pub(crate) struct Given<T> {
     pub at: Place,
     pub node: Option<Node>,
     /// Unless it is in a file, which is read once all types are registered.
@@ -16,7 +16,7 @@ pub(super) struct Given<T> {
 }
 
 /// All of one sort that were given, by name.
-pub(super) struct Shelf<T> {
+pub(crate) struct Shelf<T> {
     what: &'static str,
     pub all: BTreeMap<String, Given<T>>,
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use appearance::{Appearance, AppearanceTrait};
 
 use crate::setters::setters;
-use crate::{EntityTrait, LaneFollowingTrait, TemplateBuilder};
+use crate::{Catalog, EntityTrait, LaneFollowingTrait, TemplateBuilder};
 
 /// The trait `pedestrian`: while its [`NavGoal`](crate::NavGoal) is idle, the agent roams the lanes.
 /// It needs `lane_following`, and is also the shared fragment.
@@ -47,4 +47,8 @@ impl EntityTrait for PedestrianTrait {
             .non_negative("crossing", self.crossing);
         template.require::<LaneFollowingTrait>().add(*self).processor::<roam::roam>();
     }
+}
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog.entity_trait::<PedestrianTrait>().entity_trait::<AppearanceTrait>()
 }

@@ -7,22 +7,10 @@ use mass::{Fragment, Random};
 use serde::{Deserialize, Serialize};
 
 use crate::right_of_way::RightOfWay;
-use crate::{LaneId, LanePoint, WallEdge, ZoneGraph};
+use crate::{LaneId, LanePoint, ZoneGraph};
 
 /// Stands for no limit. JSON has no infinity.
 pub(super) const NO_LIMIT: f32 = 1e9;
-
-/// The borders of an agent's lane where it walks, which avoidance keeps it from as from walls.
-#[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct LaneEdges(pub(super) Option<[WallEdge; 2]>);
-
-impl LaneEdges {
-    /// The right and the left one, or none while the agent is on no lane.
-    #[inline]
-    pub fn as_slice(&self) -> &[WallEdge] {
-        self.0.as_ref().map_or(&[], |edges| edges)
-    }
-}
 
 /// An agent's place on the lanes, and its route.
 #[derive(Fragment, Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,14 +5,14 @@ use mass::prelude::*;
 
 use super::crossing::CrossingContext;
 use super::follower::{NO_LIMIT, WalkStage};
-use super::{Footfall, LaneEdges, LaneFollower, LaneFollowingTrait};
-use crate::movement::Pace;
+use super::{Footfall, LaneFollower, LaneFollowingTrait};
+use crate::lod::Pace;
 use crate::right_of_way::RightOfWay;
 use crate::zone_graph::OpenLanes;
 use crate::{
-    DynamicTags, Error, GoalReached, GoalUnreachable, LaneId, LanePoint, LaneTags, MoveAction,
-    MoveTarget, NavGoal, NavStatus, Navigation, PreferredSpeed, Spawning, TickGate, TickTime,
-    TrafficLights, Transform, ZoneGraph,
+    DynamicTags, Error, GoalReached, GoalUnreachable, LaneEdges, LaneId, LanePoint, LaneTags,
+    MoveAction, MoveTarget, NavGoal, NavStatus, Navigation, PreferredSpeed, Spawning, TickGate,
+    TickTime, TrafficLights, Transform, ZoneGraph,
 };
 
 /// On a dangerous lane people walk this many times as fast.

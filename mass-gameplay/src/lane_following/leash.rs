@@ -4,9 +4,9 @@
 use mass::prelude::*;
 
 use super::follower::WalkStage;
-use super::{Footfall, LaneEdges, LaneFollower};
-use crate::movement::Pace;
-use crate::{Movement, TickGate, TickTime, Transform, Velocity, WallEdge, ZoneGraph};
+use super::{Footfall, LaneFollower};
+use crate::lod::Pace;
+use crate::{LaneEdges, Movement, TickGate, TickTime, Transform, Velocity, WallEdge, ZoneGraph};
 
 /// However dense the crowd, a follower advances by at least this many metres a second. So it leaves
 /// each crossing that it has entered.

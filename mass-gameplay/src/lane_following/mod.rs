@@ -4,6 +4,7 @@
 //! the centre line, and that place never passes a conflict area that it has not claimed.
 
 mod crossing;
+mod drawing;
 mod follower;
 mod footfall;
 mod guide;
@@ -12,13 +13,15 @@ mod leash;
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use follower::{LaneEdges, LaneFollower};
+pub use follower::LaneFollower;
 pub use footfall::Footfall;
 pub(crate) use guide::follow_lanes;
 
 use crate::right_of_way::RightOfWayPlugin;
 use crate::setters::setters;
-use crate::{EntityTrait, LaneTags, NavGoal, SteeringTrait, TagFilter, TemplateBuilder};
+use crate::{
+    Catalog, EntityTrait, LaneEdges, LaneTags, NavGoal, SteeringTrait, TagFilter, TemplateBuilder,
+};
 
 /// The trait `lane_following`: the agent walks to its [`NavGoal`] over the lanes of the
 /// [`ZoneGraph`](crate::ZoneGraph). It is also the shared fragment.
@@ -65,4 +68,10 @@ impl Plugin for LaneFollowingPlugin {
         let builder = builder.require::<leash::keep_to_lanes>();
         builder.require::<guide::greet_follower>().require::<guide::forget_follower>()
     }
+}
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog
+        .entity_trait::<LaneFollowingTrait>()
+        .painter(mass::DebugLayer::Overlay, drawing::paint_routes)
 }

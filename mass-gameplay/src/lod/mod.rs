@@ -6,7 +6,9 @@
 mod assign;
 mod clock;
 mod collect;
+mod drawing;
 mod level;
+mod pace;
 mod settings;
 mod tick;
 mod viewers;
@@ -17,17 +19,13 @@ pub(crate) use clock::Timestamp;
 pub use level::{
     High, Level, Lod, LodKind, Low, Medium, Off, ReplicationLod, SimulationLod, VisualLod,
 };
+pub(crate) use pace::Pace;
 pub(crate) use settings::LodSettings;
 pub use settings::{LodPreset, LodTrait, MaxCounts};
 pub use tick::{TickGate, TickRatesTrait, TickTime};
 pub use viewers::{Frustum, Viewer, Viewers};
 
-use crate::{Catalog, Navigation, Spawning};
-
-/// All of LOD, in `PrePhysics`. Order a processor `after_flush` it to see this frame's level tags.
-#[derive(ProcessorGroup)]
-#[mass(after = Spawning, before = Navigation)]
-pub struct LevelOfDetail;
+use crate::{Catalog, LevelOfDetail};
 
 /// The part of [`LevelOfDetail`] that measures entities against the viewers.
 #[derive(ProcessorGroup)]
@@ -50,4 +48,5 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
         .entity_trait::<LodTrait<SimulationLod>>()
         .entity_trait::<LodTrait<ReplicationLod>>()
         .entity_trait::<TickRatesTrait>()
+        .painter(mass::DebugLayer::Overlay, drawing::paint)
 }

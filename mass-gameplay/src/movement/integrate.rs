@@ -4,11 +4,10 @@ use glam::Vec2;
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Force, MoveTarget, Movement, Pace, PreferredSpeed, Radius, Velocity, WallEdges, Walls,
-};
+use super::{Force, MoveTarget, PreferredSpeed, Radius, Velocity, WallEdges, Walls};
+use crate::lod::Pace;
 use crate::setters::setters;
-use crate::{Draw, EntityTrait, TemplateBuilder, TickGate, TickTime, Transform};
+use crate::{Draw, EntityTrait, Movement, TemplateBuilder, TickGate, TickTime, Transform};
 
 /// Below this many metres a second, the direction of the velocity is mostly jostling.
 const FACING_SPEED: f32 = 0.1;

@@ -4,9 +4,10 @@ use glam::Vec2;
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Force, MoveAction, MoveTarget, Pace, PreferredSpeed, Steering, Velocity};
+use super::{Force, MoveAction, MoveTarget, PreferredSpeed, Velocity};
+use crate::lod::Pace;
 use crate::setters::setters;
-use crate::{EntityTrait, TemplateBuilder, TickGate, TickTime, Transform};
+use crate::{EntityTrait, Steering, TemplateBuilder, TickGate, TickTime, Transform};
 
 /// The seconds in which an agent means to close the last of the way.
 const CLOSING_TIME: f32 = 0.3;

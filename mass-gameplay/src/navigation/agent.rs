@@ -4,11 +4,13 @@ use glam::{IVec2, Vec2};
 use mass::{BoxedError, Local, Plugin, SimulationBuilder, processor};
 use serde::{Deserialize, Serialize};
 
+use super::NavGrid;
 use super::flows::{FlowFields, FlowFollower, follow_flows, plan_flows};
 use super::route::{NavRoute, follow_paths};
-use super::{NavGoal, NavGrid};
 use crate::setters::setters;
-use crate::{Draw, EntityTrait, MoveTarget, Navigation, Radius, TemplateBuilder, Transform, Walls};
+use crate::{
+    Draw, EntityTrait, MoveTarget, NavGoal, Navigation, Radius, TemplateBuilder, Transform, Walls,
+};
 
 /// The trait `navigation`: the agent finds its way over the [`NavGrid`] to its [`NavGoal`], and
 /// writes each leg to its [`MoveTarget`].

@@ -3,16 +3,17 @@
 use glam::Vec2;
 use mass::{DebugDraw, DebugPen, World};
 
+use super::NavGrid;
 use super::flows::{FlowFields, FlowFollower, leg};
-use super::goal::Trip;
 use super::route::NavRoute;
-use super::{NavGoal, NavGrid, NavStatus};
-use crate::drawing::for_each_wanted;
+use super::trip::Trip;
+use crate::debug_draw::for_each_wanted;
+use crate::{NavGoal, NavStatus};
 
 const MOST_AGENTS: usize = 200;
 const MOST_POINTS: usize = 2000;
 
-pub(crate) fn paint_routes(world: &World, draw: DebugDraw<'_>) {
+pub(super) fn paint_routes(world: &World, draw: DebugDraw<'_>) {
     let Some(grid) = world.subsystem::<NavGrid>() else { return };
     for_each_wanted(world, draw, ("routes", MOST_AGENTS), |pen, at, goal: &NavGoal, agent| {
         let Some(end) = goal.point() else { return };

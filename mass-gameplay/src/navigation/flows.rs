@@ -10,9 +10,9 @@ use mass::{Commands, Query, SharedFragment, Subsystem, processor};
 use serde::{Deserialize, Serialize};
 
 use super::field::march;
-use super::goal::{Leg, Travellers, Trip};
-use super::{Flow, NavGoal, NavGrid};
-use crate::{Navigation, Transform, Velocity};
+use super::trip::{Leg, Travellers, Trip};
+use super::{Flow, NavGrid};
+use crate::{NavGoal, Navigation, Transform, Velocity};
 
 /// The frames for which a field that nobody follows is kept.
 const IDLE_FRAMES: u32 = 300;

@@ -1,11 +1,30 @@
-//! The generators that need a [`NavGrid`](super::NavGrid).
+//! The generators that need a [`NavGrid`].
 
 use glam::Vec2;
 use mass::{Tag, TypeInfo};
 use serde::Deserialize;
 
+use super::NavGrid;
 use crate::setters::setters;
 use crate::{Checks, Error, Generator, Grid, PointQuery, Points, Site, Transform};
+
+impl<'w> Site<'w> {
+    /// The same site, for queries that look at the map, in any processor.
+    #[must_use]
+    pub fn on(mut self, grid: &'w NavGrid) -> Self {
+        self.map = Some(grid);
+        self
+    }
+
+    /// The map.
+    ///
+    /// # Errors
+    /// If neither the site nor its world has one.
+    pub fn grid(&self) -> Result<&'w NavGrid, Error> {
+        let lent = self.map.and_then(|map| map.downcast_ref());
+        lent.or_else(|| self.world().ok()?.subsystem()).ok_or(Error::NoNavGrid)
+    }
+}
 
 /// The points of a [`Grid`] that an agent can walk to from the origin.
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -5,7 +5,7 @@ use mass::{Commands, Fragment, processor};
 use serde::{Deserialize, Serialize};
 
 use super::NavGrid;
-use super::goal::{Leg, Travellers, Trip};
+use super::trip::{Leg, Travellers, Trip};
 use crate::Navigation;
 
 /// How many cells along its path an agent looks, to cut the path's zigzags or to find it again.

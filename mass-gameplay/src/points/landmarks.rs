@@ -7,7 +7,6 @@ use mass::{SimulationBuilder, Subsystem, World, processor};
 use serde::{Deserialize, Serialize};
 
 use super::tagged_places::TaggedPlaces;
-use crate::spawner::run_spawners;
 use crate::{Error, Spawning};
 
 /// The places of the entities with each tag that a query of the catalog names, as they were when
@@ -38,8 +37,8 @@ impl Landmarks {
     }
 }
 
-#[processor(manual, group = Spawning, after = run_spawners)]
-fn survey_landmarks(world: &mut World) -> Result<(), Error> {
+#[processor(manual, group = Spawning)]
+pub(crate) fn survey_landmarks(world: &mut World) -> Result<(), Error> {
     let tags = Arc::clone(&world.subsystem::<LandmarkTags>().ok_or(Error::NoContent)?.0);
     let mut all = std::mem::take(world.subsystem_mut::<Landmarks>().ok_or(Error::NoContent)?);
     all.0.retain(|tag, _| tags.contains(tag));

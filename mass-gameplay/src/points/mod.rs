@@ -12,6 +12,7 @@ mod tagged_places;
 use mass::Random;
 
 pub use landmarks::Landmarks;
+pub(crate) use landmarks::survey_landmarks;
 pub use measures::{Angle, Distance, DistanceTo, DistanceToTag, Measure};
 pub use places::{AtTag, Composite, CurrentLocation, Places};
 pub use query::{PointQueries, PointQuery};

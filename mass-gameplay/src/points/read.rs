@@ -33,12 +33,6 @@ impl Default for QueryTypes {
         types.generator::<CurrentLocation>("current_location");
         types.generator::<AtTag>("at_tag");
         types.generator::<Places>("places");
-        types.generator::<crate::PathingGrid>("pathing_grid");
-        types.generator::<crate::Perceived>("perceived");
-        types.generator::<crate::AlongLanes>("along_lanes");
-        types.generator::<crate::AtLights>("at_lights");
-        types.generator::<crate::AtHitches>("at_hitches");
-        types.generator::<crate::AtParking>("at_parking");
         types.measure::<Distance>("distance");
         types.measure::<DistanceTo>("distance_to");
         types.measure::<DistanceToTag>("distance_to_tag");

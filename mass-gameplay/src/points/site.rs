@@ -1,12 +1,13 @@
 //! Where a query is asked from, and what it can see there.
 
+use std::any::Any;
 use std::borrow::Cow;
 
 use mass::{Random, World};
 
 use super::Landmarks;
 use super::tagged_places::TaggedPlaces;
-use crate::{Error, NavGrid, Transform};
+use crate::{Error, Transform};
 
 /// Where a query is asked from.
 #[non_exhaustive]
@@ -16,7 +17,8 @@ pub struct Site<'w> {
     /// Orders the points that score the same.
     pub random: Random,
     scope: Scope<'w>,
-    grid: Option<&'w NavGrid>,
+    /// The map that a system has lent it, of a type that only that system knows.
+    pub(crate) map: Option<&'w (dyn Any + Send + Sync)>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,31 +31,17 @@ enum Scope<'w> {
 impl<'w> Site<'w> {
     /// A site without a world, which does for shapes and distances in any processor.
     pub fn new(origin: Transform, random: Random) -> Self {
-        Self { origin, random, grid: None, scope: Scope::Nothing }
+        Self { origin, random, map: None, scope: Scope::Nothing }
     }
 
     /// A site for queries that look for tags, in any processor.
     pub fn among(landmarks: &'w Landmarks, origin: Transform, random: Random) -> Self {
-        Self { origin, random, grid: None, scope: Scope::Landmarks(landmarks) }
+        Self { origin, random, map: None, scope: Scope::Landmarks(landmarks) }
     }
 
     /// A site for queries that look at entities or subsystems.
     pub fn in_world(world: &'w World, origin: Transform, random: Random) -> Self {
-        Self { origin, random, grid: None, scope: Scope::World(world) }
-    }
-
-    /// The same site, for queries that look at the map, in any processor.
-    #[must_use]
-    pub fn on(self, grid: &'w NavGrid) -> Self {
-        Self { grid: Some(grid), ..self }
-    }
-
-    /// The map.
-    ///
-    /// # Errors
-    /// If neither the site nor its world has one.
-    pub fn grid(&self) -> Result<&'w NavGrid, Error> {
-        self.grid.or_else(|| self.world().ok()?.subsystem()).ok_or(Error::NoNavGrid)
+        Self { origin, random, map: None, scope: Scope::World(world) }
     }
 
     pub(crate) fn tagged(

@@ -20,3 +20,10 @@ pub use server::{ClientId, ReplicationServer, ServerEvent};
 pub use stats::NetStats;
 pub use udp::{Listen, ServerKey, UdpClient, UdpServer};
 pub use wire::Delivery;
+
+use crate::Catalog;
+
+pub(crate) fn register(mut catalog: Catalog) -> Catalog {
+    catalog.server_marker = Some(mass::TypeInfo::of::<NetId>());
+    catalog.entity_trait::<ReplicationTrait>()
+}

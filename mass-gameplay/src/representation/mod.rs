@@ -25,12 +25,7 @@ pub use instances::{CustomData, Instance, Instances, MeshInstances};
 pub use settings::{Mesh, RepresentationTrait};
 pub use sync::{SyncDirection, SyncTrait, Synced};
 
-use crate::{Catalog, LevelOfDetail, Navigation, Spawning, Transform, Velocity};
-
-/// Copies synced values from registered actors to their entities, in `PrePhysics`.
-#[derive(ProcessorGroup)]
-#[mass(after = Spawning, before = (LevelOfDetail, Navigation))]
-pub struct ActorReading;
+use crate::{Catalog, Transform, Velocity};
 
 /// Picks and advances clips, in `FrameEnd`.
 #[derive(ProcessorGroup)]

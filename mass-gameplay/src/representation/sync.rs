@@ -7,8 +7,8 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::agents::follow_agents;
-use super::{ActorReading, ActorWriting, Actors, Animation, Representation};
-use crate::{EntityTrait, TemplateBuilder, Transform, Velocity};
+use super::{ActorWriting, Actors, Animation, Representation};
+use crate::{ActorReading, EntityTrait, TemplateBuilder, Transform, Velocity};
 
 /// A fragment that an [`ActorHost`](crate::ActorHost) can read and write. Implement it for your own,
 /// and give [`SyncTrait`] of that to a catalog or a config.

@@ -16,7 +16,7 @@ pub use intersection::{AtLights, Intersection, IntersectionTrait, LightSwitching
 pub(crate) use lights::Lamp;
 pub use lights::TrafficLights;
 
-use crate::DynamicTags;
+use crate::{Catalog, DynamicTags};
 
 /// The subsystems that everything on lanes needs.
 pub(crate) struct RightOfWayPlugin;
@@ -30,4 +30,8 @@ impl Plugin for RightOfWayPlugin {
             }
         })
     }
+}
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog.entity_trait::<IntersectionTrait>().generator::<AtLights>("at_lights")
 }

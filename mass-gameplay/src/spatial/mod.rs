@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use buckets::Buckets;
 pub use hash::{Nearby, SpatialHash};
 
-use crate::{ActorReading, EntityTrait, Navigation, Spawning, TemplateBuilder, Transform};
+use crate::{ActorReading, Catalog, EntityTrait, Navigation, Spawning, TemplateBuilder, Transform};
 
 /// Fills the [`SpatialHash`], before anything moves.
 #[derive(ProcessorGroup)]
@@ -47,4 +47,8 @@ fn fill_spatial_hash(
     hash: &mut SpatialHash,
 ) {
     hash.fill(all.iter().map(|(entity, transform)| (entity, transform.position.truncate())));
+}
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog.entity_trait::<SpatialTrait>()
 }

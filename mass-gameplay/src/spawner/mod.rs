@@ -10,6 +10,5 @@ mod spots;
 mod state;
 
 pub use definition::Spawner;
-pub use run::Spawning;
 pub(crate) use run::{Definitions, run_spawners};
 pub use state::{SpawnerState, Spawners};

@@ -6,31 +6,33 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use mass::{ProcessorGroup, Subsystem, World, processor};
+use mass::{NetMode, Subsystem, TypeInfo, World, processor};
 
 use super::plan::plan;
 use super::split::split;
 use super::{Spawner, SpawnerState, Spawners};
 use crate::draw::Streams;
-use crate::{Error, Spawn, Templates, config};
+use crate::points::survey_landmarks;
+use crate::{Error, Spawn, Spawning, Templates, config};
 
-/// The group in which spawners act, in `PrePhysics`. What is ordered after it sees their entities.
-#[derive(ProcessorGroup)]
-pub struct Spawning;
-
-/// The spawners, by name.
+/// What the catalog says about spawning.
 #[derive(Subsystem, Clone)]
 #[mass(thread_safe_read)]
-pub(crate) struct Definitions(pub Arc<[Spawner]>);
+pub(crate) struct Definitions {
+    /// By name.
+    pub spawners: Arc<[Spawner]>,
+    /// A client spawns no config with this type, since it gets those entities from its server.
+    pub server_marker: Option<&'static TypeInfo>,
+}
 
 /// The failures of one frame.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"))]
 pub(crate) struct Failures(Vec<Error>);
 
-#[processor(manual, group = Spawning)]
+#[processor(manual, group = Spawning, before = survey_landmarks)]
 pub(crate) fn run_spawners(world: &mut World) -> Result<(), mass::BoxedError> {
-    let spawners = world.subsystem::<Definitions>().ok_or(Error::NoContent)?.0.clone();
+    let spawners = world.subsystem::<Definitions>().ok_or(Error::NoContent)?.spawners.clone();
     let mut failures = Vec::from_iter(retire_unknown(&spawners, world).err());
     for spawner in spawners.iter() {
         if let Err(cause) = act(spawner, world) {
@@ -128,10 +130,9 @@ fn spawn_waiting(spawner: &Spawner, world: &mut World) -> Result<(), Error> {
         let streams = (Streams::new(spawner.seed).named(&spawner.name).named(&name), group.made);
         group.made += places.len() as u64;
         let template = Templates::find(world, &name)?;
-        // A client gets these from its server.
-        #[cfg(feature = "replication")]
-        if world.mode() == mass::NetMode::Client
-            && template.composition().contains(mass::TypeInfo::of::<crate::NetId>())
+        let marker = world.subsystem::<Definitions>().and_then(|it| it.server_marker);
+        if world.mode() == NetMode::Client
+            && marker.is_some_and(|it| template.composition().contains(it))
         {
             continue;
         }

@@ -6,6 +6,7 @@ use mass::{Fragment, SharedFragment, Signal};
 use serde::{Deserialize, Serialize};
 
 use super::TaskStatus;
+use super::catalog::CompiledTrees;
 use super::install::StateTreePlugin;
 use crate::source::normalized;
 use crate::{EntityTrait, TemplateBuilder, limits};
@@ -33,7 +34,7 @@ impl EntityTrait for StateTreeTrait {
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
         template.add(self.clone()).ensure::<ActiveStates>().plugin(StateTreePlugin);
-        if let Some(tree) = template.check().tree("", &self.0) {
+        if let Some(tree) = CompiledTrees::find(&self.0, template.check()) {
             tree.parts().for_each(|part| (part.build)(part, template));
         }
     }

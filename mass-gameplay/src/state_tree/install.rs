@@ -7,11 +7,11 @@ use mass::prelude::*;
 use super::agenda::{
     TreeWorkQueue, drop_tree, hear, hear_swaps, rest_trees, start_trees, wake_trees,
 };
+use super::catalog::CompiledTrees;
 use super::decide::take_transitions;
 use super::definition::Trigger;
 use super::parts::Part;
 use super::{StateTreeTrait, Tree};
-use crate::checks::Names;
 use crate::config::Install;
 use crate::{Navigation, Spawning, Steering, TemplateBuilder, Templates};
 
@@ -65,9 +65,9 @@ impl TemplateBuilder<'_> {
 }
 
 /// Brings in the trees that the templates use, unless there are none.
-pub(crate) fn install(names: &Names, templates: &Templates) -> Option<Install> {
+pub(super) fn install(compiled: &CompiledTrees, templates: &Templates) -> Option<Install> {
     let used: Vec<_> = templates.iter().filter_map(|it| it.value::<StateTreeTrait>()).collect();
-    let trees = names.trees.values().flatten();
+    let trees = compiled.0.values().flatten();
     let trees = trees.filter(|tree| used.iter().any(|it| it.name() == tree.name));
     let trees: Vec<Arc<Tree>> = trees.cloned().collect();
     (!trees.is_empty()).then_some(())?;

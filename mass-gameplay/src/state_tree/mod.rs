@@ -8,10 +8,12 @@
 mod active;
 mod agenda;
 mod calls;
+mod catalog;
 mod compile;
 mod context;
 mod decide;
 mod definition;
+mod drawing;
 mod install;
 mod library;
 mod parts;
@@ -22,11 +24,26 @@ pub use active::{ActiveStates, RestartTree, StateTreeTrait, TasksAbandoned, Wake
 pub use context::{TaskContext, TreeContext, TreeValue};
 pub use definition::{State, StateTree, Transition};
 pub use install::Thinking;
-pub(crate) use install::install;
 pub use library::{
     Chance, Destination, DistanceFrom, FollowRoute, MoveTo, NextStop, Stand, ValueIn, Wait,
 };
-pub(crate) use library::{Legs, LegsData, register};
+pub(crate) use library::{Legs, LegsData};
 pub use parts::{Condition, Evaluator, Task, TaskStatus};
-pub(crate) use read::TreeTypes;
 pub(crate) use tree::Tree;
+
+use crate::{Catalog, GoalReached, GoalUnreachable};
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog
+        .entity_trait::<StateTreeTrait>()
+        .task::<Wait>()
+        .task::<Stand>()
+        .task::<MoveTo>()
+        .task::<FollowRoute>()
+        .condition::<Chance>()
+        .condition::<ValueIn>()
+        .evaluator::<DistanceFrom>()
+        .signal::<GoalReached>()
+        .signal::<GoalUnreachable>()
+        .painter(mass::DebugLayer::Overlay, drawing::paint)
+}

@@ -8,7 +8,7 @@ use super::drive::DriveContext;
 use super::queues::{LaneQueues, QueueNode};
 use super::routing::RoutingTables;
 use super::vehicle::{Driver, Handling, Vehicle, VehicleBody};
-use crate::movement::Pace;
+use crate::lod::Pace;
 use crate::right_of_way::RightOfWay;
 use crate::{
     DynamicTags, Error, GoalReached, GoalUnreachable, LevelOfDetail, LightSwitching, Navigation,

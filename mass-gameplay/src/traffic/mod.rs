@@ -8,6 +8,7 @@
 
 mod car;
 mod changing;
+mod drawing;
 mod drive;
 mod entering;
 mod fleet;
@@ -23,3 +24,15 @@ pub use fleet::Driving;
 pub use parking::{AtParking, Parked, ParkedTrait, ParkingSpace, ParkingSpaces};
 pub use trailer::{AtHitches, Trailer, TrailerTrait};
 pub use vehicle::{Driver, Vehicle, VehicleBody, VehicleTrait};
+
+use crate::Catalog;
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog
+        .entity_trait::<VehicleTrait>()
+        .entity_trait::<TrailerTrait>()
+        .entity_trait::<ParkedTrait>()
+        .generator::<AtHitches>("at_hitches")
+        .generator::<AtParking>("at_parking")
+        .painter(mass::DebugLayer::Overlay, drawing::paint_routes)
+}

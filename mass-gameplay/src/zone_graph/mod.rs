@@ -5,6 +5,7 @@
 
 mod builder;
 mod conflicts;
+mod drawing;
 mod dynamic;
 mod error;
 mod generator;
@@ -19,6 +20,7 @@ mod tags;
 
 pub use conflicts::VehicleSize;
 pub(crate) use conflicts::{Conflict, ConflictArea, Footprint};
+pub(crate) use drawing::paint_lane;
 pub use dynamic::DynamicTags;
 pub use error::ZoneError;
 pub use generator::AlongLanes;
@@ -29,3 +31,11 @@ pub use route::LaneRoute;
 pub(crate) use route::OpenLanes;
 pub use shapes::{LaneDirection, LaneProfile, LightTiming, ZonePolygon, ZoneShapes, ZoneSpline};
 pub use tags::{LaneTags, TagFilter};
+
+use crate::Catalog;
+
+pub(crate) fn register(catalog: Catalog) -> Catalog {
+    catalog
+        .generator::<AlongLanes>("along_lanes")
+        .painter(mass::DebugLayer::Scenery, drawing::paint_lanes)
+}

@@ -11,20 +11,3 @@ pub(crate) use legs::{Legs, LegsData};
 pub use move_to::{Destination, MoveTo};
 pub use values::{Chance, DistanceFrom, ValueIn};
 pub use waiting::{Stand, Wait};
-
-use super::StateTreeTrait;
-use crate::{Catalog, GoalReached, GoalUnreachable};
-
-pub(crate) fn register(catalog: Catalog) -> Catalog {
-    catalog
-        .entity_trait::<StateTreeTrait>()
-        .task::<Wait>()
-        .task::<Stand>()
-        .task::<MoveTo>()
-        .task::<FollowRoute>()
-        .condition::<Chance>()
-        .condition::<ValueIn>()
-        .evaluator::<DistanceFrom>()
-        .signal::<GoalReached>()
-        .signal::<GoalUnreachable>()
-}

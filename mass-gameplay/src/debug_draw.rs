@@ -1,31 +1,9 @@
-//! What a debugger shows of the built-in traits. The painters run only while someone looks.
-
-mod agents;
-mod forces;
-mod lanes;
-mod states;
-mod viewers;
-
-pub(crate) use forces::ForceSketch;
+//! What the painters of the built-in systems share. A painter runs only while a debugger looks.
 
 use glam::Vec2;
-use mass::{DebugDraw, DebugLayer, DebugPen, Entity, EntityRef, Fragment, With, World};
+use mass::{DebugDraw, DebugPen, Entity, EntityRef, Fragment, With, World};
 
 use crate::Transform;
-
-pub(crate) fn add_painters(world: &mut World) {
-    world.add_debug_painter(DebugLayer::Scenery, crate::movement::paint_walls);
-    world.add_debug_painter(DebugLayer::Scenery, lanes::paint_lanes);
-    for painter in [
-        agents::paint,
-        lanes::paint_routes,
-        crate::navigation::paint_routes,
-        states::paint,
-        viewers::paint,
-    ] {
-        world.add_debug_painter(DebugLayer::Overlay, painter);
-    }
-}
 
 /// Calls `paint` with each entity that has a `T` and is followed, and if the category is wanted for
 /// all, with the first `most` in view.

@@ -1,75 +1,14 @@
-//! Where an agent is sent, and how its trip stands.
+//! What the methods of navigation share: leading a chunk of agents to their goals, leg by leg.
 
 use glam::{IVec2, Vec2};
-use mass::{Commands, Entity, Fragment, Params, Signal};
-use serde::{Deserialize, Serialize};
+use mass::{Commands, Entity, Params};
 
 use super::NavGrid;
 use super::regions::RegionSlot;
-use crate::{MoveAction, MoveTarget, Radius, TickGate, Transform};
-
-/// Where an agent is to go. Assign a new one to send it somewhere else. With the default it has no
-/// goal, and navigation leaves its [`MoveTarget`] alone.
-#[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct NavGoal {
-    pub(super) point: Vec2,
-    pub(crate) within: f32,
-    pub(crate) status: NavStatus,
-}
-
-/// How a trip stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum NavStatus {
-    /// There is no goal.
-    #[default]
-    Idle,
-    /// The agent is on its way.
-    Walking,
-    /// It has come near enough, and stands.
-    Arrived,
-    /// No way leads there. It stands, and sets out as soon as one does.
-    Unreachable,
-}
-
-/// Sent to an agent when its [`NavGoal`] becomes [`NavStatus::Arrived`].
-#[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct GoalReached;
-
-/// Sent to an agent when its [`NavGoal`] becomes [`NavStatus::Unreachable`].
-#[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct GoalUnreachable;
-
-impl NavGoal {
-    pub(super) const WITHIN: f32 = 0.5;
-
-    /// To within half a metre of that point.
-    pub fn to(point: Vec2) -> Self {
-        Self { point, within: Self::WITHIN, status: NavStatus::Walking }
-    }
-
-    /// The trip ends when that many metres of the way are left.
-    #[must_use]
-    pub fn within(self, metres: f32) -> Self {
-        Self { within: metres.max(0.0), ..self }
-    }
-
-    /// The goal, if there is one.
-    pub fn point(&self) -> Option<Vec2> {
-        (self.status != NavStatus::Idle).then_some(self.point)
-    }
-
-    /// How the trip stands.
-    pub fn status(&self) -> NavStatus {
-        self.status
-    }
-
-    #[inline]
-    pub(super) fn is_open(&self) -> bool {
-        matches!(self.status, NavStatus::Walking | NavStatus::Unreachable)
-    }
-}
+use crate::{
+    GoalReached, GoalUnreachable, MoveAction, MoveTarget, NavGoal, NavStatus, Radius, TickGate,
+    Transform,
+};
 
 /// What a [`NavMethod`](crate::NavMethod) is told of an agent whose goal can be reached.
 pub(super) struct Trip {

@@ -2,7 +2,19 @@
 
 use mass::ProcessorGroup;
 
-use crate::Spawning;
+/// The group in which spawners act, in `PrePhysics`. What is ordered after it sees their entities.
+#[derive(ProcessorGroup)]
+pub struct Spawning;
+
+/// Copies synced values from registered actors to their entities, in `PrePhysics`.
+#[derive(ProcessorGroup)]
+#[mass(after = Spawning, before = (LevelOfDetail, Navigation))]
+pub struct ActorReading;
+
+/// All of LOD, in `PrePhysics`. Order a processor `after_flush` it to see this frame's level tags.
+#[derive(ProcessorGroup)]
+#[mass(after = Spawning, before = Navigation)]
+pub struct LevelOfDetail;
 
 /// Chooses where agents go: writes [`MoveTarget`](crate::MoveTarget) and [`Walls`](crate::Walls).
 #[derive(ProcessorGroup)]

@@ -2,7 +2,7 @@
 
 use mass::{DebugDraw, World};
 
-use super::for_each_wanted;
+use crate::debug_draw::for_each_wanted;
 use crate::{ActiveStates, StateTreeTrait};
 
 /// More labels than these would cover each other.

@@ -2,7 +2,7 @@
 
 use mass::{DebugDraw, World};
 
-use super::for_each_wanted;
+use crate::debug_draw::for_each_wanted;
 use crate::{MoveTarget, Radius, Velocity};
 
 /// More than these could not be told apart on a screen.

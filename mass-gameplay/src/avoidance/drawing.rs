@@ -11,7 +11,7 @@ const CATEGORY: &str = "avoidance forces";
 const SECONDS: f32 = 0.5;
 
 /// A chunk's forces as they were before avoidance, if anyone wants the difference.
-pub(crate) struct ForceSketch<'a> {
+pub(super) struct ForceSketch<'a> {
     draw: DebugDraw<'a>,
     entities: &'a [Entity],
     before: Vec<Force>,

@@ -1,0 +1,68 @@
+//! Where an agent is sent, and how its trip stands.
+
+use glam::Vec2;
+use mass::{Fragment, Signal};
+use serde::{Deserialize, Serialize};
+
+/// Where an agent is to go. Assign a new one to send it somewhere else. With the default it has no
+/// goal, and navigation leaves its [`MoveTarget`](crate::MoveTarget) alone.
+#[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NavGoal {
+    pub(crate) point: Vec2,
+    pub(crate) within: f32,
+    pub(crate) status: NavStatus,
+}
+
+/// How a trip stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NavStatus {
+    /// There is no goal.
+    #[default]
+    Idle,
+    /// The agent is on its way.
+    Walking,
+    /// It has come near enough, and stands.
+    Arrived,
+    /// No way leads there. It stands, and sets out as soon as one does.
+    Unreachable,
+}
+
+/// Sent to an agent when its [`NavGoal`] becomes [`NavStatus::Arrived`].
+#[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct GoalReached;
+
+/// Sent to an agent when its [`NavGoal`] becomes [`NavStatus::Unreachable`].
+#[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct GoalUnreachable;
+
+impl NavGoal {
+    pub(crate) const WITHIN: f32 = 0.5;
+
+    /// To within half a metre of that point.
+    pub fn to(point: Vec2) -> Self {
+        Self { point, within: Self::WITHIN, status: NavStatus::Walking }
+    }
+
+    /// The trip ends when that many metres of the way are left.
+    #[must_use]
+    pub fn within(self, metres: f32) -> Self {
+        Self { within: metres.max(0.0), ..self }
+    }
+
+    /// The goal, if there is one.
+    pub fn point(&self) -> Option<Vec2> {
+        (self.status != NavStatus::Idle).then_some(self.point)
+    }
+
+    /// How the trip stands.
+    pub fn status(&self) -> NavStatus {
+        self.status
+    }
+
+    #[inline]
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(self.status, NavStatus::Walking | NavStatus::Unreachable)
+    }
+}

@@ -1,0 +1,19 @@
+//! A vehicle's lane and the lane that it drives to, as debug shapes.
+
+use mass::{DebugDraw, World};
+
+use super::Vehicle;
+use crate::ZoneGraph;
+use crate::debug_draw::for_each_wanted;
+use crate::zone_graph::paint_lane;
+
+const MOST_ROUTES: usize = 200;
+
+pub(super) fn paint_routes(world: &World, draw: DebugDraw<'_>) {
+    let Some(graph) = world.subsystem::<ZoneGraph>() else { return };
+    for_each_wanted(world, draw, ("routes", MOST_ROUTES), |pen, _, it: &Vehicle, _| {
+        let Some(place) = it.place() else { return };
+        [place.lane].into_iter().chain(it.goal()).for_each(|lane| paint_lane(pen, &graph[lane]));
+        pen.note(format_args!("drives on lane {}", place.lane.index()));
+    });
+}
