@@ -1,0 +1,32 @@
+//! The order of each crate's modules: a module imports only from those before it in its table.
+//! `docs/architecture.md` says what the layers are for.
+
+mod imports;
+mod order;
+mod sample;
+
+use std::fs;
+use std::path::Path;
+
+use order::Layers;
+
+const GAMEPLAY: Layers = &[
+    ("base", &["limits", "fault", "draw", "source", "setters", "transform", "error"]),
+    ("base", &["groups", "goal", "sparse_grid", "debug_draw"]),
+    ("content", &["checks", "config", "points", "spawner", "catalog"]),
+    ("systems", &["lod", "spatial", "world_grid", "movement", "avoidance", "navigation"]),
+    ("systems", &["representation", "zone_graph", "right_of_way", "lane_following", "crowd"]),
+    ("systems", &["traffic", "state_tree", "smart_object", "look_at", "replication"]),
+    ("builtins", &["builtins"]),
+];
+
+fn assert_layered(package: &str, layers: Layers) {
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(package).join("src");
+    let faults = order::faults(layers, &|file| fs::read_to_string(sources.join(file)).ok());
+    assert!(faults.is_empty(), "{} faults in {package}/src:\n{}", faults.len(), faults.join("\n"));
+}
+
+#[test]
+fn gameplay_modules_import_only_from_earlier_ones() {
+    assert_layered("mass-gameplay", GAMEPLAY);
+}
