@@ -104,8 +104,8 @@ impl<'a> Checks<'a> {
         self.numbers(field, &value, |it| it > 0.0, "more than zero")
     }
 
-    /// Every outcome must be a number of seconds. A draw that was written in Rust may have none.
-    pub(crate) fn delay(&mut self, field: &str, seconds: &Draw<f32>) -> &mut Self {
+    /// The draw must have an outcome, and each must be a number of seconds: finite, and zero or more.
+    pub fn delay(&mut self, field: &str, seconds: &Draw<f32>) -> &mut Self {
         match seconds.check() {
             Ok(()) => self.non_negative(field, seconds),
             Err(message) => self.fault(field, message),

@@ -1,4 +1,14 @@
 //! Where an agent is sent, and how its trip stands.
+//!
+//! A goal joins what decides with what finds the way, so that neither knows the other. Your code or
+//! a [state tree](crate::state_tree) assigns a [`NavGoal`]. Then [`navigation`](crate::navigation)
+//! or [`lane_following`](crate::lane_following) leads the agent there, keeps the [`NavStatus`], and
+//! sends [`GoalReached`] or [`GoalUnreachable`].
+//!
+//! To find the way by other means, write a processor in the group
+//! [`Navigation`](crate::Navigation) that does the same: it writes each leg to the agent's
+//! [`MoveTarget`](crate::MoveTarget), and ends the trip with [`NavGoal::set_status`] and the signal.
+//! The built-in tasks then work with it. The manual has an example in `docs/navigation.md`.
 
 use glam::Vec2;
 use mass::{Fragment, Signal};
@@ -59,6 +69,17 @@ impl NavGoal {
     /// How the trip stands.
     pub fn status(&self) -> NavStatus {
         self.status
+    }
+
+    /// The metres from the goal at which the trip ends, as [`within`](Self::within) has set them.
+    pub fn arrival_distance(&self) -> f32 {
+        self.within
+    }
+
+    /// For a processor that leads agents to their goals, in place of the built-in ones. When it
+    /// ends a trip, it also sends the agent [`GoalReached`] or [`GoalUnreachable`].
+    pub fn set_status(&mut self, status: NavStatus) {
+        self.status = status;
     }
 
     #[inline]

@@ -1,4 +1,12 @@
-//! The steps of a frame of walking, in order.
+//! The groups of processors that several systems are ordered against.
+//!
+//! They run in `PrePhysics`, in this order: [`Spawning`], [`ActorReading`], [`LevelOfDetail`],
+//! [`Navigation`], [`Steering`], [`Avoidance`], [`Movement`]. Put a processor of your own into one
+//! with `group = Navigation`, or between two with `after = Steering, before = Movement`. The example
+//! of [`Pace`](crate::Pace) has such a processor.
+//!
+//! A group that only one system needs is in that system's module, such as
+//! [`Thinking`](crate::Thinking) or [`Driving`](crate::Driving), and says there when it runs.
 
 use mass::ProcessorGroup;
 

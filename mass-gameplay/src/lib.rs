@@ -38,44 +38,60 @@
 //! assert_eq!(sim.world().query::<&Speed>().count(), 100);
 //! # Ok::<(), mass::BoxedError>(())
 //! ```
+//!
+//! # Where to look
+//!
+//! Each module's page says how its types fit together. Every type is also exported from the crate's
+//! root, so `mass_gameplay::Velocity` is `mass_gameplay::movement::Velocity`.
+//!
+//! | to | see |
+//! |---|---|
+//! | describe and place entities | [`Catalog`], [`config`], [`points`], [`spawner`] |
+//! | order a processor among the built-in ones | [`groups`] |
+//! | make agents walk | [`movement`], [`avoidance`], [`goal`], [`navigation`] |
+//! | let them decide | [`state_tree`], [`smart_object`], [`look_at`] |
+//! | find what is near | [`spatial`], [`world_grid`] |
+//! | fill a town | [`zone_graph`], [`lane_following`], [`crowd`], [`traffic`], [`right_of_way`] |
+//! | show many entities cheaply | [`lod`], [`representation`] |
+//! | play over a network | `replication`, with the feature of that name |
 
 #![forbid(unsafe_code)]
 
-mod avoidance;
 mod builtins;
 mod catalog;
 mod checks;
-mod config;
-mod crowd;
 mod debug_draw;
 mod draw;
 mod error;
 mod fault;
-mod goal;
-mod groups;
-mod lane_following;
-mod lod;
-mod look_at;
-mod movement;
-mod navigation;
-mod points;
-#[cfg(feature = "replication")]
-mod replication;
-mod representation;
-mod right_of_way;
 mod setters;
-mod smart_object;
 mod source;
 mod sparse_grid;
-mod spatial;
-mod spawner;
-mod state_tree;
-mod traffic;
 mod transform;
-mod world_grid;
-mod zone_graph;
 
+pub mod avoidance;
+pub mod config;
+pub mod crowd;
+pub mod goal;
+pub mod groups;
+pub mod lane_following;
 pub mod limits;
+pub mod lod;
+pub mod look_at;
+pub mod movement;
+pub mod navigation;
+pub mod points;
+#[cfg(feature = "replication")]
+pub mod replication;
+pub mod representation;
+pub mod right_of_way;
+pub mod smart_object;
+pub mod spatial;
+pub mod spawner;
+pub mod state_tree;
+pub mod traffic;
+pub mod world_grid;
+pub mod zone_graph;
 
 pub use avoidance::{AvoidanceTrait, LaneEdges, Obstacle, ObstacleTrait};
 pub use catalog::{Catalog, Content};
@@ -93,8 +109,8 @@ pub use groups::{
 pub use lane_following::{Footfall, LaneFollower, LaneFollowingTrait};
 pub use lod::{
     Frustum, High, Level, Lod, LodAssignment, LodCollection, LodKind, LodPreset, LodTicking,
-    LodTrait, Low, MaxCounts, Medium, Off, ReplicationLod, SimulationLod, TickGate, TickRatesTrait,
-    TickTime, Viewer, Viewers, VisualLod,
+    LodTrait, Low, MaxCounts, Medium, Off, Pace, ReplicationLod, SimulationLod, TickGate,
+    TickRatesTrait, TickTime, Viewer, Viewers, VisualLod,
 };
 pub use look_at::{Gaze, GazeRequests, GazeTarget, LookAt, LookAtTrait, Looking};
 pub use movement::{
@@ -128,9 +144,10 @@ pub use smart_object::{
 pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialHash, SpatialTrait};
 pub use spawner::{Spawner, SpawnerState, Spawners};
 pub use state_tree::{
-    ActiveStates, Chance, Condition, Destination, DistanceFrom, Evaluator, FollowRoute, MoveTo,
-    NextStop, RestartTree, Stand, State, StateTree, StateTreeTrait, Task, TaskContext, TaskStatus,
-    TasksAbandoned, Thinking, Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
+    ActiveStates, Chance, Condition, Destination, DestinationParams, DistanceFrom, Evaluator,
+    FollowRoute, Locomotion, LocomotionData, MoveTo, NextStop, RestartTree, Stand, State,
+    StateTree, StateTreeTrait, Task, TaskContext, TaskStatus, TasksAbandoned, Thinking, Transition,
+    TreeContext, TreeValue, ValueIn, Wait, WakeTree,
 };
 pub use traffic::{
     AtHitches, AtParking, Driver, Driving, Parked, ParkedTrait, ParkingSpace, ParkingSpaces,

@@ -2,7 +2,7 @@
 
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{Movement, TickGate, TickTime, Viewer, Viewers};
+use mass_gameplay::{Movement, Pace, TickGate, TickTime, Viewer, Viewers};
 
 /// What the ticks of one entity add up to.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
@@ -98,4 +98,32 @@ fn chunks_of_one_level_tick_in_different_frames_even_after_a_long_one() {
             sim.world().query::<(Entity, &TickGate)>().iter().filter(|it| it.1.is_due()).count();
         assert!((400..800).contains(&due), "{due} are due, and a tenth is 600");
     }
+}
+
+#[test]
+fn pace_gives_the_whole_time_to_entities_with_and_without_simulation_lod() {
+    #[derive(Fragment, Default)]
+    struct Age {
+        steps: u32,
+        seconds: f32,
+    }
+
+    #[processor(manual, group = Movement)]
+    fn age(ages: &mut [Age], gate: Option<&TickGate>, ticks: Option<&[TickTime]>, time: &Time) {
+        let Some(pace) = Pace::of(gate, ticks, time) else { return };
+        for (row, age) in ages.iter_mut().enumerate() {
+            age.steps += 1;
+            age.seconds += pace.dt(row);
+        }
+    }
+
+    let mut sim = simulation("");
+    sim.add::<age>().unwrap();
+    let (plain, far) = (sim.world_mut().spawn(Age::default()), spawn(&mut sim, 200.0));
+    sim.world_mut().insert(far, Age::default()).unwrap();
+    (0..80).for_each(|_| sim.tick(0.125).unwrap());
+    let [plain, far] = [plain, far].map(|it| sim.world().get::<Age>(it).unwrap());
+    assert_eq!((plain.steps, plain.seconds), (80, 10.0));
+    assert!(far.steps.abs_diff(20) <= 1, "{}", far.steps);
+    assert!((9.5..=10.01).contains(&far.seconds), "{}", far.seconds);
 }

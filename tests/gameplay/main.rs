@@ -7,6 +7,7 @@ mod configs;
 mod drawing;
 mod faults;
 mod files;
+mod front_pages;
 mod game;
 mod landmarks;
 mod lod_levels;

@@ -5,6 +5,7 @@ mod cast;
 mod gazes;
 mod object_tasks;
 mod objects;
+mod own_walking;
 mod pedestrians;
 mod replay;
 mod tree_faults;

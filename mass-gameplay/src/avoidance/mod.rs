@@ -1,4 +1,20 @@
 //! Keeping agents off each other, off obstacles and off walls, by adding to their force.
+//!
+//! An agent with the [`AvoidanceTrait`] keeps a gap to its neighbours, dodges those that it would
+//! hit, and slows down in a crowd. It also avoids each [`Obstacle`], which the [`ObstacleTrait`]
+//! makes, the [`Walls`](crate::Walls), and its [`LaneEdges`] if it follows a lane.
+//!
+//! This happens in the group [`Avoidance`](crate::Avoidance), between steering and
+//! [`movement`](crate::movement). It is local: finding the way round a wall takes
+//! [`navigation`](crate::navigation).
+//!
+//! ```toml
+//! movement = true
+//! steering = true
+//! avoidance.personal_space = 0.2
+//! ```
+//!
+//! The example `wander` is a whole program. The manual's page is `docs/movement.md`.
 
 mod batch;
 mod bodies;

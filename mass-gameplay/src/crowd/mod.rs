@@ -1,4 +1,21 @@
 //! Pedestrians: people who roam the footways while they have no goal.
+//!
+//! The [`PedestrianTrait`] builds on [`lane_following`](crate::lane_following). At each corner the
+//! agent takes a turn at random, and now and then it walks to some place nearby. Give it a
+//! [`NavGoal`](crate::NavGoal) and it goes there instead.
+//!
+//! The [`AppearanceTrait`] draws an [`Appearance`] for each entity, a variant and a colour, so that a
+//! crowd of one config does not look alike. It serves for vehicles too.
+//!
+//! ```toml
+//! movement = true
+//! steering = true
+//! lane_following = true
+//! pedestrian.range = 100
+//! appearance.variants = 4
+//! ```
+//!
+//! The example `city` is a whole program. The manual's page is `docs/pedestrians.md`.
 
 mod appearance;
 mod roam;

@@ -1,7 +1,21 @@
-//! Walking on lanes: a route to the [`NavGoal`], waiting at crossings, and keeping to the lane.
+//! Walking on lanes: a route to the goal, waiting at crossings, and keeping to the lane.
 //!
-//! Steering and avoidance move a follower freely, but afterwards it is put back near its place on
-//! the centre line, and that place never passes a conflict area that it has not claimed.
+//! The [`LaneFollowingTrait`] takes the place of [`navigation`](crate::navigation) in a town. It leads
+//! an agent to its [`NavGoal`] over the footways of the [`ZoneGraph`](crate::ZoneGraph), and has it
+//! wait for lights and vehicles. The fragment [`LaneFollower`] has the agent's place and route. The
+//! subsystem [`Footfall`] counts the people on each lane, so that routes avoid crowded ones.
+//!
+//! ```toml
+//! movement = true
+//! steering = true
+//! lane_following.crowded = 0.5
+//! ```
+//!
+//! For agents that choose their own way, add the trait of [`crowd`](crate::crowd). The manual has an
+//! example in `docs/pedestrians.md`.
+
+// Steering and avoidance move a follower freely, but afterwards it is put back near its place on
+// the centre line, and that place never passes a conflict area that it has not claimed.
 
 mod crossing;
 mod drawing;

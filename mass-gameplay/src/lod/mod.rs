@@ -1,7 +1,25 @@
 //! Level of detail: how much work an entity is worth, by its distance from the viewers.
 //!
-//! Nearly all entities of a large world are Off, so nothing here touches an Off entity in every
-//! frame. Each processor first decides for a whole chunk.
+//! Put each camera or player into the subsystem [`Viewers`]. A [`LodTrait`] then sorts its entities
+//! into the levels [`High`], [`Medium`], [`Low`] and [`Off`], which are tags, and keeps the distance in
+//! the fragment [`Lod`]. Each [`LodKind`] has levels of its own:
+//!
+//! | trait | kind | decides |
+//! |---|---|---|
+//! | `visual_lod` | [`VisualLod`] | [how an entity is shown](crate::representation) |
+//! | `simulation_lod` | [`SimulationLod`] | how often it is simulated, by its [`TickRatesTrait`] |
+//! | `replication_lod` | [`ReplicationLod`] | which clients get it, and how often |
+//!
+//! ```toml
+//! visual_lod.preset = "crowd"
+//! simulation_lod.distances = [0, 20, 60, 150]
+//! ```
+//!
+//! A processor of your own follows simulation LOD through [`Pace`]. That and [`Viewers`] each have
+//! an example. All of this runs in the group [`LevelOfDetail`]. The manual's page is `docs/lod.md`.
+
+// Nearly all entities of a large world are Off, so nothing here touches an Off entity in every
+// frame. Each processor first decides for a whole chunk.
 
 mod assign;
 mod clock;
@@ -19,7 +37,7 @@ pub(crate) use clock::Timestamp;
 pub use level::{
     High, Level, Lod, LodKind, Low, Medium, Off, ReplicationLod, SimulationLod, VisualLod,
 };
-pub(crate) use pace::Pace;
+pub use pace::Pace;
 pub(crate) use settings::LodSettings;
 pub use settings::{LodPreset, LodTrait, MaxCounts};
 pub use tick::{TickGate, TickRatesTrait, TickTime};

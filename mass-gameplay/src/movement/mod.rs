@@ -1,4 +1,22 @@
-//! Agents that walk: their fragments, the order of the work on them, and the walls that hold them.
+//! Agents that walk: their targets, the forces on them, and the walls that hold them.
+//!
+//! A frame of walking passes through the [`groups`](crate::groups) in order:
+//!
+//! 1. You, a task or [`navigation`](crate::navigation) write the agent's [`MoveTarget`].
+//! 2. The [`SteeringTrait`] sets its [`Force`] from that target and its [`PreferredSpeed`].
+//! 3. [`avoidance`](crate::avoidance), and any processor of your own, adds to the force.
+//! 4. The [`MovementTrait`] turns the force into [`Velocity`], and moves and turns the
+//!    [`Transform`](crate::Transform).
+//!
+//! The subsystem [`Walls`] is a hard limit on that move. It holds blocked cells and loose
+//! [`WallEdge`]s, and each agent's [`WallEdges`] lists the edges that are nearest to it.
+//!
+//! ```toml
+//! movement = { radius = 0.25, speed = { between = [1.2, 1.5] } }
+//! steering = true
+//! ```
+//!
+//! The example `wander` is a whole program. The manual's page is `docs/movement.md`.
 
 mod drawing;
 mod fragments;

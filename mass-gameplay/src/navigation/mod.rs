@@ -1,4 +1,19 @@
 //! Finding the way on a grid: maps, shortest paths, flow fields, and agents that follow them.
+//!
+//! Make a [`GridMap`], or read one from a Moving AI file, and give the simulation a [`NavGrid`] of it.
+//! An agent with the [`NavigationTrait`] is then led to its [`NavGoal`](crate::NavGoal), leg by leg,
+//! and [`movement`](crate::movement) does the walking. Its [`NavMethod`] chooses between a path of
+//! its own and a flow field that it shares with all who have that goal.
+//!
+//! ```toml
+//! movement = true
+//! steering = true
+//! navigation = { method = "flow_field", goal = [40, 12] }
+//! ```
+//!
+//! The grid also answers without agents, with a [`GridPath`] or a [`FlowField`]; [`NavGrid`] has an
+//! example. [`PathingGrid`] and [`Perceived`] are [generators](crate::points) that know of its walls,
+//! and a [`Scenario`] is a file of starts and goals. The manual's page is `docs/navigation.md`.
 
 mod agent;
 mod drawing;

@@ -1,4 +1,17 @@
 //! Points in the world: generators make them, and measures filter and score them.
+//!
+//! A [`PointQuery`] answers a question such as "where is the nearest free spot ahead of me". It is
+//! asked from a [`Site`]: the origin of a [spawner](crate::spawner), or an agent's own place.
+//!
+//! - Its [`Generator`] makes the candidates: a shape ([`Grid`], [`Circle`], [`Donut`], [`Cone`]), given
+//!   places ([`Places`], [`CurrentLocation`], [`AtTag`]), or several of those ([`Composite`]). Other
+//!   systems add their own, such as [`AlongLanes`](crate::AlongLanes).
+//! - Each of its rules filters or scores them by a [`Measure`]: [`Distance`], [`DistanceTo`],
+//!   [`DistanceToTag`] or [`Angle`].
+//! - The subsystem [`PointQueries`] holds the catalog's queries by name. [`Landmarks`] lets them see
+//!   tagged entities from a processor that cannot borrow the world.
+//!
+//! [`PointQuery`] and [`Generator`] each have an example. The manual's page is `docs/spawning.md`.
 
 mod landmarks;
 mod measures;

@@ -1,8 +1,22 @@
-//! A server simulates, and each client holds the entities round its viewer.
+//! A server simulates, and each client holds copies of the entities round its viewer.
 //!
-//! `server` and `client` speak the protocol, whose messages are in `wire`, and know of no socket.
-//! `udp` carries those messages over renet. A message of state is never sent again: each record
-//! repeats all that the client has not acknowledged, so any one that arrives is enough.
+//! This module needs the feature `replication`. Server and clients use the same configs. The
+//! [`ReplicationTrait`] lists what is sent of an entity, its [replication LOD](crate::lod) says to whom
+//! and how often, and its [`NetId`] names it on both sides.
+//!
+//! ```toml
+//! movement = true
+//! replication_lod = true
+//! replication.send = ["Velocity"]
+//! ```
+//!
+//! [`ReplicationServer`] and [`ReplicationClient`] make and read the messages, and leave it to you to
+//! carry them, each by its [`Delivery`]. [`UdpServer`] and [`UdpClient`] carry them over UDP. Both
+//! servers have an example. The manual's pages are `docs/replication.md` and `docs/protocol.md`.
+
+// `server` and `client` speak the protocol, whose messages are in `wire`, and know of no socket.
+// `udp` carries those messages over renet. A message of state is never sent again: each record
+// repeats all that the client has not acknowledged, so any one that arrives is enough.
 
 mod client;
 mod config;

@@ -1,8 +1,26 @@
 //! How entities are shown: as actors of the host engine, as instances of meshes, or not at all.
 //!
-//! What is shown depends on the host, so it never moves an entity and is never saved. The truth
-//! about actors is in [`Actors`], and the fragments are written from it in every frame. That is why
-//! a despawn, a load or a rollback needs no special case.
+//! The [`RepresentationTrait`] says how each level of [visual LOD](crate::lod) is [`Shown`], and the
+//! fragment [`Representation`] holds the present choice.
+//!
+//! - An actor is an object of your engine. Implement [`ActorHost`], and give it to the subsystem
+//!   [`Actors`], which spawns, pools and poses the actors.
+//! - An instance is a row in a buffer. After each frame, [`Instances`] has one buffer for each
+//!   [`Mesh`], ready to upload.
+//! - The [`AnimationTrait`] picks a [`Clip`] by the entity's speed. Its [`Animation`] reaches actors
+//!   and instances alike.
+//! - A [`SyncTrait`] copies a fragment to or from an actor that the engine owns, such as the player.
+//!
+//! ```toml
+//! visual_lod.preset = "crowd"
+//! representation.meshes = [{ name = "body" }]
+//! ```
+//!
+//! The example `window` is a whole program. The manual's page is `docs/representation.md`.
+
+// What is shown depends on the host, so it never moves an entity and is never saved. The truth
+// about actors is in `Actors`, and the fragments are written from it in every frame. That is why
+// a despawn, a load or a rollback needs no special case.
 
 mod actors;
 mod agents;

@@ -1,9 +1,21 @@
-//! Who may be where: the claims on the graph's conflict areas, and the traffic lights.
+//! Traffic lights, and who may cross a junction.
 //!
-//! Vehicles and people on foot follow one rule. Nobody enters a **chain** of conflict areas, which
-//! has no room to wait between them, without claiming all of it at once, and nobody gets a claim
-//! that conflicts with one that is held. So no two can touch, and whoever holds a claim waits for
-//! no other.
+//! Vehicles and people on foot claim their way across a junction before they enter it, so they never
+//! touch. That needs no setting up. The lights do: they stay off until an [`Intersection`] runs their
+//! [`LightProgram`](crate::LightProgram). Spawn one entity with the [`IntersectionTrait`] at each
+//! point of the generator [`AtLights`].
+//!
+//! ```toml
+//! intersection = true
+//! ```
+//!
+//! The lights switch in the group [`LightSwitching`], and the subsystem [`TrafficLights`] has what
+//! each one shows. The manual has an example in `docs/traffic.md`.
+
+// Vehicles and people on foot follow one rule. Nobody enters a chain of conflict areas, which
+// has no room to wait between them, without claiming all of it at once, and nobody gets a claim
+// that conflicts with one that is held. So no two can touch, and whoever holds a claim waits for
+// no other.
 
 mod claims;
 mod intersection;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{SlotId, SlotLost, SlotStatus, SmartObjectUserTrait, SmartObjects};
 use crate::setters::setters;
 use crate::source::normalized;
-use crate::state_tree::{Legs, LegsData};
+use crate::state_tree::{Locomotion, LocomotionData};
 use crate::{Checks, Draw, MoveTarget, Task, TaskContext, TaskStatus, TemplateBuilder, Transform};
 
 /// This near to its slot a user begins, in metres.
@@ -156,7 +156,7 @@ impl UseSmartObject {
     /// Walks on, to where the slot is now, or begins if the agent is there.
     fn approach(
         &self,
-        mut legs: Legs<'_>,
+        mut locomotion: Locomotion<'_>,
         all: &mut SmartObjects,
         task: &mut TaskContext<'_>,
     ) -> Option<TaskStatus> {
@@ -164,12 +164,12 @@ impl UseSmartObject {
         let Transform { position, forward } = all.place(slot)?;
         let point: Vec2 = position.truncate();
         // An agent that has arrived may have been pushed a little since.
-        if point.distance(legs.transform.position.truncate()) > 2.0 * REACH {
-            legs.set_out(point, REACH, 0.0, task);
+        if point.distance(locomotion.transform.position.truncate()) > 2.0 * REACH {
+            locomotion.walk_to(point, REACH, 0.0, task);
             return Some(TaskStatus::Running);
         }
-        legs.stay();
-        *legs.target = MoveTarget { forward, ..MoveTarget::stand(point) };
+        locomotion.hold();
+        *locomotion.target = MoveTarget { forward, ..MoveTarget::stand(point) };
         all.begin_use(task.entity()).ok()?;
         let drawn = self.seconds.as_ref().map(|seconds| seconds.sample(task.random()));
         task.wake_after(drawn.unwrap_or(all.definition(slot.object)?.use_time));
@@ -180,30 +180,30 @@ impl UseSmartObject {
 impl Task for UseSmartObject {
     const NAME: &str = "use_smart_object";
     const AFTER: Option<&str> = Some(ClaimSmartObject::NAME);
-    type Data = LegsData;
+    type Data = LocomotionData;
     type Params = &'static mut SmartObjects;
 
     fn enter(
         &self,
-        data: Item<'_, LegsData>,
+        data: Item<'_, LocomotionData>,
         all: &mut &mut SmartObjects,
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
-        self.approach(Legs::new(data), all, task).unwrap_or(TaskStatus::Failed)
+        self.approach(Locomotion::new(data), all, task).unwrap_or(TaskStatus::Failed)
     }
 
     fn tick(
         &self,
-        data: Item<'_, LegsData>,
+        data: Item<'_, LocomotionData>,
         all: &mut &mut SmartObjects,
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
-        let (user, mut legs) = (task.entity(), Legs::new(data));
+        let (user, mut locomotion) = (task.entity(), Locomotion::new(data));
         let Some(slot) = all.slot_of(user) else { return TaskStatus::Failed };
         if all.status(slot) != Some(SlotStatus::InUse(user)) {
-            return match legs.progress(REACH, task) {
+            return match locomotion.progress(REACH, task) {
                 TaskStatus::Succeeded => {
-                    self.approach(legs, all, task).unwrap_or(TaskStatus::Failed)
+                    self.approach(locomotion, all, task).unwrap_or(TaskStatus::Failed)
                 }
                 status => status,
             };
@@ -218,13 +218,13 @@ impl Task for UseSmartObject {
 
     fn exit(
         &self,
-        data: Item<'_, LegsData>,
+        data: Item<'_, LocomotionData>,
         all: &mut &mut SmartObjects,
         task: &mut TaskContext<'_>,
     ) {
-        let (user, mut legs) = (task.entity(), Legs::new(data));
-        legs.halt();
-        legs.target.forward = Vec2::ZERO;
+        let (user, mut locomotion) = (task.entity(), Locomotion::new(data));
+        locomotion.stop();
+        locomotion.target.forward = Vec2::ZERO;
         if all.slot_of(user).and_then(|slot| all.status(slot)) == Some(SlotStatus::InUse(user)) {
             all.release(user);
         }
@@ -237,6 +237,6 @@ impl Task for UseSmartObject {
     }
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
-        Legs::build(template);
+        Locomotion::build(template);
     }
 }

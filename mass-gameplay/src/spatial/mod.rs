@@ -1,4 +1,14 @@
-//! The spatial hash, and the trait that puts entities into it.
+//! Finding entities by place: those in a circle or a box, or the nearest ones.
+//!
+//! The [`SpatialTrait`] gives an entity the tag [`InSpatialHash`]. Once a frame, in the group
+//! [`Spatial`], the subsystem [`SpatialHash`] is filled with the positions of all such entities.
+//! Any later processor may ask it, a `parallel` one too, and gets a [`Nearby`] for each match.
+//!
+//! ```toml
+//! spatial = true
+//! ```
+//!
+//! [`SpatialHash`] has an example. The manual's page is `docs/movement.md`.
 
 mod buckets;
 mod hash;

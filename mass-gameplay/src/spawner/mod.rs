@@ -1,6 +1,12 @@
-//! Spawners: what each is to make, how far it has got, and the processor that does it.
+//! Spawners: each places a number of entities, of several configs, at the points of generators.
 //!
-//! All that changes at run time is in [`Spawners`], which snapshots save.
+//! A [`Spawner`] is the fixed description, from a file or from Rust, and belongs to the
+//! [`Catalog`](crate::Catalog). All that changes at run time is its [`SpawnerState`] in the
+//! subsystem [`Spawners`], which snapshots save. Ask there for a wave, another count or a despawn.
+//! The spawner acts on that in the group [`Spawning`](crate::Spawning).
+//!
+//! [`Spawner`] has an example. For a few entities, [`Spawn`](crate::Spawn) is simpler. The manual's
+//! page is `docs/spawning.md`.
 
 mod definition;
 mod plan;

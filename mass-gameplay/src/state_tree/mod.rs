@@ -1,9 +1,26 @@
-//! State trees: nested states with tasks, conditions, evaluators and transitions.
+//! State trees: what an agent does, as nested states with tasks and transitions.
 //!
-//! Each type of task, condition and evaluator has processors of its own, so the scheduler sees its
-//! access. A frame's work is a queue of the entities that were signalled, which passes through
-//! those processors in stages, with no flush in between. So a tree takes at most one step a frame,
-//! and no tree can hang a frame.
+//! A [`StateTree`] of [`State`]s and [`Transition`]s belongs to the [`Catalog`], and a config names it
+//! in its [`StateTreeTrait`]. Each entity holds only its [`ActiveStates`]. A tree ticks in the group
+//! [`Thinking`], and only when a signal or a delay wakes it, so a waiting agent costs nothing.
+//!
+//! | part | it | built in |
+//! |---|---|---|
+//! | [`Task`] | acts while its state is active | [`Wait`], [`Stand`], [`MoveTo`], [`FollowRoute`] |
+//! | [`Condition`] | guards a state or a transition | [`Chance`], [`ValueIn`] |
+//! | [`Evaluator`] | finds a [`TreeValue`] for the other parts | [`DistanceFrom`] |
+//!
+//! Implement those traits for parts of your own. A task that walks uses [`Locomotion`], and can take
+//! its goal from the file as a [`Destination`]. [`smart_object`](crate::smart_object) and
+//! [`look_at`](crate::look_at) bring further tasks.
+//!
+//! [`StateTree`], [`Task`] and [`Locomotion`] each have an example. The manual's page is
+//! `docs/state-trees.md`.
+
+// Each type of task, condition and evaluator has processors of its own, so the scheduler sees its
+// access. A frame's work is a queue of the entities that were signalled, which passes through
+// those processors in stages, with no flush in between. So a tree takes at most one step a frame,
+// and no tree can hang a frame.
 
 mod active;
 mod agenda;
@@ -25,9 +42,9 @@ pub use context::{TaskContext, TreeContext, TreeValue};
 pub use definition::{State, StateTree, Transition};
 pub use install::Thinking;
 pub use library::{
-    Chance, Destination, DistanceFrom, FollowRoute, MoveTo, NextStop, Stand, ValueIn, Wait,
+    Chance, Destination, DestinationParams, DistanceFrom, FollowRoute, Locomotion, LocomotionData,
+    MoveTo, NextStop, Stand, ValueIn, Wait,
 };
-pub(crate) use library::{Legs, LegsData};
 pub use parts::{Condition, Evaluator, Task, TaskStatus};
 pub(crate) use tree::Tree;
 

@@ -1,10 +1,26 @@
 //! Vehicles: following by the Intelligent Driver Model, changing lanes, and crossing junctions.
 //!
-//! The model only proposes a speed. What keeps vehicles apart is a hard limit on each move: never
-//! into the vehicle ahead, never past a red light, and never past the **stop line**, which is the
-//! start of the first conflict area that the vehicle has not claimed. That holds for any length of
-//! step, so vehicles of different levels of detail can share a road. They move one after another,
-//! each seeing the rest as they are by then.
+//! Vehicles move on the roads of the [`ZoneGraph`](crate::ZoneGraph), in the group [`Driving`], and
+//! obey its [lights](crate::right_of_way). Each trait has a [generator](crate::points) for its spawner:
+//!
+//! | trait | generator | the entity |
+//! |---|---|---|
+//! | [`VehicleTrait`] | [`AlongLanes`](crate::AlongLanes) | is a [`Vehicle`] with a [`VehicleBody`] and a [`Driver`] |
+//! | [`TrailerTrait`] | [`AtHitches`] | is a [`Trailer`], and follows a vehicle that can tow it |
+//! | [`ParkedTrait`] | [`AtParking`] | stands in one of the [`ParkingSpaces`] |
+//!
+//! ```toml
+//! vehicle = { length = 4.5, width = 1.8, desired_speed = { between = [12, 15] } }
+//! ```
+//!
+//! A vehicle chooses its own destinations, unless [`Vehicle::drive_to`] gives it one. The example
+//! `city` is a whole program. The manual's page is `docs/traffic.md`.
+
+// The model only proposes a speed. What keeps vehicles apart is a hard limit on each move: never
+// into the vehicle ahead, never past a red light, and never past the stop line, which is the
+// start of the first conflict area that the vehicle has not claimed. That holds for any length of
+// step, so vehicles of different levels of detail can share a road. They move one after another,
+// each seeing the rest as they are by then.
 
 mod car;
 mod changing;

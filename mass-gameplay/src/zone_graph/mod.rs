@@ -1,7 +1,22 @@
-//! The zone graph: lanes, their links and tags, and where they get in each other's way.
+//! The lanes of a world: their shapes, links and tags, and where they get in each other's way.
 //!
-//! Every lane has one direction; a sidewalk is two lanes with one shape. Zone shapes and SUMO files
-//! both become a `GraphBuilder`, which becomes the graph. The graph never changes afterwards.
+//! Build a [`ZoneGraph`] from [`ZoneShapes`], which are splines and junctions, or read it from a SUMO
+//! network. Give it to the simulation as a subsystem, for [`lane_following`](crate::lane_following)
+//! and [`traffic`](crate::traffic) to move on.
+//!
+//! - A [`Lane`] has one direction, and links to its neighbours. A [`LanePoint`] is a place on one, and
+//!   a [`LaneRoute`] a way over several.
+//! - [`LaneTags`] say who may use a lane, and a [`TagFilter`] selects by them. The graph never
+//!   changes, so closing a lane at run time goes through the subsystem [`DynamicTags`].
+//! - A [`LightProgram`] describes the lights of a junction, which
+//!   [`right_of_way`](crate::right_of_way) runs.
+//! - [`AlongLanes`] is a [generator](crate::points) of points on lanes.
+//!
+//! [`ZoneShapes`] and [`ZoneGraph`] each have an example. The manual's pages are
+//! `docs/zone-graph.md` and `docs/sumo.md`.
+
+// Every lane has one direction; a sidewalk is two lanes with one shape. Zone shapes and SUMO files
+// both become a `GraphBuilder`, which becomes the graph. The graph never changes afterwards.
 
 mod builder;
 mod conflicts;

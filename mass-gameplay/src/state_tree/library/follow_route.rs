@@ -4,7 +4,7 @@ use mass::{Fragment, Item};
 use serde::{Deserialize, Serialize};
 
 use super::move_to::{DestinationParams, half_a_metre};
-use super::{Destination, Legs, LegsData};
+use super::{Destination, Locomotion, LocomotionData};
 use crate::{Checks, Task, TaskContext, TaskStatus, TemplateBuilder};
 
 /// Which stop of its [`FollowRoute`] an agent is walking to.
@@ -55,48 +55,48 @@ impl FollowRoute {
     fn set_out(
         &self,
         stop: NextStop,
-        mut legs: Legs<'_>,
+        mut locomotion: Locomotion<'_>,
         params: &Item<'_, DestinationParams>,
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
         let Some(stop) = self.stops.get(stop.index()) else { return TaskStatus::Succeeded };
-        let Some(point) = stop.find(*legs.transform, params, task) else {
+        let Some(point) = stop.find(*locomotion.transform, params, task) else {
             return TaskStatus::Failed;
         };
-        legs.set_out(point, self.within, self.speed.unwrap_or(0.0), task);
+        locomotion.walk_to(point, self.within, self.speed.unwrap_or(0.0), task);
         TaskStatus::Running
     }
 }
 
 impl Task for FollowRoute {
     const NAME: &str = "follow_route";
-    type Data = (LegsData, &'static mut NextStop);
+    type Data = (LocomotionData, &'static mut NextStop);
     type Params = DestinationParams;
 
     fn enter(
         &self,
-        (legs, next): Item<'_, Self::Data>,
+        (locomotion, next): Item<'_, Self::Data>,
         params: &mut Item<'_, Self::Params>,
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
         *next = NextStop(0);
-        self.set_out(*next, Legs::new(legs), params, task)
+        self.set_out(*next, Locomotion::new(locomotion), params, task)
     }
 
     fn tick(
         &self,
-        (legs, next): Item<'_, Self::Data>,
+        (locomotion, next): Item<'_, Self::Data>,
         params: &mut Item<'_, Self::Params>,
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
-        let mut legs = Legs::new(legs);
-        match legs.progress(self.within, task) {
+        let mut locomotion = Locomotion::new(locomotion);
+        match locomotion.progress(self.within, task) {
             TaskStatus::Succeeded => {
                 next.0 = next.0.saturating_add(1);
                 if self.repeat && next.index() >= self.stops.len() {
                     next.0 = 0;
                 }
-                self.set_out(*next, legs, params, task)
+                self.set_out(*next, locomotion, params, task)
             }
             status => status,
         }
@@ -104,11 +104,11 @@ impl Task for FollowRoute {
 
     fn exit(
         &self,
-        (legs, _): Item<'_, Self::Data>,
+        (locomotion, _): Item<'_, Self::Data>,
         _: &mut Item<'_, Self::Params>,
         _: &mut TaskContext<'_>,
     ) {
-        Legs::new(legs).halt();
+        Locomotion::new(locomotion).stop();
     }
 
     fn check(&self, checks: &mut Checks<'_>) {
@@ -123,6 +123,6 @@ impl Task for FollowRoute {
     }
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
-        Legs::build(template.ensure::<NextStop>());
+        Locomotion::build(template.ensure::<NextStop>());
     }
 }

@@ -13,7 +13,9 @@ const SOONEST_LOOK: f32 = 0.1;
 /// The most, in case the agent is carried there, or sent elsewhere.
 const LATEST_LOOK: f32 = 5.0;
 
-pub(crate) type LegsData = (
+/// What a [`Task`](crate::Task) takes as its `Data`, or as a part of that, to make a [`Locomotion`].
+/// A later release may add to the tuple, so pass it on whole.
+pub type LocomotionData = (
     &'static Transform,
     &'static mut MoveTarget,
     Option<&'static mut NavGoal>,
@@ -21,26 +23,70 @@ pub(crate) type LegsData = (
     Has<PedestrianTrait>,
 );
 
-pub(crate) struct Legs<'a> {
+/// Walks an agent to a point on behalf of a task. An agent with a [`NavGoal`] is routed by its
+/// navigation or its lane following, and any other walks straight.
+///
+/// ```
+/// use mass::{Item, prelude::*};
+/// use mass_gameplay::prelude::*;
+/// use mass_gameplay::state_tree::{Locomotion, LocomotionData, Task, TaskContext, TaskStatus};
+///
+/// /// Walks that many metres ahead.
+/// #[derive(serde::Deserialize)]
+/// struct Advance(f32);
+///
+/// impl Task for Advance {
+///     const NAME: &str = "advance";
+///     type Data = LocomotionData;
+///     type Params = ();
+///
+///     fn enter(&self, data: Item<Self::Data>, _: &mut (), task: &mut TaskContext) -> TaskStatus {
+///         let mut agent = Locomotion::new(data);
+///         let goal = agent.transform.moved(Vec3::X * self.0).position.truncate();
+///         agent.walk_to(goal, 0.5, 0.0, task);
+///         TaskStatus::Running
+///     }
+///
+///     fn tick(&self, data: Item<Self::Data>, _: &mut (), task: &mut TaskContext) -> TaskStatus {
+///         Locomotion::new(data).progress(0.5, task)
+///     }
+///
+///     fn exit(&self, data: Item<Self::Data>, _: &mut (), _: &mut TaskContext) {
+///         Locomotion::new(data).stop();
+///     }
+///
+///     fn build(&self, template: &mut TemplateBuilder) {
+///         Locomotion::build(template);
+///     }
+/// }
+/// ```
+#[derive(Debug)]
+pub struct Locomotion<'a> {
+    /// Where the agent is.
     pub transform: &'a Transform,
+    /// Its move target, for what the methods do not cover, such as the way to face.
     pub target: &'a mut MoveTarget,
     goal: Option<&'a mut NavGoal>,
     speed: Option<&'a PreferredSpeed>,
     roams: bool,
 }
 
-impl<'a> Legs<'a> {
-    pub fn new((transform, target, goal, speed, roams): mass::Item<'a, LegsData>) -> Self {
+impl<'a> Locomotion<'a> {
+    /// From the data that the task is given.
+    pub fn new((transform, target, goal, speed, roams): mass::Item<'a, LocomotionData>) -> Self {
         Self { transform, target, goal, speed, roams: roams.get() }
     }
 
+    /// Asks for what a walk needs: the fragments, and the signals that wake the tree when the walk
+    /// ends. Call it in the task's [`build`](crate::Task::build).
     pub fn build(template: &mut TemplateBuilder<'_>) {
         template.ensure::<Transform>().require::<MoveTarget>();
         template.wake_on::<GoalReached>().wake_on::<GoalUnreachable>();
     }
 
-    /// `speed` is as [`MoveTarget::desired_speed`].
-    pub fn set_out(&mut self, point: Vec2, within: f32, speed: f32, task: &mut TaskContext<'_>) {
+    /// Starts a walk that ends `within` that many metres of the point. The `speed` is in metres a
+    /// second, and zero stands for the agent's [`PreferredSpeed`].
+    pub fn walk_to(&mut self, point: Vec2, within: f32, speed: f32, task: &mut TaskContext<'_>) {
         if let Some(goal) = &mut self.goal {
             **goal = NavGoal::to(point).within(within);
             (self.target.desired_speed, self.target.forward) = (speed, Vec2::ZERO);
@@ -50,6 +96,9 @@ impl<'a> Legs<'a> {
         }
     }
 
+    /// `Running` while the agent is on its way, `Succeeded` once it has arrived, and `Failed` if no
+    /// way leads there or its goal was taken away. Call it in each `tick` of the task, with the
+    /// `within` that started the walk: it arranges the next tick.
     pub fn progress(&mut self, within: f32, task: &mut TaskContext<'_>) -> TaskStatus {
         match self.goal.as_ref().map(|goal| goal.status()) {
             Some(NavStatus::Walking) => TaskStatus::Running,
@@ -66,7 +115,7 @@ impl<'a> Legs<'a> {
     }
 
     /// Ends any walk.
-    pub fn halt(&mut self) {
+    pub fn stop(&mut self) {
         if let Some(goal) = &mut self.goal {
             **goal = NavGoal::default();
         }
@@ -76,9 +125,10 @@ impl<'a> Legs<'a> {
         }
     }
 
-    /// Ends any walk, and keeps the agent from setting out by itself until the next `halt`.
-    pub fn stay(&mut self) {
-        self.halt();
+    /// Ends any walk, and keeps a [pedestrian](PedestrianTrait) from roaming until
+    /// [`release`](Self::release) or [`stop`](Self::stop).
+    pub fn hold(&mut self) {
+        self.stop();
         // A pedestrian roams while its goal is idle.
         if let Some(goal) = self.goal.as_mut().filter(|_| self.roams) {
             **goal = NavGoal::to(self.transform.position.truncate());
@@ -86,10 +136,10 @@ impl<'a> Legs<'a> {
         }
     }
 
-    /// Undoes `stay`, unless the agent has been sent somewhere since.
-    pub fn dismiss(&mut self) {
+    /// Undoes [`hold`](Self::hold), unless the agent has been sent somewhere since.
+    pub fn release(&mut self) {
         if self.roams && self.goal.as_ref().is_some_and(|it| it.status() == NavStatus::Arrived) {
-            self.halt();
+            self.stop();
         }
     }
 

@@ -4,7 +4,7 @@ use glam::Vec2;
 use mass::{Item, Query, Random};
 use serde::Deserialize;
 
-use super::{Legs, LegsData};
+use super::{Locomotion, LocomotionData};
 use crate::{
     Checks, Draw, Landmarks, NavGrid, PointQueries, Site, Task, TaskContext, TaskStatus,
     TemplateBuilder, Transform, TreeValue,
@@ -23,7 +23,9 @@ pub enum Destination {
     Value(String),
 }
 
-pub(crate) type DestinationParams = (
+/// What a [`Task`] takes as its `Params`, or as a part of those, to [find](Destination::find) a
+/// destination. A later release may add to the tuple, so pass it on whole.
+pub type DestinationParams = (
     &'static PointQueries,
     &'static Landmarks,
     Option<&'static NavGrid>,
@@ -31,7 +33,9 @@ pub(crate) type DestinationParams = (
 );
 
 impl Destination {
-    pub(crate) fn find(
+    /// The point on the ground for an agent that stands at `from`, or `None` if there is none. A
+    /// query that fails is [reported](crate::TreeContext::report) too.
+    pub fn find(
         &self,
         from: Transform,
         (queries, landmarks, grid, places): &Item<'_, DestinationParams>,
@@ -54,7 +58,9 @@ impl Destination {
         Some(point.truncate()).filter(|point| point.is_finite())
     }
 
-    pub(crate) fn check(&self, checks: &mut Checks<'_>) {
+    /// Reports an unknown query or evaluator, and a point that is not finite. Call it
+    /// [`within`](Checks::within) the field that holds the destination.
+    pub fn check(&self, checks: &mut Checks<'_>) {
         match self {
             Self::Point(point) => match point.check() {
                 Ok(()) => checks.finite("point", point),
@@ -100,39 +106,39 @@ impl MoveTo {
 
 impl Task for MoveTo {
     const NAME: &str = "move_to";
-    type Data = LegsData;
+    type Data = LocomotionData;
     type Params = DestinationParams;
 
     fn enter(
         &self,
-        data: Item<'_, LegsData>,
+        data: Item<'_, LocomotionData>,
         params: &mut Item<'_, Self::Params>,
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
-        let mut legs = Legs::new(data);
-        let Some(point) = self.goal.find(*legs.transform, params, task) else {
+        let mut locomotion = Locomotion::new(data);
+        let Some(point) = self.goal.find(*locomotion.transform, params, task) else {
             return TaskStatus::Failed;
         };
-        legs.set_out(point, self.within, self.speed.unwrap_or(0.0), task);
+        locomotion.walk_to(point, self.within, self.speed.unwrap_or(0.0), task);
         TaskStatus::Running
     }
 
     fn tick(
         &self,
-        data: Item<'_, LegsData>,
+        data: Item<'_, LocomotionData>,
         _: &mut Item<'_, Self::Params>,
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
-        Legs::new(data).progress(self.within, task)
+        Locomotion::new(data).progress(self.within, task)
     }
 
     fn exit(
         &self,
-        data: Item<'_, LegsData>,
+        data: Item<'_, LocomotionData>,
         _: &mut Item<'_, Self::Params>,
         _: &mut TaskContext<'_>,
     ) {
-        Legs::new(data).halt();
+        Locomotion::new(data).stop();
     }
 
     fn check(&self, checks: &mut Checks<'_>) {
@@ -143,6 +149,6 @@ impl Task for MoveTo {
     }
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
-        Legs::build(template);
+        Locomotion::build(template);
     }
 }

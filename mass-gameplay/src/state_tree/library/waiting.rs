@@ -3,7 +3,7 @@
 use mass::Item;
 use serde::Deserialize;
 
-use super::{Legs, LegsData};
+use super::{Locomotion, LocomotionData};
 use crate::{Checks, Draw, Task, TaskContext, TaskStatus, TemplateBuilder};
 
 /// The task `wait`: succeeds after some seconds.
@@ -47,16 +47,21 @@ pub struct Stand;
 
 impl Task for Stand {
     const NAME: &str = "stand";
-    type Data = LegsData;
+    type Data = LocomotionData;
     type Params = ();
 
-    fn enter(&self, data: Item<'_, LegsData>, (): &mut (), _: &mut TaskContext<'_>) -> TaskStatus {
-        Legs::new(data).stay();
+    fn enter(
+        &self,
+        data: Item<'_, LocomotionData>,
+        (): &mut (),
+        _: &mut TaskContext<'_>,
+    ) -> TaskStatus {
+        Locomotion::new(data).hold();
         TaskStatus::Ongoing
     }
 
-    fn exit(&self, data: Item<'_, LegsData>, (): &mut (), _: &mut TaskContext<'_>) {
-        Legs::new(data).dismiss();
+    fn exit(&self, data: Item<'_, LocomotionData>, (): &mut (), _: &mut TaskContext<'_>) {
+        Locomotion::new(data).release();
     }
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
