@@ -67,6 +67,7 @@ mod fault;
 mod setters;
 mod source;
 mod sparse_grid;
+mod text;
 mod transform;
 
 pub mod avoidance;

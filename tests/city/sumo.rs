@@ -60,7 +60,9 @@ fn a_file_reads_the_same_however_it_was_saved() {
     let expected = format!("{:?}", read(NET).unwrap());
     for bytes in [
         gzip(NET.as_bytes()),
-        utf16.collect(),
+        utf16.clone().collect(),
+        utf16.chain([b'\n']).collect(),
+        NET.replace("UTF-8", "iso-8859-1").into_bytes(),
         NET.replace("UTF-8", "iso-8859-1").chars().map(|it| it as u8).collect(),
         format!("\u{feff}{}", NET.replace('\n', "\r\n")).into_bytes(),
         NET.replace('"', "'")

@@ -35,6 +35,8 @@ fn line_ends_marks_spacing_and_encodings_change_nothing() {
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
         marked.clone().into_bytes(),
+        format!("\u{feff}{marked}").into_bytes(),
+        format!("# \u{fffd}\n{CLEAN}").into_bytes(),
     ] {
         assert_eq!(read(bytes), Ok((Speed(1.5), Name("Zoë".into()))));
     }
@@ -45,6 +47,8 @@ fn what_cannot_be_read_names_its_line_and_cause() {
     for (bytes, line, cause) in [
         (b"\n\nassorted.Name = 'Zo\xeb'".to_vec(), ":3:", "not UTF-8"),
         (utf16(CLEAN, u16::to_le_bytes), ":", "save it as UTF-8"),
+        (b"\xff\xfea\0\x00\xd8".to_vec(), ":", "broken UTF-16"),
+        (b"\xff\xfea\0a".to_vec(), ":", "broken UTF-16"),
         (CLEAN.replace("1.5", "1,5").into_bytes(), ":3:", "decimal point"),
         (CLEAN.replace("1.5", "-1").replace('\n', "\r\n").into_bytes(), ":3:", "zero or more"),
         (CLEAN.replace("\"Zoë\"", "“Zoë”").into_bytes(), ":6:", "straight quotes"),

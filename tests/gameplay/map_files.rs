@@ -29,6 +29,7 @@ fn files_as_people_save_them_read_like_clean_ones() {
     let files: [Vec<u8>; _] = [
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).chain([0x1a]).collect(),
         marked.into(),
         clean.replace('\n', "\r").into(),
         clean.replace('\n', "\r\r\n").into(),
@@ -121,6 +122,7 @@ fn scenarios_as_people_save_them_read_like_clean_ones() {
         TRIPS.replace('\n', "\t\t\n\n").into(),
         TRIPS.replace('\t', "   ").into(),
         TRIPS.replace("a.map", "\"my maps/a 2.map\"").into(),
+        TRIPS.replace("a.map", "é.map").chars().map(|latin_1| latin_1 as u8).collect(),
         TRIPS.replace("version 1", "Version 1.0").into(),
         TRIPS.replace("2.5", "2,5").into(),
         TRIPS.replace("2.5", "2,5").replace('\t', ";").into(),

@@ -11,7 +11,7 @@ use std::path::Path;
 use order::Layers;
 
 const GAMEPLAY: Layers = &[
-    ("base", &["limits", "fault", "draw", "source", "setters", "transform", "error"]),
+    ("base", &["limits", "fault", "draw", "text", "source", "setters", "transform", "error"]),
     ("base", &["groups", "goal", "sparse_grid", "debug_draw"]),
     ("content", &["checks", "config", "points", "spawner", "catalog"]),
     ("systems", &["lod", "spatial", "world_grid", "movement", "avoidance", "navigation"]),

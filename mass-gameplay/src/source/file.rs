@@ -12,6 +12,7 @@ use super::depth::too_deep;
 use super::{Item, Node};
 use crate::fault::{Faults, Place};
 use crate::limits::{DEPTH, FILE_BYTES};
+use crate::text;
 
 /// One spelling for each accented letter, since systems differ, in file names above all.
 pub(crate) fn composed(text: &str) -> Cow<'_, str> {
@@ -59,7 +60,7 @@ pub(crate) fn nested_toml_files(path: &Path) -> Vec<PathBuf> {
 
 pub(crate) fn read_file(path: &Path, faults: &mut Faults) -> Option<Node> {
     let at = Place::of(path);
-    match bytes_of(path).map_err(|message| (at.clone(), message)).and_then(|it| decode(it, &at)) {
+    match bytes_of(path).map_err(|message| (at.clone(), message)).and_then(|it| decode(&it, &at)) {
         Ok(text) => parse(&text, &at, faults),
         Err((at, message)) => {
             faults.push(&at, message);
@@ -83,25 +84,17 @@ fn bytes_of(path: &Path) -> Result<Vec<u8>, String> {
     if bytes.len() > FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 
-fn decode(bytes: Vec<u8>, at: &Place) -> Result<String, (Place, String)> {
-    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ if bytes.contains(&0) => {
-            return Err((at.clone(), "the file has zero bytes in it; save it as UTF-8".to_owned()));
+fn decode(bytes: &[u8], at: &Place) -> Result<String, (Place, String)> {
+    let decoded = text::decode(bytes);
+    let (at, message) = match (decoded.is_utf_16, decoded.malformed_line()) {
+        (false, _) if bytes.contains(&0) => {
+            (at.clone(), "the file has zero bytes in it; save it as UTF-8")
         }
-        _ => {
-            return String::from_utf8(bytes).map_err(|error| {
-                let sound = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                let line = sound.iter().filter(|&&byte| byte == b'\n').count() + 1;
-                (at.on(line), "this line is not UTF-8; save the file as UTF-8".to_owned())
-            });
-        }
+        (_, None) => return Ok(decoded.text.into_owned()),
+        (false, Some(line)) => (at.on(line), text::NOT_UTF_8),
+        (true, Some(_)) => (at.clone(), "the file is broken UTF-16; save it as UTF-8"),
     };
-    let (pairs, odd) = bytes.as_chunks();
-    let text = String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>());
-    let broken = || (at.clone(), "the file is broken UTF-16; save it as UTF-8".to_owned());
-    text.ok().filter(|_| odd.is_empty()).ok_or_else(broken)
+    Err((at, message.to_owned()))
 }
 
 /// The tree of a TOML text, unless its syntax has faults.

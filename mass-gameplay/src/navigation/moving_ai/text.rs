@@ -43,24 +43,12 @@ pub(super) fn read<T>(
     if bytes.len() > MAP_FILE_BYTES {
         return Err(ReadError::TooLarge);
     }
-    let text = decode(&bytes);
-    // Old DOS editors end a file with Ctrl-Z.
-    let rest = text.trim_end_matches(|c: char| c.is_whitespace() || c == '\u{1a}');
+    // A stray byte may be in a name that nothing uses, so it is left for the parser to judge.
+    let text = crate::text::decode(&bytes).text;
+    // Old DOS editors end a file with Ctrl-Z, which in UTF-16 is half a character.
+    let rest = text.trim_end_matches(|c: char| c.is_whitespace() || "\u{1a}\u{fffd}".contains(c));
     let mut lines = Lines { rest, number: 0 };
     parse(&mut lines).map_err(|message| ReadError::Text { line: lines.number, message })
-}
-
-/// UTF-8, or the UTF-16 that Windows tools announce with a byte-order mark.
-fn decode(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    }
 }
 
 pub(super) struct Lines<'a> {

@@ -27,7 +27,7 @@ impl ZoneGraph {
         let text = text::read(source)?;
         let builder = net::parse(&text).and_then(|net| assemble::import(&net));
         let located = |ParseError { offset, message }| ZoneError::Text {
-            line: text::line_at(text.as_bytes(), offset),
+            line: crate::text::line_at(text.as_bytes(), offset),
             message,
         };
         builder.map_err(located)?.finish(largest)

@@ -5,15 +5,8 @@ use std::io::Read;
 use flate2::read::MultiGzDecoder;
 
 use crate::limits::NET_FILE_BYTES;
+use crate::text::{NOT_UTF_8, decode, line_at};
 use crate::zone_graph::ZoneError;
-
-/// Counted from 1, with any of the three kinds of line end.
-pub(super) fn line_at(text: &[u8], offset: usize) -> usize {
-    let ends = |&nth: &usize| {
-        text[nth] == b'\n' || (text[nth] == b'\r' && text.get(nth + 1) != Some(&b'\n'))
-    };
-    (0..offset.min(text.len())).filter(ends).count() + 1
-}
 
 fn limited(source: impl Read, bytes: &mut Vec<u8>) -> Result<(), ZoneError> {
     source.take(NET_FILE_BYTES as u64 + 1).read_to_end(bytes)?;
@@ -39,24 +32,17 @@ pub(super) fn read(source: impl Read) -> Result<String, ZoneError> {
             other => other,
         })?;
     }
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => return Ok(utf16(rest, u16::from_le_bytes)),
-        [0xfe, 0xff, rest @ ..] => return Ok(utf16(rest, u16::from_be_bytes)),
-        [0xef, 0xbb, 0xbf, ..] => drop(bytes.drain(..3)),
-        _ => {}
+    let decoded = decode(&bytes);
+    match decoded.malformed_line().filter(|_| !decoded.is_utf_16) {
+        None => Ok(decoded.text.into_owned()),
+        Some(_) if declares_latin_1(&bytes) => Ok(encoding_rs::mem::decode_latin1(&bytes).into()),
+        Some(line) => Err(ZoneError::Text { line, message: NOT_UTF_8.to_owned() }),
     }
-    String::from_utf8(bytes).or_else(|error| {
-        let bytes = error.as_bytes();
-        let head = String::from_utf8_lossy(&bytes[..bytes.len().min(100)]).to_lowercase();
-        // Old versions of SUMO wrote Latin-1.
-        if head.contains("iso-8859-1") {
-            return Ok(bytes.iter().copied().map(char::from).collect());
-        }
-        let line = line_at(bytes, error.utf8_error().valid_up_to());
-        let message = "this line is not UTF-8; save the file as UTF-8".to_owned();
-        Err(ZoneError::Text { line, message })
-    })
+}
+
+/// Old versions of SUMO wrote Latin-1. An editor that saves such a file as UTF-8 leaves the
+/// declaration as it is, so it only counts for a file that is not UTF-8.
+fn declares_latin_1(bytes: &[u8]) -> bool {
+    const LABEL: &[u8] = b"iso-8859-1";
+    bytes[..bytes.len().min(100)].windows(LABEL.len()).any(|it| it.eq_ignore_ascii_case(LABEL))
 }
