@@ -388,3 +388,61 @@ fn an_unregistered_type_names_the_call_that_registers_it() {
     let fault = &faults(catalog().query_toml("q", "at_tag = 'Fountain'"))[0];
     assert!(fault.ends_with("register it with `Catalog::tag`"), "{fault}");
 }
+
+fn faults_of_trait<T: serde::de::DeserializeOwned + 'static>(config: &str) -> Vec<String> {
+    #[derive(serde::Deserialize)]
+    #[serde(transparent)]
+    struct Any<T>(T);
+    impl<T: serde::de::DeserializeOwned + 'static> EntityTrait for Any<T> {
+        const NAME: &str = "any";
+        fn build(&self, _: &mut TemplateBuilder) {}
+    }
+    let built = catalog().entity_trait::<Any<T>>().config_toml("it", config).build();
+    let faults = built.err().unwrap_or_default();
+    faults.list().iter().map(|fault| fault.message().to_owned()).collect()
+}
+
+#[test]
+fn a_sound_row_is_not_read_again_for_each_fault_of_the_others() {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    static READS: AtomicUsize = AtomicUsize::new(0);
+    #[derive(serde::Deserialize)]
+    #[serde(from = "u8")]
+    struct Counted;
+    impl From<u8> for Counted {
+        fn from(number: u8) -> Self {
+            READS.fetch_add(usize::from(number == 7), Relaxed);
+            Self
+        }
+    }
+    let config = format!("any.rows = [7, {}]", "'a', ".repeat(150));
+    let faults = faults_of_trait::<std::collections::BTreeMap<String, Vec<Counted>>>(&config);
+    assert_eq!((faults.len(), READS.load(Relaxed)), (150, 2));
+}
+
+#[test]
+fn an_error_that_the_type_forgives_is_no_fault() {
+    struct Forgiving;
+    impl<'de> serde::Deserialize<'de> for Forgiving {
+        fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            _ = Vec::<u8>::deserialize(deserializer);
+            Ok(Self)
+        }
+    }
+    assert_eq!(faults_of_trait::<Forgiving>("any = [1, 'a']"), [""; 0]);
+}
+
+#[test]
+fn a_variant_that_refuses_made_up_values_has_one_fault() {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    #[allow(dead_code)]
+    enum Endless {
+        Again(Box<Endless>),
+        At(std::net::Ipv4Addr),
+    }
+    for config in ["any = 1", "any.at = 1", "any.again.again.at = 'home'"] {
+        assert_eq!(faults_of_trait::<Endless>(config).len(), 1, "{config}");
+    }
+    assert_eq!(faults_of_trait::<Draw<std::net::Ipv4Addr>>("any = 1").len(), 1);
+}

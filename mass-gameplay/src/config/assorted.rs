@@ -37,7 +37,7 @@ impl ElementType {
 
     pub fn fragment<T: EntityElement + DeserializeOwned + Clone + PartialEq>() -> Self {
         let is_flag =
-            read_sound::<T>(&Node { at: Place::whole(""), item: Item::Bool(false) }).is_some();
+            read_sound::<T>(&mut Node { at: Place::whole(""), item: Item::Bool(false) }).is_some();
         Self {
             info: TypeInfo::of::<T>(),
             register: World::register::<T>,
@@ -236,7 +236,7 @@ fn read<T: EntityElement + DeserializeOwned + Clone + PartialEq>(
             }
             let value = rows.value_mut(row, info::<T>()).and_then(|it| it.downcast::<T>());
             // A type that takes both ends of a range, and not what is between, keeps the lower end.
-            if let (Some(value), Some(drawn)) = (value, read_sound(&node)) {
+            if let (Some(value), Some(drawn)) = (value, read_sound(&mut node)) {
                 *value = drawn;
             }
         }

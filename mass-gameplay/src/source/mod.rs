@@ -5,9 +5,10 @@
 mod depth;
 mod deserializer;
 mod file;
+mod misread;
 mod node;
 mod read;
-mod stand_in;
+mod scalars;
 
 pub(crate) use file::{composed, nested_toml_files, normalized, parse, read_file, toml_files};
 pub(crate) use node::{Item, Node, Table};
