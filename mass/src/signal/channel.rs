@@ -21,7 +21,7 @@ pub(crate) type Cursor = Arc<AtomicU64>;
 
 pub(super) struct Delayed<S> {
     pub due: f64,
-    nth: u64,
+    pub nth: u64,
     pub target: Option<Entity>,
     pub value: S,
 }

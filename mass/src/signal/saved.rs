@@ -29,25 +29,34 @@ pub(super) trait SavedLog {
     unsafe fn fill(&self, values: *const u8, targets: &[Option<Entity>], due: &[f64], old: usize);
 }
 
+/// Sorts delayed signals by when they are due, then by when they were sent. It is not generic, since
+/// a sort is slow to compile for each type of signal.
+#[inline(never)]
+fn by_due(mut delayed: Vec<(f64, u64, usize)>) -> Vec<(f64, u64, usize)> {
+    delayed.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+    delayed
+}
+
 impl<S: Signal> SavedLog for Mutex<Log<S>> {
     fn pending(&self) -> Pending {
         let log = lock(self);
         let cursors = log.cursors.iter().filter(|cursor| Arc::strong_count(cursor) > 1);
         let first = cursors.map(|cursor| cursor.load(Relaxed)).min().unwrap_or(log.dropped);
         let from = (first - log.dropped) as usize;
-        let mut delayed: Vec<_> = log.delayed.iter().collect();
-        delayed.sort_by(|a, b| b.cmp(a));
+        let heap = log.delayed.as_slice();
+        let order = by_due(heap.iter().zip(0..).map(|(it, at)| (it.due, it.nth, at)).collect());
+        let delayed = order.iter().map(|&(_, _, at)| &heap[at]);
         let values = std::iter::once(&log.values[from..])
-            .chain(delayed.iter().map(|it| std::slice::from_ref(&it.value)));
+            .chain(delayed.clone().map(|it| std::slice::from_ref(&it.value)));
         Pending {
             info: TypeInfo::of::<S>(),
             values: values.map(|run| (run.as_ptr().cast(), run.len())).collect(),
             targets: log.targets[from..]
                 .iter()
                 .copied()
-                .chain(delayed.iter().map(|it| it.target))
+                .chain(delayed.clone().map(|it| it.target))
                 .collect(),
-            due: delayed.iter().map(|it| it.due).collect(),
+            due: delayed.clone().map(|it| it.due).collect(),
             old: log.old.saturating_sub(first) as usize,
         }
     }
