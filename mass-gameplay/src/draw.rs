@@ -65,7 +65,9 @@ impl<T: Clone + 'static> Draw<T> {
     pub fn sample(&self, random: &mut Random) -> T {
         match self {
             Self::Exactly(value) => value.clone(),
-            Self::Between(low, high) => (Span::of().expect(NO_RANGE).draw)(low, high, random),
+            Self::Between(low, high) => {
+                (RangeSampler::of().expect(NO_RANGE).draw)(low, high, random)
+            }
             Self::OneOf(rows) => pick(rows, random).clone(),
         }
     }
@@ -78,9 +80,9 @@ impl<T: 'static> Draw<T> {
     pub(crate) fn check(&self) -> Result<(), &'static str> {
         match self {
             Self::Exactly(_) => Ok(()),
-            Self::Between(low, high) => {
-                (Span::of().ok_or(NO_RANGE)?.ordered)(low, high).then_some(()).ok_or(BACKWARDS)
-            }
+            Self::Between(low, high) => (RangeSampler::of().ok_or(NO_RANGE)?.ordered)(low, high)
+                .then_some(())
+                .ok_or(BACKWARDS),
             Self::OneOf(rows) => check_weights(rows),
         }
     }
@@ -149,18 +151,18 @@ pub(crate) fn whole_between(low: i128, high: i128, share: f64) -> i128 {
 /// How to draw from a range of `T`. It is looked up by type rather than through a bound, so that
 /// any type can be in a table without an impl; the look-up folds away when compiled.
 #[derive(Clone)]
-struct Span<T> {
+struct RangeSampler<T> {
     ordered: fn(&T, &T) -> bool,
     draw: fn(&T, &T, &mut Random) -> T,
 }
 
-impl<T: 'static> Span<T> {
+impl<T: 'static> RangeSampler<T> {
     #[inline(always)]
     fn of() -> Option<Self> {
-        macro_rules! spans {
+        macro_rules! samplers {
             ($($ty:ty),+ => $ordered:expr, $draw:expr) => {$(
-                let span = Span::<$ty> { ordered: $ordered, draw: $draw };
-                if let Some(&Self { ordered, draw }) = (&span as &dyn Any).downcast_ref() {
+                let sampler = RangeSampler::<$ty> { ordered: $ordered, draw: $draw };
+                if let Some(&Self { ordered, draw }) = (&sampler as &dyn Any).downcast_ref() {
                     return Some(Self { ordered, draw });
                 }
             )+};
@@ -170,11 +172,11 @@ impl<T: 'static> Span<T> {
             let share = random.f32();
             (low * (1.0 - share) + high * share).max(low).min(high)
         }
-        spans!(f32 => |a, b| a <= b, |a, b, random| real(*a, *b, random));
-        spans!(f64 => |a, b| a <= b, |a, b, random| real_between(*a, *b, random.f64()));
-        spans!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |a, b| a <= b,
+        samplers!(f32 => |a, b| a <= b, |a, b, random| real(*a, *b, random));
+        samplers!(f64 => |a, b| a <= b, |a, b, random| real_between(*a, *b, random.f64()));
+        samplers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize => |a, b| a <= b,
             |a, b, random| whole_between(*a as i128, *b as i128, random.f64()) as _);
-        spans!(Vec2, Vec3 => |a, b| a.cmple(*b).all(), |a, b, random| {
+        samplers!(Vec2, Vec3 => |a, b| a.cmple(*b).all(), |a, b, random| {
             let mut point = *a;
             (0..a.to_array().len()).for_each(|axis| point[axis] = real(a[axis], b[axis], random));
             point

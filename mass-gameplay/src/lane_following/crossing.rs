@@ -109,7 +109,7 @@ impl CrossingContext<'_> {
         for conflict in
             next_chain(it, graph, horizon).flat_map(|(area, _)| graph.conflicts_of(area))
         {
-            let driver = self.right_of_way.conflict_areas[conflict.area as usize].bid.live(now);
+            let driver = self.right_of_way.areas[conflict.area as usize].bid.live(now);
             let turn = driver
                 .is_none_or(|driver| driver.waited <= bid.waited.max(Bid::PATIENCE_WITH_WALKERS));
             free &= turn && self.right_of_way.holders(conflict).next().is_none();
@@ -118,7 +118,7 @@ impl CrossingContext<'_> {
             for conflict in
                 next_chain(it, graph, horizon).flat_map(|(area, _)| graph.conflicts_of(area))
             {
-                let old = &mut self.right_of_way.conflict_areas[conflict.area as usize].walker_bid;
+                let old = &mut self.right_of_way.areas[conflict.area as usize].walker_bid;
                 if old.live(now).is_none_or(|old| old.waited <= bid.waited) {
                     *old = bid;
                 }
@@ -133,7 +133,7 @@ impl CrossingContext<'_> {
         for (area, start) in next_chain(it, self.graph, horizon) {
             claimed = start + area.to;
             for conflict in self.graph.conflicts_of(area) {
-                self.right_of_way.conflict_areas[conflict.area as usize].walkers += 1;
+                self.right_of_way.areas[conflict.area as usize].walkers += 1;
                 holds.push((conflict.area, start + conflict.to));
             }
         }

@@ -173,9 +173,7 @@ impl LaneFollower {
     #[inline]
     pub(super) fn release(&mut self, right_of_way: &mut RightOfWay, mark: f32) {
         self.holds.retain(|&(area, until)| {
-            if let Some(area) =
-                right_of_way.conflict_areas.get_mut(area as usize).filter(|_| until < mark)
-            {
+            if let Some(area) = right_of_way.areas.get_mut(area as usize).filter(|_| until < mark) {
                 area.walkers = area.walkers.saturating_sub(1);
             }
             until >= mark

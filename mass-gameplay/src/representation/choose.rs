@@ -37,7 +37,7 @@ pub struct Representation {
     actor: ActorId,
     has_actor: bool,
     shown: Shown,
-    /// `None` until the first update.
+    /// How the entity should be shown; `None` until the first update.
     pub(super) wanted: Option<Shown>,
 }
 

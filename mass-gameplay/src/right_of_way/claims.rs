@@ -13,7 +13,7 @@ pub(crate) struct Claim {
     /// The first conflict area of the chain. Vehicles that enter by the same one follow each other,
     /// and so do not conflict.
     #[serde(rename = "gate")]
-    pub stop_line: u32,
+    pub first_area: u32,
     /// The vehicle's odometer at the start of the area's lane.
     pub origin: f64,
 }
@@ -27,7 +27,7 @@ pub(crate) struct Bid {
     /// The seconds until the bidder arrives.
     pub arrival: f32,
     #[serde(rename = "gate")]
-    pub stop_line: u32,
+    pub first_area: u32,
 }
 
 impl Bid {
@@ -44,8 +44,8 @@ impl Bid {
     }
 
     /// A bid that lasts until the next tick of a bidder whose last tick was `dt` seconds long.
-    pub fn new(now: f64, dt: f32, waited: f32, stop_line: u32) -> Self {
-        Self { until: now + f64::from(0.5 + 1.5 * dt), waited, arrival: 0.0, stop_line }
+    pub fn new(now: f64, dt: f32, waited: f32, first_area: u32) -> Self {
+        Self { until: now + f64::from(0.5 + 1.5 * dt), waited, arrival: 0.0, first_area }
     }
 
     #[inline]
@@ -57,7 +57,7 @@ impl Bid {
     pub fn raise(&mut self, now: f64, bid: Self) {
         if self
             .live(now)
-            .is_none_or(|old| old.stop_line == bid.stop_line || old.waited <= bid.waited)
+            .is_none_or(|old| old.first_area == bid.first_area || old.waited <= bid.waited)
         {
             *self = bid;
         }
@@ -81,7 +81,7 @@ pub(crate) struct ConflictAreaState {
 pub(crate) struct RightOfWay {
     graph: u64,
     #[serde(rename = "zones")]
-    pub conflict_areas: Vec<ConflictAreaState>,
+    pub areas: Vec<ConflictAreaState>,
     /// For each vehicle, the odometer of the centre of its last body.
     pub tails: Vec<f64>,
 }
@@ -90,7 +90,7 @@ impl RightOfWay {
     #[inline]
     pub fn bind_to(&mut self, graph: &ZoneGraph) -> Result<(), Error> {
         if graph.bind_state(&mut self.graph)? {
-            self.conflict_areas = vec![ConflictAreaState::default(); graph.conflict_areas.len()];
+            self.areas = vec![ConflictAreaState::default(); graph.conflict_areas.len()];
         }
         Ok(())
     }
@@ -99,7 +99,7 @@ impl RightOfWay {
     #[inline]
     pub fn holders(&self, conflict: &Conflict) -> impl Iterator<Item = &Claim> {
         let ahead = f64::from(conflict.other_to);
-        let claims = self.conflict_areas[conflict.area as usize].claims.iter();
+        let claims = self.areas[conflict.area as usize].claims.iter();
         claims.filter(move |claim| self.tails[claim.car as usize] - claim.origin <= ahead)
     }
 }

@@ -26,7 +26,7 @@ pub(crate) struct Lamp {
 #[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 pub struct TrafficLights {
-    /// By program, then by light.
+    /// The state of each light, by program. The list of a program without a controller is empty.
     pub(super) lamps: Vec<Vec<Lamp>>,
 }
 

@@ -24,7 +24,7 @@ pub struct SlotId {
     pub index: usize,
 }
 
-/// How a slot stands.
+/// The status of a slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SlotStatus {
@@ -193,7 +193,7 @@ impl SmartObjects {
         self.users.get(&user)?.slot
     }
 
-    /// How the slot stands; `None` if there is no such slot.
+    /// The slot's status; `None` if there is no such slot.
     pub fn status(&self, slot: SlotId) -> Option<SlotStatus> {
         Some(self.status_of(self.objects.get(&slot.object)?.slots.get(slot.index)?))
     }

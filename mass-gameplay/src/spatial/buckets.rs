@@ -1,4 +1,5 @@
-//! Sorting points by the cell that they lie in, so that the cells of a row are one run of a list.
+//! Sorting points by the cell that they lie in, so that the cells of a row are one contiguous range
+//! of a list.
 //!
 //! Points that lie close enough together get a bucket for each cell of their bounding box. Otherwise
 //! the rows wrap round a table of a fixed length, so memory follows the count and never the area.
@@ -7,8 +8,8 @@ use std::ops::Range;
 
 use glam::{IVec2, Vec2};
 
-/// Added to a float from 0 to itself, it leaves the nearest whole number in the low bits. Unlike a
-/// cast, that runs in vector lanes.
+/// Adding this to a float between 0 and itself leaves the nearest whole number in the low bits of
+/// the sum. Unlike a cast, that runs in vector lanes.
 const ROUNDER: f32 = (1 << 23) as f32;
 
 /// Points beyond this cell count as in it.
@@ -16,14 +17,14 @@ const FARTHEST: f32 = ROUNDER / 2.0;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Buckets {
-    /// Cells to the metre.
+    /// The cells per metre, along each axis.
     scale: Vec2,
     /// The middle of the cell (0, 0), in cells.
     origin: Vec2,
     /// The highest cell that holds a point.
     last: Vec2,
     stride: usize,
-    /// All ones, unless the rows wrap.
+    /// The mask of a bucket's index: all ones, unless the rows wrap.
     mask: usize,
     /// Where each bucket starts in the sorted list, and where the last one ends.
     starts: Vec<u32>,
@@ -66,7 +67,9 @@ impl Buckets {
         keys.extend(items.iter().map(|item| self.bucket(self.cell(point(item))) as u32));
         // Room for the most that this count can need, so that a drifting crowd does not allocate.
         self.starts.reserve(2 * wrapped + 2);
-        // Counted two places up: the sums put each start one place up, and filling moves it home.
+        // A counting sort. Each bucket is counted two entries further on, so the running sum leaves
+        // its start one entry further on. Filling advances that to its end, which is the next
+        // bucket's start.
         self.starts.resize(buckets + 2, 0);
         keys.iter().for_each(|&key| self.starts[key as usize + 2] += 1);
         let mut sum = 0;

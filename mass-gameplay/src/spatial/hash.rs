@@ -13,7 +13,7 @@ const CELL: f32 = 2.0;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Nearby {
-    /// Which.
+    /// The entity's handle.
     pub entity: Entity,
     /// Where it was when the hash was filled.
     pub position: Vec2,
@@ -165,7 +165,8 @@ impl SpatialHash {
     }
 }
 
-/// The bits of a float that is not negative are ordered as it is.
+/// A key that sorts nearest first, and then by handle. The bits of a float that is not negative are
+/// ordered as the float is.
 fn rank(it: &Nearby, centre: Vec2) -> (u32, Entity) {
     (it.position.distance_squared(centre).to_bits(), it.entity)
 }

@@ -12,8 +12,8 @@ mod definition;
 mod plan;
 mod run;
 mod split;
-mod spots;
 mod state;
+mod taken;
 
 pub use definition::Spawner;
 pub(crate) use run::{Definitions, run_spawners};

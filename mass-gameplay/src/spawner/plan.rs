@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use mass::{Entity, Random, World};
 
 use super::split::split;
-use super::spots::TakenPositions;
 use super::state::SpawnGroup;
+use super::taken::TakenPositions;
 use super::{Spawner, Spawners};
 use crate::draw::Streams;
 use crate::points::shuffle;

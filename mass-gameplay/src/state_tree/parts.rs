@@ -9,7 +9,7 @@ use super::calls::{enter_tasks, exit_tasks, run_evaluators, test_conditions, tic
 use super::{TaskContext, TreeContext, TreeValue};
 use crate::{Checks, TemplateBuilder};
 
-/// How a task stands.
+/// The status of a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TaskStatus {
@@ -70,7 +70,7 @@ pub trait Task: Send + Sync + 'static {
     /// context.
     type Params: Params;
 
-    /// Its state has been entered.
+    /// Called when the task's state has been entered.
     fn enter(
         &self,
         data: Item<'_, Self::Data>,
@@ -78,8 +78,8 @@ pub trait Task: Send + Sync + 'static {
         task: &mut TaskContext<'_>,
     ) -> TaskStatus;
 
-    /// The tree has been woken, by anything, and the task has not finished. By default it stays as
-    /// it is.
+    /// Called whenever the tree is woken, by anything, until the task has finished. By default it
+    /// stays as it is.
     fn tick(
         &self,
         _data: Item<'_, Self::Data>,
@@ -89,8 +89,8 @@ pub trait Task: Send + Sync + 'static {
         task.status()
     }
 
-    /// Its state is left. It is called once for each [`enter`](Self::enter), unless the entity is
-    /// destroyed first, or is sent [`TasksAbandoned`](crate::TasksAbandoned).
+    /// Called when the task's state is left. That happens once for each [`enter`](Self::enter),
+    /// unless the entity is destroyed first, or is sent [`TasksAbandoned`](crate::TasksAbandoned).
     fn exit(
         &self,
         _data: Item<'_, Self::Data>,

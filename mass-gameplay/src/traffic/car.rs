@@ -35,7 +35,7 @@ pub(super) struct OwnClaim {
     pub area: u32,
     /// The first conflict area of the chain that this one was claimed with.
     #[serde(rename = "gate")]
-    pub stop_line: u32,
+    pub first_area: u32,
     /// The mark at which the area's lane starts, and the one at which the chain ends.
     pub origin: f64,
     pub until: f64,
@@ -123,8 +123,8 @@ impl Car {
     }
 
     #[inline]
-    pub fn on(&self, step: PathLane) -> LanePoint {
-        LanePoint { lane: step.lane, along: -self.to(step.origin) }
+    pub fn on(&self, path_lane: PathLane) -> LanePoint {
+        LanePoint { lane: path_lane.lane, along: -self.to(path_lane.origin) }
     }
 
     /// The place and the pose of the point that many metres behind its centre.
@@ -134,8 +134,10 @@ impl Car {
         while nth > 0 && self.to(self.path.get(nth)?.origin) > -behind {
             nth -= 1;
         }
-        let back =
-            |step: PathLane| LanePoint { along: self.on(step).along - behind, lane: step.lane };
+        let back = |path_lane: PathLane| LanePoint {
+            along: self.on(path_lane).along - behind,
+            lane: path_lane.lane,
+        };
         let place = back(*self.path.get(nth)?);
         let pose = graph[place.lane].at(place.along);
         let Some(LaneChange { from, progress, .. }) = self.change else {
@@ -155,9 +157,7 @@ impl Car {
         right_of_way: &mut RightOfWay,
     ) {
         for own_claim in self.own_claims.drain(..) {
-            right_of_way.conflict_areas[own_claim.area as usize]
-                .claims
-                .retain(|claim| claim.car != slot);
+            right_of_way.areas[own_claim.area as usize].claims.retain(|claim| claim.car != slot);
         }
         if let Some(change) = self.change.take() {
             queues.remove(change.from.lane, 2 * slot + 1);

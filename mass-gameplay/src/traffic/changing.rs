@@ -90,7 +90,7 @@ impl DriveContext<'_> {
         };
         let longest = self.graph.largest_vehicle().length + self.graph.largest_vehicle().towed;
         // A vehicle that has passed the end of the stretch may still have its trailer on it.
-        let unseen_ahead = !self.right_of_way.conflict_areas[area as usize + 1].claims.is_empty()
+        let unseen_ahead = !self.right_of_way.areas[area as usize + 1].claims.is_empty()
             && stop_line.from - along < longest + 3.0;
         if handling.stopping_distance(speed) > stop_line.from - along
             || (ahead.is_none() && unseen_ahead)
@@ -109,7 +109,7 @@ impl DriveContext<'_> {
                     speed,
                 )?;
             }
-            None if self.right_of_way.conflict_areas[area as usize]
+            None if self.right_of_way.areas[area as usize]
                 .claims
                 .iter()
                 .any(|it| self.is_coming(it.car, it.origin)) =>
@@ -271,7 +271,7 @@ impl DriveContext<'_> {
         // A vehicle that has just passed the old lane's stop line may still have its trailer on
         // that lane, and nothing would follow that trailer during the change.
         if own.ahead == NO_NODE
-            && !self.right_of_way.conflict_areas[self.car.stop_line.area as usize].claims.is_empty()
+            && !self.right_of_way.areas[self.car.stop_line.area as usize].claims.is_empty()
             && self.car.to(self.car.stop_line.mark) < own.speed * CHANGE_TIME + 20.0
         {
             return false;

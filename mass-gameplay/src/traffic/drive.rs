@@ -86,8 +86,8 @@ impl DriveContext<'_> {
     /// Follows every vehicle that has claimed the same stop line earlier, whichever way it has gone
     /// from there.
     #[inline]
-    fn follow_through(&self, limits: &mut StepLimits, stop_line: u32, origin: f64) {
-        let claims = self.right_of_way.conflict_areas[stop_line as usize].claims.iter();
+    fn follow_through(&self, limits: &mut StepLimits, first_area: u32, origin: f64) {
+        let claims = self.right_of_way.areas[first_area as usize].claims.iter();
         for claim in claims.take_while(|claim| claim.car != self.slot) {
             let leader = &self.queues.nodes[2 * claim.car as usize];
             self.follow(limits, leader, self.car.to(origin + (leader.odometer - claim.origin)));
@@ -112,9 +112,9 @@ impl DriveContext<'_> {
     /// vehicle has claimed. Returns whether a light stops it.
     fn limit_in_junction(&self, limits: &mut StepLimits, mut has_leader: bool, dt: f32) -> bool {
         let (car, own, mut stopped) = (&*self.car, self.node(), false);
-        for step in &car.path[car.lane_index + 1..] {
-            let (lane, distance) = (&self.graph[step.lane], car.to(step.origin));
-            if !has_leader && let Some(leader) = self.queues.last(step.lane) {
+        for ahead in &car.path[car.lane_index + 1..] {
+            let (lane, distance) = (&self.graph[ahead.lane], car.to(ahead.origin));
+            if !has_leader && let Some(leader) = self.queues.last(ahead.lane) {
                 self.follow(limits, leader, distance + leader.along);
                 has_leader = true;
             }
@@ -140,9 +140,9 @@ impl DriveContext<'_> {
             }
         }
         for own_claim in
-            car.own_claims.iter().filter(|own_claim| own_claim.area == own_claim.stop_line)
+            car.own_claims.iter().filter(|own_claim| own_claim.area == own_claim.first_area)
         {
-            self.follow_through(limits, own_claim.stop_line, own_claim.origin);
+            self.follow_through(limits, own_claim.first_area, own_claim.origin);
         }
         stopped
     }

@@ -233,7 +233,7 @@ impl DriveContext<'_> {
         let sent = self.car.destination == vehicle.goal && self.car.near_enough < 0.0;
         if costs.from(ahead[0].lane) == 0.0 || (sent && self.car.passed_destination) {
             commands.signal(entity, GoalReached);
-        } else if ahead.iter().all(|step| costs.from(step.lane).is_infinite()) {
+        } else if ahead.iter().all(|it| costs.from(it.lane).is_infinite()) {
             commands.signal(entity, GoalUnreachable);
         } else {
             (self.car.destination, self.car.near_enough) = (vehicle.goal, -1.0);

@@ -109,8 +109,8 @@ impl TurnChoice<'_> {
 
 impl DriveContext<'_> {
     pub fn release(&mut self, over: impl Fn(&OwnClaim) -> bool) {
-        for own_claim in self.car.own_claims.extract_if(.., |own_claim| over(own_claim)) {
-            let claims = &mut self.right_of_way.conflict_areas[own_claim.area as usize].claims;
+        for own_claim in self.car.own_claims.extract_if(.., |it| over(it)) {
+            let claims = &mut self.right_of_way.areas[own_claim.area as usize].claims;
             claims.retain(|claim| claim.car != self.slot || claim.origin != own_claim.origin);
         }
     }
@@ -119,48 +119,55 @@ impl DriveContext<'_> {
     /// returns the stop line after that. The claims are not granted yet.
     fn plan_chain(&mut self, direct: bool) -> Option<StopLine> {
         let (graph, car) = (self.graph, &mut *self.car);
-        let (stop_line, first) = (car.stop_line.area, car.own_claims.len());
+        let (first_area, first) = (car.stop_line.area, car.own_claims.len());
         let costs = self.table.costs(graph, car.destination);
-        let jitter = car.trip ^ u64::from(stop_line) << 16 ^ ((car.stood / 40.0) as u64) << 56;
+        let jitter = car.trip ^ u64::from(first_area) << 16 ^ ((car.stood / 40.0) as u64) << 56;
         let choice = TurnChoice { graph, queues: self.queues, costs, jitter, stood: car.stood };
-        let (mut area, mut step) = (stop_line, *car.path.last()?);
+        let (mut area, mut path_lane) = (first_area, *car.path.last()?);
         let next = loop {
-            car.own_claims.push(OwnClaim { area, stop_line, origin: step.origin, until: NEVER });
-            let lane = &graph[step.lane];
+            car.own_claims.push(OwnClaim {
+                area,
+                first_area,
+                origin: path_lane.origin,
+                until: NEVER,
+            });
+            let lane = &graph[path_lane.lane];
             if area + 1 < lane.conflict_areas.end {
                 let from = graph.conflict_areas[area as usize + 1].from;
-                break StopLine { area: area + 1, mark: step.origin + f64::from(from) };
+                break StopLine { area: area + 1, mark: path_lane.origin + f64::from(from) };
             }
-            if costs.table.road(step.lane).is_some_and(|road| road.exit) {
+            if costs.table.road(path_lane.lane).is_some_and(|road| road.exit) {
                 return Some(StopLine { area, mark: NEVER });
             }
-            let next =
-                choice.best(step.lane, direct).filter(|_| car.own_claims.len() < LONGEST_CHAIN)?;
-            step = PathLane { lane: next, origin: step.origin + f64::from(lane.length()) };
-            car.path.push(step);
+            let next = choice
+                .best(path_lane.lane, direct)
+                .filter(|_| car.own_claims.len() < LONGEST_CHAIN)?;
+            path_lane =
+                PathLane { lane: next, origin: path_lane.origin + f64::from(lane.length()) };
+            car.path.push(path_lane);
             area = graph[next].conflict_areas.start;
         };
-        let until = step.origin + f64::from(graph.conflict_areas[area as usize].to);
+        let until = path_lane.origin + f64::from(graph.conflict_areas[area as usize].to);
         car.own_claims[first..].iter_mut().for_each(|own_claim| own_claim.until = until);
         Some(next)
     }
 
     /// The desired speed under the lowest speed limit of those lanes.
-    fn top_speed(&self, steps: &[PathLane]) -> f32 {
-        let limits = steps.iter().map(|step| self.graph[step.lane].speed_limit());
+    fn top_speed(&self, lanes: &[PathLane]) -> f32 {
+        let limits = lanes.iter().map(|path_lane| self.graph[path_lane.lane].speed_limit());
         self.desired(limits.fold(f32::INFINITY, f32::min))
     }
 
     fn lights_allow(&self) -> bool {
         let (car, own) = (&*self.car, self.node());
         let mut counted = if car.stood < FIRST_LIGHT_ONLY_AFTER { usize::MAX } else { 1 };
-        for (nth, step) in car.path.iter().enumerate().skip(car.lane_index + 1) {
-            let Some(lamp) = self.lights.lamp(&self.graph[step.lane]) else { continue };
+        for (nth, path_lane) in car.path.iter().enumerate().skip(car.lane_index + 1) {
+            let Some(lamp) = self.lights.lamp(&self.graph[path_lane.lane]) else { continue };
             // A driver brakes for a turn only shortly before it, so the two speeds are averaged.
             let top = self
                 .top_speed(&car.path[car.lane_index..nth])
                 .midpoint(self.top_speed(&car.path[car.lane_index..=nth]));
-            let time = self.handling.travel_time(own.speed, top, car.to(step.origin));
+            let time = self.handling.travel_time(own.speed, top, car.to(path_lane.origin));
             let left = (lamp.closes.min(lamp.reddens - YELLOW_TIME) - own.clock) as f32;
             let noticed = lamp.light.is_open() && self.now >= lamp.opened + REACTION_TIME;
             if !noticed || time > left + INTO_YELLOW - self.tick.min(1.0) {
@@ -182,13 +189,13 @@ impl DriveContext<'_> {
             &self.graph.conflict_areas[area as usize],
             &self.graph.conflict_areas[area as usize + 1],
         );
-        let claims = &self.right_of_way.conflict_areas[area as usize].claims;
+        let claims = &self.right_of_way.areas[area as usize].claims;
         let coming: f32 = claims.iter().map(|it| self.queues.nodes[2 * it.car as usize].room).sum();
         let (merging, until) = self.queues.lanes[before.lane.index()].merging;
         let merging =
             self.queues.get(merging).filter(|_| self.now < until && merging != 2 * self.slot);
         let coming = coming + merging.map_or(0.0, |node| node.room);
-        let (bid, reserved) = &self.right_of_way.conflict_areas[area as usize].room_bid;
+        let (bid, reserved) = &self.right_of_way.areas[area as usize].room_bid;
         let outbid = bid.live(self.now).is_some_and(|bid| bid.waited > self.car.stood);
         let coming = coming + if outbid { *reserved } else { 0.0 };
         // The stretch is measured between centres, so one vehicle's length is to spare.
@@ -223,10 +230,10 @@ impl DriveContext<'_> {
 
     fn blocker(&self, own_claims: &[OwnClaim]) -> Option<Blocker> {
         let (graph, car, now) = (self.graph, &*self.car, self.now);
-        let (stop_line, waited) = (car.stop_line.area, Bid::rank(car.waited, car.stood));
+        let (first_area, waited) = (car.stop_line.area, Bid::rank(car.waited, car.stood));
         let walkers = own_claims
             .iter()
-            .map(|own_claim| &self.right_of_way.conflict_areas[own_claim.area as usize])
+            .map(|own_claim| &self.right_of_way.areas[own_claim.area as usize])
             .any(|area| {
                 let turn = |bid: &Bid| waited < Bid::PATIENCE_WITH_WALKERS || bid.waited > waited;
                 area.walkers > 0 || area.walker_bid.live(now).is_some_and(turn)
@@ -239,12 +246,12 @@ impl DriveContext<'_> {
             let area = &graph.conflict_areas[own_claim.area as usize];
             for conflict in graph.conflicts_of(area) {
                 let foreign =
-                    |claim: &Claim| claim.stop_line != stop_line && claim.car != self.slot;
+                    |claim: &Claim| claim.first_area != first_area && claim.car != self.slot;
                 if self.right_of_way.holders(conflict).any(foreign) {
                     return Some(Blocker::Vehicles);
                 }
-                let bid = self.right_of_way.conflict_areas[conflict.area as usize].bid.live(now);
-                let Some(bid) = bid.filter(|bid| bid.stop_line != stop_line) else { continue };
+                let bid = self.right_of_way.areas[conflict.area as usize].bid.live(now);
+                let Some(bid) = bid.filter(|bid| bid.first_area != first_area) else { continue };
                 let lights = [area, &graph.conflict_areas[conflict.area as usize]]
                     .map(|it| self.lights.at(&graph[it.lane]));
                 let yields = match lights {
@@ -281,14 +288,14 @@ impl DriveContext<'_> {
         {
             return;
         }
-        let (steps, own_claims, pause) =
+        let (old_lanes, first_new, pause) =
             (car.path.len(), car.own_claims.len(), RETRY.max(self.tick));
         let waiting = if own.speed < 1.0 { pause } else { 0.0 };
         self.car.ask_at = self.now + f64::from(0.9 * RETRY);
         self.car.stood += waiting;
         let undo = |drive: &mut Self| {
-            drive.car.path.truncate(steps);
-            drive.car.own_claims.truncate(own_claims);
+            drive.car.path.truncate(old_lanes);
+            drive.car.own_claims.truncate(first_new);
         };
         let next = self.plan_chain(false).or_else(|| {
             undo(self);
@@ -298,8 +305,7 @@ impl DriveContext<'_> {
         if let Some(last) =
             self.car.own_claims.last().filter(|_| next.is_some() && self.car.stood > ROOM_PATIENCE)
         {
-            let (bid, reserved) =
-                &mut self.right_of_way.conflict_areas[last.area as usize].room_bid;
+            let (bid, reserved) = &mut self.right_of_way.areas[last.area as usize].room_bid;
             if bid.live(self.now).is_none_or(|old| old.waited <= self.car.stood) {
                 (*bid, *reserved) =
                     (Bid::new(self.now, self.tick, self.car.stood, stop_line.area), own.room);
@@ -307,20 +313,20 @@ impl DriveContext<'_> {
         }
         let green = next.is_some() && self.lights_allow();
         if next.is_some() && !green && self.is_overdue() {
-            self.bid(own_claims, 0.0);
+            self.bid(first_new, 0.0);
         }
-        match next.filter(|_| green && self.can_claim(own_claims, reach, waiting)) {
+        match next.filter(|_| green && self.check_or_bid(first_new, reach, waiting)) {
             Some(next) => {
-                for own_claim in &self.car.own_claims[own_claims..] {
+                for own_claim in &self.car.own_claims[first_new..] {
                     let claim = Claim {
                         car: self.slot,
-                        stop_line: stop_line.area,
+                        first_area: stop_line.area,
                         origin: own_claim.origin,
                     };
-                    let area = &mut self.right_of_way.conflict_areas[own_claim.area as usize];
+                    let area = &mut self.right_of_way.areas[own_claim.area as usize];
                     area.claims.push(claim);
                     for bid in [&mut area.bid, &mut area.room_bid.0] {
-                        bid.until = if bid.stop_line == stop_line.area { 0.0 } else { bid.until };
+                        bid.until = if bid.first_area == stop_line.area { 0.0 } else { bid.until };
                     }
                 }
                 (self.car.stop_line, self.car.passing) = (next, Some(stop_line));
@@ -339,7 +345,7 @@ impl DriveContext<'_> {
 
     /// Whether the vehicle's claims from position `first` on can be granted. If other road users
     /// are in the way, it bids for them instead.
-    fn can_claim(&mut self, first: usize, reach: f32, waiting: f32) -> bool {
+    fn check_or_bid(&mut self, first: usize, reach: f32, waiting: f32) -> bool {
         let stop_line = self.car.stop_line;
         let last = self.car.own_claims[self.car.own_claims.len() - 1];
         let mut counts_on_others = false;
@@ -371,7 +377,7 @@ impl DriveContext<'_> {
         let rank = Bid::rank(self.car.waited, self.car.stood);
         let bid = Bid { arrival, ..Bid::new(self.now, self.tick, rank, self.car.stop_line.area) };
         for own_claim in &self.car.own_claims[first..] {
-            self.right_of_way.conflict_areas[own_claim.area as usize].bid.raise(self.now, bid);
+            self.right_of_way.areas[own_claim.area as usize].bid.raise(self.now, bid);
         }
     }
 
@@ -379,7 +385,7 @@ impl DriveContext<'_> {
     fn is_overdue(&self) -> bool {
         let mut lamps = self.car.path[self.car.lane_index + 1..]
             .iter()
-            .filter_map(|step| self.lights.lamp(&self.graph[step.lane]));
+            .filter_map(|path_lane| self.lights.lamp(&self.graph[path_lane.lane]));
         let soon = |lamp: &Lamp| {
             lamp.window.0 < self.now + BID_BEFORE_GREEN && self.now < lamp.window.0 + 2.0
         };
@@ -402,7 +408,7 @@ impl DriveContext<'_> {
             stopped && !own.pinned && speed * speed <= 2.0 * FIRM_BRAKING * distance + 0.1;
         if may_stop || self.queues.get(own.ahead).is_some_and(stays) {
             self.release(|own_claim| {
-                own_claim.stop_line == stop_line.area && own_claim.until >= stop_line.mark
+                own_claim.first_area == stop_line.area && own_claim.until >= stop_line.mark
             });
             self.car.path.truncate(self.car.lane_index + 1);
             (self.car.stop_line, self.car.passing) = (stop_line, None);

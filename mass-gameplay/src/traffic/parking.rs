@@ -36,9 +36,9 @@ pub struct Parked;
 #[serde(default)]
 #[non_exhaustive]
 pub struct ParkedTrait {
-    /// Of its [`VehicleBody`].
+    /// The length of its [`VehicleBody`].
     pub length: f32,
-    /// Of its [`VehicleBody`].
+    /// The width of its [`VehicleBody`].
     pub width: f32,
 }
 

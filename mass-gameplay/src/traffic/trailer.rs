@@ -19,9 +19,9 @@ use crate::{
 #[serde(default)]
 #[non_exhaustive]
 pub struct TrailerTrait {
-    /// Of its [`VehicleBody`]. What the tractor tows besides is the drawbar.
+    /// The length of its [`VehicleBody`]. What the tractor tows besides is the drawbar.
     pub length: f32,
-    /// Of its [`VehicleBody`].
+    /// The width of its [`VehicleBody`].
     pub width: f32,
 }
 

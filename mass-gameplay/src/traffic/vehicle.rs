@@ -15,9 +15,9 @@ use crate::{
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(const, key, name = "VehicleBody")]
 pub struct VehicleBody {
-    /// In metres.
+    /// The length, in metres.
     pub length: f32,
-    /// In metres.
+    /// The width, in metres.
     pub width: f32,
 }
 
@@ -35,23 +35,23 @@ impl VehicleBody {
 #[serde(default)]
 #[non_exhaustive]
 pub struct VehicleTrait {
-    /// Of its [`VehicleBody`].
+    /// The length of its [`VehicleBody`].
     pub length: f32,
-    /// Of its [`VehicleBody`].
+    /// The width of its [`VehicleBody`].
     pub width: f32,
     /// The metres that it keeps clear behind it for a drawbar and a [`Trailer`](crate::Trailer).
     pub tows: f32,
     /// The lanes that it may use.
     pub lanes: TagFilter,
-    /// For its [`Driver`].
+    /// What each vehicle's [`Driver::desired_speed`] is drawn from.
     pub desired_speed: Draw<f32>,
-    /// For its [`Driver`].
+    /// What each vehicle's [`Driver::speed_factor`] is drawn from.
     pub speed_factor: Draw<f32>,
-    /// To the vehicle ahead, in seconds.
+    /// The gap that it keeps to the vehicle ahead, in seconds.
     pub time_gap: f32,
-    /// From bumper to bumper, in metres.
+    /// The gap that it leaves in a queue, from bumper to bumper, in metres.
     pub standstill_gap: f32,
-    /// In metres a second squared.
+    /// Its greatest acceleration, in metres a second squared.
     pub acceleration: f32,
     /// The deceleration that is comfortable, in metres a second squared.
     pub braking: f32,
@@ -123,7 +123,7 @@ impl Driver {
     }
 }
 
-/// How a vehicle stands, as of its last tick.
+/// The state of a vehicle, as of its last tick.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vehicle {
     pub(super) slot: u32,

@@ -54,9 +54,9 @@ impl<T: CellContents> GridCache<T> {
     fn refresh(&mut self, grid: &WorldGrid<T>, here: IVec2) {
         self.here = here;
         let left = if self.centred { here != self.middle } else { self.get(here).is_none() };
-        let touched = || grid.touched.includes(self.middle);
+        let dirty = || grid.dirty.includes(self.middle);
         let changed = || self.iter().any(|(cell, copy)| grid.get(cell) != copy);
-        if left || self.refreshes == 0 || (touched() && changed()) {
+        if left || self.refreshes == 0 || (dirty() && changed()) {
             for (copy, cell) in self.cells.iter_mut().zip(block(here)) {
                 copy.clone_from(grid.get(cell));
             }
@@ -72,12 +72,12 @@ fn refresh_caches<T: CellContents>(
     grid: &mut WorldGrid<T>,
     mut round: Local<Transient<u64>>,
 ) {
-    grid.touched.expect_round(**round);
+    grid.dirty.expect_round(**round);
     let cells = &*grid;
     entities
         .par_for_each(|(at, cache)| cache.refresh(cells, cells.cell_at(at.position.truncate())));
     **round += 1;
-    grid.touched.begin_round(**round);
+    grid.dirty.begin_round(**round);
 }
 
 /// The trait that gives an entity a [`GridCache`]. Its name in a config is that of `T`.

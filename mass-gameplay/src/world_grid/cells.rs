@@ -7,7 +7,7 @@ use mass::Subsystem;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::touched::DirtyCaches;
+use super::dirty::DirtyCaches;
 use crate::Error;
 
 /// What a cell of a [`WorldGrid`] holds. An empty cell holds the default.
@@ -26,7 +26,7 @@ pub struct WorldGrid<T: CellContents> {
     cell_size: f32,
     cells: BTreeMap<[i32; 2], T>,
     empty: T,
-    pub(super) touched: DirtyCaches,
+    pub(super) dirty: DirtyCaches,
 }
 
 /// The nine cells round one, row by row.
@@ -40,7 +40,7 @@ impl<T: CellContents> Default for WorldGrid<T> {
             cell_size: 2.0,
             cells: BTreeMap::new(),
             empty: T::default(),
-            touched: DirtyCaches::ALL,
+            dirty: DirtyCaches::ALL,
         }
     }
 }
@@ -81,7 +81,7 @@ impl<T: CellContents> WorldGrid<T> {
 
     /// Changes what a cell holds, in place.
     pub fn update(&mut self, cell: IVec2, change: impl FnOnce(&mut T)) {
-        self.touched.add(block(cell));
+        self.dirty.add(block(cell));
         let contents = self.cells.entry(cell.to_array()).or_default();
         change(contents);
         if *contents == self.empty {
@@ -92,7 +92,7 @@ impl<T: CellContents> WorldGrid<T> {
     /// Empties every cell.
     pub fn clear(&mut self) {
         self.cells.clear();
-        self.touched = DirtyCaches::ALL;
+        self.dirty = DirtyCaches::ALL;
     }
 
     /// The cells that are not empty, by x and then by y.

@@ -11,7 +11,7 @@
 
 mod cache;
 mod cells;
-mod touched;
+mod dirty;
 
 pub use cache::{GridCache, GridCacheTrait, GridCaching};
 pub use cells::{CellContents, WorldGrid};

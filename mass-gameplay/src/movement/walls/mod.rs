@@ -1,17 +1,17 @@
 //! The walls of a world, and the rule that nothing walks through one.
 
-mod cells;
 mod drawing;
 mod edge;
+mod grid;
 mod near;
 
 use glam::{IVec2, Vec2};
 use mass::{Random, Subsystem};
 use serde::{Deserialize, Serialize};
 
-use cells::WallGrid;
 pub(crate) use drawing::paint_walls;
 pub use edge::WallEdge;
+use grid::WallGrid;
 pub use near::WallEdges;
 
 use crate::sparse_grid::SparseGrid;

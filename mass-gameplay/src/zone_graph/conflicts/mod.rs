@@ -28,9 +28,9 @@ use crate::setters::setters;
 #[serde(default)]
 #[non_exhaustive]
 pub struct VehicleSize {
-    /// Of one rigid body; 5 by default.
+    /// The length of one rigid body; 5 by default.
     pub length: f32,
-    /// 2 by default.
+    /// The width; 2 by default.
     pub width: f32,
     /// What it may tow, with the drawbar; 7 by default.
     pub towed: f32,

@@ -112,11 +112,12 @@ impl ZoneSpline {
 #[serde(default)]
 #[non_exhaustive]
 pub struct LightTiming {
-    /// For each pair of streets; 25 by default. Crossings are open for the first half.
+    /// How long each pair of streets has green; 25 by default. Crossings are open for the first
+    /// half.
     pub green: f32,
-    /// 3 by default.
+    /// How long yellow lasts; 3 by default.
     pub yellow: f32,
-    /// With all lights red; 2 by default.
+    /// How long all lights are red after that; 2 by default.
     pub clearance: f32,
     /// When a cycle begins.
     pub offset: f32,

@@ -11,7 +11,7 @@ pub(super) struct Arm {
     pub at: Vec2,
     /// A unit vector along the spline, away from this end.
     pub outward: Vec2,
-    /// From right to left, looking outward.
+    /// The ends of its lanes from right to left, looking outward.
     pub lane_ends: Vec<LaneEnd>,
 }
 
