@@ -74,7 +74,8 @@ impl Faults {
         &self.0
     }
 
-    /// A parent's fault is found once for each child, and kept once.
+    /// Adds a fault unless it is there already, since a parent's fault is found once for each
+    /// child.
     pub(crate) fn push(&mut self, at: &Place, message: impl Into<String>) {
         let fault = Fault { at: at.clone(), message: message.into() };
         if let (false, Err(position)) = (self.is_full(), self.0.binary_search(&fault)) {
@@ -115,7 +116,7 @@ impl fmt::Debug for Faults {
 
 impl std::error::Error for Faults {}
 
-/// Enough of a text to recognise it by.
+/// The start of a text, short enough for a message.
 pub(crate) fn clipped(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("{}..", &text[..end]),
@@ -169,7 +170,7 @@ pub(crate) fn unregistered(
     }
 }
 
-/// For a key of the whole file that stands below a header, where TOML gives it to that table.
+/// The message for a top-level key that stands below a header, where TOML gives it to that table.
 pub(crate) fn misplaced(key: &str) -> String {
     format!("`{key}` is not a key of this table; move it above the first `[table]`")
 }

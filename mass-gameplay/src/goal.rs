@@ -1,4 +1,4 @@
-//! Where an agent is sent, and how its trip stands.
+//! Where an agent is sent, and the status of its trip.
 //!
 //! A goal joins what decides with what finds the way, so that neither knows the other. Your code or
 //! a [state tree](crate::state_tree) assigns a [`NavGoal`]. Then [`navigation`](crate::navigation)
@@ -23,7 +23,7 @@ pub struct NavGoal {
     pub(crate) status: NavStatus,
 }
 
-/// How a trip stands.
+/// The status of a trip.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -66,7 +66,7 @@ impl NavGoal {
         (self.status != NavStatus::Idle).then_some(self.point)
     }
 
-    /// How the trip stands.
+    /// The status of the trip.
     pub fn status(&self) -> NavStatus {
         self.status
     }

@@ -1,7 +1,7 @@
 //! Gathering types and files, and checking them together.
 
 mod content;
-mod shelf;
+mod registry;
 
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::content::Content;
 use self::content::Painter;
-pub(crate) use self::shelf::{Given, Shelf};
+pub(crate) use self::registry::{Registry, RegistryEntry};
 use crate::checks::Names;
 use crate::config::{self, Assembler, ElementType, Install, TraitType, TransformTrait};
 use crate::fault::{Faults, Place};
@@ -53,11 +53,11 @@ pub struct Catalog {
     traits: BTreeMap<&'static str, TraitType>,
     elements: BTreeMap<String, ElementType>,
     query_types: QueryTypes,
-    configs: Shelf<()>,
+    configs: Registry<()>,
     /// What to say of each config in a subfolder, should anything name it.
     unread: BTreeMap<String, String>,
-    spawners: Shelf<Spawner>,
-    queries: Shelf<PointQuery>,
+    spawners: Registry<Spawner>,
+    queries: Registry<PointQuery>,
     extensions: Vec<Box<dyn Extension>>,
     painters: Vec<Painter>,
     /// The type that marks the configs which a client leaves to its server.
@@ -72,10 +72,10 @@ impl Catalog {
             traits: BTreeMap::new(),
             elements: BTreeMap::new(),
             query_types: QueryTypes::default(),
-            configs: Shelf::new("config"),
+            configs: Registry::new("config"),
             unread: BTreeMap::new(),
-            spawners: Shelf::new("spawner"),
-            queries: Shelf::new("query"),
+            spawners: Registry::new("spawner"),
+            queries: Registry::new("query"),
             extensions: Vec::new(),
             painters: Vec::new(),
             server_marker: None,
@@ -155,7 +155,8 @@ impl Catalog {
     /// Adds a config.
     pub fn config(mut self, config: EntityConfig) -> Self {
         self.faults.append(&config.faults);
-        let given = Given { at: config.node.at.clone(), node: Some(config.node), value: None };
+        let given =
+            RegistryEntry { at: config.node.at.clone(), node: Some(config.node), value: None };
         self.configs.put(&config.name, given, &mut self.faults);
         config.traits.into_iter().fold(self, Self::trait_type)
     }
@@ -279,7 +280,7 @@ impl Catalog {
             .extend(extensions.iter().filter_map(|it| it.install(&names, &content.templates)));
 
         let mut sought = BTreeSet::new();
-        for (name, Given { node, value, .. }) in queries.all {
+        for (name, RegistryEntry { node, value, .. }) in queries.all {
             let Some(mut node) = node else { continue };
             let query = value.unwrap_or_else(|| query_types.read(&mut node, &[], &[], &mut faults));
             let mut checks = Checks::new(&node, "", Some(&names), &mut faults);
@@ -289,7 +290,7 @@ impl Catalog {
         }
         content.installs.push(Box::new(|builder| Landmarks::install(sought, builder)));
 
-        for (name, Given { node, value, .. }) in spawners.all {
+        for (name, RegistryEntry { node, value, .. }) in spawners.all {
             let Some(mut node) = node else { continue };
             let read = || Spawner::read(&name, &mut node, &query_types, &spawnable, &mut faults);
             if let Some(spawner) = value.or_else(read) {

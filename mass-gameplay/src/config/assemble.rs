@@ -91,7 +91,8 @@ impl Assembler<'_> {
         Some(Template::new(config.name, supplies.into_iter().map(|it| (it.info, it.initial))))
     }
 
-    /// What the trait asks for, and whether that is all of it.
+    /// What the trait adds and requires, and whether it could be read well enough for that to be
+    /// complete.
     fn contribution(
         &self,
         config: &str,

@@ -1,4 +1,4 @@
-//! Laying a config over its ancestors.
+//! Merges a config with its ancestors.
 
 use std::collections::BTreeMap;
 
@@ -10,16 +10,18 @@ use crate::source::{Item, Node, Reading, Table};
 pub(crate) struct Resolved<'a> {
     pub name: &'a str,
     pub at: Place,
-    /// One that is dropped is there as `false`, so that its name is still checked.
+    /// The merged traits. One that a child drops is kept as `false`, so that its name is still
+    /// checked.
     pub traits: Table,
     /// Whether it is only there to be a parent.
     pub is_abstract: bool,
-    /// Whether an ancestor could not be had, so that what seems to be missing may not be.
+    /// Whether an ancestor is missing or faulty. Something that the config seems to lack may then
+    /// be in that ancestor.
     pub orphaned: bool,
 }
 
-/// `None` stands for a file that could not be parsed, which has been reported. `unread` says why
-/// a name is not among the configs.
+/// Merges the config of that name with its ancestors. In `configs`, `None` stands for a file that
+/// could not be parsed, which has been reported. `unread` says why a name is not among the configs.
 pub(crate) fn resolve<'a>(
     name: &'a str,
     configs: &'a BTreeMap<String, Option<Node>>,
@@ -28,7 +30,7 @@ pub(crate) fn resolve<'a>(
 ) -> Option<Resolved<'a>> {
     let own = configs.get(name)?.as_ref()?;
     let mut chain = vec![(name, own)];
-    let orphaned = climb(&mut chain, configs, unread, faults).is_none();
+    let orphaned = add_ancestors(&mut chain, configs, unread, faults).is_none();
     let mut merged = Node::empty(own.at.clone());
     for (_, node) in chain.iter().rev() {
         merged.merge(node);
@@ -42,7 +44,7 @@ pub(crate) fn resolve<'a>(
 }
 
 /// Adds the ancestors to the chain, and gives `None` unless it gets to the top.
-fn climb<'a>(
+fn add_ancestors<'a>(
     chain: &mut Vec<(&'a str, &'a Node)>,
     configs: &'a BTreeMap<String, Option<Node>>,
     unread: &BTreeMap<String, String>,
@@ -55,7 +57,7 @@ fn climb<'a>(
             return None;
         };
         if let Some(start) = chain.iter().position(|(name, _)| name == parent) {
-            // Every member of a cycle tells it the same way, so it is listed once.
+            // Every member of a cycle gives the same message, so it is listed once.
             let mut cycle = chain[start..].to_vec();
             let first = (0..cycle.len()).min_by_key(|&at| cycle[at].0)?;
             cycle.rotate_left(first);

@@ -55,8 +55,9 @@ impl Template {
         self.values.iter().find_map(|value| value.as_ref().downcast())
     }
 
-    /// Looked up by name each time, since a handle would not survive loading a snapshot. One that was
-    /// saved before the config changed has the name for other types, so the name gets a number.
+    /// The template's archetype. It is looked up by name each time, since a handle would not
+    /// survive loading a snapshot. If a snapshot from before a change of the config has an
+    /// archetype of that name with other types, the name gets a number.
     pub(crate) fn archetype(&self, world: &mut World) -> Result<Archetype, mass::Error> {
         let mut fitting = self.fitting.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut name, mut number) = (self.name.clone(), 1);
@@ -72,8 +73,9 @@ impl Template {
         world.add_archetype(&name, &self.composition, None)
     }
 
-    /// `streams` comes with how many entities have used it. Without it, the draws depend on the
-    /// world's seed, the frame and the new handles.
+    /// Spawns `count` entities. `streams` is the source of drawn values, with the number of
+    /// entities that have used it so far. Without it, the draws depend on the world's seed, the
+    /// frame and the new handles.
     pub(crate) fn spawn(
         &self,
         world: &mut World,

@@ -50,10 +50,11 @@ pub(crate) type Fill = Box<dyn Fn(&mut NewRows<'_>, Streams) + Send + Sync>;
 
 /// The value that a trait gives a type.
 pub(crate) enum Initial {
-    /// None of its own: a tag, or the type's default unless another trait sets it.
+    /// The trait gives no value: the type is a tag, or has its default unless another trait sets
+    /// it.
     Unset,
     Set(Value, fn(&Value, &Value) -> bool),
-    /// Any one outcome, which the rows hold until they are filled.
+    /// A value that is drawn for each entity. The rows hold the placeholder until they are filled.
     Drawn(Value, Fill),
 }
 
@@ -66,7 +67,8 @@ impl Initial {
 /// All that one trait of one config asks for.
 #[derive(Default)]
 pub(crate) struct Contribution {
-    /// With the place of the value, where that is finer than the trait's.
+    /// The types that it adds, each with the place of its value where that is more exact than the
+    /// trait's.
     pub supplies: Vec<(&'static TypeInfo, Initial, Option<Place>)>,
     pub requires: Vec<&'static TypeInfo>,
     pub installs: Vec<Install>,

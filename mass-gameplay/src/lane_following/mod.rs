@@ -17,12 +17,12 @@
 // Steering and avoidance move a follower freely, but afterwards it is put back near its place on
 // the centre line, and that place never passes a conflict area that it has not claimed.
 
+mod constraint;
 mod crossing;
 mod drawing;
 mod follower;
 mod footfall;
 mod guide;
-mod leash;
 
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -79,7 +79,7 @@ struct LaneFollowingPlugin;
 impl Plugin for LaneFollowingPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.subsystem(Footfall::default()).require::<follow_lanes>();
-        let builder = builder.require::<leash::keep_to_lanes>();
+        let builder = builder.require::<constraint::keep_to_lanes>();
         builder.require::<guide::greet_follower>().require::<guide::forget_follower>()
     }
 }

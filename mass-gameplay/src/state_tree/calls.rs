@@ -5,8 +5,8 @@ use std::any::TypeId;
 use mass::prelude::*;
 use mass::{Lent, QueryData};
 
-use super::agenda::{Call, Stage, TreeWorkQueue};
 use super::install::{Entering, Evaluating, Exiting, Testing, Ticking};
+use super::work_queue::{Call, Stage, TreeWorkQueue};
 use super::{Condition, Evaluator, Task, TaskContext, TaskStatus, TreeContext};
 
 impl TreeWorkQueue {

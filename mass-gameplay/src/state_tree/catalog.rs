@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use super::install::install;
 use super::read::TreeTypes;
 use super::{Condition, Evaluator, StateTree, Task, Tree};
-use crate::catalog::{Extension, Given, Shelf};
+use crate::catalog::{Extension, Registry, RegistryEntry};
 use crate::checks::Names;
 use crate::config::Install;
 use crate::source::normalized;
@@ -18,12 +18,12 @@ use crate::{Catalog, Checks, Faults, Templates};
 
 struct TreeCatalog {
     types: TreeTypes,
-    given: Shelf<StateTree>,
+    given: Registry<StateTree>,
 }
 
 impl Default for TreeCatalog {
     fn default() -> Self {
-        Self { types: TreeTypes::default(), given: Shelf::new("state tree") }
+        Self { types: TreeTypes::default(), given: Registry::new("state tree") }
     }
 }
 
@@ -42,7 +42,7 @@ impl CompiledTrees {
 impl Extension for TreeCatalog {
     fn compile(&mut self, names: &mut Names, faults: &mut Faults) {
         let mut trees = BTreeMap::new();
-        for (name, Given { node, value, .. }) in std::mem::take(&mut self.given.all) {
+        for (name, RegistryEntry { node, value, .. }) in std::mem::take(&mut self.given.all) {
             let tree = node.and_then(|mut node| {
                 let tree = value.unwrap_or_else(|| self.types.read(&mut node, faults));
                 tree.compile(&name, &node, names, faults)

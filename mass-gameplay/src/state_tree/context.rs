@@ -8,7 +8,7 @@ use glam::Vec3;
 use mass::{Commands, Entity, Random, Signal};
 
 use super::active::{Alarm, AlarmKind};
-use super::agenda::{Cause, TreeTick};
+use super::work_queue::{Cause, TreeTick};
 use super::{TaskStatus, Tree};
 
 /// What an [`Evaluator`](super::Evaluator) finds.

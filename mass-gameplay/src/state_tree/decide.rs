@@ -5,10 +5,10 @@ use std::ops::Range;
 use mass::prelude::*;
 
 use super::active::{AlarmKind, first_tasks};
-use super::agenda::{CallQueues, Cause, TreeTick, TreeWorkQueue};
 use super::definition::Trigger;
 use super::install::Testing;
 use super::tree::{FlatTransition, Outcome, ROOT, Selection, Target};
+use super::work_queue::{CallQueues, Cause, TreeTick, TreeWorkQueue};
 use super::{Thinking, Tree};
 use crate::limits;
 

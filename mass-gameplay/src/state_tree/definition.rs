@@ -5,8 +5,8 @@ use std::fmt;
 
 use mass::Signal;
 
-use super::agenda::hear;
 use super::parts::{Installer, Part};
+use super::work_queue::collect_signals;
 use super::{Condition, Evaluator, Task};
 use crate::Draw;
 use crate::source::normalized;
@@ -133,7 +133,7 @@ pub(super) enum Trigger {
 
 impl Trigger {
     pub fn signal<S: Signal>() -> Self {
-        Self::Signal(TypeId::of::<S>(), |builder| builder.require::<hear<S>>())
+        Self::Signal(TypeId::of::<S>(), |builder| builder.require::<collect_signals<S>>())
     }
 }
 

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use mass::prelude::*;
 
-use super::agenda::{
-    TreeWorkQueue, drop_tree, hear, hear_swaps, rest_trees, start_trees, wake_trees,
-};
 use super::catalog::CompiledTrees;
 use super::decide::take_transitions;
 use super::definition::Trigger;
 use super::parts::Part;
+use super::work_queue::{
+    TreeWorkQueue, collect_signals, collect_swaps, drop_tree, start_trees, store_progress,
+    wake_trees,
+};
 use super::{StateTreeTrait, Tree};
 use crate::config::Install;
 use crate::{Navigation, Spawning, Steering, TemplateBuilder, Templates};
@@ -51,8 +52,8 @@ pub(super) struct StateTreePlugin;
 impl Plugin for StateTreePlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.subsystem(TreeWorkQueue::default()).require::<start_trees>();
-        let builder = builder.require::<drop_tree>().require::<hear_swaps>();
-        builder.require::<wake_trees>().require::<take_transitions>().require::<rest_trees>()
+        let builder = builder.require::<drop_tree>().require::<collect_swaps>();
+        builder.require::<wake_trees>().require::<take_transitions>().require::<store_progress>()
     }
 }
 
@@ -60,7 +61,7 @@ impl TemplateBuilder<'_> {
     /// Makes the signal `S` wake the state tree of any entity that it is sent to. A task that waits
     /// for a signal says so in its [`build`](crate::Task::build).
     pub fn wake_on<S: Signal>(&mut self) -> &mut Self {
-        self.plugin(StateTreePlugin).processor::<hear<S>>()
+        self.plugin(StateTreePlugin).processor::<collect_signals<S>>()
     }
 }
 

@@ -23,7 +23,6 @@
 // and no tree can hang a frame.
 
 mod active;
-mod agenda;
 mod calls;
 mod catalog;
 mod compile;
@@ -36,6 +35,7 @@ mod library;
 mod parts;
 mod read;
 mod tree;
+mod work_queue;
 
 pub use active::{ActiveStates, RestartTree, StateTreeTrait, TasksAbandoned, WakeTree};
 pub use context::{TaskContext, TreeContext, TreeValue};

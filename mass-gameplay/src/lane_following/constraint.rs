@@ -26,7 +26,12 @@ pub(super) struct Constrained<'a> {
     edges: &'a mut [LaneEdges],
 }
 
-#[processor(manual, parallel, after = Movement)]
+#[processor(
+    manual,
+    parallel,
+    after = Movement,
+    name = "mass_gameplay::lane_following::leash::keep_to_lanes"
+)]
 pub(super) fn keep_to_lanes(
     all: Constrained,
     graph: &ZoneGraph,

@@ -182,12 +182,20 @@ impl TreeWorkQueue {
     }
 }
 
-#[observer(manual, add = (ActiveStates, StateTreeTrait))]
+#[observer(
+    manual,
+    add = (ActiveStates, StateTreeTrait),
+    name = "mass_gameplay::state_tree::agenda::start_trees"
+)]
 pub(super) fn start_trees(entities: &[Entity], commands: &mut Commands) {
     commands.signal_batch(entities, RestartTree);
 }
 
-#[observer(manual, remove = (ActiveStates, StateTreeTrait))]
+#[observer(
+    manual,
+    remove = (ActiveStates, StateTreeTrait),
+    name = "mass_gameplay::state_tree::agenda::drop_tree"
+)]
 pub(super) fn drop_tree(entity: Entity, states: &mut ActiveStates, commands: &mut Commands) {
     if states.progress.started > 0 {
         commands.signal(entity, TasksAbandoned);
@@ -195,17 +203,29 @@ pub(super) fn drop_tree(entity: Entity, states: &mut ActiveStates, commands: &mu
     *states = ActiveStates { path: Arc::default(), progress: states.progress.cleared(0) };
 }
 
-#[processor(manual, group = CollectingSignals)]
-pub(super) fn hear_swaps(swaps: Signals<Updated<With<StateTreeTrait>>>, work: &mut TreeWorkQueue) {
+#[processor(
+    manual,
+    group = CollectingSignals,
+    name = "mass_gameplay::state_tree::agenda::hear_swaps"
+)]
+pub(super) fn collect_swaps(
+    swaps: Signals<Updated<With<StateTreeTrait>>>,
+    work: &mut TreeWorkQueue,
+) {
     work.signalled.extend(swaps.entities().map(|it| (it, Cause::Swap)));
 }
 
-#[processor(manual, group = CollectingSignals)]
-pub(super) fn hear<S: Signal>(signals: Signals<S>, work: &mut TreeWorkQueue) {
+#[processor(manual, group = CollectingSignals, name = "mass_gameplay::state_tree::agenda::hear")]
+pub(super) fn collect_signals<S: Signal>(signals: Signals<S>, work: &mut TreeWorkQueue) {
     work.signalled.extend(signals.entities().map(|it| (it, Cause::Signal(TypeId::of::<S>()))));
 }
 
-#[processor(manual, group = Thinking, after = CollectingSignals)]
+#[processor(
+    manual,
+    group = Thinking,
+    after = CollectingSignals,
+    name = "mass_gameplay::state_tree::agenda::wake_trees"
+)]
 pub(super) fn wake_trees(
     work: &mut TreeWorkQueue,
     (wakes, restarts, alarms): (Signals<WakeTree>, Signals<RestartTree>, Signals<Alarm>),
@@ -238,8 +258,13 @@ pub(super) fn wake_trees(
     result
 }
 
-#[processor(manual, group = Thinking, after = Entering)]
-pub(super) fn rest_trees(
+#[processor(
+    manual,
+    group = Thinking,
+    after = Entering,
+    name = "mass_gameplay::state_tree::agenda::rest_trees"
+)]
+pub(super) fn store_progress(
     work: &mut TreeWorkQueue,
     mut agents: Query<&mut ActiveStates>,
     commands: &mut Commands,
