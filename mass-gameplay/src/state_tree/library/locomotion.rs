@@ -27,7 +27,7 @@ pub type LocomotionData = (
 /// navigation or its lane following, and any other walks straight.
 ///
 /// ```
-/// use mass::{Item, prelude::*};
+/// use mass::Item;
 /// use mass_gameplay::prelude::*;
 /// use mass_gameplay::state_tree::{Locomotion, LocomotionData, Task, TaskContext, TaskStatus};
 ///
