@@ -39,10 +39,11 @@ fn derive(
 /// | `#[mass(primary_index)]` | a field | adds `by_<field>(&world, &key) -> Option<Entity>`, and refuses a key twice |
 /// | `#[mass(unique)]` | the type | at most one entity has it |
 /// | `#[mass(replicated)]` | the type, or a tag | a server may send it to clients; a fragment needs `Clone`, `Serialize` and `Deserialize` |
+/// | `#[mass(opaque)]` | a field, or the type for all | reflection lends it neither to read nor to write |
 /// | `#[mass(context = A \| B)]` | the type | only worlds with those context names can use it |
 /// | `#[mass(crate = path)]` | the type | the path of `mass`, if the dependency is renamed |
 ///
-/// The last two go with the other kinds of type too, as do the options for snapshots:
+/// The last three go with the other kinds of type too, as do the options for snapshots:
 ///
 /// | option | meaning |
 /// |---|---|

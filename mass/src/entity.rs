@@ -2,9 +2,6 @@
 
 use std::fmt;
 use std::num::NonZeroU64;
-use std::str::FromStr;
-
-use crate::Error;
 
 /// A handle to an entity: a slot index, the serial of that slot's use, and the id of its context.
 ///
@@ -24,14 +21,6 @@ impl Entity {
         let low = u32::from(context) << Self::SERIAL_BITS | serial;
         let bits = u64::from(index) << 32 | u64::from(low);
         Self(NonZeroU64::new(bits).expect("serials start at 1"))
-    }
-
-    /// Whether two lists are equal, at the speed of `memcmp`.
-    #[inline]
-    pub(crate) fn same(a: &[Self], b: &[Self]) -> bool {
-        // SAFETY: a handle is a `u64`.
-        let bits = |list: &[Self]| unsafe { &*(std::ptr::from_ref(list) as *const [u64]) };
-        bits(a) == bits(b)
     }
 
     /// The handle as one number, equal in equal runs.
@@ -75,23 +64,6 @@ impl fmt::Display for Entity {
             0 => Ok(()),
             context => write!(f, "@{context}"),
         }
-    }
-}
-
-/// Reads what `Display` writes.
-impl FromStr for Entity {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let read = || {
-            let (slot, context) = text.split_once('@').unwrap_or((text, "0"));
-            let (index, serial) = slot.split_once('v')?;
-            let serial = serial.parse().ok().filter(|it| (1..=Self::MAX_SERIAL).contains(it))?;
-            Some(Self::new(index.parse().ok()?, context.parse().ok()?, serial))
-        };
-        read().ok_or_else(|| Error::Name {
-            message: format!("{text:?} is not a handle; write its index and serial, as in `12v1`"),
-        })
     }
 }
 

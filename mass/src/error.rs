@@ -1,6 +1,7 @@
 //! Everything that can go wrong, as sentences with a way out.
 
 use std::fmt;
+use std::str::FromStr;
 
 use crate::{Entity, Phase};
 
@@ -270,6 +271,23 @@ impl std::error::Error for Error {
             Self::File { source, .. } => Some(source),
             _ => None,
         }
+    }
+}
+
+/// Reads what `Display` writes.
+impl FromStr for Entity {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let read = || {
+            let (slot, context) = text.split_once('@').unwrap_or((text, "0"));
+            let (index, serial) = slot.split_once('v')?;
+            let serial = serial.parse().ok().filter(|it| (1..=Self::MAX_SERIAL).contains(it))?;
+            Some(Self::new(index.parse().ok()?, context.parse().ok()?, serial))
+        };
+        read().ok_or_else(|| Error::Name {
+            message: format!("{text:?} is not a handle; write its index and serial, as in `12v1`"),
+        })
     }
 }
 

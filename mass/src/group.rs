@@ -7,12 +7,13 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 
+use crate::change::{Change, ExclusiveCell, Interest, Listener, Role, Transition};
 use crate::meta::{Declaration, Element, Signal, kind, short_name};
-use crate::query::{Filter, Plan};
+use crate::query::{Filter, QueryState};
 use crate::requirement::Presence;
+use crate::signal::Channels;
 use crate::storage::{ArchetypeId, Storage};
-use crate::unwind::lock;
-use crate::world::{Change, Held, Interest, Listener, Role, SetUp, Step};
+use crate::unwind::{lock, write};
 use crate::{Entity, Error, Query, World};
 
 /// The entities of one world that pass a filter made of `With`, `AnyOf` and `Without`.
@@ -85,7 +86,7 @@ impl<F> fmt::Debug for Group<F> {
 
 /// The filters of the groups that a world has made.
 #[derive(Default)]
-struct Made(Mutex<Vec<TypeId>>);
+struct KnownGroups(Mutex<Vec<TypeId>>);
 
 impl World {
     /// The group of the filter `F`. The first time, the world announces [`GroupCreated`].
@@ -96,23 +97,23 @@ impl World {
         self.matcher::<F>().map(|_| Group { world: self.id(), filter: PhantomData })
     }
 
-    fn matcher<F: Filter + 'static>(&mut self) -> Result<Plan, Error> {
-        let (plan, filter) =
-            (Plan::standing_alone::<Entity, F>(self)?, short_name(type_name::<F>()));
-        if plan.is_watching() {
+    fn matcher<F: Filter + 'static>(&mut self) -> Result<QueryState, Error> {
+        let (state, filter) =
+            (QueryState::standalone::<Entity, F>(self)?, short_name(type_name::<F>()));
+        if state.is_watching() {
             let reason =
                 "cannot define a group, which goes by types alone; leave out `Changed` and `Where`"
                     .to_owned();
             return Err(Error::Unsuitable { name: filter, reason });
         }
-        plan.usages().try_for_each(|(info, _)| self.meet(info))?;
-        let mut made = lock(&self.extension_or(|_| Made::default()).0);
+        state.usages().try_for_each(|(info, _)| self.register_type(info))?;
+        let mut made = lock(&self.extension_or(|_| KnownGroups::default()).0);
         if !made.contains(&TypeId::of::<F>()) {
             made.push(TypeId::of::<F>());
             drop(made);
             self.announce(GroupCreated { filter });
         }
-        Ok(plan)
+        Ok(state)
     }
 }
 
@@ -130,25 +131,25 @@ pub enum GroupChange {
 }
 
 /// Sends the signal that `make` gives for each change of one group.
-struct Reporter<S> {
-    matcher: Mutex<Plan>,
+struct GroupEvents<S> {
+    matcher: Mutex<QueryState>,
     make: fn(GroupChange) -> Option<S>,
 }
 
-impl<S: Signal> Reporter<S> {
-    fn install(world: &mut World, matcher: Plan, make: fn(GroupChange) -> Option<S>) {
-        world.channels.open::<S>();
+impl<S: Signal> GroupEvents<S> {
+    fn install(world: &mut World, matcher: QueryState, make: fn(GroupChange) -> Option<S>) {
+        Channels::open::<S>(world);
         world
             .listeners
             .add(Role::Bookkeeping, Arc::new(Self { matcher: Mutex::new(matcher), make }));
     }
 
-    fn change(&self, storage: &Storage, step: Step) -> Option<GroupChange> {
+    fn change(&self, storage: &Storage, transition: Transition) -> Option<GroupChange> {
         let mut matcher = lock(&self.matcher);
         let mut is_in = |archetype: Option<ArchetypeId>| {
             archetype.is_some_and(|id| matcher.matches(storage, id))
         };
-        match (is_in(step.from), is_in(step.to(storage))) {
+        match (is_in(transition.from), is_in(transition.to(storage))) {
             (false, true) => Some(GroupChange::Entered),
             (true, false) => Some(GroupChange::Left),
             (false, false) => None,
@@ -157,34 +158,37 @@ impl<S: Signal> Reporter<S> {
                     matcher.presences().filter(|&(_, presence)| presence != Presence::Absent);
                 let mut elements = named.filter_map(|(info, _)| storage.element(info.id));
                 elements
-                    .any(|element| step.overwrites(storage, element))
+                    .any(|element| transition.overwrites(storage, element))
                     .then_some(GroupChange::Updated)
             }
         }
     }
 
-    fn send(&self, world: Held<'_>, change: Change<'_>) {
-        let Some(what) = self.change(&world.storage, change.step) else { return };
-        let mut log = world.channels.log::<S>();
+    fn send(&self, world: &mut ExclusiveCell<'_>, change: Change<'_>) {
+        let Some(what) = self.change(world.storage(), change.transition) else { return };
+        let mut log = write(Channels::log::<S>(**world));
         for (entity, signal) in
-            change.entities(&world.storage).zip(std::iter::from_fn(|| (self.make)(what)))
+            change.entities(world.storage()).zip(std::iter::from_fn(|| (self.make)(what)))
         {
             log.push(Some(entity), signal);
         }
     }
 }
 
-impl<S: Signal> Listener for Reporter<S> {
-    fn interest(&self, storage: &Storage, step: Step) -> Interest {
-        let sends = self.change(storage, step).and_then(self.make).is_some();
-        Interest { before: sends && step.edge.is_none(), after: sends && step.edge.is_some() }
+impl<S: Signal> Listener for GroupEvents<S> {
+    fn interest(&self, storage: &Storage, transition: Transition) -> Interest {
+        let sends = self.change(storage, transition).and_then(self.make).is_some();
+        Interest {
+            before: sends && transition.edge.is_none(),
+            after: sends && transition.edge.is_some(),
+        }
     }
 
-    fn before(&self, world: Held<'_>, change: Change<'_>) {
+    fn before(&self, world: &mut ExclusiveCell<'_>, change: Change<'_>) {
         self.send(world, change);
     }
 
-    fn after(&self, world: Held<'_>, change: Change<'_>) {
+    fn after(&self, world: &mut ExclusiveCell<'_>, change: Change<'_>) {
         self.send(world, change);
     }
 }
@@ -213,9 +217,9 @@ macro_rules! group_events {
             crate::__saving!(element);
             const DECLARATION: Declaration = Declaration {
                 generic: true,
-                set_up: Some(|SetUp(world)| match world.matcher::<F>() {
-                    Ok(matcher) => Reporter::install(world, matcher, |it| matches!(it, $changes).then_some(Self(it, PhantomData))),
-                    Err(error) => world.report(error),
+                set_up: Some(|set_up| match set_up.world().matcher::<F>() {
+                    Ok(matcher) => GroupEvents::install(set_up.world(), matcher, |it| matches!(it, $changes).then_some(Self(it, PhantomData))),
+                    Err(error) => set_up.world().report(error),
                 }),
                 ..Declaration::new(stringify!($name), concat!(module_path!(), stringify!($name)))
             };
@@ -249,7 +253,7 @@ macro_rules! context_events {
             type Kind = kind::Signal;
             crate::__saving!(element);
             const DECLARATION: Declaration = Declaration {
-                set_up: Some(|SetUp(world)| Reporter::install(world, Plan::default(), |it| (it == GroupChange::$change).then_some(Self))),
+                set_up: Some(|set_up| GroupEvents::install(set_up.world(), QueryState::default(), |it| (it == GroupChange::$change).then_some(Self))),
                 ..Declaration::new(stringify!($name), concat!(module_path!(), stringify!($name)))
             };
         }
@@ -264,7 +268,7 @@ context_events! {
     Destroyed: Left,
 }
 
-/// A signal to nobody, sent when a world first meets a group's filter.
+/// A signal to nobody, sent when a world first makes a group of a filter.
 #[derive(crate::Signal, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]

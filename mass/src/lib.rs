@@ -24,6 +24,9 @@
 //! # Ok::<(), mass::Error>(())
 //! ```
 
+// The few files that need it opt in.
+#![deny(unsafe_code)]
+
 extern crate self as mass;
 
 /// Calls a macro with `T0 0 T1 1 ..` for each length of tuple up to 16.
@@ -40,13 +43,17 @@ macro_rules! for_tuples {
     };
 }
 
+mod change;
 mod command;
 mod draw;
 mod entity;
 mod error;
 mod group;
 mod index;
+mod memory;
 mod meta;
+mod param;
+mod phase;
 mod probing;
 mod processor;
 mod query;
@@ -65,6 +72,7 @@ mod unwind;
 mod workers;
 mod world;
 
+pub use change::{NetMode, World};
 pub use command::{BatchedCommand, CommandKind, Commands};
 pub use draw::{
     DebugCanvas, DebugCategory, DebugDraw, DebugFigure, DebugFilter, DebugLayer, DebugPen,
@@ -80,38 +88,37 @@ pub use mass_derive::{
     Bundle, ChunkFragment, Fragment, Params, ProcessorGroup, SharedFragment, SharedKey, Signal,
     Subsystem, Tag, observer, processor,
 };
+#[cfg(feature = "serde")]
+pub use meta::SnapshotFormat;
 pub use meta::{
-    ChunkFragment, Element, EntityElement, FieldInfo, Fragment, KeyWriter, Kind, SharedFragment,
-    SharedKey, Signal, Subsystem, Tag, ThreadSafety, TypeInfo,
+    ArcValue, ChunkFragment, Element, EntityElement, FieldInfo, Fragment, KeyWriter, Kind,
+    SharedFragment, SharedKey, Signal, Subsystem, Tag, ThreadSafety, TypeInfo, Value, ValueMut,
+    ValueRef,
 };
-pub use processor::{
-    Addable, Concurrent, Item, Lent, Local, Observer, Orderable, Params, Processor, ProcessorGroup,
-};
+pub use param::{Concurrent, Item, Lent, Local, Params, Received};
+pub use phase::Phase;
+pub use processor::{Addable, Observer, Orderable, Processor, ProcessorGroup};
 pub use query::{
     AnyOf, ChangeCursor, Changed, ChunkFilter, ElementSet, Filter, Has, Iter, IterMut,
     IterableData, Narrowing, ParallelData, Query, QueryData, ReadOnlyData, Scratch, Unnarrowed,
     Where, With, Without, WorkerState,
 };
 pub use random::{Random, RandomSource};
-pub use reflect::{
-    ArcValue, ArchetypeReport, ChunkRef, FieldLayout, LayoutReport, NewRows, Value, ValueMut,
-    ValueRef,
-};
+pub use reflect::{ArchetypeReport, ChunkRef, FieldLayout, LayoutReport, NewRows};
 pub use relation::{ChildOf, Links, Relation};
 pub use requirement::{Grain, Presence, Requirement, Requirements, Usage};
 pub use schedule::{
-    Edge, FixedStep, Frame, Graph, Hindrance, Occasion, Phase, Plugin, ProcessorRef, Reason,
-    Simulation, SimulationBuilder,
+    Edge, FixedStep, Frame, Graph, Hindrance, Occasion, Plugin, ProcessorRef, Reason, Simulation,
+    SimulationBuilder,
 };
-pub use signal::{Received, SignalReader, Signals};
+pub use signal::{SignalReader, Signals};
 #[cfg(feature = "serde")]
-pub use snapshot::{Checkpoint, SnapshotFormat, Transient};
-pub use storage::Bundle;
+pub use snapshot::{Checkpoint, Transient};
+pub use storage::{Bundle, Shared};
 pub use time::Time;
 pub use workers::{Activity, Simd, TimelineSpan};
 pub use world::{
-    Archetype, Composition, EntityMut, EntityRef, Leak, NetMode, Reserve, Retained, Shared, Status,
-    World, WorldBuilder,
+    Archetype, Composition, EntityMut, EntityRef, Leak, Reserve, Retained, Status, WorldBuilder,
 };
 
 /// The derives, the attributes, and the types that processors and their hosts use every day.
@@ -143,16 +150,14 @@ pub mod __private {
         };
     }
 
+    #[cfg(feature = "serde")]
+    pub use crate::meta::{DeclaredType, Serialisers, SerialisersFallback, SerialisersOf, Wire};
+    pub use crate::param::{On, signal};
     pub use crate::processor::{
         Definition, Event, Label, Options, Parameter, Registration, Signature,
     };
     pub use crate::query::{Cursor, Param};
     pub use crate::requirement::{Access, Verdict, check};
-    pub use crate::signal::{On, signal};
-    #[cfg(feature = "serde")]
-    pub use crate::snapshot::{
-        DeclaredType, Serialisers, SerialisersFallback, SerialisersOf, Wire,
-    };
     pub use crate::storage::Part;
 }
 

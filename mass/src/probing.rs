@@ -56,6 +56,6 @@ macro_rules! __saving {
 
 /// Reports the abilities of the `Local`s among some parameters.
 #[cfg(feature = "serde")]
-pub type Locals = fn(&mut dyn FnMut(crate::snapshot::Serialisers));
+pub type Locals = fn(&mut dyn FnMut(crate::meta::Serialisers));
 #[cfg(not(feature = "serde"))]
 pub type Locals = ();

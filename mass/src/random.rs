@@ -4,9 +4,7 @@
 
 use std::ops::Range;
 
-use crate::processor::{Run, State};
-use crate::query::{Cursor, Param};
-use crate::requirement::{Access, StateSpec};
+use crate::change::WorldCell;
 use crate::{Entity, World};
 
 /// A stream of random numbers. As a parameter it is the entity's own for this frame and this
@@ -101,72 +99,25 @@ impl RandomSource {
     pub fn for_frame(self) -> Random {
         Random(mix(self.0, 0))
     }
+
+    /// The source of the world's running frame.
+    pub(crate) fn of_frame(world: WorldCell<'_>) -> Self {
+        Self(mix(world.seed(), world.time().frame()))
+    }
+
+    /// What sets the numbers of the processor with this stable name apart from all others.
+    pub(crate) fn salt_of(name: &str) -> u64 {
+        name.bytes().map(u64::from).fold(0, mix)
+    }
+
+    pub(crate) fn salted(self, salt: u64) -> Self {
+        Self(mix(self.0, salt))
+    }
 }
 
 impl World {
     /// The source of this frame's random numbers for code outside the processors.
     pub fn random_source(&self) -> RandomSource {
-        RandomSource(mix(self.seed, self.time.frame()))
-    }
-}
-
-struct Seeded {
-    source: RandomSource,
-    /// A hash of the processor's stable name.
-    salt: Option<u64>,
-}
-
-impl State for Seeded {
-    unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
-        let hash = || run.definition.stable_name().bytes().map(u64::from).fold(0, mix);
-        self.source =
-            RandomSource(mix(run.world.random_source().0, *self.salt.get_or_insert_with(hash)));
-        (&raw mut self.source).cast()
-    }
-}
-
-// SAFETY: one global, which is its state's source.
-#[diagnostic::do_not_recommend]
-unsafe impl Param for RandomSource {
-    const ACCESS: Access = Access::State(&StateSpec {
-        name: "random numbers",
-        shareable: true,
-        make: || Box::new(Seeded { source: RandomSource(0), salt: None }),
-    });
-    type Item<'a> = Self;
-    type Fetch = Self;
-
-    #[inline(always)]
-    unsafe fn fetch(cursor: &mut Cursor) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe { *cursor.global().cast() }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'a>(source: Self, _: usize, _: usize) -> Self::Item<'a> {
-        source
-    }
-}
-
-type Parts = (RandomSource, Entity);
-
-// SAFETY: as its parts.
-#[diagnostic::do_not_recommend]
-unsafe impl Param for Random {
-    const ACCESS: Access = Parts::ACCESS;
-    type Item<'a> = Self;
-    type Fetch = <Parts as Param>::Fetch;
-
-    #[inline(always)]
-    unsafe fn fetch(cursor: &mut Cursor) -> Self::Fetch {
-        // SAFETY: the caller's promise.
-        unsafe { Parts::fetch(cursor) }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'a>(fetch: Self::Fetch, row: usize, len: usize) -> Self::Item<'a> {
-        // SAFETY: the caller's promise.
-        let (source, entity) = unsafe { Parts::item(fetch, row, len) };
-        source.of(entity)
+        RandomSource::of_frame(self.cell())
     }
 }

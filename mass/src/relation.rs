@@ -9,13 +9,13 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::change::{Change, ExclusiveCell, Interest, Listener, Role, Transition, WorldCell};
 use crate::error::BoxedError;
 use crate::meta::short_name;
-use crate::processor::{WorldState, world_param};
-use crate::requirement::{Access, Usage};
+use crate::param::{ParamState, RunContext, state_param};
+use crate::requirement::Usage;
 use crate::storage::{Slots, Storage};
-use crate::world::{Change, Held, Interest, Listener, Role, Step};
-use crate::{BatchedCommand, CommandKind, Commands, Entity, Error, Subsystem, TypeInfo, World};
+use crate::{BatchedCommand, CommandKind, Commands, Entity, Error, Subsystem, World};
 
 /// A kind of link from a source to one target. A target can have many sources.
 ///
@@ -51,11 +51,11 @@ impl Relation for ChildOf {
     const CASCADE: bool = true;
 }
 
-/// An optional handle that a listener, which has only `&World`, can write.
+/// An optional handle that a listener, which only shares the tables, can write.
 #[derive(Default)]
-struct Cell(AtomicU64);
+struct AtomicEntity(AtomicU64);
 
-impl Cell {
+impl AtomicEntity {
     fn get(&self) -> Option<Entity> {
         Entity::from_bits(self.0.load(Relaxed))
     }
@@ -67,11 +67,11 @@ impl Cell {
 
 #[derive(Default)]
 struct Node {
-    target: Cell,
-    first_source: Cell,
-    last_source: Cell,
-    previous: Cell,
-    next: Cell,
+    target: AtomicEntity,
+    first_source: AtomicEntity,
+    last_source: AtomicEntity,
+    previous: AtomicEntity,
+    next: AtomicEntity,
 }
 
 pub(crate) struct LinkTable {
@@ -129,7 +129,42 @@ impl<R> fmt::Debug for Links<'_, R> {
 #[mass(thread_safe_read)]
 struct Relations;
 
-world_param!([R: Relation] Links<'_, R> => Links<'a, R>, "`Links`", true, Access::Uses(TypeInfo::of::<Relations>(), Usage::Read), World::links, WorldState(World::register_relation::<R>));
+struct LinksState<R>(PhantomData<fn(R) -> R>);
+
+impl<R> Default for LinksState<R> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<R: Relation> ParamState for LinksState<R> {
+    type View<'a> = Links<'a, R>;
+
+    fn attach(&mut self, world: &mut World) {
+        world.register_relation::<R>();
+    }
+
+    fn prepare<'a>(&'a mut self, run: &RunContext<'a>) -> Links<'a, R> {
+        Links::of(run.world())
+    }
+}
+
+state_param! {
+    [R: Relation] Links<'_, R> => Links<'a, R>, LinksState<R>, |&links| links,
+    name: "`Links`", shareable: true, uses: Relations as Usage::Read
+}
+
+fn link_tables(world: WorldCell<'_>) -> &[LinkTable] {
+    world.extension::<LinkTables>().map_or(&[], |tables| &tables.0)
+}
+
+impl<'w, R: Relation> Links<'w, R> {
+    fn of(world: WorldCell<'w>) -> Self {
+        let table = link_tables(world).iter().find(|table| table.id == TypeId::of::<R>());
+        let nodes = table.map_or(&[][..], |table| &table.nodes);
+        Self { nodes, slots: &world.storage().slots, relation: PhantomData }
+    }
+}
 
 impl<'w, R> Links<'w, R> {
     fn node(self, entity: Entity) -> Option<&'w Node> {
@@ -161,7 +196,7 @@ impl<'w, R> Links<'w, R> {
         })
     }
 
-    fn cut(self, source: Entity) -> Option<Entity> {
+    fn detach(self, source: Entity) -> Option<Entity> {
         let node = self.node(source)?;
         let target = node.target.get()?;
         let (ends, previous, next) = (self.node(target)?, node.previous.get(), node.next.get());
@@ -174,7 +209,7 @@ impl<'w, R> Links<'w, R> {
     }
 
     /// The source has no link.
-    fn tie(self, source: Entity, target: Entity) {
+    fn attach(self, source: Entity, target: Entity) {
         let (Some(node), Some(ends)) = (self.node(source), self.node(target)) else { return };
         let last = ends.last_source.get();
         last.and_then(|it| self.node(it))
@@ -187,30 +222,31 @@ impl<'w, R> Links<'w, R> {
 }
 
 /// Cuts the links of entities that are destroyed.
-struct Undertaker;
+struct UnlinkOnDespawn;
 
-impl Listener for Undertaker {
-    fn interest(&self, _: &Storage, step: Step) -> Interest {
-        Interest { before: step.edge.is_none(), after: false }
+impl Listener for UnlinkOnDespawn {
+    fn interest(&self, _: &Storage, transition: Transition) -> Interest {
+        Interest { before: transition.edge.is_none(), after: false }
     }
 
-    fn before(&self, world: Held<'_>, change: Change<'_>) {
-        let tables = world.link_tables().iter().filter(|table| !table.nodes.is_empty());
+    fn before(&self, world: &mut ExclusiveCell<'_>, change: Change<'_>) {
+        let tables = link_tables(**world).iter().filter(|table| !table.nodes.is_empty());
+        let world = **world;
         for (table, entity) in
-            tables.flat_map(|table| change.entities(&world.storage).map(move |it| (table, it)))
+            tables.flat_map(|table| change.entities(world.storage()).map(move |it| (table, it)))
         {
-            let links = table.links::<()>(&world.storage.slots);
-            links.cut(entity);
+            let links = table.links::<()>(&world.storage().slots);
+            links.detach(entity);
             if table.cascade && links.sources(entity).next().is_some() {
-                world.deferred.despawn(links.descendants(entity));
+                world.despawn_later(links.descendants(entity));
             }
-            // Depth first without a stack: go down to a leaf, cut it, and go back up.
+            // Depth first without a stack: go down to a leaf, unlink it, and go back up.
             let mut at = entity;
             loop {
                 match links.sources(at).next() {
                     Some(source) if table.cascade => at = source,
-                    Some(source) => _ = links.cut(source),
-                    None => match links.cut(at) {
+                    Some(source) => _ = links.detach(source),
+                    None => match links.detach(at) {
                         Some(target) => at = target,
                         None => break,
                     },
@@ -222,12 +258,12 @@ impl Listener for Undertaker {
 
 impl World {
     pub(crate) fn link_tables(&self) -> &[LinkTable] {
-        self.extension::<LinkTables>().map_or(&[], |tables| &tables.0)
+        link_tables(self.cell())
     }
 
     fn link_table<R: Relation>(&mut self) -> &mut LinkTable {
         let LinkTables(tables) = self.extension_or(|world| {
-            world.listeners.add(Role::Bookkeeping, Arc::new(Undertaker));
+            world.listeners.add(Role::Bookkeeping, Arc::new(UnlinkOnDespawn));
             LinkTables::default()
         });
         let at =
@@ -268,7 +304,7 @@ impl World {
         for (at, pairs) in links {
             tables[at].nodes.resize_with(self.storage.slots.extent(), Node::default);
             pairs.iter().for_each(|&(source, target)| {
-                tables[at].links::<()>(&self.storage.slots).tie(source, target)
+                tables[at].links::<()>(&self.storage.slots).attach(source, target)
             });
         }
         self.extension_or(|_| LinkTables::default()).0 = tables;
@@ -282,9 +318,7 @@ impl World {
 
     /// The links of the relation `R`.
     pub fn links<R: Relation>(&self) -> Links<'_, R> {
-        let table = self.link_tables().iter().find(|table| table.id == TypeId::of::<R>());
-        let nodes = table.map_or(&[][..], |table| &table.nodes);
-        Links { nodes, slots: &self.storage.slots, relation: PhantomData }
+        Links::of(self.cell())
     }
 
     /// Links `source` to `target`, in place of any earlier link of that relation.
@@ -313,14 +347,14 @@ impl World {
         }
         let extent = self.storage.slots.extent();
         self.link_table::<R>().nodes.resize_with(extent, Node::default);
-        self.links::<R>().cut(source);
-        self.links::<R>().tie(source, target);
+        self.links::<R>().detach(source);
+        self.links::<R>().attach(source, target);
         Ok(())
     }
 
     /// Cuts the link of `source`, and returns the target that it had.
     pub fn unlink<R: Relation>(&mut self, source: Entity) -> Option<Entity> {
-        self.links::<R>().cut(source)
+        self.links::<R>().detach(source)
     }
 
     /// [`link`](Self::link) for [`ChildOf`].

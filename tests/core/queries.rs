@@ -244,3 +244,22 @@ fn a_query_cannot_reach_another_type_through_subtyping() {
     let text = crate::failure::panic_text(|| world.run::<alias>(1.0));
     assert_eq!(text, "the query has changed its type");
 }
+
+#[test]
+fn a_query_whose_type_was_changed_by_subtyping_lends_nothing() {
+    #[derive(Fragment)]
+    struct Callback<F>(F);
+    type Any = Callback<for<'a> fn(&'a u8)>;
+    type Static = Callback<fn(&'static u8)>;
+
+    let mut world = World::new();
+    let callback: Any = Callback(|_| ());
+    let entity = world.spawn(callback);
+    let coerced: Query<(Entity, &Static)> = world.query::<(Entity, &Any)>();
+    for text in [
+        crate::failure::panic_text(|| coerced.get(entity).is_some()),
+        crate::failure::panic_text(|| coerced.iter().count()),
+    ] {
+        assert_eq!(text, "the query has changed its type");
+    }
+}

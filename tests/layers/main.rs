@@ -10,6 +10,17 @@ use std::path::Path;
 
 use order::Layers;
 
+const CORE: Layers = &[
+    ("base", &["unwind", "stopwatch", "memory", "entity", "phase", "error", "time", "workers"]),
+    ("types", &["meta", "requirement"]),
+    ("storage", &["storage"]),
+    ("change", &["change"]),
+    ("access", &["query", "command", "random", "param"]),
+    ("world", &["world", "signal"]),
+    ("execution", &["probing", "processor", "schedule"]),
+    ("features", &["index", "group", "relation", "reflect", "draw", "snapshot"]),
+];
+
 const GAMEPLAY: Layers = &[
     ("base", &["limits", "fault", "draw", "text", "source", "setters", "transform", "error"]),
     ("base", &["groups", "goal", "sparse_grid", "debug_draw"]),
@@ -24,6 +35,11 @@ fn assert_layered(package: &str, layers: Layers) {
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(package).join("src");
     let faults = order::faults(layers, &|file| fs::read_to_string(sources.join(file)).ok());
     assert!(faults.is_empty(), "{} faults in {package}/src:\n{}", faults.len(), faults.join("\n"));
+}
+
+#[test]
+fn core_modules_import_only_from_earlier_ones() {
+    assert_layered("mass", CORE);
 }
 
 #[test]

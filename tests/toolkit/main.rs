@@ -12,6 +12,7 @@ mod groups;
 mod indexes;
 mod inspection;
 mod message;
+mod opaque;
 mod panics;
 mod plugins;
 mod random;

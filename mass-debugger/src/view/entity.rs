@@ -21,8 +21,13 @@ fn is_writable(info: &TypeInfo) -> bool {
 
 fn fields(value: ValueRef<'_>) -> Value {
     let field = |(at, field): (usize, &mass::FieldInfo)| {
-        let (any, debug) = value.field_at(at)?;
-        let input = Leaf::of(any).filter(|_| is_writable(value.info())).map(|it| (it.input)(any));
+        let (input, debug) = if field.is_opaque() && field.variant() == value.variant() {
+            (None, None)
+        } else {
+            let (any, debug) = value.field_at(at)?;
+            let leaf = Leaf::of(any).filter(|_| is_writable(value.info()));
+            (leaf.map(|it| (it.input)(any)), debug)
+        };
         Some(json!({
             "name": field.name(),
             "type": unqualified(field.type_name()),
@@ -108,6 +113,9 @@ pub(crate) fn edit(world: &mut World, entity: Entity, edit: &Edit) -> Answer<()>
     let lacks = || Refusal::missing(format!("entity {entity} has no {name}"));
     let value = view.value(info).ok_or_else(lacks)?;
     let mut named = info.fields().iter().enumerate().filter(|(_, it)| it.name() == field);
+    if named.clone().any(|(_, it)| it.is_opaque() && it.variant() == value.variant()) {
+        return Err(Refusal::invalid(format!("{name}.{field} is opaque, and cannot be edited")));
+    }
     let Some((at, old)) = named.find_map(|(at, _)| Some((at, value.field_at(at)?.0))) else {
         return Err(Refusal::missing(format!("{name} has no field {field:?}")));
     };

@@ -130,6 +130,21 @@ fn a_running_simulation_cannot_be_edited() {
 }
 
 #[test]
+fn an_opaque_field_is_listed_but_neither_shown_nor_edited() {
+    #[derive(mass::Fragment)]
+    struct Safe(#[mass(opaque)] u32);
+
+    let mut sim = garden(0);
+    let safe = sim.world_mut().spawn(Safe(987_654));
+    let (host, client) = Host::start(sim, Debugger::builder().paused(true));
+    let shown = client.get(&format!("entities/{safe}")).json().to_string();
+    assert!(shown.contains(r#""type":"u32""#) && !shown.contains("987654"), "{shown}");
+    let edit = json!({ "type": "Safe", "field": "0", "value": 1 });
+    client.post(&format!("entities/{safe}/field"), edit).assert_refused(400, "Safe.0 is opaque");
+    assert_eq!(host.stop().world().get::<Safe>(safe).unwrap().0, 987_654);
+}
+
+#[test]
 fn a_port_that_is_taken_is_an_error() {
     let (_host, client) = Host::paused(0);
     let error = Debugger::builder().port(client.0.port()).attach(&mut garden(0)).unwrap_err();

@@ -59,12 +59,13 @@ fn declaration(element: &Element<'_>) -> TokenStream {
     let (mut checks, mut fields) = (Vec::new(), Vec::new());
     for field in &element.fields {
         let (ty, member, name) = (&field.source.ty, &field.member, field.name());
+        let opaque = element.is_opaque(field);
         let (some, none) =
             (quote!(::core::option::Option::Some), quote!(::core::option::Option::None));
         match field.variant.map(|variant| variant.unraw().to_string()) {
             None if element.derive == Derive::Tag => checks.push(quote!(#mass::__private::tag_field::<#ty>();)),
-            None => fields.push(quote!(#mass::FieldInfo::__new::<#ty>(#name, #none, #some(::core::mem::offset_of!(Self, #member))))),
-            Some(variant) => fields.push(quote!(#mass::FieldInfo::__new::<#ty>(#name, #some(#variant), #none))),
+            None => fields.push(quote!(#mass::FieldInfo::__new::<#ty>(#name, #none, #some(::core::mem::offset_of!(Self, #member)), #opaque))),
+            Some(variant) => fields.push(quote!(#mass::FieldInfo::__new::<#ty>(#name, #some(#variant), #none, #opaque))),
         }
     }
     let (contexts, indexes) = (element.options.words("context"), index::declaration(element));
@@ -86,10 +87,12 @@ fn declaration(element: &Element<'_>) -> TokenStream {
 }
 
 fn field_functions(element: &Element<'_>) -> TokenStream {
-    if element.fields.is_empty() || element.derive == Derive::Tag || is_packed(element.input) {
+    let mut lent =
+        element.fields.iter().enumerate().filter(|(_, it)| !element.is_opaque(it)).peekable();
+    if lent.peek().is_none() || element.derive == Derive::Tag || is_packed(element.input) {
         return TokenStream::new();
     }
-    let patterns = element.fields.iter().enumerate().map(|(position, field)| {
+    let patterns = lent.map(|(position, field)| {
         let (owner, member) = (field.owner(), &field.member);
         quote!((#owner { #member: __field, .. }, #position))
     });

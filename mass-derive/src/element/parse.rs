@@ -27,23 +27,44 @@ impl Derive {
         match self {
             Self::Fragment => (
                 "a fragment",
-                &["unique", "transient", "replicated", "name", "alias", "context", "crate"],
-                &["index", "primary_index", "skip", "with"],
+                &[
+                    "unique",
+                    "transient",
+                    "replicated",
+                    "name",
+                    "alias",
+                    "context",
+                    "opaque",
+                    "crate",
+                ],
+                &["index", "primary_index", "skip", "with", "opaque"],
             ),
             Self::Tag => ("a tag", &["replicated", "name", "alias", "context", "crate"], &[]),
             Self::SharedFragment => (
                 "a shared fragment",
-                &["const", "key", "name", "alias", "context", "crate"],
-                &["key", "skip", "with"],
+                &["const", "key", "name", "alias", "context", "opaque", "crate"],
+                &["key", "skip", "with", "opaque"],
             ),
             Self::SharedKey => (
                 "a key",
-                &["key", "unique", "transient", "replicated", "name", "alias", "context", "crate"],
-                &["key", "skip", "with", "index", "primary_index"],
+                &[
+                    "key",
+                    "unique",
+                    "transient",
+                    "replicated",
+                    "name",
+                    "alias",
+                    "context",
+                    "opaque",
+                    "crate",
+                ],
+                &["key", "skip", "with", "index", "primary_index", "opaque"],
             ),
-            Self::ChunkFragment => {
-                ("a chunk fragment", &["transient", "name", "alias", "context", "crate"], &[])
-            }
+            Self::ChunkFragment => (
+                "a chunk fragment",
+                &["transient", "name", "alias", "context", "opaque", "crate"],
+                &["opaque"],
+            ),
             Self::Subsystem => (
                 "a subsystem",
                 &[
@@ -54,11 +75,16 @@ impl Derive {
                     "name",
                     "alias",
                     "context",
+                    "opaque",
                     "crate",
                 ],
-                &[],
+                &["opaque"],
             ),
-            Self::Signal => ("a signal", &["transient", "name", "alias", "context", "crate"], &[]),
+            Self::Signal => (
+                "a signal",
+                &["transient", "name", "alias", "context", "opaque", "crate"],
+                &["opaque"],
+            ),
         }
     }
 }
@@ -143,6 +169,11 @@ impl<'a> Element<'a> {
             }
         }
         Self { derive, input, mass: options.mass(), options, faulty, fields }
+    }
+
+    /// Whether reflection must not lend the field.
+    pub fn is_opaque(&self, field: &Field<'_>) -> bool {
+        self.options.has("opaque") || field.options.has("opaque")
     }
 
     pub fn is_generic(&self) -> bool {

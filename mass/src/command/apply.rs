@@ -6,7 +6,8 @@
 
 use super::spec::Action;
 use super::{CommandKind, Commands};
-use crate::storage::{EditSpec, Values};
+use crate::meta::AnyVec;
+use crate::storage::{Batch, EditSpec};
 use crate::{Entity, World};
 
 /// An edit that must wait for an earlier one.
@@ -79,7 +80,7 @@ impl Turns {
 impl Commands {
     /// The caller discards the buffer afterwards, also after a panic.
     pub(super) fn apply_to(&mut self, world: &mut World, turns: &mut Turns) {
-        world.storage.slots.keep_promises();
+        world.storage.slots.flush_reservations();
         turns.assign(self, world);
         let kinds =
             self.used.iter().fold(0_u8, |kinds, &at| kinds | 1 << self.queues[at].spec.kind as u8);
@@ -90,23 +91,19 @@ impl Commands {
                 match queue.spec.action {
                     _ if queue.spec.kind != kind => {}
                     Action::Edit(_) => self.apply_first_turns(rank, world, turns),
-                    // SAFETY: the queue's own function.
-                    Action::BuiltIn(apply) => unsafe {
-                        apply(world, &queue.targets, &mut queue.payloads)
-                    },
+                    Action::BuiltIn(apply) => apply(world, &queue.targets, &mut queue.payloads),
                     Action::User(_) => {}
                 }
             }
             if kind == CommandKind::Set {
                 self.apply_later_turns(world, turns);
             } else if kind == CommandKind::Destroy && !self.despawns.is_empty() {
-                world.skipped += world.destroy_many(&self.despawns) as u64;
+                world.skipped += world.despawn_many(&self.despawns) as u64;
             }
             for &at in if has_queues { &self.used[..] } else { &[] } {
                 let queue = &mut self.queues[at];
                 if let (Action::User(apply), true) = (queue.spec.action, queue.spec.kind == kind) {
-                    // SAFETY: the queue's own function.
-                    unsafe { apply(world, &queue.targets, &mut queue.payloads) };
+                    apply(world, &queue.targets, &mut queue.payloads);
                 }
             }
         }
@@ -125,8 +122,7 @@ impl Commands {
             );
             self.apply_chosen(rank, world, &turns.order, &mut turns.targets);
         } else if let Action::Edit(spec) = queue.spec.action {
-            // SAFETY: an edit's queue has its bundle for each target.
-            unsafe { edit(world, spec, &queue.targets, queue.payloads.values()) };
+            edit(world, spec, &queue.targets, &mut queue.payloads, None);
         }
     }
 
@@ -150,17 +146,23 @@ impl Commands {
         let Action::Edit(spec) = queue.spec.action else { unreachable!("only edits take turns") };
         targets.clear();
         targets.extend(order.iter().map(|&nth| queue.targets[nth as usize]));
-        // SAFETY: an edit's queue has its bundle for each target, and both are in this order.
-        unsafe { edit(world, spec, targets, queue.payloads.values().in_order(Some(order))) };
+        edit(world, spec, targets, &mut queue.payloads, Some(order));
     }
 }
 
-/// # Safety
-/// `values` has a valid bundle of the edit for each target.
-unsafe fn edit(world: &mut World, spec: &EditSpec, targets: &[Entity], mut values: Values<'_>) {
+/// Applies the edits of a queue to `targets`: all its own, or those at the positions `order`.
+fn edit(
+    world: &mut World,
+    spec: &EditSpec,
+    targets: &[Entity],
+    bundles: &mut AnyVec,
+    order: Option<&[u32]>,
+) {
     match world.edit_for(spec) {
-        // SAFETY: the caller's promise.
-        Ok(edit) => world.skipped += unsafe { world.edit_many(edit, targets, &mut values) } as u64,
+        Ok(edit) => {
+            let mut batch = Batch::many(edit, bundles).in_order(order);
+            world.skipped += world.edit_many(targets, &mut batch) as u64;
+        }
         Err(error) => world.report(error),
     }
 }

@@ -1,4 +1,5 @@
 //! The buffer: its queues, how two buffers are joined, and its lanes for parallel loops.
+#![allow(unsafe_code)]
 
 use std::fmt;
 
@@ -6,22 +7,21 @@ use crossbeam_utils::CachePadded;
 
 use super::spec::{Action, Spec};
 use crate::Entity;
-use crate::meta::TypeMap;
+use crate::meta::{AnyVec, TypeMap};
 use crate::query::WorkerState;
-use crate::storage::Payloads;
 use crate::unwind::FirstPanic;
 
 pub(super) struct Queue {
     pub spec: &'static Spec,
     pub targets: Vec<Entity>,
-    pub payloads: Payloads,
+    pub payloads: AnyVec,
     used: bool,
 }
 
 impl Queue {
     #[inline(always)]
-    pub fn aim(&mut self, target: Entity) {
-        crate::storage::reserve(&mut self.targets, 1);
+    pub fn push_target(&mut self, target: Entity) {
+        crate::memory::reserve(&mut self.targets, 1);
         self.targets.push(target);
     }
 }
@@ -74,6 +74,9 @@ pub struct Commands {
 
 static_assertions::assert_impl_all!(Commands: Send);
 
+// SAFETY: a command need not be `Sync`, but nothing reaches one through a shared borrow.
+unsafe impl Sync for Commands {}
+
 impl Commands {
     /// An empty buffer.
     pub fn new() -> Self {
@@ -86,7 +89,7 @@ impl Commands {
     }
 
     #[track_caller]
-    pub(super) fn check_whole(&self) {
+    pub(crate) fn check_whole(&self) {
         assert!(
             self.nesting == 0,
             "a parallel loop sees only a part of its commands, and which part depends on the threads; only record commands there"
@@ -131,9 +134,7 @@ impl Commands {
             let from = &mut other.queues[at];
             let to = self.queue(from.spec);
             to.targets.append(&mut from.targets);
-            // SAFETY: specs with one key have one type of payload, and a buffer that has been lent
-            // is cleared before anyone else sees it.
-            unsafe { to.payloads.append(&mut from.payloads) };
+            to.payloads.append(&mut from.payloads);
         }
         self.despawns.append(&mut other.despawns);
         self.last_edit = (0, 0);
@@ -200,7 +201,7 @@ impl Commands {
     #[inline(always)]
     pub(super) fn edit_queue(&mut self, spec: &'static Spec) -> &mut Queue {
         #[inline(never)]
-        fn turn(commands: &mut Commands, spec: &'static Spec) {
+        fn switch(commands: &mut Commands, spec: &'static Spec) {
             debug_assert!(matches!(spec.action, Action::Edit(_)));
             let start = commands.queue(spec).targets.len();
             let queue = commands.place_of(spec);
@@ -210,9 +211,9 @@ impl Commands {
             commands.last_edit = (std::ptr::from_ref(spec).addr(), queue);
         }
         if self.last_edit.0 != std::ptr::from_ref(spec).addr() {
-            turn(self, spec);
+            switch(self, spec);
         }
-        // SAFETY: `turn` has noted one of the queues, and none is ever removed.
+        // SAFETY: `switch` has noted one of the queues, and none is ever removed.
         unsafe { self.queues.get_unchecked_mut(self.last_edit.1) }
     }
 }

@@ -7,10 +7,11 @@
 
 mod apply;
 mod buffer;
-mod flush;
+mod deferred;
 mod record;
 mod spec;
 
 pub use buffer::Commands;
-pub(crate) use flush::Deferred;
+pub(crate) use deferred::Deferred;
+pub(crate) use spec::{Action, Spec, Specs};
 pub use spec::{BatchedCommand, CommandKind};

@@ -3,11 +3,11 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
+use crate::change::LARGE_BUNDLE_BYTES;
 use crate::error::BoxedError;
-use crate::meta::short_name;
-use crate::storage::{ArchetypeId, Bundle, EditSpec, Edits, Payloads};
-use crate::world::LARGE_BUNDLE_BYTES;
-use crate::{Entity, Error, Signal, World};
+use crate::meta::{AnyVec, short_name};
+use crate::storage::{ArchetypeId, Batch, Bundle, EditSpec, Edits, NewEntity};
+use crate::{Entity, Error, World};
 
 /// When in a flush a command is applied: the kinds run in this order.
 ///
@@ -92,10 +92,10 @@ pub trait BatchedCommand: Send + Sized + 'static {
 pub(super) type Closure = Box<dyn FnOnce(&mut World) + Send>;
 
 /// Applies a queue, whose payloads are of the type that its spec says.
-type Apply = unsafe fn(&mut World, &[Entity], &mut Payloads);
+type Apply = fn(&mut World, &[Entity], &mut AnyVec);
 
 #[derive(Clone, Copy)]
-pub(super) enum Action {
+pub(crate) enum Action {
     /// One target for each command, and one bundle unless that has no size and no drop.
     Edit(&'static EditSpec),
     BuiltIn(Apply),
@@ -103,19 +103,20 @@ pub(super) enum Action {
     User(Apply),
 }
 
-pub(super) struct Spec {
+pub(crate) struct Spec {
     pub key: TypeId,
     pub kind: CommandKind,
     pub action: Action,
-    pub payloads: fn() -> Payloads,
+    pub payloads: fn() -> AnyVec,
 }
 
 /// The specs of the commands whose payload is `T`, and which remove `R`.
-pub(super) struct Specs<T, R = ()>(PhantomData<(T, R)>);
+pub(crate) struct Specs<T, R = ()>(PhantomData<(T, R)>);
 
 impl<T: Send + 'static, R: 'static> Specs<T, R> {
-    const fn spec<Key: 'static>(kind: CommandKind, action: Action) -> Spec {
-        Spec { key: TypeId::of::<(Self, Key)>(), kind, action, payloads: Payloads::new::<T> }
+    /// `Key` tells apart the commands that have the same two types.
+    pub const fn spec<Key: 'static>(kind: CommandKind, action: Action) -> Spec {
+        Spec { key: TypeId::of::<(Self, Key)>(), kind, action, payloads: AnyVec::new::<T> }
     }
 }
 
@@ -148,14 +149,6 @@ impl<From: Bundle, To: Bundle> Specs<(), (From, To)> {
     );
 }
 
-/// A signal's target, its delay in seconds, and its value.
-pub(super) type Letter<S> = (Option<Entity>, f32, S);
-
-impl<S: Signal> Specs<Letter<S>> {
-    pub const SIGNAL: &'static Spec =
-        &Self::spec::<[(); 8]>(CommandKind::Signal, Action::BuiltIn(signal::<S>));
-}
-
 impl<C: BatchedCommand> Specs<C> {
     pub const BATCHED: &'static Spec = &Self::spec::<[(); 9]>(C::KIND, Action::User(batched::<C>));
 }
@@ -178,60 +171,42 @@ impl Specs<Closure> {
     }
 }
 
-unsafe fn spawn<B: Bundle>(world: &mut World, _: &[Entity], bundles: &mut Payloads) {
-    match world.edit_for(Edits::<B>::INSERT) {
-        // SAFETY: the queue holds `B`s, and this is the edit that inserts them.
-        Ok(edit) => unsafe {
-            if size_of::<B>() > LARGE_BUNDLE_BYTES {
-                world.spawn_stored(edit, bundles, None);
-            } else {
-                world.spawn_all(edit, bundles.drain::<B>(), None);
-            }
-        },
-        Err(error) => world.report(error),
-    }
-}
-
-unsafe fn build<B: Bundle>(world: &mut World, targets: &[Entity], bundles: &mut Payloads) {
+fn spawn<B: Bundle>(world: &mut World, _: &[Entity], bundles: &mut AnyVec) {
     let edit = match world.edit_for(Edits::<B>::INSERT) {
         Ok(edit) => edit,
         Err(error) => return world.report(error),
     };
-    let mut values = bundles.values();
-    // SAFETY: the queue holds a `B` for each target, and a target is built only while reserved.
-    unsafe {
-        world.births(ArchetypeId::EMPTY, edit, None, &mut |births| {
+    world.spawn_many(ArchetypeId::EMPTY, edit.id(), None, &mut |new| {
+        if size_of::<B>() > LARGE_BUNDLE_BYTES {
+            let count = bundles.len();
+            new.add_all(&mut Batch::many(edit, bundles), count);
+        } else {
+            new.add_typed(edit, &mut bundles.drain::<B>());
+        }
+    });
+}
+
+fn build<B: Bundle>(world: &mut World, targets: &[Entity], bundles: &mut AnyVec) {
+    fn build_all(world: &mut World, spec: &EditSpec, targets: &[Entity], bundles: &mut AnyVec) {
+        let mut batch = match world.edit_for(spec) {
+            Ok(edit) => Batch::many(edit, bundles),
+            Err(error) => return world.report(error),
+        };
+        world.spawn_many(ArchetypeId::EMPTY, batch.edit(), None, &mut |new| {
             for (nth, &entity) in targets.iter().enumerate() {
-                let reserved = births.world.check_reserved(entity);
-                if let Err(error) =
-                    reserved.and_then(|()| births.add(&mut values, nth, Some(entity), 0))
-                {
-                    births.world.report(error);
-                }
+                new.add(&mut batch, NewEntity { nth, reserved: Some(entity), followers: 0 });
             }
         });
     }
+    build_all(world, Edits::<B>::INSERT, targets, bundles);
 }
 
-unsafe fn signal<S: Signal>(world: &mut World, _: &[Entity], letters: &mut Payloads) {
-    // SAFETY: the queue holds letters of `S`.
-    for (target, seconds, value) in unsafe { letters.drain::<Letter<S>>() } {
-        if target.is_some_and(|target| !world.contains(target)) {
-            world.skipped += 1;
-        } else if let Err(error) = world.post(target, seconds, value) {
-            world.report(error);
-        }
-    }
-}
-
-unsafe fn batched<C: BatchedCommand>(world: &mut World, _: &[Entity], commands: &mut Payloads) {
-    // SAFETY: the queue holds `C`s.
-    if let Err(source) = C::apply(unsafe { commands.drain::<C>() }, world) {
+fn batched<C: BatchedCommand>(world: &mut World, _: &[Entity], commands: &mut AnyVec) {
+    if let Err(source) = C::apply(commands.drain::<C>(), world) {
         world.report(Error::Failed { processor: short_name(std::any::type_name::<C>()), source });
     }
 }
 
-unsafe fn closures(world: &mut World, _: &[Entity], closures: &mut Payloads) {
-    // SAFETY: the queue holds closures.
-    unsafe { closures.drain::<Closure>() }.for_each(|closure| closure(world));
+fn closures(world: &mut World, _: &[Entity], closures: &mut AnyVec) {
+    closures.drain::<Closure>().for_each(|closure| closure(world));
 }

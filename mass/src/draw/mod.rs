@@ -12,6 +12,7 @@ pub use pen::{DebugDraw, DebugPen};
 pub use shape::{DebugFigure, DebugShape};
 
 use crate::World;
+use crate::change::WorldCell;
 
 /// When a painter is asked to draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,14 +32,14 @@ struct Drawing {
     painters: Vec<(DebugLayer, Painter)>,
 }
 
+fn canvas_of(world: WorldCell<'_>) -> Option<&DebugCanvas> {
+    world.extension::<Drawing>()?.canvas.as_ref()
+}
+
 impl World {
     /// Draws from code outside the processors, on the same canvas as they do.
     pub fn debug_draw(&self) -> DebugDraw<'_> {
-        DebugDraw::on(self.debug_canvas())
-    }
-
-    fn debug_canvas(&self) -> Option<&DebugCanvas> {
-        self.extension::<Drawing>()?.canvas.as_ref()
+        DebugDraw::on(canvas_of(self.cell()))
     }
 
     /// Sets where processors draw from now on. With `None`, the default, they get no pen.

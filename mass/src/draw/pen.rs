@@ -4,9 +4,7 @@ use std::fmt::Display;
 
 use super::{DebugCanvas, DebugFigure, DebugShape};
 use crate::Entity;
-use crate::processor::{Run, State};
-use crate::query::{Cursor, Param};
-use crate::requirement::{Access, StateSpec};
+use crate::param::{ParamState, RunContext, state_param};
 
 /// Hands out pens while someone is watching: a parameter, or the result of
 /// [`World::debug_draw`](crate::World::debug_draw). It conflicts with nothing, and works in `parallel`.
@@ -159,35 +157,19 @@ impl DebugPen<'_> {
 }
 
 /// A clone of the world's canvas, which a processor with `&mut World` could otherwise drop.
-struct Held(Option<DebugCanvas>);
+/// Its view is the world's canvas, if it has one.
+#[derive(Default)]
+struct DrawState;
 
-impl State for Held {
-    unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
-        self.0 = run.world.debug_canvas().cloned();
-        self.0.as_mut().map_or(std::ptr::null_mut(), |canvas| std::ptr::from_mut(canvas).cast())
+impl ParamState for DrawState {
+    type View<'a> = Option<DebugCanvas>;
+
+    fn prepare<'a>(&'a mut self, run: &RunContext<'a>) -> Option<DebugCanvas> {
+        run.peek(|world| super::canvas_of(world).cloned())
     }
 }
 
-// SAFETY: one global, which is its state's canvas or null.
-#[diagnostic::do_not_recommend]
-unsafe impl Param for DebugDraw<'_> {
-    const ACCESS: Access = Access::State(&StateSpec {
-        name: "debug shapes",
-        shareable: true,
-        make: || Box::new(Held(None)),
-    });
-    type Item<'a> = DebugDraw<'a>;
-    type Fetch = *mut u8;
-
-    #[inline(always)]
-    unsafe fn fetch(cursor: &mut Cursor) -> *mut u8 {
-        // SAFETY: the caller's promise.
-        unsafe { cursor.global() }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'a>(canvas: *mut u8, _: usize, _: usize) -> Self::Item<'a> {
-        // SAFETY: the state outlives the run, and changes only before the next.
-        DebugDraw(unsafe { canvas.cast::<DebugCanvas>().as_ref() })
-    }
+state_param! {
+    [] DebugDraw<'_> => DebugDraw<'a>, DrawState, |canvas| DebugDraw(canvas.as_ref()),
+    name: "debug shapes", shareable: true
 }

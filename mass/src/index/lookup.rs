@@ -6,12 +6,12 @@ use std::fmt::{self, Debug};
 use std::hash::Hash;
 use std::marker::PhantomData;
 
-use super::keeper::{Keeper, Name};
-use super::table::{Refusal, Source, Table};
-use crate::meta::{Fragment, TypeInfo, short_name};
-use crate::processor::{Run, State, WorldState, world_param};
-use crate::requirement::{Access, Usage};
-use crate::world::SetUp;
+use super::fragment::{FragmentIndexes, Name};
+use super::table::{DuplicateError, KeySource, KeyTable};
+use crate::change::WorldCell;
+use crate::meta::{Fragment, SetUp, TypeInfo, short_name};
+use crate::param::{ParamState, RunContext, state_param};
+use crate::requirement::Usage;
 use crate::{Entity, Error, World};
 
 /// A type that an index can use as its key.
@@ -49,7 +49,7 @@ impl<K: Hash + Eq + Clone + Send + Sync + 'static> IndexKey for K {}
 /// assert_eq!(Player::by_name(&world, "troll"), None);
 /// # Ok::<(), mass::Error>(())
 /// ```
-pub struct Index<'w, T>(&'w World, PhantomData<fn(T) -> T>);
+pub struct Index<'w, T>(WorldCell<'w>, PhantomData<fn(T) -> T>);
 
 impl<T> Clone for Index<'_, T> {
     fn clone(&self) -> Self {
@@ -85,7 +85,7 @@ impl<T: Fragment> Index<'_, T> {
     }
 
     #[track_caller]
-    fn computed<K: IndexKey, R>(&self, read: impl FnOnce(&Table<T, K>) -> R) -> R {
+    fn computed<K: IndexKey, R>(&self, read: impl FnOnce(&KeyTable<T, K>) -> R) -> R {
         let Some(found) = self.read(Name::Computed, read) else {
             let reason = format!(
                 "has no index with keys of type `{}`; call `add_index` first",
@@ -100,29 +100,28 @@ impl<T: Fragment> Index<'_, T> {
     pub(super) fn read<K: IndexKey, R>(
         &self,
         name: Name,
-        read: impl FnOnce(&Table<T, K>) -> R,
+        read: impl FnOnce(&KeyTable<T, K>) -> R,
     ) -> Option<R> {
-        Keeper::<T>::of(self.0)?.read(name, read)
+        FragmentIndexes::<T>::of(self.0)?.read(name, read)
     }
 }
 
-struct CatchUp<T>(PhantomData<fn(T) -> T>);
+/// The runner brings the indexes up to date, as it does for every type that a parameter watches.
+#[derive(Default)]
+struct IndexState;
 
-impl<T: Fragment> State for CatchUp<T> {
-    unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
-        // SAFETY: the run watches `T` on every entity, and has not started to write.
-        unsafe {
-            Keeper::<T>::of(run.world)
-                .inspect(|keeper| keeper.catch_up(&run.world.storage, || run.tick - 1));
-            WorldState(|_| ()).prepare(run)
-        }
+impl ParamState for IndexState {
+    type View<'a> = WorldCell<'a>;
+
+    fn prepare<'a>(&'a mut self, run: &RunContext<'a>) -> WorldCell<'a> {
+        run.world()
     }
 }
 
-world_param!(
-    [T: Fragment] Index<'_, T> => Index<'a, T>, "`Index`", true,
-    Access::Uses(TypeInfo::of::<T>(), Usage::Watch), |world| Index(world, PhantomData), CatchUp::<T>(PhantomData)
-);
+state_param! {
+    [T: Fragment] Index<'_, T> => Index<'a, T>, IndexState, |&world| Index(world, PhantomData),
+    name: "`Index`", shareable: true, uses: T as Usage::Watch
+}
 
 /// What the generated `by_..` functions look in: a [`World`], or an [`Index`] in a processor.
 #[diagnostic::on_unimplemented(
@@ -164,7 +163,7 @@ impl<T, S: IndexSource<T>> IndexSource<T> for &mut S {
 
 type Show<K> = fn(&K) -> Option<&dyn Debug>;
 
-fn refusal<K: 'static>(index: String, show: Show<K>) -> Refusal<K> {
+fn refusal<K: 'static>(index: String, show: Show<K>) -> DuplicateError<K> {
     Box::new(move |key, holder, other| {
         let key = show(key).map_or("(which has no `Debug`)".to_owned(), |key| format!("{key:?}"));
         Error::DuplicateKey { index: index.clone(), key, holder, other }
@@ -175,11 +174,8 @@ impl World {
     /// The indexes of `T`, brought up to date.
     #[inline]
     pub fn index<T: Fragment>(&self) -> Index<'_, T> {
-        if let Some(keeper) = Keeper::<T>::of(self) {
-            // SAFETY: nothing writes while a user holds `&World`, and later writes get later ticks.
-            unsafe { keeper.catch_up(&self.storage, || self.storage.take_ticks(1)) };
-        }
-        Index(self, PhantomData)
+        FragmentIndexes::<T>::of(self.cell()).inspect(|indexes| indexes.refresh(self));
+        Index(self.cell(), PhantomData)
     }
 
     /// Indexes `T` by a key that is computed from it, for [`Index::find_all`]. The key's type names
@@ -191,7 +187,7 @@ impl World {
         &mut self,
         key: impl Fn(&T) -> K + Send + Sync + 'static,
     ) -> Result<(), Error> {
-        self.add_computed(Table::new(Source::Computed(Box::new(key)), None))
+        self.add_computed(KeyTable::new(KeySource::Computed(Box::new(key)), None))
     }
 
     /// As [`add_index`](Self::add_index), for a key that only one entity may have. A key that a
@@ -204,10 +200,13 @@ impl World {
         key: impl Fn(&T) -> K + Send + Sync + 'static,
     ) -> Result<(), Error> {
         let refusal = refusal::<K>(TypeInfo::of::<T>().name(), |key| Some(key));
-        self.add_computed(Table::new(Source::Computed(Box::new(key)), Some(refusal)))
+        self.add_computed(KeyTable::new(KeySource::Computed(Box::new(key)), Some(refusal)))
     }
 
-    fn add_computed<T: Fragment, K: IndexKey>(&mut self, table: Table<T, K>) -> Result<(), Error> {
+    fn add_computed<T: Fragment, K: IndexKey>(
+        &mut self,
+        table: KeyTable<T, K>,
+    ) -> Result<(), Error> {
         self.register::<T>()?;
         if self.index::<T>().read::<K, ()>(Name::Computed, |_| ()).is_some() {
             let reason = format!(
@@ -216,22 +215,25 @@ impl World {
             );
             return Err(Error::Unsuitable { name: TypeInfo::of::<T>().name(), reason });
         }
-        Keeper::add(self, Name::Computed, table)
+        FragmentIndexes::add(self, Name::Computed, table)
     }
 }
 
 /// With `show`, the index is primary.
 #[allow(missing_docs)]
 pub fn declare_index<T: Fragment, K: IndexKey>(
-    SetUp(world): &mut SetUp<'_>,
+    set_up: &mut SetUp<'_>,
     (position, name): (usize, &str),
     field: fn(&T) -> &K,
     show: Option<Show<K>>,
 ) {
+    let world = set_up.world();
     let refusal = show.map(|show| refusal(format!("{}::{name}", TypeInfo::of::<T>().name()), show));
-    if let Err(error) =
-        Keeper::add(world, Name::Field(position), Table::new(Source::Field(field), refusal))
-    {
+    if let Err(error) = FragmentIndexes::add(
+        world,
+        Name::Field(position),
+        KeyTable::new(KeySource::Field(field), refusal),
+    ) {
         world.report(error);
     }
 }

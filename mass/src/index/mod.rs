@@ -1,9 +1,9 @@
 //! Finding entities by a field, or by a key that is computed from a fragment.
 //!
-//! `table` maps keys to entities, `keeper` keeps the tables of one fragment in step with the world,
+//! `table` maps keys to entities, `fragment` keeps the tables of one fragment in step with the world,
 //! and `lookup` and `unique` are what users call.
 
-mod keeper;
+mod fragment;
 mod lookup;
 mod table;
 mod unique;

@@ -12,13 +12,14 @@ use crate::meta::KeyMap;
 use crate::storage::Slots;
 use crate::{Entity, Error};
 
-pub(super) enum Source<T, K> {
+pub(super) enum KeySource<T, K> {
     Field(fn(&T) -> &K),
     Computed(Box<dyn Fn(&T) -> K + Send + Sync>),
 }
 
 /// Makes the error for a key, its holder and the entity that wants it too.
-pub(super) type Refusal<K> = Box<dyn Fn(&K, Option<Entity>, Option<Entity>) -> Error + Send + Sync>;
+pub(super) type DuplicateError<K> =
+    Box<dyn Fn(&K, Option<Entity>, Option<Entity>) -> Error + Send + Sync>;
 
 struct Holders {
     first: Entity,
@@ -26,10 +27,10 @@ struct Holders {
     rest: Vec<Entity>,
 }
 
-pub(super) struct Table<T, K> {
-    source: Source<T, K>,
+pub(super) struct KeyTable<T, K> {
+    source: KeySource<T, K>,
     /// Only a primary index has one.
-    refusal: Option<Refusal<K>>,
+    refusal: Option<DuplicateError<K>>,
     holders: KeyMap<K, Holders>,
     /// By slot.
     shadow: Vec<Option<K>>,
@@ -40,11 +41,11 @@ pub(super) struct Table<T, K> {
     /// Those whose key is in the shadow and not yet among the holders, with their slots.
     arriving: Vec<(Entity, usize)>,
     /// Those that have taken a primary key which had a holder.
-    suspects: Vec<(Entity, usize)>,
+    duplicates: Vec<(Entity, usize)>,
 }
 
 /// A table without its type of key.
-pub(super) trait AnyTable<T>: Any + Send + Sync {
+pub(super) trait AnyKeyTable<T>: Any + Send + Sync {
     /// Takes those whose key has changed from their old one. They get the new one at the next
     /// [`commit`](Self::commit), so that two entities can swap.
     fn compare(&mut self, slots: &Slots, entities: &[Entity], values: &[T]);
@@ -52,13 +53,16 @@ pub(super) trait AnyTable<T>: Any + Send + Sync {
     #[cfg(feature = "serde")]
     fn clear(&mut self);
     fn forget(&mut self, slots: &Slots, entity: Entity);
-    fn admit(&self, arrivals: &mut dyn Iterator<Item = (Option<Entity>, &T)>) -> Result<(), Error>;
+    fn validate(
+        &self,
+        arrivals: &mut dyn Iterator<Item = (Option<Entity>, &T)>,
+    ) -> Result<(), Error>;
     /// Reports each primary key that has come to be repeated and still is.
-    fn judge(&mut self, report: &mut dyn FnMut(Error));
+    fn report_duplicates(&mut self, report: &mut dyn FnMut(Error));
 }
 
-impl<T, K: IndexKey> Table<T, K> {
-    pub fn new(source: Source<T, K>, refusal: Option<Refusal<K>>) -> Self {
+impl<T, K: IndexKey> KeyTable<T, K> {
+    pub fn new(source: KeySource<T, K>, refusal: Option<DuplicateError<K>>) -> Self {
         Self {
             source,
             refusal,
@@ -67,7 +71,7 @@ impl<T, K: IndexKey> Table<T, K> {
             places: Vec::new(),
             spare: Vec::new(),
             arriving: Vec::new(),
-            suspects: Vec::new(),
+            duplicates: Vec::new(),
         }
     }
 
@@ -97,8 +101,8 @@ impl<T, K: IndexKey> Table<T, K> {
 
     fn key_of<'a>(&self, value: &'a T) -> Cow<'a, K> {
         match &self.source {
-            Source::Field(field) => Cow::Borrowed(field(value)),
-            Source::Computed(compute) => Cow::Owned(compute(value)),
+            KeySource::Field(field) => Cow::Borrowed(field(value)),
+            KeySource::Computed(compute) => Cow::Owned(compute(value)),
         }
     }
 
@@ -123,7 +127,7 @@ impl<T, K: IndexKey> Table<T, K> {
     }
 }
 
-impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
+impl<T: 'static, K: IndexKey> AnyKeyTable<T> for KeyTable<T, K> {
     fn compare(&mut self, slots: &Slots, entities: &[Entity], values: &[T]) {
         if self.shadow.len() < slots.extent() {
             self.shadow.resize_with(slots.extent(), || None);
@@ -143,7 +147,7 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
     #[cfg(feature = "serde")]
     fn clear(&mut self) {
         self.arriving.clear();
-        self.suspects.clear();
+        self.duplicates.clear();
         let _old = (std::mem::take(&mut self.holders), std::mem::take(&mut self.shadow));
     }
 
@@ -164,7 +168,7 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
                     }
                     self.places[slot] = holders.rest.len() as u32;
                     holders.rest.push(entity);
-                    self.suspects.extend(self.refusal.is_some().then_some((entity, slot)));
+                    self.duplicates.extend(self.refusal.is_some().then_some((entity, slot)));
                 }
             }
         }
@@ -175,7 +179,10 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
         self.take_out(slots, entity);
     }
 
-    fn admit(&self, arrivals: &mut dyn Iterator<Item = (Option<Entity>, &T)>) -> Result<(), Error> {
+    fn validate(
+        &self,
+        arrivals: &mut dyn Iterator<Item = (Option<Entity>, &T)>,
+    ) -> Result<(), Error> {
         let Some(refusal) = &self.refusal else { return Ok(()) };
         let mut keys = arrivals.map(|(entity, value)| (entity, self.key_of(value)));
         let Some(first) = keys.next() else { return Ok(()) };
@@ -200,11 +207,11 @@ impl<T: 'static, K: IndexKey> AnyTable<T> for Table<T, K> {
         Ok(())
     }
 
-    fn judge(&mut self, report: &mut dyn FnMut(Error)) {
+    fn report_duplicates(&mut self, report: &mut dyn FnMut(Error)) {
         let Some(refusal) = &self.refusal else { return };
-        self.suspects.sort_unstable();
-        self.suspects.dedup();
-        for (entity, slot) in self.suspects.drain(..) {
+        self.duplicates.sort_unstable();
+        self.duplicates.dedup();
+        for (entity, slot) in self.duplicates.drain(..) {
             let Some(key) = &self.shadow[slot] else { continue };
             if let Some(holders) = self
                 .holders

@@ -1,10 +1,9 @@
 //! Unique fragments: a primary index whose key is the same for all.
 
-use super::keeper::{Keeper, Name};
-use super::table::{Source, Table};
-use crate::meta::{Fragment, TypeInfo};
-use crate::world::SetUp;
-use crate::{Entity, Error, World};
+use super::fragment::{FragmentIndexes, Name};
+use super::table::{KeySource, KeyTable};
+use crate::meta::{Fragment, SetUp, TypeInfo};
+use crate::{CommandKind, Commands, Entity, Error, World};
 
 /// A fragment that at most one entity has. Comes from `#[mass(unique)]`.
 #[diagnostic::on_unimplemented(
@@ -14,14 +13,15 @@ use crate::{Entity, Error, World};
 pub trait Unique: Fragment {}
 
 #[allow(missing_docs)]
-pub fn declare_unique<T: Unique>(SetUp(world): &mut SetUp<'_>) {
+pub fn declare_unique<T: Unique>(set_up: &mut SetUp<'_>) {
+    let world = set_up.world();
     let refusal = |(): &(), holder, other| Error::NotUnique {
         name: TypeInfo::of::<T>().name(),
         holder,
         other,
     };
-    let table = Table::new(Source::Field(|_: &T| &()), Some(Box::new(refusal)));
-    if let Err(error) = Keeper::add(world, Name::Unique, table) {
+    let table = KeyTable::new(KeySource::Field(|_: &T| &()), Some(Box::new(refusal)));
+    if let Err(error) = FragmentIndexes::add(world, Name::Unique, table) {
         world.report(error);
     }
 }
@@ -59,5 +59,12 @@ impl World {
         let Some(holder) = self.unique_entity::<T>() else { return false };
         let alone = self.entity(holder).is_ok_and(|view| view.composition().types().len() == 1);
         if alone { self.despawn(holder) } else { self.remove::<T>(holder) }.is_ok()
+    }
+}
+
+impl Commands {
+    /// [`World::set_unique`].
+    pub fn set_unique(&mut self, value: impl Unique) {
+        self.try_as(CommandKind::Set, move |world| world.set_unique(value).map(drop));
     }
 }

@@ -23,7 +23,7 @@ pub trait Element: Sized + 'static {
 
     #[cfg(feature = "serde")]
     #[doc(hidden)]
-    const __WIRE: Option<crate::snapshot::Wire> = None;
+    const __WIRE: Option<crate::meta::Wire> = None;
 
     #[doc(hidden)]
     fn __field(&self, _index: usize) -> Option<(&dyn Any, Option<&dyn Debug>)> {
@@ -52,8 +52,8 @@ pub trait Element: Sized + 'static {
 
     #[cfg(feature = "serde")]
     #[doc(hidden)]
-    fn __serialisers() -> crate::snapshot::SerialisersOf<Self> {
-        crate::snapshot::SerialisersOf::NOTHING
+    fn __serialisers() -> crate::meta::SerialisersOf<Self> {
+        crate::meta::SerialisersOf::NOTHING
     }
 
     #[doc(hidden)]

@@ -1,12 +1,14 @@
-//! A type's description as data, with the erased operations that storage needs.
+//! A type's description as data.
 
 use std::alloc::Layout;
 use std::any::{Any, TypeId, type_name};
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
+use super::Element;
+use super::erased::{DropFn, Erased, Operations, drop_fn};
 use super::kind::KindOf;
-use super::{Element, KeyWriter};
+use crate::Error;
 
 /// Where the values of a type live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +82,7 @@ pub struct FieldInfo {
     type_name: fn() -> &'static str,
     size: usize,
     offset: Option<usize>,
+    opaque: bool,
 }
 
 impl FieldInfo {
@@ -88,8 +91,9 @@ impl FieldInfo {
         name: &'static str,
         variant: Option<&'static str>,
         offset: Option<usize>,
+        opaque: bool,
     ) -> Self {
-        Self { name, variant, type_name: type_name::<F>, size: size_of::<F>(), offset }
+        Self { name, variant, type_name: type_name::<F>, size: size_of::<F>(), offset, opaque }
     }
 
     /// The field's name, or its position in a tuple struct or variant.
@@ -116,6 +120,11 @@ impl FieldInfo {
     pub const fn offset(&self) -> Option<usize> {
         self.offset
     }
+
+    /// Whether it or its type is marked `#[mass(opaque)]`, so that reflection does not lend it.
+    pub const fn is_opaque(&self) -> bool {
+        self.opaque
+    }
 }
 
 /// What a derive says about its type's place in snapshots.
@@ -128,6 +137,10 @@ pub struct Saving {
     /// For a subsystem, whether it is saved at all.
     pub opted_in: bool,
 }
+
+/// The world that a type's set-up runs on, which only Mass can open. A user's hook must not get
+/// `&mut World`, since it could replace the world while the caller holds ids of it.
+pub struct SetUp<'w>(pub(crate) &'w mut dyn Any);
 
 /// What a derive says about its type. Safety never rests on any of it.
 #[derive(Clone, Copy)]
@@ -143,8 +156,8 @@ pub struct Declaration {
     /// Whether it has a primary index, so that the order of its writers decides who holds a key.
     pub has_primary: bool,
     pub saving: Saving,
-    /// Runs when a world first meets the type.
-    pub set_up: Option<fn(&mut crate::world::SetUp<'_>)>,
+    /// Runs when a world registers the type.
+    pub set_up: Option<fn(&mut SetUp<'_>)>,
 }
 
 #[allow(missing_docs)]
@@ -187,11 +200,11 @@ pub struct TypeInfo {
     pub(crate) kind: Kind,
     pub(crate) layout: Layout,
     pub(crate) declaration: Declaration,
-    pub(crate) drop: Option<unsafe fn(*mut u8)>,
+    pub(crate) drop: Option<DropFn>,
     path: fn() -> &'static str,
     pub(crate) erased: &'static dyn Erased,
     #[cfg(feature = "serde")]
-    pub(crate) wire: Option<crate::snapshot::Wire>,
+    pub(crate) wire: Option<super::Wire>,
 }
 
 struct Of<T>(PhantomData<fn() -> T>);
@@ -202,9 +215,9 @@ impl<T: Element> Of<T> {
         kind: <T::Kind as KindOf<T>>::KIND,
         layout: Layout::new::<T>(),
         declaration: T::DECLARATION,
-        drop: TypeInfo::dropper::<T>(),
+        drop: drop_fn::<T>(),
         path: type_name::<T>,
-        erased: &Of::<T>(PhantomData),
+        erased: &Operations::<T>(PhantomData),
         #[cfg(feature = "serde")]
         wire: T::__WIRE,
     };
@@ -258,25 +271,33 @@ impl TypeInfo {
     }
 
     /// The error for a type without a trait that the derive looks for.
-    pub(crate) fn lacks(&self, what: &str) -> crate::Error {
+    fn lacks(&self, what: &str) -> Error {
         let bounds = if self.declaration.generic {
             format!(", and bound its parameters by `{what}`")
         } else {
             String::new()
         };
-        crate::Error::Unsuitable {
+        Error::Unsuitable {
             name: self.name(),
             reason: format!("has no `{what}`; add `#[derive({what})]` to it{bounds}"),
         }
     }
 
-    /// The function that drops a `T` in place, if there is anything to do.
-    pub(crate) const fn dropper<T>() -> Option<unsafe fn(*mut u8)> {
-        unsafe fn drop_value<T>(value: *mut u8) {
-            // SAFETY: callers pass a valid `T` that they own and never use again.
-            unsafe { value.cast::<T>().drop_in_place() }
+    /// Fails unless an entity can have the type.
+    pub(crate) fn check_on_entity(&self) -> Result<(), Error> {
+        if self.kind.is_on_entity() {
+            return Ok(());
         }
-        if std::mem::needs_drop::<T>() { Some(drop_value::<T>) } else { None }
+        let reason = format!("is a {}, which no entity can have", self.kind);
+        Err(Error::Unsuitable { name: self.name(), reason })
+    }
+
+    pub(crate) fn check_clone(&self) -> Result<(), Error> {
+        if self.erased.has_clone() { Ok(()) } else { Err(self.lacks("Clone")) }
+    }
+
+    pub(crate) fn check_default(&self) -> Result<(), Error> {
+        if self.erased.has_default() { Ok(()) } else { Err(self.lacks("Default")) }
     }
 }
 
@@ -291,127 +312,6 @@ impl Eq for TypeInfo {}
 impl Debug for TypeInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.kind, self.name())
-    }
-}
-
-/// Operations on a value of the described type. Every `value` points to a valid one, borrowed as
-/// the result is, and every `out` to aligned room for one.
-pub(crate) trait Erased: Sync {
-    unsafe fn write_key(&self, value: *const u8, key: &mut KeyWriter);
-    #[cfg(feature = "serde")]
-    fn serialisers(&self) -> crate::snapshot::Serialisers;
-    /// Moves the value into a box.
-    #[cfg(feature = "serde")]
-    unsafe fn boxed(&self, value: *const u8) -> Box<dyn Any>;
-    fn has_default(&self) -> bool;
-    /// Panics unless [`has_default`](Self::has_default).
-    unsafe fn write_default(&self, out: *mut u8);
-    fn has_clone(&self) -> bool;
-    /// Panics unless [`has_clone`](Self::has_clone).
-    unsafe fn write_clone(&self, value: *const u8, out: *mut u8);
-    /// Writes `count` clones of the `original`, or without one defaults. After a panic none is left.
-    unsafe fn write_many(&self, original: Option<*const u8>, out: *mut u8, count: usize);
-    unsafe fn variant(&self, value: *const u8) -> Option<&'static str>;
-    unsafe fn debug<'a>(&self, value: *const u8) -> Option<&'a dyn Debug>;
-    unsafe fn field<'a>(&self, value: *const u8, index: usize) -> Option<Field<'a>>;
-    unsafe fn field_mut<'a>(&self, value: *mut u8, index: usize) -> Option<&'a mut dyn Any>;
-}
-
-/// Drops the first values of a column that a panic has left unfinished.
-struct Written<T> {
-    start: *mut T,
-    count: usize,
-}
-
-impl<T> Drop for Written<T> {
-    fn drop(&mut self) {
-        // SAFETY: that many have been written, and nobody else knows of them.
-        unsafe { std::ptr::slice_from_raw_parts_mut(self.start, self.count).drop_in_place() }
-    }
-}
-
-type Field<'a> = (&'a dyn Any, Option<&'a dyn Debug>);
-
-impl<T: Element> Erased for Of<T> {
-    unsafe fn write_key(&self, value: *const u8, key: &mut KeyWriter) {
-        if let Some(write) = <T::Kind as KindOf<T>>::WRITE_KEY {
-            // SAFETY: the trait's contract.
-            write(unsafe { &*value.cast() }, key);
-        }
-    }
-
-    #[cfg(feature = "serde")]
-    fn serialisers(&self) -> crate::snapshot::Serialisers {
-        T::__serialisers().erase()
-    }
-
-    #[cfg(feature = "serde")]
-    unsafe fn boxed(&self, value: *const u8) -> Box<dyn Any> {
-        let mut boxed = Box::<T>::new_uninit();
-        // SAFETY: the trait's contract, and the caller gives the value up.
-        unsafe {
-            boxed.as_mut_ptr().copy_from_nonoverlapping(value.cast(), 1);
-            boxed.assume_init()
-        }
-    }
-
-    fn has_default(&self) -> bool {
-        <T::Kind as KindOf<T>>::START.is_some() || T::__default().is_some()
-    }
-
-    unsafe fn write_default(&self, out: *mut u8) {
-        let make = match <T::Kind as KindOf<T>>::START {
-            Some(make) => make,
-            None => T::__default().expect("the type has a default"),
-        };
-        // SAFETY: the trait's contract.
-        unsafe { out.cast::<T>().write(make()) }
-    }
-
-    fn has_clone(&self) -> bool {
-        T::__clone().is_some()
-    }
-
-    unsafe fn write_clone(&self, value: *const u8, out: *mut u8) {
-        let clone = T::__clone().expect("the type can be cloned");
-        // SAFETY: the trait's contract.
-        unsafe { out.cast::<T>().write(clone(&*value.cast())) }
-    }
-
-    unsafe fn write_many(&self, original: Option<*const u8>, out: *mut u8, count: usize) {
-        let mut written = Written { start: out.cast::<T>(), count: 0 };
-        while written.count < count {
-            // SAFETY: the trait's contract, for each of the places.
-            unsafe {
-                let place = written.start.add(written.count).cast();
-                match original {
-                    Some(original) => self.write_clone(original, place),
-                    None => self.write_default(place),
-                }
-            }
-            written.count += 1;
-        }
-        written.count = 0;
-    }
-
-    unsafe fn variant(&self, value: *const u8) -> Option<&'static str> {
-        // SAFETY: the trait's contract.
-        unsafe { &*value.cast::<T>() }.__variant()
-    }
-
-    unsafe fn debug<'a>(&self, value: *const u8) -> Option<&'a dyn Debug> {
-        // SAFETY: the trait's contract.
-        unsafe { &*value.cast::<T>() }.__debug()
-    }
-
-    unsafe fn field<'a>(&self, value: *const u8, index: usize) -> Option<Field<'a>> {
-        // SAFETY: the trait's contract.
-        unsafe { &*value.cast::<T>() }.__field(index)
-    }
-
-    unsafe fn field_mut<'a>(&self, value: *mut u8, index: usize) -> Option<&'a mut dyn Any> {
-        // SAFETY: the trait's contract.
-        unsafe { &mut *value.cast::<T>() }.__field_mut(index)
     }
 }
 

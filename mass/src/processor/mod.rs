@@ -4,25 +4,18 @@
 //! its state, and binds its parameters for each run.
 
 mod definition;
-mod generic;
+mod frame;
 mod observer;
-mod params;
 mod run;
 mod runner;
 #[cfg(feature = "serde")]
 mod saved;
 mod signature;
-mod state;
 
 pub use definition::{
     Addable, Definition, Event, Label, Observer, Options, Orderable, Processor, ProcessorGroup,
     Registration,
 };
-pub use generic::{Item, Lent, Params};
-pub use params::{Concurrent, Local};
 pub use signature::{Parameter, Signature};
 
-pub(crate) use runner::{Run, Runner};
-#[cfg(feature = "serde")]
-pub(crate) use saved::Kept;
-pub(crate) use state::{State, WorldState, world_param};
+pub(crate) use runner::Runner;

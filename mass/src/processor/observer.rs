@@ -4,12 +4,13 @@ use std::any::TypeId;
 use std::sync::{Arc, Mutex};
 
 use super::{Definition, Event, Observer, Runner};
+use crate::change::{Change, ExclusiveCell, Interest, Listener, Role, Transition};
+use crate::command::Deferred;
 use crate::storage::{ElementId, Storage};
 use crate::unwind::{FirstPanic, lock};
-use crate::world::{Change, Held, Interest, Listener, Role, Step};
 use crate::{Error, World};
 
-pub(super) struct Observing {
+pub(super) struct InstalledObserver {
     pub runner: Mutex<Runner>,
     added: Vec<ElementId>,
     removed: Vec<ElementId>,
@@ -17,10 +18,10 @@ pub(super) struct Observing {
     despawn: bool,
 }
 
-impl Observing {
-    fn run(&self, world: Held<'_>, change: Change<'_>) {
+impl InstalledObserver {
+    fn run(&self, world: &mut ExclusiveCell<'_>, change: Change<'_>) {
         let mut runner = lock(&self.runner);
-        if !runner.definition.options.runs_in(world.mode) {
+        if !runner.definition.options.runs_in(world.mode()) {
             return;
         }
         let mut panic = FirstPanic::default();
@@ -30,34 +31,34 @@ impl Observing {
         if panic.happened() {
             panic.merge(runner.commands.discard());
         } else if runner.commands.has_any() {
-            world.deferred.answer((runner.definition.label.path)(), &mut runner.commands);
+            Deferred::push(**world, (runner.definition.label.path)(), &mut runner.commands);
         }
         panic.resume();
     }
 }
 
-impl Listener for Observing {
-    fn interest(&self, storage: &Storage, step: Step) -> Interest {
+impl Listener for InstalledObserver {
+    fn interest(&self, storage: &Storage, transition: Transition) -> Interest {
         Interest {
-            before: self.despawn && step.edge.is_none()
-                || self.removed.iter().any(|&it| step.removes(storage, it)),
-            after: self.spawn && step.from.is_none()
-                || self.added.iter().any(|&it| step.adds(storage, it)),
+            before: self.despawn && transition.edge.is_none()
+                || self.removed.iter().any(|&it| transition.removes(storage, it)),
+            after: self.spawn && transition.from.is_none()
+                || self.added.iter().any(|&it| transition.adds(storage, it)),
         }
     }
 
-    fn before(&self, world: Held<'_>, change: Change<'_>) {
+    fn before(&self, world: &mut ExclusiveCell<'_>, change: Change<'_>) {
         self.run(world, change);
     }
 
-    fn after(&self, world: Held<'_>, change: Change<'_>) {
+    fn after(&self, world: &mut ExclusiveCell<'_>, change: Change<'_>) {
         self.run(world, change);
     }
 }
 
 /// The observers that a world has.
 #[derive(Default)]
-pub(super) struct Installed(pub Vec<(TypeId, Arc<Observing>)>);
+pub(super) struct InstalledObservers(pub Vec<(TypeId, Arc<InstalledObserver>)>);
 
 impl World {
     /// Installs an observer, unless the world has it already. If it cannot be installed, that is
@@ -78,7 +79,7 @@ impl World {
 
     pub(crate) fn install(&mut self, definition: &'static Definition) -> Result<(), Error> {
         if self
-            .extension_or(|_| Installed::default())
+            .extension_or(|_| InstalledObservers::default())
             .0
             .iter()
             .any(|(id, _)| *id == definition.label.id)
@@ -102,17 +103,20 @@ impl World {
                     let list =
                         if matches!(event, Event::Add(_)) { &mut added } else { &mut removed };
                     for part in parts() {
-                        self.meet(part.info)?;
+                        self.register_type(part.info)?;
                         list.push(self.storage.register(part.info));
                     }
                 }
             }
         }
         runner.attach(self)?;
+        Deferred::of(self);
         let runner = Mutex::new(runner);
-        let observer = Arc::new(Observing { runner, added, removed, spawn, despawn });
+        let observer = Arc::new(InstalledObserver { runner, added, removed, spawn, despawn });
         self.listeners.add(Role::Observer, observer.clone());
-        self.extension_or(|_| Installed::default()).0.push((definition.label.id, observer));
+        self.extension_or(|_| InstalledObservers::default())
+            .0
+            .push((definition.label.id, observer));
         Ok(())
     }
 }

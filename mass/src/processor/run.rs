@@ -8,7 +8,7 @@ use crate::{Error, World};
 
 /// The runners that `run` has made, so that their state lasts from call to call.
 #[derive(Default)]
-pub(super) struct Kept(pub Mutex<Vec<Runner>>);
+pub(super) struct KeptRunners(pub Mutex<Vec<Runner>>);
 
 impl World {
     /// Runs one processor as a frame of its own, and flushes; for tests and tools.
@@ -25,7 +25,7 @@ impl World {
 
     fn run_definition(&mut self, definition: &'static Definition, dt: f32) -> Result<(), Error> {
         let kept = {
-            let mut kept = lock(&self.extension_or(|_| Kept::default()).0);
+            let mut kept = lock(&self.extension_or(|_| KeptRunners::default()).0);
             let at =
                 kept.iter().position(|runner| runner.definition.label.id == definition.label.id);
             at.map(|at| kept.swap_remove(at))
@@ -37,7 +37,7 @@ impl World {
             panic.catch(|| self.run_and_flush(&mut runner));
             panic.catch(|| self.end_frame());
         }
-        lock(&self.extension_or(|_| Kept::default()).0).push(runner);
+        lock(&self.extension_or(|_| KeptRunners::default()).0).push(runner);
         panic.resume();
         begun.and_then(|()| self.faults().take())
     }
@@ -52,6 +52,6 @@ impl World {
         }
         panic.resume();
         self.apply_buffer(&mut runner.commands);
-        self.keep_up();
+        self.maintain();
     }
 }

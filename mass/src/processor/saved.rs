@@ -1,39 +1,17 @@
 //! What snapshots need of processors: the state that they keep from run to run.
 
-use super::Runner;
-use crate::signal::Cursor;
-use crate::snapshot::{Serialisers, SerialisersOf};
-use crate::{Error, TypeInfo, World};
+use super::{Definition, Runner};
+use crate::meta::Serialisers;
+use crate::{Error, World};
 
-pub(crate) enum Kept {
-    /// A place in the log of that type of signal.
-    Cursor(&'static TypeInfo, Cursor),
-    Local {
-        value: *mut u8,
-        /// Only its identity; the processor's definition knows its abilities.
-        bare: Serialisers,
-        /// Moves another value in, or without one the default.
-        replace: unsafe fn(*mut u8, Option<*const u8>),
-    },
-}
-
-impl Kept {
-    pub fn local<T: Default + 'static>(value: &mut T) -> Self {
-        unsafe fn replace<T: Default>(value: *mut u8, new: Option<*const u8>) {
-            // SAFETY: the caller passes the `T` itself, and another that is not used again.
-            unsafe {
-                drop(
-                    value
-                        .cast::<T>()
-                        .replace(new.map_or_else(T::default, |new| new.cast::<T>().read())),
-                )
-            }
-        }
-        Self::Local {
-            value: std::ptr::from_mut(value).cast(),
-            bare: SerialisersOf::<T>::NOTHING.erase(),
-            replace: replace::<T>,
-        }
+impl Definition {
+    /// How its `Local` of the type that `bare` names can be saved.
+    pub(crate) fn local_serialisers(&self, bare: Serialisers) -> Serialisers {
+        let mut found = bare;
+        let mut visit = |it: Serialisers| found = if it.id() == bare.id() { it } else { found };
+        (self.options.locals)(&mut visit);
+        (self.locals)(&mut visit);
+        found
     }
 }
 
@@ -44,10 +22,10 @@ impl World {
         visit: &mut dyn FnMut(&mut Runner) -> Result<(), Error>,
     ) -> Result<(), Error> {
         use crate::unwind::lock;
-        if let Some(installed) = self.extension::<super::observer::Installed>() {
+        if let Some(installed) = self.extension::<super::observer::InstalledObservers>() {
             installed.0.iter().try_for_each(|(_, observer)| visit(&mut lock(&observer.runner)))?;
         }
-        self.extension::<super::run::Kept>()
+        self.extension::<super::run::KeptRunners>()
             .map_or(Ok(()), |kept| lock(&kept.0).iter_mut().try_for_each(visit))
     }
 }

@@ -1,4 +1,5 @@
 //! Ties a list of parameter types to the closure that takes them, and makes the loop around it.
+#![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -6,9 +7,10 @@ use std::ops::Deref;
 use super::{Definition, Label, Options};
 use crate::error::BoxedError;
 use crate::meta::Signal;
-use crate::query::{Cursor, Env, Param, Walk};
+use crate::param::On;
+use crate::query::{ChunkIter, Cursor, Env, Param};
 use crate::requirement::{Access, Requirements};
-use crate::signal::{On, Trigger};
+use crate::signal::Trigger;
 use crate::workers::vectorised;
 
 /// A type on its way into a [`Signature`]. Passing it through `vetted` makes a wrong type one error,
@@ -75,7 +77,7 @@ impl<E: Into<BoxedError>> Outcome for Result<(), E> {
 /// One call of a kernel.
 pub(super) struct Call<'a> {
     /// `None` for a processor that runs once a frame.
-    pub walk: Option<Walk<'a>>,
+    pub chunks: Option<ChunkIter<'a>>,
     pub env: Env,
     /// Whether it runs once for each row even if no parameter differs from row to row.
     pub triggered: bool,
@@ -133,7 +135,7 @@ impl<P: Param> Signature<P> {
 }
 
 /// # Safety
-/// The call was bound for `P`, has a walk if `P` fetches from chunks, and nothing else holds access
+/// The call was bound for `P`, has chunks if `P` fetches from chunks, and nothing else holds access
 /// that conflicts with it.
 unsafe fn kernel<P: Param, R: Outcome, F: Fn(P::Item<'_>) -> R + Copy + Sync>(
     call: &Call<'_>,
@@ -143,7 +145,7 @@ unsafe fn kernel<P: Param, R: Outcome, F: Fn(P::Item<'_>) -> R + Copy + Sync>(
     let mut first = None;
     if const { P::ACCESS.shape().in_chunks } {
         let first = &mut first;
-        // SAFETY: the caller's promise.
+        // SAFETY: `P` fetches from chunks, so the call has them, and they and `env` are bound for `P`.
         vectorised(
             #[inline(always)]
             move || unsafe {
@@ -152,7 +154,7 @@ unsafe fn kernel<P: Param, R: Outcome, F: Fn(P::Item<'_>) -> R + Copy + Sync>(
                 let shape = const { P::ACCESS.shape() };
                 let per_row = shape.rows || !shape.slices && call.triggered;
                 let env = Env { time: &raw const time, ..call.env };
-                call.walk.unwrap_unchecked().visit::<P>(
+                call.chunks.unwrap_unchecked().visit::<P>(
                     env,
                     per_row,
                     #[inline(always)]
@@ -161,9 +163,9 @@ unsafe fn kernel<P: Param, R: Outcome, F: Fn(P::Item<'_>) -> R + Copy + Sync>(
             },
         );
     } else {
-        let calls = call.walk.map_or(1, |walk| walk.rows());
+        let calls = call.chunks.map_or(1, |chunks| chunks.rows());
         for _ in 0..calls {
-            // SAFETY: the caller's promise, and `P` takes nothing from a chunk.
+            // SAFETY: `env` is bound for `P`, which takes nothing from a chunk.
             function(unsafe { P::item(P::fetch(&mut Cursor::outside_chunks(call.env)), 0, 0) })
                 .note(&mut first);
         }

@@ -2,6 +2,7 @@
 //!
 //! `Param` and `Data` accept every derived type, a tag too, so that the rules can refuse a misuse
 //! with one sentence instead of a trait error at each use.
+#![allow(unsafe_code)]
 
 use std::ptr::NonNull;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
@@ -24,6 +25,8 @@ use crate::requirement::{Access, Usage};
 #[allow(missing_docs)]
 pub unsafe trait Data: Param {
     type Read<'w, 's>;
+    /// Names the elements whose values it borrows, in their places, without lifetimes.
+    type Elements: 'static;
 
     /// # Safety
     /// As [`Param::item`].
@@ -85,7 +88,7 @@ const fn data<T: Element>(usage: Usage, slice: bool) -> Access {
 /// The cursor's next pointer is that of `T`.
 #[inline(always)]
 unsafe fn pointer<T: Element>(cursor: &mut Cursor, write: bool) -> *mut u8 {
-    // SAFETY: the caller's promise.
+    // SAFETY: the next pointer is that of `T`: a place for what an entity has, and else a global.
     unsafe {
         if const { <T::Kind as KindOf<T>>::KIND.is_on_entity() } {
             cursor.place(write)
@@ -117,13 +120,14 @@ macro_rules! borrows {
 
             #[inline(always)]
             unsafe fn fetch(cursor: &mut Cursor) -> *mut u8 {
-                // SAFETY: the caller's promise.
+                // SAFETY: the cursor was bound for `ACCESS`, which declares this one pointer.
                 unsafe { pointer::<T>(cursor, matches!(Usage::$usage, Usage::Write)) }
             }
 
             #[inline(always)]
             unsafe fn item<'a>(start: *mut u8, row: usize, $len: usize) -> Self::Item<'a> {
-                // SAFETY: the caller's promise; the rules allow slices only of fragments.
+                // SAFETY: the rows exist and nothing conflicts with this borrow. The rules allow
+                // slices only of fragments, which have a value for each row.
                 unsafe {
                     let $at = at::<T>(start, row);
                     $item
@@ -134,10 +138,11 @@ macro_rules! borrows {
         // SAFETY: what is written is read for `'s` only.
         unsafe impl<T: Element> Data for $ty {
             type Read<'w, 's> = $read_ty;
+            type Elements = T;
 
             #[inline(always)]
             unsafe fn read<'w, 's>(start: *mut u8, row: usize, $len: usize) -> Self::Read<'w, 's> {
-                // SAFETY: as in `item`.
+                // SAFETY: as in `item`, and the borrow is only shared.
                 unsafe {
                     let $at = at::<T>(start, row);
                     $read
@@ -164,13 +169,13 @@ unsafe impl<D: Optional> Param for Option<D> {
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor) -> *mut u8 {
-        // SAFETY: the caller's promise.
+        // SAFETY: an optional access is bound as the inner one is, with null for what is absent.
         unsafe { D::fetch(cursor) }
     }
 
     #[inline(always)]
     unsafe fn item<'a>(start: *mut u8, row: usize, len: usize) -> Self::Item<'a> {
-        // SAFETY: the caller's promise, and the data is present.
+        // SAFETY: a pointer that is not null leads to the inner data of these rows.
         if start.is_null() { None } else { Some(unsafe { D::item(start, row, len) }) }
     }
 }
@@ -178,10 +183,11 @@ unsafe impl<D: Optional> Param for Option<D> {
 // SAFETY: as the inner data.
 unsafe impl<D: Optional> Data for Option<D> {
     type Read<'w, 's> = Option<D::Read<'w, 's>>;
+    type Elements = D::Elements;
 
     #[inline(always)]
     unsafe fn read<'w, 's>(start: *mut u8, row: usize, len: usize) -> Self::Read<'w, 's> {
-        // SAFETY: the caller's promise, and the data is present.
+        // SAFETY: a pointer that is not null leads to the inner data of these rows.
         if start.is_null() { None } else { Some(unsafe { D::read(start, row, len) }) }
     }
 }
@@ -201,7 +207,7 @@ macro_rules! handles {
 
             #[inline(always)]
             unsafe fn item<'a>(start: *const Entity, row: usize, $len: usize) -> Self::Item<'a> {
-                // SAFETY: the caller promises these rows.
+                // SAFETY: the rows exist, so the chunk has their handles.
                 unsafe {
                     let $at = start.add(row);
                     $item
@@ -220,18 +226,20 @@ macro_rules! read_as_item {
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> $crate::query::Data for $ty {
             type Read<'w, 's> = Self::Item<'w>;
+            type Elements = ();
 
             #[inline(always)]
             unsafe fn read<'w, 's>(fetch: Self::Fetch, row: usize, len: usize) -> Self::Read<'w, 's> {
-                // SAFETY: the caller's promise.
+                // SAFETY: the item borrows nothing that the query writes, so it may last for `'w`.
                 unsafe { Self::item(fetch, row, len) }
             }
         }
-        admit!([$($generics)*] $ty: QueryData, ReadOnlyData IterableData ParallelData);
+        impl_markers!([$($generics)*] $ty: QueryData, ReadOnlyData IterableData ParallelData);
     };
 }
 
-macro_rules! admit {
+/// Implements the marker traits before the comma, and the `unsafe` ones after it.
+macro_rules! impl_markers {
     (@safe [$($generics:tt)*] $ty:ty: $marker:ident) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> $crate::query::$marker for $ty {}
@@ -242,31 +250,31 @@ macro_rules! admit {
         unsafe impl<$($generics)*> $crate::query::$marker for $ty {}
     };
     ($generics:tt $ty:ty: $($safe:ident)?, $($marker:ident)*) => {
-        $(admit!(@safe $generics $ty: $safe);)?
-        $(admit!(@unsafe $generics $ty: $marker);)*
+        $(impl_markers!(@safe $generics $ty: $safe);)?
+        $(impl_markers!(@unsafe $generics $ty: $marker);)*
     };
 }
 
-pub(super) use {admit, read_as_item};
+pub(super) use {impl_markers, read_as_item};
 
 handles! {
     Entity: false, |at, _| Entity = *at;
     &[Entity]: true, |at, len| &'w [Entity] = from_raw_parts(at, len);
 }
 
-admit!([T: Element<Kind: kind::Readable>] &T: QueryData, ReadOnlyData);
-admit!([T: Element] &T: , IterableData ParallelData);
-admit!([T: Element<Kind: kind::Writable>] &mut T: QueryData,);
-admit!([T: Element<Kind: kind::OwnedByRow>] &mut T: , IterableData);
-admit!([T: Element<Kind: kind::OwnedByChunk>] &mut T: , ParallelData);
-admit!([T: Fragment] &[T]: QueryData, ReadOnlyData);
-admit!([T: Fragment] &mut [T]: QueryData,);
-admit!([T: Element] &[T]: , IterableData ParallelData);
-admit!([T: Element] &mut [T]: , IterableData ParallelData);
-admit!([D: Optional + QueryData] Option<D>: QueryData,);
-admit!([D: Optional + ReadOnlyData] Option<D>: , ReadOnlyData);
-admit!([D: Optional + IterableData] Option<D>: , IterableData);
-admit!([D: Optional + ParallelData] Option<D>: , ParallelData);
+impl_markers!([T: Element<Kind: kind::Readable>] &T: QueryData, ReadOnlyData);
+impl_markers!([T: Element] &T: , IterableData ParallelData);
+impl_markers!([T: Element<Kind: kind::Writable>] &mut T: QueryData,);
+impl_markers!([T: Element<Kind: kind::OwnedByRow>] &mut T: , IterableData);
+impl_markers!([T: Element<Kind: kind::OwnedByChunk>] &mut T: , ParallelData);
+impl_markers!([T: Fragment] &[T]: QueryData, ReadOnlyData);
+impl_markers!([T: Fragment] &mut [T]: QueryData,);
+impl_markers!([T: Element] &[T]: , IterableData ParallelData);
+impl_markers!([T: Element] &mut [T]: , IterableData ParallelData);
+impl_markers!([D: Optional + QueryData] Option<D>: QueryData,);
+impl_markers!([D: Optional + ReadOnlyData] Option<D>: , ReadOnlyData);
+impl_markers!([D: Optional + IterableData] Option<D>: , IterableData);
+impl_markers!([D: Optional + ParallelData] Option<D>: , ParallelData);
 
 macro_rules! tuple_data {
     ($($T:ident $index:tt)*) => {
@@ -274,17 +282,18 @@ macro_rules! tuple_data {
         #[allow(clippy::unused_unit, unused_unsafe)]
         unsafe impl<$($T: Data),*> Data for ($($T,)*) {
             type Read<'w, 's> = ($($T::Read<'w, 's>,)*);
+            type Elements = ($($T::Elements,)*);
 
             #[inline(always)]
             unsafe fn read<'w, 's>(_fetch: Self::Fetch, _row: usize, _len: usize) -> Self::Read<'w, 's> {
-                // SAFETY: the caller's promise covers each member.
+                // SAFETY: each member gets its own fetch, and the rules keep their borrows apart.
                 unsafe { ($($T::read(_fetch.$index, _row, _len),)*) }
             }
         }
-        admit!([$($T: QueryData),*] ($($T,)*): QueryData,);
-        admit!([$($T: ReadOnlyData),*] ($($T,)*): , ReadOnlyData);
-        admit!([$($T: IterableData),*] ($($T,)*): , IterableData);
-        admit!([$($T: ParallelData),*] ($($T,)*): , ParallelData);
+        impl_markers!([$($T: QueryData),*] ($($T,)*): QueryData,);
+        impl_markers!([$($T: ReadOnlyData),*] ($($T,)*): , ReadOnlyData);
+        impl_markers!([$($T: IterableData),*] ($($T,)*): , IterableData);
+        impl_markers!([$($T: ParallelData),*] ($($T,)*): , ParallelData);
     };
 }
 

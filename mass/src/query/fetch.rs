@@ -1,4 +1,5 @@
 //! How a parameter type turns pointers into the value that user code gets.
+#![allow(unsafe_code)]
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -49,7 +50,7 @@ impl Cursor {
     /// There is a next place.
     #[inline(always)]
     pub(crate) unsafe fn place(&mut self, write: bool) -> *mut u8 {
-        // SAFETY: the caller's promise; a place that has data to write has a version.
+        // SAFETY: there is a next place, and one that has data to write has a version.
         unsafe {
             let Place { data, version } = *self.places;
             self.places = self.places.add(1);
@@ -64,7 +65,7 @@ impl Cursor {
     /// There is a next global.
     #[inline(always)]
     pub(crate) unsafe fn global(&mut self) -> *mut u8 {
-        // SAFETY: the caller's promise.
+        // SAFETY: there is a next global, so the pointer stays within their list or just past it.
         unsafe {
             let global = *self.env.globals;
             self.env.globals = self.env.globals.add(1);
@@ -92,7 +93,7 @@ pub unsafe trait Param {
 
     /// Reports the abilities of the `Local`s inside a parameter struct.
     #[cfg(feature = "serde")]
-    fn locals(_visit: &mut dyn FnMut(crate::snapshot::Serialisers)) {}
+    fn locals(_visit: &mut dyn FnMut(crate::meta::Serialisers)) {}
 
     /// # Safety
     /// The cursor was bound for `ACCESS`, which has passed the rules.
@@ -113,19 +114,19 @@ macro_rules! tuple_param {
             type Fetch = ($($T::Fetch,)*);
 
             #[cfg(feature = "serde")]
-            fn locals(_visit: &mut dyn FnMut(crate::snapshot::Serialisers)) {
+            fn locals(_visit: &mut dyn FnMut(crate::meta::Serialisers)) {
                 $($T::locals(_visit);)*
             }
 
             #[inline(always)]
             unsafe fn fetch(_cursor: &mut Cursor) -> Self::Fetch {
-                // SAFETY: the caller's promise covers each member.
+                // SAFETY: the cursor was bound for the members' access, in this order.
                 unsafe { ($($T::fetch(_cursor),)*) }
             }
 
             #[inline(always)]
             unsafe fn item<'a>(_fetch: Self::Fetch, _row: usize, _len: usize) -> Self::Item<'a> {
-                // SAFETY: the caller's promise covers each member.
+                // SAFETY: each member gets its own fetch, and the rules keep their borrows apart.
                 unsafe { ($($T::item(_fetch.$index, _row, _len),)*) }
             }
         }

@@ -1,11 +1,12 @@
 //! Filters: parameters that choose entities and carry no data.
+#![allow(unsafe_code)]
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::data::{admit, read_as_item};
+use super::data::{impl_markers, read_as_item};
 use super::{Cursor, Data, Param};
-use crate::meta::{Element, TypeInfo, kind};
+use crate::meta::{Element, TypeInfo, ValueRef, kind};
 use crate::requirement::Access;
 
 /// [`With`], [`Without`], [`AnyOf`], [`Changed`], [`Where`], or a tuple of filters that must all hold.
@@ -84,10 +85,8 @@ pub trait ChunkFilter {
     fn accepts(value: &Self::Of) -> bool;
 }
 
-unsafe fn accepts<F: ChunkFilter>(value: *const u8) -> bool {
-    // SAFETY: plans pass the chunk's value of the type that the filter declares, which the
-    // scheduler treats as a read.
-    F::accepts(unsafe { &*value.cast() })
+fn accepts<F: ChunkFilter>(value: ValueRef<'_>) -> bool {
+    value.downcast().is_some_and(F::accepts)
 }
 
 macro_rules! filters {
@@ -196,7 +195,7 @@ unsafe impl<T: Element> Param for Has<T> {
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor) -> bool {
-        // SAFETY: the caller's promise.
+        // SAFETY: the cursor was bound for `ACCESS`, which declares this one place.
         !unsafe { cursor.place(false) }.is_null()
     }
 

@@ -1,14 +1,15 @@
 //! A query's iterators.
+#![allow(unsafe_code)]
 
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::{Data, Env, Span, Walk};
+use super::{ChunkIter, Data, Env, Span};
 use crate::storage::Tick;
 
-/// The rows of a walk, one step at a time: a row, or for slices a chunk.
+/// The rows of a query, one step at a time: a row, or for slices a chunk.
 struct Steps<'s, D: Data> {
-    walk: Walk<'s>,
+    chunks: ChunkIter<'s>,
     tick: Tick,
     fetch: Option<D::Fetch>,
     row: usize,
@@ -20,9 +21,9 @@ impl<D: Data> Steps<'_, D> {
 
     #[inline(always)]
     fn open_next(&mut self) -> Option<()> {
-        let span = self.walk.next()?;
-        // SAFETY: the iterators' constructors promise a walk that was bound for `D`.
-        self.fetch = Some(unsafe { D::fetch(&mut self.walk.cursor(span, Env::at(self.tick))) });
+        let span = self.chunks.next()?;
+        // SAFETY: the iterators' constructors require chunks that were bound for `D`.
+        self.fetch = Some(unsafe { D::fetch(&mut self.chunks.cursor(span, Env::at(self.tick))) });
         (self.row, self.end) = (span.start as usize, span.end as usize);
         Some(())
     }
@@ -53,7 +54,7 @@ impl<D: Data> Steps<'_, D> {
 
     fn count(self) -> usize {
         let steps = |span: Span| if Self::PER_ROW { span.len() } else { 1 };
-        self.end - self.row + self.walk.map(steps).sum::<usize>()
+        self.end - self.row + self.chunks.map(steps).sum::<usize>()
     }
 }
 
@@ -65,10 +66,10 @@ macro_rules! iterator {
 
         impl<$($life,)* D: Data> $name<$($life,)* D> {
             /// # Safety
-            /// The walk was bound for `D`, and all its items may be alive at once.
+            /// The chunks were bound for `D`, and all its items may be alive at once.
             #[inline(always)]
-            pub(super) unsafe fn new(walk: Walk<'s>, tick: Tick) -> Self {
-                Self(Steps { walk, tick, fetch: None, row: 0, end: 0 }, PhantomData)
+            pub(super) unsafe fn new(chunks: ChunkIter<'s>, tick: Tick) -> Self {
+                Self(Steps { chunks, tick, fetch: None, row: 0, end: 0 }, PhantomData)
             }
         }
 
@@ -78,13 +79,13 @@ macro_rules! iterator {
             #[inline(always)]
             fn next(&mut self) -> Option<$item> {
                 let (fetch, row, len) = self.0.next()?;
-                // SAFETY: promised to `new`, and each row comes once.
+                // SAFETY: `new` requires that all items may be alive at once, and each row comes once.
                 Some(unsafe { D::$make(fetch, row, len) })
             }
 
             #[inline]
             fn fold<B, G: FnMut(B, $item) -> B>(self, state: B, mut step: G) -> B {
-                // SAFETY: as in `next`.
+                // SAFETY: likewise.
                 self.0.fold(state, |state, fetch, row, len| step(state, unsafe { D::$make(fetch, row, len) }))
             }
 

@@ -4,17 +4,17 @@
 //! checked against each other and against all that runs beside it: by the rules and the scheduler
 //! in a processor, and by the borrow of the world outside one.
 
+mod chunk_iter;
 mod data;
 mod fetch;
 mod filter;
 mod iter;
 mod narrow;
 mod parallel;
-mod plan;
-mod spread;
+mod splitter;
 mod standalone;
+mod state;
 mod view;
-mod walk;
 
 pub use data::{Data, IterableData, ParallelData, QueryData, ReadOnlyData};
 pub use fetch::{Cursor, Param};
@@ -25,9 +25,9 @@ pub use parallel::{Scratch, WorkerState};
 pub use standalone::ChangeCursor;
 pub use view::Query;
 
+pub(crate) use chunk_iter::{ChunkIter, Chunks, Span};
 pub(crate) use fetch::Env;
-pub(crate) use plan::Plan;
-pub(crate) use spread::Spread;
-pub(crate) use standalone::Plans;
+pub(crate) use splitter::Splitter;
+pub(crate) use standalone::{QueryCache, RowVisitor};
+pub(crate) use state::QueryState;
 pub(crate) use view::View;
-pub(crate) use walk::{Span, Walk};

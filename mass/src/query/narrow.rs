@@ -2,12 +2,11 @@
 
 use std::marker::PhantomData;
 
-use super::walk::Narrow;
+use super::chunk_iter::Narrow;
 use super::{Data, Filter, Query};
-use crate::meta::{Element, SharedFragment, TypeInfo, kind};
-use crate::requirement::Usage;
+use crate::Shared;
+use crate::meta::{Element, SharedFragment, kind};
 use crate::storage::{ChunkId, Storage};
-use crate::{Error, Shared};
 
 /// Which of its chunks a query visits: all, or those chosen by [`Query::filter_chunks`] and
 /// [`Query::sharing`].
@@ -41,11 +40,11 @@ impl<T: Fn(&Storage, ChunkId) -> bool> Tested for Narrowed<T> {
 
 impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     fn narrow<T: Fn(&Storage, ChunkId) -> bool>(self, test: T) -> Query<'w, D, F, impl Narrowing> {
-        let Self { view, narrowing: earlier, kinds, .. } = self;
+        let Self { view, narrowing: earlier, elements, .. } = self;
         let both = move |storage: &Storage, chunk: ChunkId| {
             earlier.test().is_none_or(|earlier| earlier(storage, chunk)) && test(storage, chunk)
         };
-        Query { view, narrowing: Narrowed(both), types: PhantomData, kinds }
+        Query { view, narrowing: Narrowed(both), types: PhantomData, elements }
     }
 
     /// The same query for a while, to narrow it and still have the whole one afterwards.
@@ -53,7 +52,7 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         let test = self.narrowing.test();
         let narrowing =
             Narrowed(move |storage: &Storage, chunk| test.is_none_or(|test| test(storage, chunk)));
-        Query { view: self.view, narrowing, types: PhantomData, kinds: self.kinds }
+        Query { view: self.view, narrowing, types: PhantomData, elements: self.elements }
     }
 
     /// Keeps the chunks whose shared or chunk fragment `T` passes `test`.
@@ -65,23 +64,8 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         self,
         test: impl Fn(&T) -> bool,
     ) -> Query<'w, D, F, impl Narrowing> {
-        let info = TypeInfo::of::<T>();
-        let fetched = |(other, usage)| other == info && matches!(usage, Usage::Read | Usage::Write);
-        if self.view.in_processor && !self.view.plan.usages().any(fetched) {
-            let (query, name) = (Self::name(), info.name());
-            let message = format!(
-                "`{query}` tests its chunks by `{name}` without declaring it; add `&{name}` to its data"
-            );
-            Error::InvalidAccess { message }.raise();
-        }
-        let element = self.view.world.storage.element(info.id);
-        self.narrow(move |storage, chunk| {
-            let place =
-                element.and_then(|element| storage.place(storage.chunk(chunk), element, info.kind));
-            // SAFETY: walks test only chunks with rows, so the value is there. The query may read
-            // it, and lends it mutably only between tests.
-            place.is_some_and(|place| test(unsafe { &*place.data.cast() }))
-        })
+        let test = self.chunk_test(test);
+        self.narrow(test)
     }
 
     /// Keeps the entities that share this value.
@@ -93,7 +77,7 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         self,
         value: &Shared<T>,
     ) -> Query<'w, D, F, impl Narrowing + use<'w, D, F, N, T>> {
-        let storage = &self.view.world.storage;
+        let storage = self.view.world.storage();
         let id = crate::error::OrRaise::or_raise(value.id_in(storage));
         let element = storage.shared.get(id).element;
         self.narrow(move |storage, chunk| {

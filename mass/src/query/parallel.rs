@@ -1,8 +1,9 @@
 //! A query's parallel loops, and the state that their threads can be lent.
+#![allow(unsafe_code)]
 
 use crossbeam_utils::CachePadded;
 
-use super::{Data, Env, Filter, Narrowing, ParallelData, Query, Spread, View, Walk};
+use super::{ChunkIter, Data, Env, Filter, Narrowing, ParallelData, Query, Splitter, View};
 use crate::workers::vectorised;
 
 /// What a parallel loop lends to its closure: `&mut Commands`, `&mut Scratch<T>`, or a pair.
@@ -46,7 +47,7 @@ unsafe impl<A: WorkerState, B: WorkerState> WorkerState for (A, B) {
 
     #[inline(always)]
     unsafe fn __lane<'a>(lanes: Self::Lanes, task: usize, worker: usize) -> Self::Item<'a> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the two members were opened together, and are separate borrows.
         unsafe { (A::__lane(lanes.0, task, worker), B::__lane(lanes.1, task, worker)) }
     }
 
@@ -148,15 +149,15 @@ impl<D: Data, F: Filter, N: Narrowing> Query<'_, D, F, N> {
     ) where
         D: ParallelData,
     {
-        let View { world, plan, workers, tick, .. } = self.view;
-        let run = |walk: Walk<'_>, lanes: &Open<S>, task: usize, worker: usize| {
+        let View { state: query, workers, tick, .. } = self.view;
+        let run = |chunks: ChunkIter<'_>, lanes: &Open<S>, task: usize, worker: usize| {
             let (each, lanes) = (&each, lanes.0);
             // SAFETY: the query's access, borrowed exclusively. Tasks have different rows, and
             // different chunks if a chunk fragment is written; `D` writes nothing else in common.
             vectorised(
                 #[inline(always)]
                 move || unsafe {
-                    walk.visit::<D>(
+                    chunks.visit::<D>(
                         Env::at(tick),
                         Self::PER_ROW,
                         #[inline(always)]
@@ -168,22 +169,20 @@ impl<D: Data, F: Filter, N: Narrowing> Query<'_, D, F, N> {
 
         let threads = workers.threads();
         if threads == 1 {
-            run(self.walk(), &Open(state.__open(1, 1)), 0, 0);
+            run(self.chunk_iter(), &Open(state.__open(1, 1)), 0, 0);
         } else {
-            // Read-only queries on several threads may share one plan.
-            let (mut kept, mut fresh) = (crate::unwind::try_lock(&plan.spread), Spread::default());
-            let spread = kept.as_deref_mut().unwrap_or(&mut fresh);
-            let tasks =
-                spread.cut(self.walk(), threads, const { D::ACCESS.shape().splits_chunks() });
-            let lanes = Open(state.__open(tasks, threads));
-            spread.run(workers, &|task| {
-                // SAFETY: the spans were cut from this plan's walk.
-                run(
-                    unsafe { Walk::over(&world.storage, plan, task.spans) },
-                    &lanes,
-                    task.nth,
-                    task.worker,
-                );
+            // Read-only queries on several threads may share one splitter.
+            let (mut kept, mut fresh) =
+                (crate::unwind::try_lock(&query.splitter), Splitter::default());
+            let splitter = kept.as_deref_mut().unwrap_or(&mut fresh);
+            let tasks = splitter.cut(
+                self.chunk_iter(),
+                threads,
+                const { D::ACCESS.shape().splits_chunks() },
+            );
+            let (lanes, all) = (Open(state.__open(tasks, threads)), self.chunk_iter().to_share());
+            splitter.run(workers, &|task| {
+                run(all.over(task.spans), &lanes, task.nth, task.worker);
             });
         }
         state.__close();

@@ -1,22 +1,26 @@
-//! Queries made straight from a world, and the plans that the world keeps for them.
+//! Queries made straight from a world, and the states that the world keeps for them.
+#![allow(unsafe_code)]
 
 use std::any::type_name;
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::sync::Mutex;
 
-use super::{Data, Filter, Narrowing, Plan, Query, QueryData, ReadOnlyData, View};
+use super::{
+    Chunks, Data, Env, Filter, Narrowing, Query, QueryData, QueryState, ReadOnlyData, Span, View,
+};
+use crate::change::{WorldCell, Written};
 use crate::error::OrRaise;
-use crate::meta::KeyMap;
+use crate::meta::{KeyMap, TypeInfo};
 use crate::requirement::{Access, Requirements, Setting, Usage};
-use crate::storage::Tick;
+use crate::storage::{ArchetypeId, RowRange, Storage, Tick};
 use crate::unwind::lock;
 use crate::{Error, World};
 
 /// By the address of a query's access, which unlike a `TypeId` needs no `'static`. One type may
 /// have several addresses, but one address never means two things.
 #[derive(Default)]
-pub(crate) struct Plans(Mutex<KeyMap<usize, Box<UnsafeCell<Plan>>>>);
+pub(crate) struct QueryCache(Mutex<KeyMap<usize, Box<UnsafeCell<QueryState>>>>);
 
 struct Chain<D, F>(PhantomData<(D, F)>);
 
@@ -26,13 +30,17 @@ impl<D: Data, F: Filter> Chain<D, F> {
         &Access::All(&[Access::All(&[]), Access::Query(&Access::All(&[D::ACCESS, F::ACCESS]))]);
 }
 
-impl Plan {
-    /// A plan of its own for a query outside a processor.
-    pub fn standing_alone<D: Data, F: Filter>(world: &World) -> Result<Self, Error> {
-        Self::checked(world, Chain::<D, F>::ACCESS, type_name::<D>())
+impl QueryState {
+    /// A state of its own for a query outside a processor.
+    pub fn standalone<D: Data, F: Filter>(world: &World) -> Result<Self, Error> {
+        Self::checked(world.cell(), Chain::<D, F>::ACCESS, type_name::<D>())
     }
 
-    fn checked(world: &World, chain: &'static Access, name: &'static str) -> Result<Self, Error> {
+    fn checked(
+        world: WorldCell<'_>,
+        chain: &'static Access,
+        name: &'static str,
+    ) -> Result<Self, Error> {
         let set = Requirements { chain, names: &["the query"], triggered: false };
         let requirements =
             set.checked(Setting { name, parallel: false, observer: false, on: None })?;
@@ -44,29 +52,34 @@ impl Plan {
     }
 }
 
-impl Plans {
+impl QueryCache {
+    #[inline]
+    fn state<D: Data, F: Filter>(world: WorldCell<'_>) -> Result<&QueryState, Error> {
+        Self::current(world, Chain::<D, F>::ACCESS, type_name::<D>())
+    }
+
     fn current<'w>(
-        &'w self,
-        world: &'w World,
+        world: WorldCell<'w>,
         chain: &'static Access,
         name: &'static str,
-    ) -> Result<&'w Plan, Error> {
-        let (storage, mut plans) = (&world.storage, lock(&self.0));
+    ) -> Result<&'w QueryState, Error> {
+        let cache: &Self = world.extension().expect("every world has one");
+        let (storage, mut states) = (world.storage(), lock(&cache.0));
         let key = std::ptr::from_ref(chain).addr();
-        let plan = match plans.get(&key) {
-            Some(plan) => plan.get(),
-            None => plans
+        let state = match states.get(&key) {
+            Some(state) => state.get(),
+            None => states
                 .entry(key)
-                .or_insert(Box::new(UnsafeCell::new(Plan::checked(world, chain, name)?)))
+                .or_insert(Box::new(UnsafeCell::new(QueryState::checked(world, chain, name)?)))
                 .get(),
         };
-        // SAFETY: a plan is boxed and never removed. It goes stale only under `&mut` of the storage,
+        // SAFETY: a state is boxed and never removed. It goes stale only under `&mut` of the storage,
         // which ends every borrow handed out here, so nobody is reading one that is stale.
         unsafe {
-            if !(*plan).is_current(storage) {
-                (*plan).refresh(storage);
+            if !(*state).is_current(storage) {
+                (*state).refresh(storage);
             }
-            Ok(&*plan)
+            Ok(&*state)
         }
     }
 }
@@ -85,19 +98,52 @@ impl ChangeCursor {
     }
 }
 
-impl World {
-    fn view<D: Data, F: Filter>(&self) -> Result<View<'_>, Error> {
-        let plan = self.plans.current(self, Chain::<D, F>::ACCESS, type_name::<D>())?;
-        Ok(View {
-            world: self,
-            plan,
-            workers: &self.workers,
-            tick: self.storage.stamp(self.storage.now()),
-            since: 0,
-            in_processor: false,
-        })
+/// Visits chosen rows with the data `D`, under `&mut Storage`.
+pub(crate) struct RowVisitor<D> {
+    state: QueryState,
+    world: u64,
+    data: PhantomData<fn(D) -> D>,
+}
+
+impl<D: QueryData> RowVisitor<D> {
+    pub fn new(world: &World) -> Result<Self, Error> {
+        let state = QueryState::standalone::<D, ()>(world)?;
+        Ok(Self { state, world: world.id(), data: PhantomData })
     }
 
+    /// The types that `D` names.
+    pub fn types(&self) -> impl Iterator<Item = &'static TypeInfo> {
+        self.state.usages().map(|(info, _)| info)
+    }
+
+    pub fn matches(&mut self, storage: &Storage, archetype: ArchetypeId) -> bool {
+        assert!(storage.id() == self.world);
+        self.state.matches(storage, archetype)
+    }
+
+    /// Does nothing if the chunk does not match.
+    pub fn visit(&mut self, storage: &mut Storage, rows: RowRange, each: impl FnMut(D::Item<'_>)) {
+        assert!(
+            storage.id() == self.world && rows.positions().end <= storage.chunk(rows.chunk).len()
+        );
+        if rows.len > 0 && self.state.focus(storage, rows.chunk) {
+            let (span, env) = ([Span::new(0, rows.start, rows.len)], Env::at(storage.now()));
+            let chunks = Chunks::new(storage.reader(), &self.state).over(&span);
+            // SAFETY: the state is bound for `D`, the span lies in its one chunk, and the storage is
+            // borrowed exclusively.
+            unsafe { chunks.visit::<D>(env, !D::ACCESS.shape().slices, each) };
+        }
+    }
+}
+
+impl<'w> View<'w> {
+    fn standalone(world: WorldCell<'w>, state: &'w QueryState) -> Self {
+        let tick = world.storage().stamp(world.storage().now());
+        Self { world, state, workers: world.workers(), tick, since: 0, in_processor: false }
+    }
+}
+
+impl World {
     /// A query that only reads.
     ///
     /// # Panics
@@ -112,8 +158,9 @@ impl World {
     /// # Errors
     /// If `D` mixes slices with references to single fragments.
     pub fn try_query<D: ReadOnlyData>(&self) -> Result<Query<'_, D>, Error> {
-        // SAFETY: bound for `D`, which only reads, and nothing writes while a user holds `&World`.
-        self.view::<D, ()>().map(|view| unsafe { Query::new(view) })
+        let state = QueryCache::state::<D, ()>(self.cell())?;
+        // SAFETY: the state is bound for `D`, which only reads, and nothing writes under `&World`.
+        Ok(unsafe { Query::new(View::standalone(self.cell(), state)) })
     }
 
     /// A query that may write.
@@ -130,17 +177,13 @@ impl World {
     /// # Errors
     /// If `D` writes a type that it also fetches elsewhere, or mixes slices with references.
     pub fn try_query_mut<D: QueryData>(&mut self) -> Result<Query<'_, D>, Error> {
-        let mut view = self.view::<D, ()>()?;
-        for (info, _) in view.plan.usages().filter(|(_, usage)| *usage == Usage::Write) {
-            if let Some(watcher) = self.listeners.watcher(info) {
-                // SAFETY: the world is borrowed exclusively, and nothing has been lent yet.
-                unsafe { watcher.settle(self, &|| self.storage.take_ticks(1)) };
-                watcher.will_write();
-                view.tick = self.storage.stamp(self.storage.now());
-            }
+        let world = self.exclusive();
+        let state = QueryCache::state::<D, ()>(*world)?;
+        for (info, _) in state.usages().filter(|(_, usage)| *usage == Usage::Write) {
+            world.watchers().about_to_write(info, Written::Columns, Some((world.reader(), None)));
         }
-        // SAFETY: bound for `D`, and the world is borrowed exclusively.
-        Ok(unsafe { Query::new(view) })
+        // SAFETY: the state is bound for `D`, and the query takes over the exclusive borrow.
+        Ok(unsafe { Query::new(View::standalone(*world, state)) })
     }
 }
 
@@ -152,10 +195,11 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     /// `Changed` or `Where`, which belong in the parameter's type.
     #[track_caller]
     pub fn filtered<G: Filter>(self) -> Query<'w, D, F::And<G>, N> {
-        let plan = self.view.world.view::<D, (F, G)>().or_raise().plan;
-        let same = self.view.plan.usages().eq(plan.usages().take(self.view.plan.usages().count()));
+        let state = QueryCache::state::<D, (F, G)>(self.view.world).or_raise();
+        let same =
+            self.view.state.usages().eq(state.usages().take(self.view.state.usages().count()));
         assert!(same, "the query has changed its type");
-        if self.view.in_processor && plan.is_watching() {
+        if self.view.in_processor && state.is_watching() {
             let message = format!(
                 "`{}` is a parameter, so `filtered` cannot be combined with `Changed` or `Where`; name every filter in its type",
                 Self::name()
@@ -163,10 +207,10 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
             Error::InvalidAccess { message }.raise();
         }
         Query {
-            view: View { plan, ..self.view },
+            view: View { state, ..self.view },
             narrowing: self.narrowing,
             types: PhantomData,
-            kinds: self.kinds,
+            elements: self.elements,
         }
     }
 
@@ -187,8 +231,8 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         if *cursor.world.get_or_insert(world.id()) != world.id() {
             Error::WrongWorld { what: "`ChangeCursor`".to_owned() }.raise();
         }
-        world.storage.watch();
-        self.view.tick = world.storage.take_ticks(1);
+        world.storage().watch();
+        self.view.tick = world.storage().take_ticks(1);
         self.view.since = std::mem::replace(&mut cursor.seen, self.view.tick);
         self
     }

@@ -1,38 +1,57 @@
 //! The `Query` type: serial loops and look-ups.
+#![allow(unsafe_code)]
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::chunk_iter::Narrow;
 use super::{
-    Cursor, Data, Env, Filter, Iter, IterMut, IterableData, Narrowing, Param, Plan, Span,
-    Unnarrowed, Walk,
+    ChunkIter, Cursor, Data, Env, Filter, Iter, IterMut, IterableData, Narrowing, Param,
+    QueryState, Span, Unnarrowed,
 };
-use crate::meta::short_name;
-use crate::storage::Tick;
+use crate::change::WorldCell;
+use crate::meta::{Element, TypeInfo, kind, short_name};
+use crate::requirement::Usage;
+use crate::storage::{ChunkId, Storage, Tick, ValueReader};
 use crate::workers::{Workers, vectorised};
-use crate::{Entity, Error, World};
+use crate::{Entity, Error};
 
-/// A plan that is current, with the right to use the access that it was bound for.
+/// A query's state that is current, with the right to use the access that it was bound for.
 #[derive(Clone, Copy)]
 pub(crate) struct View<'w> {
-    pub world: &'w World,
-    pub plan: &'w Plan,
+    pub world: WorldCell<'w>,
+    pub state: &'w QueryState,
     pub workers: &'w Workers,
     /// What writes count as.
     pub tick: Tick,
     /// What `Changed` compares with.
     pub since: Tick,
-    /// Whether others may be using the types that the plan does not name.
+    /// Whether others may be using the types that the state does not name.
     pub in_processor: bool,
 }
 
-/// One row of a plan, and the cursor of its chunk.
+impl<'w> View<'w> {
+    #[inline(always)]
+    fn chunk_iter<'s>(self, narrow: Option<Narrow<'s>>) -> ChunkIter<'s>
+    where
+        'w: 's,
+    {
+        // SAFETY: only the watched types are read, and only outside a processor, since the state is
+        // frozen in one. There the query is the only writer, and it lends no shared or chunk
+        // fragment between its calls.
+        let reader = unsafe { ValueReader::new(self.world.storage()) };
+        ChunkIter::new(reader, self.state, self.since, narrow)
+    }
+}
+
+/// A row that a query has found among its own, and the cursor of its chunk.
 type Row = (Span, Cursor);
 
 /// The entities that have the data `D` and pass the filter `F`.
 ///
-/// A query is a parameter of a processor, or comes from [`World::query`] or [`World::query_mut`].
+/// A query is a parameter of a processor, or comes from [`World::query`](crate::World::query) or
+/// [`World::query_mut`](crate::World::query_mut).
 /// It gives one item per entity, or per chunk if `D` has slices. Methods that take `&self` give
 /// `&T` where `D` says `&mut T`.
 ///
@@ -56,21 +75,22 @@ pub struct Query<'w, D, F = (), N = Unnarrowed> {
     pub(super) view: View<'w>,
     pub(super) narrowing: N,
     /// Covariant, so that `Query<'a, &'a T>` can be written. A subtype is another element, though,
-    /// so whatever relies on `D` being the plan's checks that it is.
+    /// so whatever relies on `D` being the state's checks that it is.
     pub(super) types: PhantomData<fn() -> (D, F)>,
-    pub(super) kinds: u64,
+    /// The [`Data::Elements`] that it was made with.
+    pub(super) elements: TypeId,
 }
 
 impl<'w, D: Data, F> Query<'w, D, F> {
     /// # Safety
-    /// The view's plan was bound for `D`, and for `'w` nothing else holds conflicting access.
+    /// The view's state was bound for `D`, and for `'w` nothing else holds conflicting access.
     #[inline(always)]
     pub(crate) unsafe fn new(view: View<'w>) -> Self {
         Self {
             view,
             narrowing: Unnarrowed,
             types: PhantomData,
-            kinds: const { D::ACCESS.kinds(0) },
+            elements: TypeId::of::<D::Elements>(),
         }
     }
 }
@@ -79,26 +99,55 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     pub(super) const PER_ROW: bool = !D::ACCESS.shape().slices;
 
     #[inline(always)]
-    fn check_kinds(&self) {
-        assert!(self.kinds == const { D::ACCESS.kinds(0) }, "the query has changed its type");
+    fn check_elements(&self) {
+        assert!(self.elements == TypeId::of::<D::Elements>(), "the query has changed its type");
     }
 
     #[inline(always)]
-    pub(super) fn walk(&self) -> Walk<'_> {
-        self.check_kinds();
-        let View { world, plan, since, .. } = self.view;
-        // SAFETY: a view's plan is current. It is frozen in a processor, and outside one the query
-        // is the only writer, which lends no shared or chunk fragment between its calls.
-        let walk = unsafe { Walk::new(&world.storage, plan, since, self.narrowing.test()) };
+    pub(super) fn chunk_iter(&self) -> ChunkIter<'_> {
+        self.check_elements();
+        let chunks = self.view.chunk_iter(self.narrowing.test());
         // Knowing this from the types takes every call out of a loop of look-ups.
-        if const { D::ACCESS.watches() || F::ACCESS.watches() } { walk } else { walk.unwatched() }
+        if const { D::ACCESS.watches() || F::ACCESS.watches() } {
+            chunks
+        } else {
+            chunks.unwatched()
+        }
+    }
+
+    /// A test of a chunk by its shared or chunk fragment `T`.
+    ///
+    /// # Panics
+    /// In a processor, unless `D` fetches `T`.
+    #[track_caller]
+    pub(super) fn chunk_test<T: Element<Kind: kind::PerChunk>, G: Fn(&T) -> bool>(
+        &self,
+        test: G,
+    ) -> impl Fn(&Storage, ChunkId) -> bool + use<T, G, D, F, N> {
+        let info = TypeInfo::of::<T>();
+        let fetched = |(other, usage)| other == info && matches!(usage, Usage::Read | Usage::Write);
+        if self.view.in_processor && !self.view.state.usages().any(fetched) {
+            let (query, name) = (Self::name(), info.name());
+            let message = format!(
+                "`{query}` tests its chunks by `{name}` without declaring it; add `&{name}` to its data"
+            );
+            Error::InvalidAccess { message }.raise();
+        }
+        let element = self.view.world.storage().element(info.id);
+        move |storage, chunk| {
+            // SAFETY: only `T` is read, in the query's own chunks. The query may read it, and lends
+            // it mutably only between tests.
+            let reader = unsafe { ValueReader::new(storage) };
+            let value = element.and_then(|element| reader.column(chunk, element));
+            value.is_some_and(|value| test(&value.typed()[0]))
+        }
     }
 
     /// The items, to read.
     #[inline]
     pub fn iter(&self) -> Iter<'w, '_, D> {
         // SAFETY: the query's access, and `&self` keeps its own writes away.
-        unsafe { Iter::new(self.walk(), 0) }
+        unsafe { Iter::new(self.chunk_iter(), 0) }
     }
 
     /// The items, to write.
@@ -108,29 +157,29 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         D: IterableData,
     {
         // SAFETY: the query's access, borrowed exclusively, and no two items overlap.
-        unsafe { IterMut::new(self.walk(), self.view.tick) }
+        unsafe { IterMut::new(self.chunk_iter(), self.view.tick) }
     }
 
     /// Calls `each` with every item, in a loop that is compiled for the CPU's vector
     /// instructions. Mark a long closure `#[inline(always)]` to make sure that it is included.
     #[inline]
     pub fn for_each(&mut self, each: impl FnMut(D::Item<'_>)) {
-        let (walk, env) = (self.walk(), Env::at(self.view.tick));
+        let (chunks, env) = (self.chunk_iter(), Env::at(self.view.tick));
         // SAFETY: the query's access, borrowed exclusively.
         vectorised(
             #[inline(always)]
-            move || unsafe { walk.visit::<D>(env, Self::PER_ROW, each) },
+            move || unsafe { chunks.visit::<D>(env, Self::PER_ROW, each) },
         );
     }
 
     /// How many entities match.
     pub fn count(&self) -> usize {
-        self.walk().rows()
+        self.chunk_iter().rows()
     }
 
     /// Whether no entity matches.
     pub fn is_empty(&self) -> bool {
-        self.walk().next().is_none()
+        self.chunk_iter().next().is_none()
     }
 
     /// Whether `entity` matches.
@@ -141,38 +190,40 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
 
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<Row> {
-        self.walk().find(entity)
+        self.chunk_iter().find(entity)
     }
 
-    /// # Safety
-    /// The row is one of the plan, and no mutable item of it is alive.
     #[inline(always)]
-    unsafe fn read<'s>(&self, (span, mut cursor): Row) -> D::Read<'w, 's> {
-        // SAFETY: the query's access, and the caller's promise.
+    fn read(&self, (span, mut cursor): Row) -> D::Read<'w, '_> {
+        // SAFETY: the cursor is bound for `D`, and `&self` keeps the query's mutable items away.
         unsafe { D::read(D::fetch(&mut cursor), span.start as usize, 1) }
     }
 
     /// # Safety
-    /// The row is one of the plan, and no item that overlaps it is alive for `'s`.
+    /// No item that overlaps it is alive for `'s`.
     #[inline(always)]
-    unsafe fn write<'s>(&self, (span, mut cursor): Row) -> <D as Param>::Item<'s> {
+    unsafe fn write_shared<'s>(&self, (span, mut cursor): Row) -> <D as Param>::Item<'s> {
         cursor.env.tick = self.view.tick;
-        // SAFETY: the query's access, and the caller's promise.
+        // SAFETY: the cursor is that of the row's chunk, bound for `D`, and nothing else borrows the row.
         unsafe { D::item(D::fetch(&mut cursor), span.start as usize, 1) }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, row: Row) -> D::Item<'_> {
+        // SAFETY: `&mut self` keeps the query's other items away.
+        unsafe { self.write_shared(row) }
     }
 
     /// The item of `entity`, to read; `None` if it is dead or does not match. Slices have one element.
     #[inline]
     pub fn get(&self, entity: Entity) -> Option<D::Read<'w, '_>> {
-        // SAFETY: `&self` keeps mutable items away.
-        self.find(entity).map(|row| unsafe { self.read(row) })
+        self.find(entity).map(|row| self.read(row))
     }
 
     /// The item of `entity`, to write; `None` if it is dead or does not match.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Option<D::Item<'_>> {
-        // SAFETY: `&mut self` keeps other items away.
-        self.find(entity).map(|row| unsafe { self.write(row) })
+        self.find(entity).map(|row| self.write(row))
     }
 
     /// The items of several entities at once, to write.
@@ -197,13 +248,13 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
             );
         }
         // SAFETY: different rows, of data whose items do not overlap.
-        Ok(rows.map(|row| unsafe { self.write(row.expect("each has been found")) }))
+        Ok(rows.map(|row| unsafe { self.write_shared(row.expect("each has been found")) }))
     }
 
     fn only(&self) -> Result<Row, Error> {
-        let mut walk = self.walk();
-        match (walk.next(), walk.next()) {
-            (Some(span), None) if span.len() == 1 => Ok((span, walk.cursor(span, Env::at(0)))),
+        let mut chunks = self.chunk_iter();
+        match (chunks.next(), chunks.next()) {
+            (Some(span), None) if span.len() == 1 => Ok((span, chunks.cursor(span, Env::at(0)))),
             _ => Err(Error::NotSingle { query: Self::name(), count: self.count() }),
         }
     }
@@ -213,8 +264,7 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     /// # Errors
     /// If none or several match.
     pub fn single(&self) -> Result<D::Read<'w, '_>, Error> {
-        // SAFETY: `&self` keeps mutable items away.
-        self.only().map(|row| unsafe { self.read(row) })
+        self.only().map(|row| self.read(row))
     }
 
     /// The item of the only entity that matches, to write.
@@ -222,18 +272,17 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     /// # Errors
     /// If none or several match.
     pub fn single_mut(&mut self) -> Result<D::Item<'_>, Error> {
-        // SAFETY: `&mut self` keeps other items away.
-        self.only().map(|row| unsafe { self.write(row) })
+        self.only().map(|row| self.write(row))
     }
 
     /// The handles of the entities that match, in the order of iteration; for the batch operations
-    /// of [`World`] and [`Commands`](crate::Commands).
+    /// of [`World`](crate::World) and [`Commands`](crate::Commands).
     pub fn entities(&self) -> Vec<Entity> {
-        let View { world, plan, .. } = self.view;
+        let View { world, state, .. } = self.view;
         let mut entities = Vec::new();
-        for span in self.walk() {
+        for span in self.chunk_iter() {
             entities.extend_from_slice(
-                world.storage.chunk(plan.chunks[span.entry as usize]).entities(),
+                world.storage().chunk(state.chunks[span.entry as usize]).entities(),
             );
         }
         entities
@@ -274,10 +323,9 @@ impl<'w, D: IterableData, F: Filter> IntoIterator for Query<'w, D, F> {
     type IntoIter = IterMut<'w, D>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.check_kinds();
-        let View { world, plan, since, tick, .. } = self.view;
+        self.check_elements();
         // SAFETY: as `iter_mut`, with the query's access handed over for good. What was read for
         // `'w` before is declared as read, so no item writes it.
-        unsafe { IterMut::new(Walk::new(&world.storage, plan, since, None), tick) }
+        unsafe { IterMut::new(self.view.chunk_iter(None), self.view.tick) }
     }
 }

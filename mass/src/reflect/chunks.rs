@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::ValueRef;
-use crate::meta::{Kind, TypeInfo};
+use crate::meta::{Kind, TypeInfo, ValueRef};
 use crate::storage::ChunkId;
 use crate::{Archetype, Entity, Error, World};
 
@@ -31,13 +30,9 @@ impl<'w> ChunkRef<'w> {
         self,
         info: &'static TypeInfo,
     ) -> Option<impl ExactSizeIterator<Item = ValueRef<'w>> + use<'w>> {
-        let (storage, chunk) = (&self.world.storage, self.world.storage.chunk(self.id));
-        let element = storage.element(info.id).filter(|_| info.kind != Kind::Tag)?;
-        let start = storage.place(chunk, element, info.kind)?.data;
-        let step = if info.kind == Kind::Fragment { info.size() } else { 0 };
-        // SAFETY: the row's value, which nothing writes while the world is borrowed.
-        let value = move |row: usize| unsafe { ValueRef::from_raw(info, start.add(row * step)) };
-        Some((0..chunk.len()).map(value))
+        let column = self.world.reader().column(self.id, self.world.storage.element(info.id)?)?;
+        let step = usize::from(info.kind == Kind::Fragment);
+        Some((0..self.entities().len()).map(move |row| column.get(info, row * step)))
     }
 }
 

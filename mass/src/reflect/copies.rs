@@ -2,18 +2,14 @@
 
 use std::fmt;
 
-use super::value::check_clone;
-use super::{ValueMut, ValueRef};
-use crate::meta::{Fragment, Kind, TypeInfo};
-use crate::storage::{Form, Location, Mode, Packs, Source, Storage};
-use crate::world::Run;
+use crate::meta::{Fragment, Kind, Source, TypeInfo, ValueMut, ValueRef};
+use crate::storage::{DynamicBundles, Location, RowRange, Storage};
 use crate::{Archetype, Entity, Error, World};
 
 /// Consecutive new entities of [`World::spawn_copies`], which no observer has seen yet.
 pub struct NewRows<'a> {
-    /// Borrowed exclusively.
-    storage: &'a Storage,
-    run: Run,
+    storage: &'a mut Storage,
+    rows: RowRange,
     first: usize,
 }
 
@@ -25,33 +21,25 @@ impl NewRows<'_> {
 
     /// Their handles.
     pub fn entities(&self) -> &[Entity] {
-        &self.storage.chunk(self.run.chunk).entities()[self.run.start as usize..]
-            [..self.run.len as usize]
-    }
-
-    fn fragment(&self, row: usize, info: &TypeInfo) -> Option<*mut u8> {
-        let row = (row < self.run.len as usize && info.kind == Kind::Fragment)
-            .then(|| self.run.start + row as u32)?;
-        Some(self.storage.value_at(Location { chunk: self.run.chunk, row }, info)?.data)
+        &self.storage.chunk(self.rows.chunk).entities()[self.rows.positions()]
     }
 
     /// Their values of the fragment `T`, if they have it.
     pub fn column_mut<T: Fragment>(&mut self) -> Option<&mut [T]> {
-        let start = self.fragment(0, TypeInfo::of::<T>())?;
-        // SAFETY: that many live values, and the storage is borrowed exclusively.
-        Some(unsafe { std::slice::from_raw_parts_mut(start.cast(), self.run.len as usize) })
+        self.storage.rows_mut(self.rows)
     }
 
     /// One fragment of the nth of them.
     pub fn value_mut(&mut self, row: usize, info: &'static TypeInfo) -> Option<ValueMut<'_>> {
-        // SAFETY: a live value of that type, and the storage is borrowed exclusively.
-        self.fragment(row, info).map(|data| unsafe { ValueMut::from_raw(info, data) })
+        let row = (row < self.rows.len as usize && info.kind == Kind::Fragment)
+            .then(|| self.rows.start + row as u32)?;
+        self.storage.value_mut(Location { chunk: self.rows.chunk, row }, info)
     }
 }
 
 impl fmt::Debug for NewRows<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("NewRows").field("first", &self.first).field("len", &self.run.len).finish()
+        f.debug_struct("NewRows").field("first", &self.first).field("len", &self.rows.len).finish()
     }
 }
 
@@ -73,44 +61,34 @@ impl World {
         self.copy_rows(archetype, values, count, &mut fill)
     }
 
-    fn copy_rows(
+    fn copy_rows<'v>(
         &mut self,
         archetype: Archetype,
-        values: &[ValueRef<'_>],
+        values: &[ValueRef<'v>],
         count: usize,
         fill: &mut dyn FnMut(NewRows<'_>),
     ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
         self.check_room(count)?;
-        let (mut parts, mut sources) = (Vec::new(), Vec::new());
-        for value in values {
-            let form = if value.info().kind == Kind::Tag {
-                Form::Name
-            } else {
-                check_clone(value.info()).map(|()| Form::Value)?
-            };
-            parts.push((value.info(), form));
-            sources.push(Source::Clone(value.data()));
-        }
-        self.composition(id).complete(&mut parts)?;
-        sources.resize(parts.len(), Source::Default);
-        let edit = self.edit_of(Mode::Insert, Packs::new(&parts).parts(), &[])?;
-        let root = self.storage.root_of(id);
-
-        let mut entities = Vec::new();
-        // SAFETY: the sources are those of the edit's parts, and are borrowed for the whole call.
-        unsafe {
-            self.births(root, edit, Some(&mut entities), &mut |births| {
-                births.keeps_runs = true;
-                births.add_copies(&parts, &sources, count);
-                let mut first = 0;
-                for &run in births.runs.iter() {
-                    fill(NewRows { storage: &births.world.storage, run, first });
-                    first += run.len as usize;
-                }
-            });
-        }
-        self.settle();
+        let source = |&value: &ValueRef<'v>| match value.info().kind {
+            Kind::Tag => Ok(Source::Name(value.info())),
+            _ => value.info().check_clone().map(|()| Source::Clone(value)),
+        };
+        let mut sources: Vec<Source<'v>> = values.iter().map(source).collect::<Result<_, _>>()?;
+        let given: Vec<&TypeInfo> = values.iter().map(|value| value.info()).collect();
+        sources.extend(self.composition(id).defaults_beside(&given)?);
+        let edit = self.insertion(&mut DynamicBundles::described_by(&sources))?.edit();
+        let (root, mut entities) = (self.storage.root_of(id), Vec::new());
+        self.spawn_many(root, edit, Some(&mut entities), &mut |new| {
+            new.keep_rows();
+            new.add_copies(&sources, count);
+            let ((ranges, storage), mut first) = (new.rows(), 0);
+            for &rows in ranges {
+                fill(NewRows { storage, rows, first });
+                first += rows.len as usize;
+            }
+        });
+        self.finish_change();
         Ok(entities)
     }
 }

@@ -1,28 +1,18 @@
 //! The world's registry of types, and its calls that take types and values at run time.
 
-use std::mem::ManuallyDrop;
-
-use super::value::check_clone;
-use super::{Value, ValueMut, ValueRef};
-use crate::meta::{Kind, TypeInfo};
-use crate::storage::{ArchetypeId, Form, Mode, Packs, Part, Source, Values};
+use crate::meta::{Kind, Source, TypeInfo, Value, ValueMut, ValueRef};
+use crate::storage::{ArchetypeId, Batch, DynamicBundles};
 use crate::{Composition, Entity, EntityMut, EntityRef, Error, World};
 
 /// One bundle of the values, and of the defaults of the other `types`.
-fn pack(types: &Composition, values: impl IntoIterator<Item = Value>) -> Result<Packs, Error> {
+fn bundle_of(
+    types: &Composition,
+    values: impl IntoIterator<Item = Value>,
+) -> Result<DynamicBundles, Error> {
     types.check()?;
     let values: Vec<Value> = values.into_iter().collect();
-    let mut parts: Vec<_> = values.iter().map(|value| (value.info(), Form::Value)).collect();
-    types.complete(&mut parts)?;
-    let mut packs = Packs::new(&parts);
-    // SAFETY: the first parts are the values, whose blocks are then freed without dropping them.
-    unsafe {
-        packs.push(|nth| {
-            values.get(nth).map_or(Source::Default, |value| Source::Move(value.as_ref().data()))
-        })
-    };
-    values.into_iter().for_each(|value| drop(value.into_block()));
-    Ok(packs)
+    let defaults = types.defaults_beside(&values.iter().map(Value::info).collect::<Vec<_>>())?;
+    Ok(DynamicBundles::from_values(values, &defaults))
 }
 
 impl World {
@@ -71,7 +61,7 @@ impl World {
         types: &Composition,
         values: impl IntoIterator<Item = Value>,
     ) -> Result<Entity, Error> {
-        Ok(self.spawn_packs(ArchetypeId::EMPTY, &mut pack(types, values)?)?[0])
+        Ok(self.spawn_dynamic_bundles(ArchetypeId::EMPTY, &mut bundle_of(types, values)?)?[0])
     }
 
     /// Inserts the `values`, and the defaults of the other `types`.
@@ -84,10 +74,9 @@ impl World {
         types: &Composition,
         values: impl IntoIterator<Item = Value>,
     ) -> Result<(), Error> {
-        let mut packs = pack(types, values)?;
-        let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
-        // SAFETY: one bundle of the edit.
-        unsafe { self.edit_one(entity, edit, &mut packs.values()) }
+        let mut bundle = bundle_of(types, values)?;
+        let batch = self.insertion(&mut bundle)?;
+        self.edit_entity(entity, batch)
     }
 
     /// Takes the types from the entity. Those that it lacks are skipped.
@@ -96,11 +85,9 @@ impl World {
     /// If the entity is not alive, or no entity can have one of the types.
     pub fn remove_dynamic(&mut self, entity: Entity, types: &Composition) -> Result<(), Error> {
         types.check()?;
-        let parts: Vec<Part> =
-            types.types().iter().map(|&info| Part { info, offset: 0, form: Form::Name }).collect();
-        let edit = self.edit_of(Mode::Insert, &[], &parts)?;
-        // SAFETY: the edit brings no values.
-        unsafe { self.edit_one(entity, edit, &mut Values::none()) }
+        types.types().iter().try_for_each(|info| self.register_type(info))?;
+        let edit = self.storage.removal(types.types())?;
+        self.edit_entity(entity, Batch::without_values(edit))
     }
 
     /// The entities that have `all` the types and `none` of the others.
@@ -144,48 +131,31 @@ impl World {
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, Error> {
         let view = self.entity(entity)?;
         let (storage, chunk) = (&self.storage, self.storage.chunk(view.location.chunk));
-        let archetype = storage.archetype(chunk.archetype);
-        let (mut parts, mut tokens) = (Vec::new(), Vec::new());
-        for &element in &archetype.elements {
-            let (info, shared) = (storage.info(element), storage.shared_in(chunk, element));
-            tokens.push(shared.map(|id| storage.shared.token(id)));
-            parts.push(match info.kind {
-                Kind::Fragment => (info, check_clone(info).map(|()| Form::Value)?),
-                _ => (info, if shared.is_some() { Form::Handle } else { Form::Name }),
-            });
+        let (archetype, mut handles, mut sources) = (chunk.archetype(), Vec::new(), Vec::new());
+        for &element in &storage.archetype(archetype).elements {
+            let info = storage.info(element);
+            match (storage.shared_in(chunk, element), view.value(info)) {
+                (Some(id), _) => handles.push((info, storage.shared.token(id))),
+                (None, Some(value)) if info.kind == Kind::Fragment => {
+                    sources.push(info.check_clone().map(|()| Source::Clone(value))?);
+                }
+                (None, _) => sources.push(Source::Name(info)),
+            }
         }
-        let source = |nth: usize| match (&tokens[nth], view.value(parts[nth].0)) {
-            (Some(token), _) => Source::Move(std::ptr::from_ref(token).cast()),
-            (None, Some(value)) => Source::Clone(value.data()),
-            (None, None) => Source::Default,
-        };
-        let mut packs = Packs::new(&parts);
-        // SAFETY: the entity's own values, and tokens that are forgotten once they have moved.
-        unsafe { packs.push(source) };
-        tokens.into_iter().for_each(|token| _ = ManuallyDrop::new(token));
-        Ok(self.spawn_packs(chunk.archetype, &mut packs)?[0])
+        let mut bundle = DynamicBundles::from_handles(handles, &sources);
+        Ok(self.spawn_dynamic_bundles(archetype, &mut bundle)?[0])
     }
 }
 
 impl<'w> EntityRef<'w> {
-    /// The types that the entity has.
-    pub fn composition(&self) -> Composition {
-        self.world.composition(self.world.storage.chunk(self.location.chunk).archetype)
-    }
-
     /// Whether the entity has that type.
     pub fn has_type(&self, info: &TypeInfo) -> bool {
-        let storage = &self.world.storage;
-        let archetype = storage.archetype(storage.chunk(self.location.chunk).archetype);
-        storage.element(info.id).is_some_and(|element| archetype.has(element))
+        self.world.storage.has_at(self.location, info)
     }
 
     /// The entity's value of that type. A tag has none.
     pub fn value(&self, info: &'static TypeInfo) -> Option<ValueRef<'w>> {
-        let place =
-            self.world.storage.value_at(self.location, info).filter(|_| info.kind != Kind::Tag)?;
-        // SAFETY: the entity has it, and nothing writes while the world is borrowed.
-        Some(unsafe { ValueRef::from_raw(info, place.data) })
+        self.world.reader().value(self.location, info)
     }
 }
 
@@ -195,8 +165,6 @@ impl EntityMut<'_> {
         if matches!(info.kind, Kind::Tag | Kind::ConstSharedFragment) {
             return None;
         }
-        let data = self.world.lend(self.id(), self.location, info)?;
-        // SAFETY: the entity has it, and the world is borrowed exclusively.
-        Some(unsafe { ValueMut::from_raw(info, data) })
+        self.world.value_mut(self.id(), self.location, info)
     }
 }

@@ -2,9 +2,10 @@
 //! types cannot be concatenated.
 #![allow(missing_docs)]
 
+use std::any::Any;
+
 use super::Usage;
-use crate::meta::{Kind, TypeInfo};
-use crate::processor::State;
+use crate::meta::{Kind, TypeInfo, ValueRef};
 
 /// A parameter's data is fetched in the order of its tree. `Data` and `Has` take the next place of
 /// the chunk, or for a subsystem the next global; `Query`, `State` and `Received` take the next
@@ -27,7 +28,7 @@ pub enum Access {
     AnyOf(&'static Access),
     Changed(&'static TypeInfo),
     /// The chunks whose value of that type the function accepts.
-    Where(&'static TypeInfo, unsafe fn(*const u8) -> bool),
+    Where(&'static TypeInfo, fn(ValueRef<'_>) -> bool),
     All(&'static [Access]),
     Query(&'static Access),
     Time,
@@ -44,7 +45,8 @@ pub struct StateSpec {
     pub(crate) name: &'static str,
     /// Whether the threads of a `parallel` processor can use it together.
     pub(crate) shareable: bool,
-    pub(crate) make: fn() -> Box<dyn State>,
+    /// Makes the state, in a form that only the layer which runs processors knows.
+    pub(crate) make: fn() -> Box<dyn Any>,
 }
 
 impl Access {
@@ -63,27 +65,6 @@ impl Access {
             Self::Changed(_) | Self::Where(..) => true,
             Self::All([first, rest @ ..]) => first.watches() || Self::All(rest).watches(),
             _ => false,
-        }
-    }
-
-    /// Folds the kinds of the data into `hash`.
-    pub(crate) const fn kinds(&self, mut hash: u64) -> u64 {
-        match *self {
-            Self::Data { info, .. } => {
-                let kind = if matches!(info.kind, Kind::Fragment) {
-                    1
-                } else {
-                    2 + info.kind.is_on_entity() as u64
-                };
-                (hash.rotate_left(5) ^ kind).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            }
-            Self::All(mut all) => {
-                while let [first, rest @ ..] = all {
-                    (hash, all) = (first.kinds(hash), rest);
-                }
-                hash
-            }
-            _ => hash,
         }
     }
 

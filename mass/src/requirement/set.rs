@@ -1,4 +1,4 @@
-//! A tree of access, flattened to the list that rules, plans and users read.
+//! A tree of access, flattened to the list that rules, queries and users read.
 
 use std::any::TypeId;
 use std::fmt;

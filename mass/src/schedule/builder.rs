@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon_core::ThreadPool;
 
 use super::execute::Schedule;
-use super::roster::{Adjustment, Order, Roster};
+use super::registry::{Adjustment, Order, Registry};
 use crate::error::Faults;
 use crate::meta::short_name;
 use crate::processor::{
@@ -57,7 +57,7 @@ type Preparation = Box<dyn FnOnce(&mut World)>;
 #[derive(Default)]
 #[must_use]
 pub struct SimulationBuilder {
-    roster: Roster,
+    registry: Registry,
     adjustments: Vec<(Label, Adjustment)>,
     startup: Vec<Label>,
     plugins: Vec<TypeId>,
@@ -72,8 +72,8 @@ pub struct SimulationBuilder {
 }
 
 impl SimulationBuilder {
-    fn enrol(mut self, definition: &'static Definition, required: bool) -> Self {
-        if let Err(error) = self.roster.add(definition, required) {
+    fn register(mut self, definition: &'static Definition, required: bool) -> Self {
+        if let Err(error) = self.registry.add(definition, required) {
             self.faults.push(error);
         }
         self
@@ -81,12 +81,12 @@ impl SimulationBuilder {
 
     /// Adds a processor or an observer. Adding one twice is an error.
     pub fn add<P: Addable>(self) -> Self {
-        self.enrol(P::__DEFINITION, false)
+        self.register(P::__DEFINITION, false)
     }
 
     /// Adds a processor or an observer unless it is there already, or is added later.
     pub fn require<P: Addable>(self) -> Self {
-        self.enrol(P::__DEFINITION, true)
+        self.register(P::__DEFINITION, true)
     }
 
     /// Adds every processor and observer of the program that is not `manual`, ordered by
@@ -94,7 +94,7 @@ impl SimulationBuilder {
     pub fn add_registered(self) -> Self {
         registered("")
             .into_iter()
-            .fold(self, |builder, definition| builder.enrol(definition, false))
+            .fold(self, |builder, definition| builder.register(definition, false))
     }
 
     /// As [`add_registered`](Self::add_registered), for one module and those inside it, such as
@@ -107,7 +107,7 @@ impl SimulationBuilder {
             );
             self.faults.push(Error::Name { message });
         }
-        found.into_iter().fold(self, |builder, definition| builder.enrol(definition, false))
+        found.into_iter().fold(self, |builder, definition| builder.register(definition, false))
     }
 
     /// Makes a processor run once, at the start of the first frame, and not in every frame; it is
@@ -149,7 +149,7 @@ impl SimulationBuilder {
 
     /// Runs `First` before `Then`. Each is a processor or a group.
     pub fn order<First: Orderable, Then: Orderable>(mut self) -> Self {
-        self.roster.orders.push(Order {
+        self.registry.orders.push(Order {
             first: Label::of::<First>(),
             then: Label::of::<Then>(),
             flush: false,
@@ -160,7 +160,7 @@ impl SimulationBuilder {
     /// As [`order`](Self::order), with a flush in between, so that `Then` sees the effect of the
     /// commands and signals of `First`.
     pub fn flush_between<First: Orderable, Then: Orderable>(mut self) -> Self {
-        self.roster.orders.push(Order {
+        self.registry.orders.push(Order {
             first: Label::of::<First>(),
             then: Label::of::<Then>(),
             flush: true,
@@ -252,7 +252,7 @@ impl SimulationBuilder {
             .sort_by_key(|(_, it)| !matches!(it, Adjustment::Group(_) | Adjustment::Replace(_)));
         self.adjustments
             .iter()
-            .try_for_each(|(label, adjustment)| self.roster.adjust(*label, adjustment))?;
+            .try_for_each(|(label, adjustment)| self.registry.adjust(*label, adjustment))?;
 
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let workers = match self.threads.unwrap_or_else(|| Threads::Own(cores())) {
@@ -264,7 +264,8 @@ impl SimulationBuilder {
         (world.mode, world.workers) = (self.mode, unless(self.serial_chunks));
 
         let mut schedule = Schedule::default();
-        (schedule.roster, schedule.timed, schedule.mode) = (self.roster, self.timings, self.mode);
+        (schedule.registry, schedule.timed, schedule.mode) =
+            (self.registry, self.timings, self.mode);
         schedule.workers = (unless(self.serial_graph), unless(self.serial_chunks));
         for label in self.startup {
             schedule.start_with(label, &mut world)?;
@@ -287,7 +288,7 @@ fn registered(prefix: &str) -> Vec<&'static Definition> {
 impl fmt::Debug for SimulationBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let added: Vec<String> =
-            self.roster.members.iter().map(|member| member.runs.label.name()).collect();
+            self.registry.members.iter().map(|member| member.runs.label.name()).collect();
         f.debug_struct("SimulationBuilder").field("added", &added).finish_non_exhaustive()
     }
 }

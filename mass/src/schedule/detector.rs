@@ -5,11 +5,10 @@
 
 use std::sync::Mutex;
 
-use crate::World;
 use crate::meta::{Kind, ThreadSafety, TypeInfo};
 use crate::processor::{Label, Runner};
 use crate::requirement::{Presence, Requirement, Usage};
-use crate::storage::Archetype;
+use crate::storage::{Archetype, Storage};
 use crate::unwind::lock;
 
 pub(super) struct Detector {
@@ -35,9 +34,11 @@ impl Detector {
 
     /// # Panics
     /// If that processor and one that is running could reach one value while either writes it.
-    pub fn enter(&self, at: usize, world: &World) -> Running<'_> {
+    pub fn enter(&self, at: usize, storage: &Storage) -> Running<'_> {
         let mut running = lock(&self.running);
-        running.iter().for_each(|&other| self.claims[other].assert_apart(&self.claims[at], world));
+        running
+            .iter()
+            .for_each(|&other| self.claims[other].assert_apart(&self.claims[at], storage));
         running.push(at);
         Running(self, at)
     }
@@ -50,14 +51,14 @@ impl Drop for Running<'_> {
 }
 
 impl Claims {
-    fn assert_apart(&self, other: &Self, world: &World) {
+    fn assert_apart(&self, other: &Self, storage: &Storage) {
         for own in &self.requirements {
             let Some(info) = own.info else { continue };
             for their in other.requirements.iter().filter(|it| it.info == own.info) {
-                let both = |it| self.reaches(own, it, world) && other.reaches(their, it, world);
+                let both = |it| self.reaches(own, it, storage) && other.reaches(their, it, storage);
                 let meet = || match info.kind {
                     Kind::Fragment | Kind::ChunkFragment => {
-                        world.storage.archetypes().iter().any(|it| has(it, info, world) && both(it))
+                        storage.archetypes().iter().any(|it| has(it, info, storage) && both(it))
                     }
                     _ => true,
                 };
@@ -72,19 +73,19 @@ impl Claims {
         }
     }
 
-    fn reaches(&self, claim: &Requirement, archetype: &Archetype, world: &World) -> bool {
+    fn reaches(&self, claim: &Requirement, archetype: &Archetype, storage: &Storage) -> bool {
         let mut filters = self.requirements.iter().filter(|it| it.scope == claim.scope);
         filters.all(|filter| match (filter.info, filter.presence) {
             (Some(info), _) if matches!(info.kind, Kind::Subsystem(_) | Kind::Signal) => true,
-            (Some(info), Presence::Required) => has(archetype, info, world),
-            (Some(info), Presence::Absent) => !has(archetype, info, world),
+            (Some(info), Presence::Required) => has(archetype, info, storage),
+            (Some(info), Presence::Absent) => !has(archetype, info, storage),
             _ => true,
         })
     }
 }
 
-fn has(archetype: &Archetype, info: &TypeInfo, world: &World) -> bool {
-    world.storage.element(info.id).is_some_and(|element| archetype.has(element))
+fn has(archetype: &Archetype, info: &TypeInfo, storage: &Storage) -> bool {
+    storage.element(info.id).is_some_and(|element| archetype.has(element))
 }
 
 fn may_share(kind: Kind, a: Usage, b: Usage) -> bool {
@@ -127,11 +128,11 @@ mod tests {
         world.spawn((Health(0), Red));
         world.spawn((Health(0), Blue));
         let sound = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            drop([detector.enter(0, &world), detector.enter(1, &world)]);
+            drop([detector.enter(0, &world.storage), detector.enter(1, &world.storage)]);
             world.spawn((Health(0), Red, Blue));
-            (0..2).for_each(|at| drop(detector.enter(at, &world)));
+            (0..2).for_each(|at| drop(detector.enter(at, &world.storage)));
         }));
         assert!(sound.is_ok(), "they were apart, or took turns");
-        drop([detector.enter(0, &world), detector.enter(1, &world)]);
+        drop([detector.enter(0, &world.storage), detector.enter(1, &world.storage)]);
     }
 }

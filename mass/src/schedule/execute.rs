@@ -2,6 +2,7 @@
 //!
 //! A phase is cut into segments, between which the whole world is at hand: at a flush, at a
 //! processor with `&mut World`, and at a run condition. Only within a segment do processors overlap.
+#![allow(unsafe_code)]
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -10,7 +11,7 @@ use std::time::Duration;
 use super::graph::{Graph, Reason};
 use super::order;
 use super::overlap::Overlap;
-use super::roster::{Member, Roster};
+use super::registry::{Member, Registry};
 use crate::error::Faults;
 use crate::processor::{Label, Runner};
 use crate::stopwatch::Instant;
@@ -20,7 +21,7 @@ use crate::{Error, NetMode, Phase, World};
 
 pub(super) struct Node {
     pub runner: Runner,
-    /// Its place in the roster.
+    /// Its place in the registry.
     pub member: usize,
     pub enabled: bool,
     /// Whether its conditions let it run this time.
@@ -31,23 +32,23 @@ pub(super) struct Node {
     /// Its faults while it overlaps others, to be reported in the sorted order.
     pub faults: Vec<Error>,
     /// Only while a timeline is recorded.
-    pub track: Option<SpanRecorder>,
+    pub recorder: Option<SpanRecorder>,
 }
 
 impl Node {
-    fn new(roster: &Roster, member: usize, world: &mut World) -> Result<Self, Error> {
-        let mut runner = Runner::new(roster.members[member].runs)?;
+    fn new(registry: &Registry, member: usize, world: &mut World) -> Result<Self, Error> {
+        let mut runner = Runner::new(registry.members[member].runs)?;
         runner.attach(world)?;
         let (spent, last) = (Duration::ZERO, Duration::ZERO);
         Ok(Self {
             runner,
             member,
-            enabled: roster.members[member].enabled,
+            enabled: registry.members[member].enabled,
             allowed: true,
             spent,
             last,
             faults: Vec::new(),
-            track: None,
+            recorder: None,
         })
     }
 
@@ -73,7 +74,7 @@ struct Segment {
 
 #[derive(Default)]
 pub(crate) struct Schedule {
-    pub(super) roster: Roster,
+    pub(super) registry: Registry,
     pub(super) graph: Graph,
     /// In the order of the graph.
     pub(super) nodes: Vec<Mutex<Node>>,
@@ -85,8 +86,8 @@ pub(crate) struct Schedule {
     /// For the graph, and for the loops inside processors.
     pub workers: (Workers, Workers),
     pub timed: bool,
-    /// The track of the flushes, while a timeline is recorded.
-    pub(super) track: Option<SpanRecorder>,
+    /// The recorder of the flushes, while a timeline is recorded.
+    pub(super) recorder: Option<SpanRecorder>,
     /// Taken from the world before user code gets `&mut World`, and could take or lose them.
     faults: Faults,
     pub mode: NetMode,
@@ -95,21 +96,22 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    /// Makes the graph from the roster, keeping the state of the processors that are there already.
+    /// Makes the graph from the registry, keeping the state of the processors that are there already.
     /// If that fails, nothing has changed.
     pub fn compile(&mut self, world: &mut World) -> Result<(), Error> {
-        self.roster.check_names()?;
+        self.registry.check_names()?;
         let runs = |member: &Member| {
             !member.startup && !member.runs.is_observer() && member.runs.options.runs_in(self.mode)
         };
-        let places: Vec<usize> =
-            (0..self.roster.members.len()).filter(|&at| runs(&self.roster.members[at])).collect();
-        let members: Vec<&Member> = places.iter().map(|&at| &self.roster.members[at]).collect();
-        let sorted = order::sort(&members, &self.roster.orders)?;
+        let places: Vec<usize> = (0..self.registry.members.len())
+            .filter(|&at| runs(&self.registry.members[at]))
+            .collect();
+        let members: Vec<&Member> = places.iter().map(|&at| &self.registry.members[at]).collect();
+        let sorted = order::sort(&members, &self.registry.orders)?;
 
         let mut nodes: Vec<Node> = Vec::new();
         for &member in &places[self.nodes.len()..] {
-            nodes.push(Node::new(&self.roster, member, world)?);
+            nodes.push(Node::new(&self.registry, member, world)?);
         }
         self.install_observers(world)?;
         nodes.extend(
@@ -124,16 +126,16 @@ impl Schedule {
         self.nodes =
             sorted.list.iter().filter_map(|&at| nodes[at].take()).map(Mutex::new).collect();
         self.cut();
-        self.record_on(self.track.clone().map(|track| track.0));
+        self.record_on(self.recorder.clone().map(|recorder| recorder.0));
         self.world = 0;
         Ok(())
     }
 
     pub(super) fn record_on(&mut self, timeline: Option<Timeline>) {
-        let track = |activity| timeline.clone().map(|timeline| SpanRecorder(timeline, activity));
-        self.track = track(Activity::Flushing);
+        let recorder = |activity| timeline.clone().map(|timeline| SpanRecorder(timeline, activity));
+        self.recorder = recorder(Activity::Flushing);
         for (at, node) in self.nodes.iter_mut().map(lock_mut).enumerate() {
-            node.track = track(Activity::Running(at));
+            node.recorder = recorder(Activity::Running(at));
         }
     }
 
@@ -141,7 +143,7 @@ impl Schedule {
         self.segments = Default::default();
         let (mut flushed_at, mut after_exclusive) = (0, false);
         for (at, node) in self.nodes.iter_mut().map(lock_mut).enumerate() {
-            let member = &self.roster.members[node.member];
+            let member = &self.registry.members[node.member];
             let mut edges = self.graph.edges().iter().filter(|edge| edge.ends.1 == at);
             let asked = edges
                 .any(|edge| edge.ends.0 >= flushed_at && edge.reasons().contains(&Reason::Flush));
@@ -170,7 +172,7 @@ impl Schedule {
     }
 
     fn install_observers(&self, world: &mut World) -> Result<(), Error> {
-        let mut observers = self.roster.members.iter().filter(|member| member.runs.is_observer());
+        let mut observers = self.registry.members.iter().filter(|member| member.runs.is_observer());
         observers.try_for_each(|member| {
             if member.runs.options.runs_in(self.mode) { world.install(member.runs) } else { Ok(()) }
         })
@@ -189,14 +191,14 @@ impl Schedule {
         Ok(())
     }
 
-    /// Makes a processor of the roster the next start-up processor.
+    /// Makes a processor of the registry the next start-up processor.
     pub fn start_with(&mut self, label: Label, world: &mut World) -> Result<(), Error> {
-        for at in self.roster.named(label)? {
-            let member = &mut self.roster.members[at];
+        for at in self.registry.named(label)? {
+            let member = &mut self.registry.members[at];
             if !std::mem::replace(&mut member.startup, true)
                 && member.runs.options.runs_in(self.mode)
             {
-                self.startup.push(Mutex::new(Node::new(&self.roster, at, world)?));
+                self.startup.push(Mutex::new(Node::new(&self.registry, at, world)?));
             }
         }
         Ok(())
@@ -215,7 +217,7 @@ impl Schedule {
             let node = lock_mut(&mut self.startup[self.started - 1]);
             if let Err(error) = attached.and_then(|()| node.runner.attach(world)) {
                 world.report(error);
-            } else if node.enabled && self.roster.members[node.member].may_run(world) {
+            } else if node.enabled && self.registry.members[node.member].may_run(world) {
                 world.run_and_flush(&mut node.runner);
             }
         }
@@ -269,12 +271,12 @@ impl Schedule {
             self.nodes[pending.clone()].iter_mut().map(|node| &mut lock_mut(node).runner.commands);
         let mut buffers = buffers.filter(|commands| commands.has_any());
         if let Some(first) = buffers.next() {
-            let _span = self.track.as_ref().map(SpanRecorder::enter);
+            let _span = self.recorder.as_ref().map(SpanRecorder::enter);
             buffers.for_each(|later| first.append(later));
             world.apply_buffer(first);
         }
         pending.start = pending.end;
-        world.keep_up();
+        world.maintain();
         self.faults.append(world.faults());
     }
 
@@ -288,9 +290,9 @@ impl Schedule {
         let segment = &mut self.segments[phase as usize][at];
         let nodes = &mut self.nodes[segment.nodes.clone()];
         if segment.conditional {
-            world.storage.slots.keep_promises();
+            world.storage.slots.flush_reservations();
             let node = lock_mut(&mut nodes[0]);
-            node.allowed = node.enabled && self.roster.members[node.member].may_run(world);
+            node.allowed = node.enabled && self.registry.members[node.member].may_run(world);
         }
         let first_tick = world.storage.take_ticks(nodes.len());
         let (graph_workers, loop_workers) = &self.workers;
@@ -300,7 +302,7 @@ impl Schedule {
                 (first_tick..).zip(nodes.iter_mut().map(lock_mut)).filter(|(_, node)| node.is_on())
             {
                 let start = timed.then(Instant::now);
-                let _span = node.track.as_ref().map(SpanRecorder::enter);
+                let _span = node.recorder.as_ref().map(SpanRecorder::enter);
                 node.runner.run_alone(world, loop_workers, tick);
                 if let Some(start) = start {
                     node.note(start.elapsed());
@@ -316,7 +318,7 @@ impl Schedule {
                 overlap.review(nodes);
             }
             Some(overlap) => {
-                let (start, timed) = (Instant::now(), self.timed || overlap.is_dear());
+                let (start, timed) = (Instant::now(), self.timed || overlap.is_expensive());
                 in_order(nodes, world, timed);
                 overlap.note(start.elapsed());
                 if timed {

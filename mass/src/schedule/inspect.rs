@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::execute::Node;
-use super::roster::Member;
+use super::registry::Member;
 use crate::meta::{Kind, TypeInfo};
 use crate::requirement::{Access, OWN};
 use crate::unwind::{lock, lock_mut};
@@ -124,7 +124,7 @@ pub struct ProcessorRef<'s> {
 
 impl<'s> ProcessorRef<'s> {
     fn member(&self) -> &'s Member {
-        &self.simulation.schedule.roster.members[self.member]
+        &self.simulation.schedule.registry.members[self.member]
     }
 
     fn node<R>(&self, read: impl FnOnce(&Node) -> R) -> Option<R> {
@@ -247,10 +247,8 @@ impl<'s> ProcessorRef<'s> {
             match *term.source {
                 Access::Changed(info) => waits.push(Hindrance::AwaitsChange(info)),
                 Access::Where(info, accepts) => {
-                    let place = view.world.storage.value_at(view.location, info);
-                    // SAFETY: a live value of that type, which nothing writes while the world is
-                    // borrowed.
-                    if place.is_some_and(|place| !unsafe { accepts(place.data) }) {
+                    let value = view.world.reader().value(view.location, info);
+                    if value.is_some_and(|value| !accepts(value)) {
                         failed.push(vec![term]);
                     }
                 }
@@ -289,7 +287,7 @@ impl Simulation {
     pub fn processors(&self) -> impl Iterator<Item = ProcessorRef<'_>> {
         let mut members: Vec<usize> =
             self.schedule.nodes.iter().map(|node| lock(node).member).collect();
-        let all = 0..self.schedule.roster.members.len();
+        let all = 0..self.schedule.registry.members.len();
         let others: Vec<usize> = all.filter(|at| !members.contains(at)).collect();
         members.extend(others);
         members.into_iter().map(|member| ProcessorRef { simulation: self, member })
@@ -305,7 +303,7 @@ impl Simulation {
             return Err(Error::InvalidSetting { message });
         };
         node.enabled = enabled;
-        self.schedule.roster.members[node.member].enabled = enabled;
+        self.schedule.registry.members[node.member].enabled = enabled;
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The simulation: which processors there are, in what order they run, and on which threads.
 //!
-//! `roster` holds what the user has said. `order` sorts it, and `graph` adds the conflicts.
+//! `registry` holds what the user has said. `order` sorts it, and `graph` adds the conflicts.
 //! `execute` runs a phase in the sorted order, and `overlap` runs the independent parts at once.
 
 mod builder;
@@ -13,8 +13,7 @@ mod graph;
 mod inspect;
 mod order;
 mod overlap;
-mod phase;
-mod roster;
+mod registry;
 mod simulation;
 
 pub use builder::{Plugin, SimulationBuilder};
@@ -22,5 +21,4 @@ pub use fixed::FixedStep;
 pub use frame::Frame;
 pub use graph::{Edge, Graph, Reason};
 pub use inspect::{Hindrance, Occasion, ProcessorRef};
-pub use phase::Phase;
 pub use simulation::Simulation;

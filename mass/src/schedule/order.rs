@@ -7,7 +7,7 @@ use std::any::TypeId;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 
-use super::roster::{Member, Order};
+use super::registry::{Member, Order};
 use crate::processor::{Label, Options};
 use crate::{Error, Phase};
 

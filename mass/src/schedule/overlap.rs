@@ -2,6 +2,7 @@
 //!
 //! The clock only decides which thread runs what. Ticks, commands and faults all follow the sorted
 //! order, so the result is the same either way.
+#![allow(unsafe_code)]
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -42,7 +43,7 @@ pub(super) struct Overlap {
     /// By node, when it could start if there were threads enough.
     starts: Vec<Duration>,
     frames_left: u8,
-    dear: bool,
+    expensive: bool,
     #[cfg(debug_assertions)]
     detector: Detector,
 }
@@ -78,7 +79,7 @@ impl Overlap {
                 .map(|node| lock_mut(node).runner.on_caller)
                 .collect(),
             frames_left: PATIENCE_FRAMES,
-            dear: true,
+            expensive: true,
         })
     }
 
@@ -87,12 +88,12 @@ impl Overlap {
     }
 
     /// Whether the segment takes long enough for its processors to be worth timing.
-    pub fn is_dear(&self) -> bool {
-        self.dear
+    pub fn is_expensive(&self) -> bool {
+        self.expensive
     }
 
     pub fn note(&mut self, total: Duration) {
-        self.dear = total.as_secs_f32() * 1e9 > WORTH_SHARING_NS;
+        self.expensive = total.as_secs_f32() * 1e9 > WORTH_SHARING_NS;
     }
 
     /// Decides from the nodes' last times whether the next frames overlap.
@@ -113,9 +114,10 @@ impl Overlap {
         self.frames_left = if pays { PATIENCE_FRAMES } else { self.frames_left.saturating_sub(1) };
     }
 
+    /// Runs the nodes. The ticks from `first_tick` on are set aside for them.
+    ///
     /// # Safety
-    /// The nodes are those that it was made from, attached to the world, and none is exclusive. The
-    /// ticks from `first_tick` on are set aside for them.
+    /// The nodes are those that it was made from, attached to the world, and none is exclusive.
     pub unsafe fn run(
         &mut self,
         nodes: &mut [Mutex<Node>],
@@ -128,14 +130,16 @@ impl Overlap {
         progress.ready.clear();
         progress.ready.extend((0..nodes.len()).filter(|&at| self.waits[at] == 0));
 
-        let (this, shared, world) = (&*self, &*nodes, &*world);
+        let (this, shared, world) = (&*self, &*nodes, *world.exclusive());
         let run_node = |at: usize| {
             let node = &mut *lock(&shared[at]);
             if node.is_on() {
                 #[cfg(debug_assertions)]
-                let _running = this.detector.enter(at, world);
-                let (start, _span) = (Instant::now(), node.track.as_ref().map(SpanRecorder::enter));
-                // SAFETY: the caller's promise, and all that conflict with it have ended or wait.
+                let _running = this.detector.enter(at, world.storage());
+                let (start, _span) =
+                    (Instant::now(), node.recorder.as_ref().map(SpanRecorder::enter));
+                // SAFETY: the node is attached and not exclusive, and all that conflict with it have
+                // ended or wait for it.
                 unsafe {
                     node.runner.run(world, workers.1, first_tick + at as Tick, &mut |it| {
                         node.faults.push(it)

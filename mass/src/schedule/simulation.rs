@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use super::execute::Schedule;
-use super::roster::Adjustment;
+use super::registry::Adjustment;
 use super::{Frame, Graph, SimulationBuilder};
 use crate::processor::{Addable, Label, Orderable, Processor};
 use crate::unwind::{FirstPanic, lock, lock_mut};
@@ -94,13 +94,13 @@ impl Simulation {
     /// # Errors
     /// As [`SimulationBuilder::build`]. The simulation is then as it was.
     pub fn add<P: Addable>(&mut self) -> Result<(), Error> {
-        let before = self.schedule.roster.members.len();
-        self.schedule.roster.add(P::__DEFINITION, false)?;
+        let before = self.schedule.registry.members.len();
+        self.schedule.registry.add(P::__DEFINITION, false)?;
         // The `Default` of a `Local` runs here.
         let mut panic = FirstPanic::default();
         let compiled = panic.catch(|| self.schedule.compile(&mut self.world));
         if !matches!(compiled, Some(Ok(()))) {
-            self.schedule.roster.members.truncate(before);
+            self.schedule.registry.members.truncate(before);
         }
         panic.resume();
         compiled.unwrap_or(Ok(()))
@@ -111,8 +111,8 @@ impl Simulation {
     /// # Errors
     /// If the processor was not added.
     pub fn set_enabled<P: Orderable>(&mut self, enabled: bool) -> Result<(), Error> {
-        self.schedule.roster.adjust(Label::of::<P>(), &Adjustment::Enabled(enabled))?;
-        let named = self.schedule.roster.named(Label::of::<P>())?;
+        self.schedule.registry.adjust(Label::of::<P>(), &Adjustment::Enabled(enabled))?;
+        let named = self.schedule.registry.named(Label::of::<P>())?;
         let nodes = self.schedule.nodes.iter_mut().chain(&mut self.schedule.startup).map(lock_mut);
         nodes.filter(|node| named.contains(&node.member)).for_each(|node| node.enabled = enabled);
         Ok(())
@@ -120,7 +120,7 @@ impl Simulation {
 
     /// Whether the processor was added, runs in this mode, and is on.
     pub fn is_enabled<P: Processor>(&self) -> bool {
-        let (members, id) = (&self.schedule.roster.members, P::__DEFINITION.label.id);
+        let (members, id) = (&self.schedule.registry.members, P::__DEFINITION.label.id);
         self.schedule.nodes.iter().map(lock).any(|node| node.enabled && members[node.member].is(id))
     }
 
@@ -140,14 +140,14 @@ impl Simulation {
     /// `wasm32-unknown-unknown`, which has no clock.
     pub fn record_timeline(&mut self, record: bool) {
         let record = record && !cfg!(all(target_family = "wasm", target_os = "unknown"));
-        if record != self.schedule.track.is_some() {
+        if record != self.schedule.recorder.is_some() {
             self.schedule.record_on(record.then(Timeline::default));
         }
     }
 
     /// What has been [recorded](Self::record_timeline) since the last call, up to 65,536 spans.
     pub fn take_timeline(&mut self) -> Vec<TimelineSpan> {
-        self.schedule.track.as_ref().map_or_else(Vec::new, |track| track.0.take())
+        self.schedule.recorder.as_ref().map_or_else(Vec::new, |recorder| recorder.0.take())
     }
 
     /// How many threads may work on a frame, the calling one included.

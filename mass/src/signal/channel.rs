@@ -9,15 +9,14 @@ use std::collections::BinaryHeap;
 use std::fmt::Debug;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, RwLock};
 
+use crate::change::WorldCell;
 use crate::meta::{Signal, TypeInfo, TypeMap};
+use crate::param::ReadPosition;
 use crate::storage::Slots;
-use crate::unwind::{FirstPanic, lock, lock_mut};
-use crate::{Entity, ValueRef};
-
-/// How many signals of its log a receiver has read. The log forgets one that only it still holds.
-pub(crate) type Cursor = Arc<AtomicU64>;
+use crate::unwind::{FirstPanic, write_mut};
+use crate::{Entity, ValueRef, World};
 
 pub(super) struct Delayed<S> {
     pub due: f64,
@@ -56,7 +55,7 @@ pub(crate) struct Log<S> {
     pub(super) old: u64,
     /// And when the one before it did.
     older: u64,
-    pub(super) cursors: Vec<Cursor>,
+    pub(super) positions: Vec<ReadPosition>,
     pub(super) delayed: BinaryHeap<Delayed<S>>,
     delayed_ever: u64,
 }
@@ -76,24 +75,24 @@ impl<S> Log<S> {
         self.dropped + self.targets.len() as u64
     }
 
-    pub(super) fn subscribe(&mut self) -> Cursor {
-        let cursor = Arc::new(AtomicU64::new(self.dropped));
-        self.cursors.push(Arc::clone(&cursor));
-        cursor
+    pub(super) fn subscribe(&mut self) -> ReadPosition {
+        let position = Arc::new(AtomicU64::new(self.dropped));
+        self.positions.push(Arc::clone(&position));
+        position
     }
 
-    /// The positions that the cursor has not read, which count as read from now on.
-    pub(super) fn unread(&self, cursor: &Cursor) -> Range<usize> {
-        (cursor.swap(self.sent(), Relaxed) - self.dropped) as usize..self.targets.len()
+    /// The positions that a receiver has not read, which count as read from now on.
+    pub(super) fn unread(&self, position: &ReadPosition) -> Range<usize> {
+        (position.swap(self.sent(), Relaxed) - self.dropped) as usize..self.targets.len()
     }
 
     /// Drops what every receiver has read of the first `most` signals ever sent.
     pub(super) fn trim(&mut self, most: u64) -> FirstPanic {
-        self.cursors.retain(|cursor| Arc::strong_count(cursor) > 1);
+        self.positions.retain(|position| Arc::strong_count(position) > 1);
         let read = self
-            .cursors
+            .positions
             .iter()
-            .map(|cursor| cursor.load(Relaxed))
+            .map(|position| position.load(Relaxed))
             .fold(most.min(self.sent()), u64::min);
         let count = read.saturating_sub(self.dropped) as usize;
         self.dropped += count as u64;
@@ -124,14 +123,14 @@ pub(super) trait Channel: Any + Send + Sync {
     fn visit_last_frame(&mut self, visit: Visit<'_>);
 }
 
-impl<S: Signal> Channel for Mutex<Log<S>> {
+impl<S: Signal> Channel for RwLock<Log<S>> {
     #[cfg(feature = "serde")]
     fn saved(&self) -> &dyn super::saved::SavedLog {
         self
     }
 
     fn release_due(&mut self, now: f64, slots: &Slots) -> u64 {
-        let (log, mut skipped) = (lock_mut(self), 0);
+        let (log, mut skipped) = (write_mut(self), 0);
         while log.delayed.peek().is_some_and(|next| next.due <= now) {
             let Some(Delayed { target, value, .. }) = log.delayed.pop() else { break };
             if target.is_none_or(|target| slots.locate(target).is_some()) {
@@ -144,14 +143,14 @@ impl<S: Signal> Channel for Mutex<Log<S>> {
     }
 
     fn end_frame(&mut self) -> FirstPanic {
-        let log = lock_mut(self);
+        let log = write_mut(self);
         let sent = log.sent();
         log.older = std::mem::replace(&mut log.old, sent);
         log.trim(log.older)
     }
 
     fn visit_last_frame(&mut self, visit: Visit<'_>) {
-        let log = lock_mut(self);
+        let log = write_mut(self);
         let [from, to] = [log.older, log.old].map(|sent| sent.saturating_sub(log.dropped) as usize);
         for (target, value) in log.targets.iter().zip(&log.values).take(to).skip(from) {
             if let Some(target) = *target {
@@ -168,42 +167,52 @@ pub(crate) struct Channels {
 }
 
 impl Channels {
-    pub fn open<S: Signal>(&mut self) -> &mut Log<S> {
-        let at = self.places.get(TypeId::of::<S>()).copied().unwrap_or_else(|| {
-            self.places.insert(TypeId::of::<S>(), self.channels.len());
-            self.channels.push(Box::new(Mutex::new(Log::<S> {
+    /// The world's log of `S`, which is made if there is none.
+    #[inline]
+    pub fn open<S: Signal>(world: &mut World) -> &mut Log<S> {
+        let Self { channels, places } = world.extension_or(|_| Self::default());
+        let at = places.get(TypeId::of::<S>()).copied().unwrap_or_else(|| {
+            places.insert(TypeId::of::<S>(), channels.len());
+            channels.push(Box::new(RwLock::new(Log::<S> {
                 targets: Vec::new(),
                 values: Vec::new(),
                 dropped: 0,
                 old: 0,
                 older: 0,
-                cursors: Vec::new(),
+                positions: Vec::new(),
                 delayed: BinaryHeap::new(),
                 delayed_ever: 0,
             })));
-            self.channels.len() - 1
+            channels.len() - 1
         });
-        let channel: &mut dyn Any = &mut *self.channels[at];
-        lock_mut(channel.downcast_mut::<Mutex<Log<S>>>().expect("the place is that type's"))
+        let channel: &mut dyn Any = &mut *channels[at];
+        write_mut(channel.downcast_mut::<RwLock<Log<S>>>().expect("the place is that type's"))
     }
 
     /// The log of a type that has been opened.
-    pub fn log<S: Signal>(&self) -> MutexGuard<'_, Log<S>> {
-        let channel: &dyn Any =
-            &*self.channels[*self.places.get(TypeId::of::<S>()).expect("it is open")];
-        lock(channel.downcast_ref::<Mutex<Log<S>>>().expect("the place is that type's"))
+    pub fn log<S: Signal>(world: WorldCell<'_>) -> &RwLock<Log<S>> {
+        let find = |it: &'_ Self| it.places.get(TypeId::of::<S>()).copied();
+        let (channels, at) =
+            world.extension::<Self>().and_then(|it| Some((it, find(it)?))).expect("it is open");
+        let channel: &dyn Any = &*channels.channels[at];
+        channel.downcast_ref().expect("the place is that type's")
     }
 
-    /// Sends the delayed signals that are due, and returns how many of them were skipped.
+    /// Sends the delayed signals that are due. Those whose entity has died are skipped.
     #[inline]
-    pub fn release_due(&mut self, now: f64, slots: &Slots) -> u64 {
-        self.channels.iter_mut().map(|channel| channel.release_due(now, slots)).sum()
+    pub fn release_due(world: &mut World) {
+        let now = world.time.elapsed();
+        let Some((own, storage)) = world.extension_and_storage::<Self>() else { return };
+        let skipped: u64 =
+            own.channels.iter_mut().map(|it| it.release_due(now, &storage.slots)).sum();
+        world.skipped += skipped;
     }
 
     #[inline]
-    pub fn end_frame(&mut self) {
+    pub fn end_frame(world: &mut World) {
+        let Some(own) = world.extension_mut::<Self>() else { return };
         let mut panic = FirstPanic::default();
-        self.channels.iter_mut().for_each(|channel| panic.merge(channel.end_frame()));
+        own.channels.iter_mut().for_each(|channel| panic.merge(channel.end_frame()));
         panic.resume();
     }
 }

@@ -1,19 +1,17 @@
 //! Signals: messages that each receiver gets exactly once.
 //!
-//! Each type of signal has a log, and each receiver a cursor into it. The log only grows while the
+//! Each type of signal has a log, and each receiver a position in it. The log only grows while the
 //! world is borrowed exclusively, so it stands still while processors read it.
 
 mod channel;
+mod command;
 mod inbox;
 mod reader;
 #[cfg(feature = "serde")]
 mod saved;
 
 pub(crate) use channel::Channels;
-#[cfg(feature = "serde")]
-pub(crate) use channel::Cursor;
 pub(crate) use inbox::{Inbox, Trigger};
-pub use inbox::{On, Received, signal};
 pub use reader::{SignalReader, Signals};
 
 use std::fmt::Debug;
@@ -101,23 +99,25 @@ impl World {
         &mut self,
         mut visit: impl FnMut(Entity, &'static TypeInfo, &dyn Debug),
     ) {
-        self.channels.channels.iter_mut().for_each(|it| it.visit_last_frame(&mut visit));
+        let channels = self.extension_mut::<Channels>().into_iter().flat_map(|it| &mut it.channels);
+        channels.for_each(|it| it.visit_last_frame(&mut visit));
     }
 
-    pub(crate) fn post<S: Signal>(
+    fn post<S: Signal>(
         &mut self,
         target: Option<Entity>,
         seconds: f32,
         value: S,
     ) -> Result<(), Error> {
         Time::check_seconds("the delay of a signal", seconds)?;
-        self.meet(TypeInfo::of::<S>())?;
-        let log = self.channels.open::<S>();
+        self.register_type(TypeInfo::of::<S>())?;
+        let now = self.time.elapsed();
+        let log = Channels::open::<S>(self);
         if seconds == 0.0 {
             log.push(target, value);
         } else {
             // A sum of `f32` steps may fall a hair short of the `f32` that it is meant to equal.
-            log.delay(self.time.elapsed() + f64::from(seconds) * (1.0 - 1e-6), target, value);
+            log.delay(now + f64::from(seconds) * (1.0 - 1e-6), target, value);
         }
         Ok(())
     }

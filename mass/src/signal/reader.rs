@@ -2,13 +2,15 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::RwLockReadGuard;
 
-use super::channel;
+use super::channel::{Channels, Log};
 use crate::error::OrRaise;
 use crate::meta::{Signal, TypeInfo};
-use crate::processor::{Run, State};
-use crate::query::{Cursor, Param};
-use crate::requirement::{Access, StateSpec, Usage};
+use crate::param::{ParamState, ReadPosition, RunContext, state_param};
+use crate::requirement::Usage;
+use crate::unwind::read;
 use crate::{Entity, Error, World};
 
 /// Every signal of a type since the last read, in the order sent, whoever it was sent to.
@@ -21,6 +23,11 @@ pub struct Signals<'a, S> {
 }
 
 impl<'a, S> Signals<'a, S> {
+    #[inline]
+    fn new(log: &'a Log<S>, unread: Range<usize>) -> Self {
+        Self { targets: &log.targets[unread.clone()], values: &log.values[unread] }
+    }
+
     /// Each signal, with the entity that it was sent to, if any.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Option<Entity>, &'a S)> + use<'a, S> {
         self.targets.iter().copied().zip(self.values)
@@ -61,68 +68,45 @@ impl<S: fmt::Debug> fmt::Debug for Signals<'_, S> {
     }
 }
 
-struct Reading<S> {
-    cursor: Option<channel::Cursor>,
-    unread: (*const [Option<Entity>], *const [S]),
+/// A processor's place in the log of `S`.
+struct ReaderState<S>(Option<ReadPosition>, PhantomData<fn(S) -> S>);
+
+impl<S> Default for ReaderState<S> {
+    fn default() -> Self {
+        Self(None, PhantomData)
+    }
 }
 
-// SAFETY: the pointers are only followed during a run, and signals are `Sync`.
-unsafe impl<S: Signal> Send for Reading<S> {}
+impl<S: Signal> ParamState for ReaderState<S> {
+    /// The log, and what is unread in it.
+    type View<'a> = (RwLockReadGuard<'a, Log<S>>, Range<usize>);
 
-impl<S: Signal> State for Reading<S> {
     #[cfg(feature = "serde")]
-    fn kept(&mut self) -> Option<crate::processor::Kept> {
-        self.cursor
-            .clone()
-            .map(|cursor| crate::processor::Kept::Cursor(TypeInfo::of::<S>(), cursor))
+    fn saved(&mut self) -> Option<crate::param::SavedState<'_>> {
+        Some(crate::param::SavedState::Position(TypeInfo::of::<S>(), self.0.as_ref()?))
     }
 
     fn attach(&mut self, world: &mut World) {
-        self.cursor = Some(world.channels.open::<S>().subscribe());
+        self.0 = Some(Channels::open::<S>(world).subscribe());
     }
 
-    unsafe fn prepare(&mut self, run: &Run<'_>) -> *mut u8 {
-        let log = run.world.channels.log::<S>();
-        let unread = log.unread(self.cursor.as_ref().expect("it is attached"));
-        self.unread = (&log.targets[unread.clone()], &log.values[unread]);
-        std::ptr::from_mut(self).cast()
+    fn prepare<'a>(&'a mut self, run: &RunContext<'a>) -> Self::View<'a> {
+        let log = read(Channels::log::<S>(run.world()));
+        let unread = log.unread(self.0.as_ref().expect("it is attached"));
+        (log, unread)
     }
 }
 
-// SAFETY: one global, which is its own state.
-#[diagnostic::do_not_recommend]
-unsafe impl<S: Signal> Param for Signals<'_, S> {
-    const ACCESS: Access = Access::All(&[
-        Access::State(&StateSpec {
-            name: "`Signals`",
-            shareable: true,
-            make: || Box::new(Reading::<S> { cursor: None, unread: (&[], &[]) }),
-        }),
-        Access::Uses(TypeInfo::of::<S>(), Usage::Read),
-    ]);
-    type Item<'a> = Signals<'a, S>;
-    type Fetch = *mut u8;
-
-    #[inline(always)]
-    unsafe fn fetch(cursor: &mut Cursor) -> *mut u8 {
-        // SAFETY: the caller's promise.
-        unsafe { cursor.global() }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'a>(state: *mut u8, _: usize, _: usize) -> Self::Item<'a> {
-        // SAFETY: the log neither grows during a run, nor is rearranged beside a reader.
-        unsafe {
-            let (targets, values) = (*state.cast::<Reading<S>>()).unread;
-            Signals { targets: &*targets, values: &*values }
-        }
-    }
+state_param! {
+    [S: Signal] Signals<'_, S> => Signals<'a, S>, ReaderState<S>,
+    |(log, unread)| Signals::new(log, unread.clone()),
+    name: "`Signals`", shareable: true, uses: S as Usage::Read
 }
 
 /// A host's own place in the signals of one type. They are kept for it until it reads them or is
 /// dropped.
 pub struct SignalReader<S> {
-    cursor: channel::Cursor,
+    position: ReadPosition,
     world: u64,
     signal: PhantomData<fn(S) -> S>,
 }
@@ -135,13 +119,13 @@ impl<S: Signal> SignalReader<S> {
     pub fn read<'w>(&mut self, world: &'w mut World) -> Result<Signals<'w, S>, Error> {
         world.check_id(self.world, "SignalReader")?;
         let has_frames = world.time.frame() > 0;
-        let log = world.channels.open::<S>();
+        let log = Channels::open::<S>(world);
         if !has_frames {
             // Nothing else would ever trim the log. The latest stay for receivers that are yet to come.
             log.trim(log.sent().saturating_sub(1024)).resume();
         }
-        let unread = log.unread(&self.cursor);
-        Ok(Signals { targets: &log.targets[unread.clone()], values: &log.values[unread] })
+        let unread = log.unread(&self.position);
+        Ok(Signals::new(log, unread))
     }
 }
 
@@ -158,9 +142,9 @@ impl World {
     /// If `S` is limited to other contexts.
     #[track_caller]
     pub fn signal_reader<S: Signal>(&mut self) -> SignalReader<S> {
-        self.meet(TypeInfo::of::<S>()).or_raise();
+        self.register_type(TypeInfo::of::<S>()).or_raise();
         SignalReader {
-            cursor: self.channels.open::<S>().subscribe(),
+            position: Channels::open::<S>(self).subscribe(),
             world: self.id(),
             signal: PhantomData,
         }

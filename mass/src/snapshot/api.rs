@@ -1,25 +1,13 @@
 //! The calls that save, load, checkpoint and restore a world or a simulation.
 
-use std::cell::Cell;
 use std::fmt;
-use std::marker::PhantomData;
 use std::path::Path;
 
 use super::capture::Purpose;
 use super::file;
 use super::image::Image;
 use crate::unwind::FirstPanic;
-use crate::{Error, Simulation, World};
-
-/// How a snapshot is written. Loading tells the two apart by itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum SnapshotFormat {
-    /// Compact, with a checksum.
-    Binary,
-    /// For people and for other tools. It cannot hold NaN, an infinity, or a map with compound keys.
-    Json,
-}
+use crate::{Error, Simulation, SnapshotFormat, World};
 
 impl SnapshotFormat {
     fn of(path: &Path) -> Self {
@@ -34,8 +22,6 @@ impl SnapshotFormat {
 /// A copy of a world's or a simulation's state in memory, to roll back to any number of times.
 pub struct Checkpoint {
     image: Image,
-    /// A `Local` in it need not be `Sync`.
-    values: PhantomData<Cell<()>>,
 }
 
 impl Checkpoint {
@@ -126,7 +112,7 @@ macro_rules! snapshots {
             /// # Errors
             /// If a type can neither be cloned nor saved.
             pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
-                self.capture(Purpose::Checkpoint).map(|image| Checkpoint { image, values: PhantomData })
+                self.capture(Purpose::Checkpoint).map(|image| Checkpoint { image })
             }
 
             /// Rolls back to a checkpoint, as [`load`](Self::load) does to a file.

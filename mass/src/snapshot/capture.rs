@@ -7,14 +7,15 @@ use super::image::{
     FamilyImage, Image, ProcessorImage, RelationImage, SharedImage, SignalImage, Stored, TypeImage,
 };
 use super::prepare::{answering_to, deserialise};
-use super::serialisers::RawSlice;
-use super::{Serialisers, SnapshotFormat, refusal};
-use crate::meta::{KeyMap, Kind, TypeInfo};
-use crate::processor::{Kept, Runner};
+use super::refusal;
+use crate::meta::{AnySlice, KeyMap, Kind, TypeInfo};
+use crate::param::SavedState;
+use crate::processor::Runner;
+use crate::signal::Channels;
 use crate::storage::{
     ArchetypeId, ArchetypeImage, ChunkImage, ElementId, PartitionImage, SharedId, Tick,
 };
-use crate::{Error, World};
+use crate::{Error, SnapshotFormat, World};
 
 /// What an image is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,33 +36,13 @@ impl Purpose {
     }
 }
 
-/// The name of a type in a snapshot, then its aliases.
-pub(super) fn names(info: &TypeInfo) -> impl Iterator<Item = String> {
-    let (own, saving) = (info.name(), info.declaration.saving);
-    let arguments = own.find('<').map_or(String::new(), |at| own[at..].to_owned());
-    let given = saving
-        .name
-        .or(Some(info.declaration.name))
-        .into_iter()
-        .chain(saving.aliases.iter().copied());
-    given.map(move |name| format!("{name}{arguments}"))
-}
-
 /// A shared fragment may become const, and back.
 pub(super) fn kind_of(info: &TypeInfo) -> String {
     if info.kind.is_shared() { Kind::SharedFragment } else { info.kind }.to_string()
 }
 
-/// What can be done with the `Local` of that type in the processor.
-pub(super) fn local_serialisers(runner: &Runner, bare: Serialisers) -> Serialisers {
-    let mut found = bare;
-    let mut visit = |serialisers: Serialisers| {
-        found = if serialisers.id == bare.id { serialisers } else { found }
-    };
-    (runner.definition.options.locals)(&mut visit);
-    (runner.definition.locals)(&mut visit);
-    found
-}
+/// How to leave a subsystem out of snapshots.
+const UNSAVE: &str = "remove its `#[mass(saved)]`";
 
 struct Capture<'w> {
     world: &'w World,
@@ -73,35 +54,21 @@ impl Capture<'_> {
         tick.saturating_sub(self.world.storage.first_tick)
     }
 
-    /// # Safety
-    /// The runs are valid values of the type, which nothing is writing.
-    unsafe fn values(
-        &self,
-        info: &'static TypeInfo,
-        runs: &[RawSlice],
-    ) -> Result<TypeImage, Error> {
+    fn values(&self, info: &'static TypeInfo, slices: &[AnySlice<'_>]) -> Result<TypeImage, Error> {
         let (serialisers, format) = (info.erased.serialisers(), self.purpose.format());
         let has_default = info.erased.has_default() || info.kind == Kind::Signal;
         let way_out = match info.kind {
-            Kind::Subsystem(_) => "remove its `#[mass(saved)]`",
+            Kind::Subsystem(_) => UNSAVE,
             kind if kind.is_shared() => "do without the type",
             _ => "mark it `#[mass(transient)]`",
         };
         let values = if info.kind == Kind::Tag {
             Stored::Nothing
-        } else if !serialisers.shareable
-            && !runs.is_empty()
-            && matches!(info.kind, Kind::Subsystem(_))
+        } else if !info.declaration.saving.transient
+            || format.is_none() && serialisers.clone.is_some()
         {
-            return Err(refusal(format!(
-                "the subsystem `{}` is not `Send + Sync`, so it cannot be saved; {way_out}",
-                info.name()
-            )));
-        } else if !info.declaration.saving.transient || format.is_none() && serialisers.can_clone()
-        {
-            // SAFETY: the caller's promise, and every type that gets here is `Sync`.
-            unsafe { serialisers.store(runs, self.purpose, way_out) }?
-        } else if has_default || runs.is_empty() || self.purpose == Purpose::Checksum {
+            Stored::of(&serialisers, slices, self.purpose, way_out)?
+        } else if has_default || slices.is_empty() || self.purpose == Purpose::Checksum {
             Stored::Nothing
         } else {
             return Err(refusal(format!(
@@ -109,13 +76,13 @@ impl Capture<'_> {
                 info.name()
             )));
         };
-        let name = names(info).next().unwrap_or_default();
+        let name = info.saved_name();
         Ok(TypeImage { name, kind: kind_of(info), values, shared: Vec::new(), info: Some(info) })
     }
 
     /// The types, and the archetypes that name them by position.
     fn storage(&self) -> Result<(Vec<TypeImage>, Vec<ArchetypeImage>), Error> {
-        let storage = &self.world.storage;
+        let (storage, reader) = (&self.world.storage, self.world.reader());
         let mut used: BTreeSet<ElementId> =
             storage.archetypes().iter().flat_map(|it| it.elements.iter().copied()).collect();
         // A handle can hold a shared value before any archetype has its type.
@@ -123,7 +90,7 @@ impl Capture<'_> {
             storage.info(it).kind.is_shared() && !storage.shared.all_of(it).is_empty()
         }));
         let mut elements: Vec<ElementId> = used.into_iter().collect();
-        elements.sort_by_cached_key(|&element| names(storage.info(element)).next());
+        elements.sort_by_cached_key(|&element| storage.info(element).saved_name());
 
         let wanted = |&id: &SharedId| {
             self.purpose != Purpose::Checksum || storage.chunks_sharing(id).next().is_some()
@@ -134,8 +101,8 @@ impl Capture<'_> {
             .collect();
         let positions: KeyMap<SharedId, usize> =
             shared.iter().flat_map(|ids| ids.iter().copied().zip(0..)).collect();
-        let value = |&id: &SharedId| (storage.shared.get(id).data().cast_const(), 1);
-        let mut runs: Vec<Vec<RawSlice>> =
+        let value = |&id: &SharedId| reader.shared(id);
+        let mut slices: Vec<Vec<AnySlice<'_>>> =
             shared.iter().map(|ids| ids.iter().map(value).collect()).collect();
 
         let mut place_of = vec![0; storage.elements().len()];
@@ -154,31 +121,23 @@ impl Capture<'_> {
                 let Some(shared) = values.map(|id| positions.get(&id).copied()).collect() else {
                     continue;
                 };
-                let chunks =
-                    chunks.iter().map(|&id| storage.chunk(id)).filter(|chunk| chunk.len() > 0).map(
-                        |chunk| {
-                            for &at in &types {
-                                let kind = storage.info(elements[at]).kind;
-                                if let (Kind::Fragment | Kind::ChunkFragment, Some(place)) =
-                                    (kind, storage.place(chunk, elements[at], kind))
-                                {
-                                    runs[at].push((
-                                        place.data.cast_const(),
-                                        if kind == Kind::Fragment { chunk.len() } else { 1 },
-                                    ));
-                                }
-                            }
-                            let versions = types
-                                .iter()
-                                .map(|&at| self.tick(storage.last_write(chunk, elements[at])))
-                                .collect();
-                            ChunkImage {
-                                entities: chunk.entities().to_vec(),
-                                versions,
-                                open: chunk.open_place(),
-                            }
-                        },
-                    );
+                let chunks = chunks.iter().filter(|&&id| storage.chunk(id).len() > 0).map(|&id| {
+                    let chunk = storage.chunk(id);
+                    for &at in &types {
+                        if !storage.info(elements[at]).kind.is_shared() {
+                            slices[at].extend(reader.column(id, elements[at]));
+                        }
+                    }
+                    let versions = types
+                        .iter()
+                        .map(|&at| self.tick(storage.last_write(chunk, elements[at])))
+                        .collect();
+                    ChunkImage {
+                        entities: chunk.entities().to_vec(),
+                        versions,
+                        open: chunk.open_place(),
+                    }
+                });
                 partitions.push(PartitionImage {
                     shared,
                     untidy: untidy.get(&partition).copied(),
@@ -190,17 +149,15 @@ impl Capture<'_> {
 
         let describe = |&id: &SharedId| {
             let value = storage.shared.get(id);
-            // SAFETY: the place is filled, and nothing writes while the world is borrowed.
-            let key = unsafe { value.drifted_key() };
+            let key = value.drifted_key(reader.shared(id).get(value.info, 0));
             SharedImage {
                 version: self.tick(value.version().load(std::sync::atomic::Ordering::Relaxed)),
                 key,
             }
         };
         let mut types = Vec::new();
-        for ((&element, runs), shared) in elements.iter().zip(&runs).zip(&shared) {
-            // SAFETY: the storage's own values of that type.
-            let image = unsafe { self.values(storage.info(element), runs) }?;
+        for ((&element, slices), shared) in elements.iter().zip(&slices).zip(&shared) {
+            let image = self.values(storage.info(element), slices)?;
             types.push(TypeImage { shared: shared.iter().map(describe).collect(), ..image });
         }
         Ok((types, archetypes))
@@ -209,9 +166,13 @@ impl Capture<'_> {
     fn subsystems(&self) -> Result<Vec<TypeImage>, Error> {
         let mut images = Vec::new();
         for info in self.world.subsystems.types().filter(|info| info.declaration.saving.opted_in) {
-            let value = self.world.subsystems.find(info)?;
-            // SAFETY: the world's own value, which is only read if it is `Sync`.
-            images.push(unsafe { self.values(info, &[(value.cast_const(), 1)]) }?);
+            let Some(value) = self.world.subsystem_slice(info)? else {
+                return Err(refusal(format!(
+                    "the subsystem `{}` is not `Send + Sync`, so it cannot be saved; {UNSAVE}",
+                    info.name()
+                )));
+            };
+            images.push(self.values(info, &[value])?);
         }
         images.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(images)
@@ -219,23 +180,16 @@ impl Capture<'_> {
 
     fn signals(&self) -> Result<Vec<SignalImage>, Error> {
         let mut images = Vec::new();
-        for pending in self
-            .world
-            .channels
-            .pending()
-            .filter(|it| self.purpose != Purpose::Checksum && !it.targets.is_empty())
-        {
-            // SAFETY: the log's own values, and it stands still while the world is borrowed.
-            let signals = unsafe { self.values(pending.info, &pending.values) }?;
-            if !matches!(signals.values, Stored::Nothing) {
-                images.push(SignalImage {
-                    signals,
-                    targets: pending.targets,
-                    due: pending.due,
-                    old: pending.old,
-                });
+        Channels::visit_pending(self.world, &mut |pending| {
+            if self.purpose != Purpose::Checksum && !pending.targets.is_empty() {
+                let signals = self.values(pending.info, &pending.values)?;
+                if !matches!(signals.values, Stored::Nothing) {
+                    let (targets, due, old) = (pending.targets, pending.due, pending.old);
+                    images.push(SignalImage { signals, targets, due, old });
+                }
             }
-        }
+            Ok(())
+        })?;
         images.sort_by(|a, b| a.signals.name.cmp(&b.signals.name));
         Ok(images)
     }
@@ -288,7 +242,7 @@ impl World {
     fn check_loadable(&self, image: &Image) -> Result<(), Error> {
         let signals = image.signals.iter().map(|it| &it.signals);
         for saved in image.types.iter().chain(&image.subsystems).chain(signals) {
-            if let [first, second, ..] = answering_to(saved, self.types_met())[..] {
+            if let [first, second, ..] = answering_to(saved, self.registered_types())[..] {
                 return Err(refusal(format!(
                     "`{}` and `{}` are both named `{}` in snapshots; tell them apart with `#[mass(name = \"..\")]`",
                     first.path(),
@@ -324,19 +278,14 @@ impl Image {
             runner.last_run_in(world).saturating_sub(world.storage.first_tick),
         );
         let (mut locals, mut unread) = (Vec::new(), Vec::new());
-        for kept in runner.kept(world) {
-            match kept {
-                Kept::Cursor(info, cursor) => unread.push(world.channels.unread(info, &cursor)),
-                Kept::Local { value, bare, .. } => {
+        let definition = runner.definition;
+        for state in runner.saved_states(world) {
+            match state {
+                SavedState::Position(info, at) => unread.push(Channels::unread(world, info, at)),
+                SavedState::Local(local) => {
                     let way_out = format!("wrap it as `Local<Transient<..>>` in `{name}`");
-                    // SAFETY: the runner's own value of that type, and the runner is borrowed exclusively.
-                    locals.push(unsafe {
-                        local_serialisers(runner, bare).store(
-                            &[(value.cast_const(), 1)],
-                            purpose,
-                            &way_out,
-                        )
-                    }?);
+                    let serialisers = definition.local_serialisers(local.bare_serialisers());
+                    locals.push(Stored::of(&serialisers, &[local.value()], purpose, &way_out)?);
                 }
             }
         }

@@ -12,11 +12,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::codec::parse;
-use super::erased;
 use super::image::Image;
-use super::{SnapshotFormat, corrupt, refusal};
-use crate::Error;
+use super::{corrupt, refusal};
+use crate::meta::saving::{Seed, Slot, parse};
+use crate::{Error, SnapshotFormat};
 
 pub(super) const VERSION: u32 = 1;
 const MAGIC: [u8; 8] = *b"MASSSNAP";
@@ -94,8 +93,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Image, Error> {
 }
 
 fn parse_image(bytes: &[u8], format: SnapshotFormat) -> Result<Image, Error> {
-    let mut image = erased::Slot::new(PhantomData::<Image>);
-    parse(bytes, format, erased::Seed(&mut image)).map_err(corrupt)?;
+    let mut image = Slot::new(PhantomData::<Image>);
+    parse(bytes, format, Seed(&mut image)).map_err(corrupt)?;
     image.finish().map_err(corrupt)
 }
 

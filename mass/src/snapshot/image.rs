@@ -2,15 +2,14 @@
 //!
 //! Ticks count from the world's last load, so that rolling back again and again never inflates them.
 
-use std::any::TypeId;
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
-use super::SnapshotFormat;
-use crate::storage::{ArchetypeImage, Payloads, SlotsImage, Tick};
-use crate::{Entity, TypeInfo};
+use crate::meta::AnyVec;
+use crate::storage::{ArchetypeImage, SlotsImage, Tick};
+use crate::{Entity, SnapshotFormat, TypeInfo};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Image {
@@ -94,7 +93,7 @@ pub(super) struct ProcessorImage {
 pub(super) enum Stored {
     /// There are none, or the type is transient.
     Nothing,
-    Values(TypeId, Payloads),
+    Values(AnyVec),
     Encoded(SnapshotFormat, Vec<u8>),
 }
 

@@ -7,22 +7,15 @@
 mod api;
 mod capture;
 mod checksum;
-mod codec;
-mod erased;
 mod file;
 mod image;
 mod prepare;
 mod restore;
-mod serialisers;
+mod stored;
 mod values;
-mod wire;
 
-pub use api::{Checkpoint, SnapshotFormat};
-pub use serialisers::{DeclaredType, Serialisers, SerialisersFallback, SerialisersOf};
+pub use api::Checkpoint;
 pub use values::Transient;
-pub use wire::Wire;
-
-pub(crate) use serialisers::Loaded;
 
 use crate::Error;
 

@@ -1,20 +1,21 @@
 //! Checking an image, and making every value of it, before the world is touched.
 //!
-//! An image may come from any file, and what passes here is trusted by `unsafe` code afterwards.
+//! An image may come from any file, and the storage aborts on one that does not pass here.
 
 use std::collections::BTreeSet;
 
-use super::capture::{kind_of, names};
+use super::capture::kind_of;
 use super::image::{Image, RelationImage, SignalImage, Stored, TypeImage};
-use super::{DeclaredType, Loaded, corrupt, refusal};
-use crate::meta::{KeyMap, KeyWriter, Kind, TypeInfo};
-use crate::storage::{CHUNK_BYTES, ElementId, Payloads, Slots, Tick};
+use super::stored::Loaded;
+use super::{corrupt, refusal};
+use crate::meta::{AnyVec, DeclaredType, KeyMap, KeyWriter, Kind, TypeInfo};
+use crate::storage::{CHUNK_BYTES, ElementId, LoadPlan, Slots, Tick};
 use crate::{Entity, Error, Time, World};
 
 /// Far more than any run reaches, and far from overflowing.
 const MAX_COUNTER: u64 = 1 << 52;
 
-pub(super) struct Column<'a> {
+pub(super) struct TypeValues<'a> {
     pub info: &'static TypeInfo,
     pub values: Loaded<'a>,
     /// Of a shared fragment's values.
@@ -24,13 +25,12 @@ pub(super) struct Column<'a> {
 /// What an image's names and bytes have become, each list in the image's order.
 pub(super) struct Prepared<'a> {
     pub time: Time,
-    pub slots: Slots,
-    pub elements: Vec<ElementId>,
-    pub types: Vec<Column<'a>>,
+    pub plan: LoadPlan<'a>,
+    pub types: Vec<TypeValues<'a>>,
     /// By type, the chunk fragments of the chunks that splitting adds.
     pub spares: Vec<Loaded<'a>>,
-    pub subsystems: Vec<Column<'a>>,
-    pub signals: Vec<Column<'a>>,
+    pub subsystems: Vec<TypeValues<'a>>,
+    pub signals: Vec<TypeValues<'a>>,
     /// Positions among the world's tables of links.
     pub relations: Vec<usize>,
 }
@@ -50,7 +50,9 @@ pub(super) fn answering_to(
     types: impl Iterator<Item = &'static TypeInfo>,
 ) -> Vec<&'static TypeInfo> {
     let mut found: Vec<_> = types
-        .filter(|info| kind_of(info) == image.kind && names(info).any(|own| own == image.name))
+        .filter(|info| {
+            kind_of(info) == image.kind && info.saved_names().any(|own| own == image.name)
+        })
         .collect();
     found.sort_by_key(|info| info.path());
     found.dedup();
@@ -62,7 +64,7 @@ fn resolve(world: &World, image: &TypeImage) -> Result<&'static TypeInfo, Error>
     let name = &image.name;
     let mut found = Vec::from_iter(image.info);
     if found.is_empty() {
-        found = answering_to(image, world.types_met());
+        found = answering_to(image, world.registered_types());
     }
     if found.is_empty() {
         found = answering_to(image, inventory::iter::<DeclaredType>().map(|known| known.0));
@@ -85,7 +87,7 @@ pub(super) fn deserialise<'a>(
     info: &'static TypeInfo,
     image: &'a TypeImage,
     count: usize,
-) -> Result<Column<'a>, Error> {
+) -> Result<TypeValues<'a>, Error> {
     let transient = info.declaration.saving.transient
         && matches!(info.kind, Kind::Fragment | Kind::ChunkFragment);
     let values = match &image.values {
@@ -94,18 +96,18 @@ pub(super) fn deserialise<'a>(
                 && info.erased.has_default()
                 && matches!(info.kind, Kind::Fragment | Kind::ChunkFragment) =>
         {
-            Loaded::Owned(Payloads::defaults(info, count))
+            Loaded::Owned(AnyVec::defaults(info, count))
         }
         Stored::Encoded(..) if transient && info.erased.has_default() => {
-            Loaded::Owned(Payloads::defaults(info, count))
+            Loaded::Owned(AnyVec::defaults(info, count))
         }
-        stored => info.erased.serialisers().deserialise(stored, count)?,
+        stored => stored.load(&info.erased.serialisers(), count)?,
     };
     let key = |(nth, shared): (usize, &super::image::SharedImage)| {
         shared.key.clone().unwrap_or_else(|| {
+            let values = values.as_slice().expect("each description has a value");
             let mut key = KeyWriter::default();
-            // SAFETY: a shared fragment has as many values as it has descriptions.
-            unsafe { info.erased.write_key(values.start().add(nth * info.size()), &mut key) };
+            info.erased.write_key(values.get(info, nth), &mut key);
             key.bytes
         })
     };
@@ -120,7 +122,7 @@ pub(super) fn deserialise<'a>(
             info.name()
         )));
     }
-    Ok(Column { info, values, keys })
+    Ok(TypeValues { info, values, keys })
 }
 
 /// Checks the archetypes against each other, and returns how many values each type needs.
@@ -222,11 +224,11 @@ fn check_links(image: &RelationImage, slots: &Slots) -> Result<(), Error> {
 }
 
 impl World {
-    pub(super) fn types_met(&self) -> impl Iterator<Item = &'static TypeInfo> {
+    pub(super) fn registered_types(&self) -> impl Iterator<Item = &'static TypeInfo> {
         self.storage.elements().iter().copied().chain(self.subsystems.types())
     }
 
-    /// Changes nothing but which types the world has met.
+    /// Changes nothing but which types the world has registered.
     pub(super) fn prepare<'a>(&mut self, image: &'a Image) -> Result<Prepared<'a>, Error> {
         if (image.context.as_deref(), image.slots.context)
             != (self.context_name(), self.context_id())
@@ -278,15 +280,12 @@ impl World {
         image.signals.iter().try_for_each(check_signals)?;
         self.subsystems.check_thread()?;
 
-        infos.iter().chain(&signals).try_for_each(|info| self.meet(info))?;
+        infos.iter().chain(&signals).try_for_each(|info| self.register_type(info))?;
         let elements: Vec<ElementId> =
             infos.iter().map(|info| self.storage.register(info)).collect();
-        let chunk_bytes: Vec<usize> =
-            image.families.iter().map(|family| family.chunk_bytes).collect();
-        let (slots, splits) = self
-            .storage
-            .plan_slots(&image.slots, &image.archetypes, &chunk_bytes, &elements)
-            .map_err(corrupt)?;
+        let families = image.families.iter().map(|it| (it.name.clone(), it.chunk_bytes)).collect();
+        let plan = self.storage.plan_load(&image.slots, families, &image.archetypes, elements);
+        let plan = plan.map_err(corrupt)?;
         let mut relations = Vec::new();
         if !image.relations.is_empty() {
             self.register_relation::<crate::ChildOf>();
@@ -301,7 +300,7 @@ impl World {
                 )));
             };
             check(!relations.contains(&at), "a relation appears twice")?;
-            check_links(relation, &slots)?;
+            check_links(relation, plan.slots())?;
             relations.push(at);
         }
 
@@ -319,21 +318,17 @@ impl World {
             .iter()
             .zip(&image.signals)
             .map(|(info, it)| deserialise(info, &it.signals, it.targets.len()));
-        let spare = |(info, &count): (&&'static TypeInfo, &usize)| {
-            Loaded::Owned(if info.kind == Kind::ChunkFragment {
-                Payloads::defaults(info, count)
-            } else {
-                Payloads::new::<()>()
-            })
+        let spare = |(info, &count): (&&'static TypeInfo, &usize)| match info.kind {
+            Kind::ChunkFragment => Loaded::Owned(AnyVec::defaults(info, count)),
+            _ => Loaded::Nothing,
         };
         Ok(Prepared {
-            spares: infos.iter().zip(&splits).map(spare).collect(),
+            spares: infos.iter().zip(plan.splits()).map(spare).collect(),
             types: types.collect::<Result<_, _>>()?,
             subsystems: subsystems.collect::<Result<_, _>>()?,
             signals: signals.collect::<Result<_, _>>()?,
             time,
-            slots,
-            elements,
+            plan,
             relations,
         })
     }

@@ -3,8 +3,10 @@
 //! Tables are never removed, and archetypes only by a load, all at once. A partition with shared
 //! values goes at the first tidy-up that finds it empty.
 
-use super::layout::{Column, Table};
-use super::{ArchetypeId, Chunk, ChunkId, ElementId, FamilyId, PartitionId, SharedId, Storage};
+use super::layout::{ColumnType, Table};
+use super::{
+    ArchetypeId, Chunk, ChunkId, ElementId, FamilyId, PartitionId, SharedId, Storage, TableId,
+};
 use crate::meta::Kind;
 
 /// The name and chunk size that an archetype passes on to those derived from it.
@@ -22,7 +24,7 @@ pub(crate) struct Archetype {
     pub family: FamilyId,
     /// Sorted.
     pub elements: Box<[ElementId]>,
-    pub(super) table: u32,
+    pub(super) table: TableId,
     /// By element: its column, `NO_COLUMN` for a tag, or `ABSENT`.
     columns: Box<[u32]>,
     /// Always the same one, unless the archetype has shared fragments.
@@ -55,7 +57,7 @@ pub(crate) struct Partition {
     pub(super) open: Vec<ChunkId>,
     /// The size class of the chunk that it released last. One that empties and fills in every frame
     /// starts there again, and does not grow through the classes each time.
-    pub(super) last_class: u8,
+    pub(super) last_class: usize,
     /// Its place in the archetype's list.
     pub(super) listed_at: u32,
     /// Whether it is queued for the next tidy-up.
@@ -96,7 +98,7 @@ impl Storage {
 
     #[inline(always)]
     pub fn table(&self, archetype: ArchetypeId) -> &Table {
-        &self.tables[self.archetype(archetype).table as usize]
+        &self.tables[self.archetype(archetype).table.index()]
     }
 
     /// The archetype's chunks in the order that they are iterated.
@@ -143,7 +145,7 @@ impl Storage {
         self.archetype_ids.insert(key, id);
 
         let table = self.table_with(&elements, self.family(family).chunk_bytes);
-        let layout = &self.tables[table as usize];
+        let layout = &self.tables[table.index()];
         let mut columns = vec![ABSENT; elements.last().map_or(0, |last| last.index() + 1)];
         for element in &elements {
             columns[element.index()] = NO_COLUMN;
@@ -167,13 +169,15 @@ impl Storage {
         id
     }
 
-    pub(super) fn table_with(&mut self, elements: &[ElementId], chunk_bytes: usize) -> u32 {
-        let columns = elements.iter().map(|&element| Column { element, info: self.info(element) });
-        let columns: Vec<Column> = columns.filter(|column| column.info.kind != Kind::Tag).collect();
+    pub(super) fn table_with(&mut self, elements: &[ElementId], chunk_bytes: usize) -> TableId {
+        let columns =
+            elements.iter().map(|&element| ColumnType { element, info: self.info(element) });
+        let columns: Vec<ColumnType> =
+            columns.filter(|column| column.info.kind != Kind::Tag).collect();
         let key = (chunk_bytes, columns.iter().map(|column| column.element).collect());
         *self.table_ids.entry(key).or_insert_with(|| {
             self.tables.push(Table::new(columns, chunk_bytes, &mut self.pool));
-            self.tables.len() as u32 - 1
+            TableId(self.tables.len() as u32 - 1)
         })
     }
 
@@ -215,7 +219,7 @@ impl Storage {
         self.partition_key.push(archetype.0);
         for value in partition.shared.drain(..) {
             self.partition_key.push(value.0);
-            self.shared.let_go(value, id);
+            self.shared.release(value, id);
         }
         partition.spare_key =
             self.partition_ids.remove_entry(&*self.partition_key).unwrap_or_default().0;

@@ -1,4 +1,4 @@
-//! In a debug build, each flush checks what the unsafe code takes for granted.
+//! In a debug build, each flush checks what the transfers and the queries take for granted.
 //!
 //! A flush looks at a window of each list, and the next one goes on from there. So a small world is
 //! checked whole, a large one costs no more, and one that has been checked and not changed costs nothing.
@@ -54,25 +54,32 @@ impl Storage {
     fn audit_chunk(&self, id: ChunkId) {
         let chunk = self.chunk(id);
         let check = |holds: bool, rule: &str| assert!(holds, "broken storage: {id:?} {rule}");
-        check(chunk.len <= chunk.capacity, "has more rows than room");
-        if chunk.capacity == 0 {
+        check(chunk.len() <= chunk.capacity(), "has more rows than room");
+        if chunk.capacity() == 0 {
             return;
         }
         let (partition, table) =
-            (&self.partitions[chunk.partition.index()], self.table(chunk.archetype));
-        check(partition.archetype == chunk.archetype, "differs from its partition in type");
-        check(partition.chunks.get(chunk.listed_at as usize) == Some(&id), "is not in its list");
-        let listed_open = partition.open.get(chunk.open_at as usize) == Some(&id);
-        check(listed_open == (chunk.open_at != NOT_OPEN), "is not among the open chunks");
-        check(listed_open == (chunk.len < table.full), "is open and full, or closed and not");
+            (&self.partitions[chunk.partition().index()], self.table(chunk.archetype()));
+        check(partition.archetype == chunk.archetype(), "differs from its partition in type");
+        check(
+            partition.chunks.get(chunk.listing.listed_at as usize) == Some(&id),
+            "is not in its list",
+        );
+        let listed_open = partition.open.get(chunk.listing.open_at as usize) == Some(&id);
+        check(listed_open == (chunk.listing.open_at != NOT_OPEN), "is not among the open chunks");
+        check(
+            listed_open == (chunk.len() < table.full as usize),
+            "is open and full, or closed and not",
+        );
 
-        let class = &table.classes[usize::from(chunk.class)];
-        check(class.capacity == chunk.capacity, "differs from its size class");
-        let mut end = class.versions + table.columns.len() * size_of::<u64>();
+        let class = &table.classes[chunk.class()];
+        check(class.capacity as usize == chunk.capacity(), "differs from its size class");
+        let mut end =
+            chunk.capacity() * size_of::<crate::Entity>() + table.columns.len() * size_of::<u64>();
         for (at, column) in table.columns[..table.first_shared].iter().enumerate() {
             let (offset, values) =
-                (class.offsets[at], if at < table.fragments { chunk.capacity() } else { 1 });
-            let aligned = (chunk.block.start().addr() + offset).is_multiple_of(column.info.align());
+                (class.columns[at].offset, if at < table.fragments { chunk.capacity() } else { 1 });
+            let aligned = (chunk.start().addr() + offset).is_multiple_of(column.info.align());
             check(aligned, "has a column out of line");
             if column.info.size() > 0 {
                 check(offset >= end, "has columns that overlap");
@@ -99,8 +106,9 @@ impl Storage {
                 "is free and in use",
             );
         }
-        let owned =
-            |&chunk: &ChunkId| self.chunk(chunk).partition == id && self.chunk(chunk).capacity > 0;
+        let owned = |&chunk: &ChunkId| {
+            self.chunk(chunk).partition() == id && self.chunk(chunk).capacity() > 0
+        };
         let mut chunks =
             partition.chunks.iter().take(WINDOW).chain(partition.open.iter().take(WINDOW));
         check(chunks.all(owned), "lists a chunk that is not its own");
@@ -136,12 +144,12 @@ mod tests {
     #[test]
     #[should_panic = "rows and living entities"]
     fn a_lost_row_is_found() {
-        flush_after(|world, _| world.storage.chunks[0].len -= 1);
+        flush_after(|world, entities| world.storage.slots.destroy(entities[0]));
     }
 
     #[test]
     #[should_panic = "is not in its list"]
     fn a_misplaced_chunk_is_found() {
-        flush_after(|world, _| world.storage.chunks[0].listed_at = 7);
+        flush_after(|world, _| world.storage.chunks[0].listing.listed_at = 7);
     }
 }

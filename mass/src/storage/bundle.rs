@@ -2,10 +2,12 @@
 //!
 //! Storage sees a bundle as bytes and a list of parts at known offsets. That keeps the code for
 //! structural changes out of users' builds, and a large fragment off the stack.
+#![allow(unsafe_code)]
 
 use std::mem::offset_of;
 
-use crate::meta::{Element, TypeInfo, kind};
+use super::Shared;
+use crate::meta::{Element, SharedFragment, TypeInfo, kind};
 
 /// How a part of a bundle is given.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,6 +51,14 @@ unsafe impl<T: Element<Kind: kind::OnEntity> + Send + Sync> Bundle for T {
     #[inline(always)]
     fn __parts(offset: usize, visit: &mut impl FnMut(Part)) {
         visit(Part { info: TypeInfo::of::<T>(), offset, form: Form::Value });
+    }
+}
+
+// SAFETY: the one part is the token, which is all of the handle.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: SharedFragment> Bundle for Shared<T> {
+    fn __parts(offset: usize, visit: &mut impl FnMut(Part)) {
+        visit(Part { info: TypeInfo::of::<T>(), offset, form: Form::Handle });
     }
 }
 

@@ -1,66 +1,72 @@
 //! One block of entities that have the same types and the same shared values.
 //!
-//! Rows `0..len` of the handles and of every fragment column are initialised, as are the versions
-//! and the chunk fragments. All of them are reached through raw pointers, so that a shared borrow
-//! of the chunk says nothing about who may write its columns.
+//! In a chunk that a partition lists, rows `0..len` of the handles and of every fragment column are
+//! initialised, as are the versions and the chunk fragments. Values are reached through raw pointers,
+//! so a shared borrow of the chunk says nothing about who may write its columns.
+#![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
-use super::layout::SizeClass;
-use super::memory::Block;
+use super::layout::{ColumnLayout, SizeClass};
 use super::{ArchetypeId, PartitionId};
 use crate::Entity;
+use crate::memory::Block;
 
 /// A point in the order of a world's writes and runs.
 pub(crate) type Tick = u64;
 
 pub(crate) const NOT_OPEN: u32 = u32::MAX;
 
-pub(crate) struct Chunk {
-    pub(super) block: Block,
-    offsets: *const usize,
-    versions: *const AtomicU64,
-    pub(super) len: u32,
-    pub(super) capacity: u32,
+/// Where a chunk is listed.
+#[derive(Clone, Copy)]
+pub(crate) struct Listing {
     pub archetype: ArchetypeId,
-    pub(super) partition: PartitionId,
+    pub partition: PartitionId,
     /// Its place in the partition's list of chunks.
-    pub(super) listed_at: u32,
+    pub listed_at: u32,
     /// Its place in the partition's list of chunks with room, or [`NOT_OPEN`].
-    pub(super) open_at: u32,
-    pub(super) class: u8,
+    pub open_at: u32,
 }
 
-// SAFETY: the pointers lead to the chunk's own block and to its storage's immutable layouts, and
-// every kind of value that a chunk holds is `Send + Sync`.
-unsafe impl Send for Chunk {}
-// SAFETY: as above.
-unsafe impl Sync for Chunk {}
+pub(crate) struct Chunk {
+    /// The handles, then one version for each column, then the columns.
+    block: Block,
+    columns: Arc<[ColumnLayout]>,
+    len: u32,
+    capacity: u32,
+    pub(super) listing: Listing,
+    class: u8,
+}
 
 impl Chunk {
     /// An empty chunk that is in no list yet, with every version at zero.
-    ///
-    /// # Safety
-    /// `block` comes from the bin of `class`, and `class` outlives the chunk.
-    pub(super) unsafe fn new(block: Block, class: &SizeClass, class_index: usize) -> Self {
-        // SAFETY: the layout has room for one version a column, aligned, after the handles.
-        let versions = unsafe {
-            let versions = block.start().add(class.versions).cast::<AtomicU64>();
-            versions.write_bytes(0, class.offsets.len());
-            versions
-        };
-        Self {
+    pub(super) fn new(block: Block, class: &SizeClass) -> Self {
+        assert!(block.layout() == class.layout, "the block is not of that size class");
+        let chunk = Self {
             block,
-            offsets: class.offsets.as_ptr(),
-            versions,
+            columns: Arc::clone(&class.columns),
             len: 0,
             capacity: class.capacity,
-            archetype: ArchetypeId(0),
-            partition: PartitionId(0),
-            listed_at: 0,
-            open_at: NOT_OPEN,
-            class: class_index as u8,
-        }
+            listing: Listing {
+                archetype: ArchetypeId(0),
+                partition: PartitionId(0),
+                listed_at: 0,
+                open_at: NOT_OPEN,
+            },
+            class: class.index,
+        };
+        // SAFETY: the size class has room for one version a column right after the handles, which
+        // leave it aligned.
+        unsafe { chunk.first_version().write_bytes(0, chunk.columns.len()) };
+        chunk
+    }
+
+    /// Gives up the memory, as plain bytes. The chunk is left without rows, room or columns.
+    pub(super) fn take_block(&mut self) -> Block {
+        (self.len, self.capacity, self.columns) = (0, 0, Arc::default());
+        std::mem::replace(&mut self.block, Block::new(std::alloc::Layout::new::<AtomicU64>()))
     }
 
     #[inline(always)]
@@ -68,11 +74,15 @@ impl Chunk {
         self.len as usize
     }
 
-    /// Equal for the chunks of one archetype that have the same shared values.
-    pub fn partition(&self) -> impl Eq + use<> {
-        self.partition
+    /// # Safety
+    /// `len` is within the capacity, the rows below it are initialised in every fragment column, and
+    /// nothing else owns their values.
+    #[inline(always)]
+    pub(super) unsafe fn set_len(&mut self, len: usize) {
+        self.len = len as u32;
     }
 
+    #[inline(always)]
     pub fn capacity(&self) -> usize {
         self.capacity as usize
     }
@@ -86,131 +96,74 @@ impl Chunk {
         self.block.size()
     }
 
+    /// Its position among its table's size classes.
+    pub(super) fn class(&self) -> usize {
+        self.class.into()
+    }
+
     #[inline(always)]
-    pub fn handles(&self) -> *mut Entity {
-        self.block.start().cast()
+    pub fn archetype(&self) -> ArchetypeId {
+        self.listing.archetype
+    }
+
+    /// Equal for the chunks of one archetype that have the same shared values.
+    #[inline(always)]
+    pub fn partition(&self) -> PartitionId {
+        self.listing.partition
+    }
+
+    /// Its place among its partition's chunks that have room.
+    #[inline(always)]
+    pub fn open_place(&self) -> Option<u32> {
+        (self.listing.open_at != NOT_OPEN).then_some(self.listing.open_at)
+    }
+
+    #[inline(always)]
+    pub(super) fn columns(&self) -> &[ColumnLayout] {
+        &self.columns
+    }
+
+    /// Where the block starts, and so the handles.
+    #[inline(always)]
+    pub fn start(&self) -> *mut u8 {
+        self.block.start()
+    }
+
+    #[inline(always)]
+    fn first_version(&self) -> *mut AtomicU64 {
+        self.start().cast::<Entity>().wrapping_add(self.capacity()).cast()
+    }
+
+    /// By column, when it was last written.
+    #[inline(always)]
+    pub(super) fn versions(&self) -> &[AtomicU64] {
+        // SAFETY: `new` has set one for each column, and they are only ever used as atomics.
+        unsafe { std::slice::from_raw_parts(self.first_version(), self.columns.len()) }
     }
 
     #[inline(always)]
     pub fn entities(&self) -> &[Entity] {
-        if self.len == 0 {
-            return &[];
-        }
-        // SAFETY: the first `len` handles are set, and only change under `&mut` of the storage.
-        unsafe { std::slice::from_raw_parts(self.handles(), self.len()) }
+        // SAFETY: the first `len` handles are set, and only change under `&mut` of the chunk.
+        unsafe { std::slice::from_raw_parts(self.start().cast(), self.len()) }
     }
 
-    /// # Safety
-    /// `column` is a column of the chunk's table.
+    /// The handles of the rows, and the room for more.
     #[inline(always)]
-    pub unsafe fn column(&self, column: usize) -> *mut u8 {
-        // SAFETY: the caller's promise.
-        unsafe { self.columns().start(column) }
-    }
-
-    #[inline(always)]
-    pub(super) fn columns(&self) -> Columns {
-        Columns { block: self.block.start(), offsets: self.offsets, versions: self.versions }
-    }
-
-    /// When `column` was last written.
-    ///
-    /// # Safety
-    /// `column` is a column of the chunk's table.
-    #[inline(always)]
-    pub unsafe fn version(&self, column: usize) -> &AtomicU64 {
-        // SAFETY: the caller's promise.
-        unsafe { self.columns().version(column) }
-    }
-
-    /// Makes `column` count as written no earlier than the column that rows have come from.
-    ///
-    /// # Safety
-    /// Each column is one of its chunk's table.
-    #[inline(always)]
-    pub(super) unsafe fn inherit_version(&self, column: usize, from: &Self, from_column: usize) {
-        // SAFETY: the caller's promise.
-        let (own, other) = unsafe { (self.version(column), from.version(from_column)) };
-        own.store(own.load(Relaxed).max(other.load(Relaxed)), Relaxed);
-    }
-}
-
-/// The pointers of a chunk by value, which a loop that writes through them need not load again.
-#[derive(Clone, Copy)]
-pub(super) struct Columns {
-    block: *mut u8,
-    offsets: *const usize,
-    versions: *const AtomicU64,
-}
-
-impl Columns {
-    #[inline(always)]
-    pub fn handles(self) -> *mut Entity {
-        self.block.cast()
-    }
-
-    /// # Safety
-    /// The chunk has not been resized or released, and `column` is a column of its table.
-    #[inline(always)]
-    pub unsafe fn start(self, column: usize) -> *mut u8 {
-        // SAFETY: there is one offset a column, and each lies within the block.
-        unsafe { self.block.add(*self.offsets.add(column)) }
-    }
-
-    /// # Safety
-    /// As [`start`](Self::start), for `'a`.
-    #[inline(always)]
-    pub unsafe fn version<'a>(self, column: usize) -> &'a AtomicU64 {
-        // SAFETY: there is one version a column, set when the chunk was made.
-        unsafe { &*self.versions.add(column) }
-    }
-}
-
-/// Some rows of one chunk, in increasing order.
-#[derive(Clone, Copy)]
-pub(crate) enum Rows<'a> {
-    Run { start: u32, len: u32 },
-    List(&'a [u32]),
-}
-
-impl<'a> Rows<'a> {
-    #[inline(always)]
-    pub fn one(row: u32) -> Self {
-        Self::Run { start: row, len: 1 }
-    }
-
-    pub fn list(rows: &'a [u32]) -> Self {
-        match rows {
-            [first, .., last] if (last - first) as usize + 1 != rows.len() => Self::List(rows),
-            _ => Self::Run { start: rows.first().map_or(0, |row| *row), len: rows.len() as u32 },
+    pub(super) fn handles_mut(&mut self) -> (&mut [Entity], &mut [MaybeUninit<Entity>]) {
+        let start = self.start().cast::<Entity>();
+        // SAFETY: the block starts with room for `capacity` handles, of which the first `len` are
+        // set. The two slices do not overlap, and the chunk is borrowed exclusively.
+        unsafe {
+            let spare = std::slice::from_raw_parts_mut(start.add(self.len()).cast(), self.room());
+            (std::slice::from_raw_parts_mut(start, self.len()), spare)
         }
     }
 
-    #[inline(always)]
-    pub fn len(self) -> usize {
-        match self {
-            Self::Run { len, .. } => len as usize,
-            Self::List(rows) => rows.len(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn get(self, nth: usize) -> u32 {
-        match self {
-            Self::Run { start, .. } => start + nth as u32,
-            Self::List(rows) => rows[nth],
-        }
-    }
-
-    #[inline(always)]
-    pub fn iter(self) -> impl Iterator<Item = u32> + 'a {
-        (0..self.len()).map(move |nth| self.get(nth))
-    }
-
-    pub fn first(self, count: usize) -> Self {
-        match self {
-            Self::Run { start, len } => Self::Run { start, len: len.min(count as u32) },
-            Self::List(rows) => Self::List(&rows[..count.min(rows.len())]),
-        }
+    /// Whether `targets` starts with all of the chunk's entities, in order.
+    #[inline]
+    pub(super) fn is_prefix_of(&self, targets: &[Entity]) -> bool {
+        // SAFETY: a handle is transparently a `u64`. As numbers, the lists are compared by `memcmp`.
+        let bits = |list: &[Entity]| unsafe { &*(std::ptr::from_ref(list) as *const [u64]) };
+        bits(targets).starts_with(bits(self.entities()))
     }
 }

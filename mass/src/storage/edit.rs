@@ -24,10 +24,42 @@ pub(crate) enum Mode {
 /// An edit as a type describes it, before any world knows it.
 #[derive(Clone, Copy)]
 pub(crate) struct EditSpec {
-    pub key: TypeId,
-    pub mode: Mode,
-    pub add: fn() -> Vec<Part>,
-    pub remove: fn() -> Vec<Part>,
+    key: TypeId,
+    /// The type of the bundles that it brings; `()` if it brings no values.
+    bundle: TypeId,
+    mode: Mode,
+    add: fn() -> Vec<Part>,
+    remove: fn() -> Vec<Part>,
+}
+
+impl EditSpec {
+    /// The types that it adds or removes.
+    pub fn types(&self) -> impl Iterator<Item = &'static TypeInfo> + use<> {
+        (self.add)().into_iter().chain((self.remove)()).map(|part| part.info)
+    }
+}
+
+/// An edit of one storage, with the type of its bundles. Only the storage makes one, so it is the
+/// proof that a [`Batch`](super::Batch) is made from.
+#[derive(Clone, Copy)]
+pub(crate) struct KnownEdit {
+    storage: u64,
+    id: EditId,
+    bundle: TypeId,
+}
+
+impl KnownEdit {
+    #[inline(always)]
+    pub fn id(self) -> EditId {
+        self.id
+    }
+
+    /// The ids of the storage and of the edit, whose bundles must be of that type.
+    #[inline(always)]
+    pub(super) fn checked_for(self, bundle: TypeId) -> (u64, EditId) {
+        assert!(self.bundle == bundle, "the edit brings another type of bundle");
+        (self.storage, self.id)
+    }
 }
 
 /// The edits that add `A` and remove `R`.
@@ -42,33 +74,46 @@ impl<A: Bundle, R: Bundle> Edits<A, R> {
 
     const fn spec<Key: 'static>(mode: Mode) -> EditSpec {
         let key = TypeId::of::<(Self, Key)>();
-        EditSpec { key, mode, add: parts_of::<A>, remove: parts_of::<R> }
+        let bundle =
+            if matches!(mode, Mode::Swap) { TypeId::of::<()>() } else { TypeId::of::<A>() };
+        EditSpec { key, bundle, mode, add: parts_of::<A>, remove: parts_of::<R> }
     }
 }
 
+/// A part of an edit's bundle, with the id that its type has in the storage.
 #[derive(Clone, Copy)]
-pub(crate) struct Leaf {
+pub(crate) struct EditPart {
     pub part: Part,
     pub element: ElementId,
 }
 
 pub(crate) struct Edit {
-    pub leaves: Box<[Leaf]>,
+    pub parts: Box<[EditPart]>,
     pub mode: Mode,
     /// Whether it brings shared values, so that each entity may go to another partition.
     pub brings_shared: bool,
     /// Whether it brings only fragments, and tags with nothing to drop.
     pub plain: bool,
     remove: Box<[ElementId]>,
-    pub(super) track: super::quick::Track,
+    pub(super) cached: super::transfer::CachedMove,
     /// By archetype.
     pub(super) edges: Vec<Option<EdgeId>>,
+}
+
+impl Edit {
+    /// `None` until an entity of that archetype has been edited.
+    #[inline(always)]
+    pub(super) fn edge_from(&self, from: ArchetypeId) -> Option<EdgeId> {
+        *self.edges.get(from.index())?
+    }
 }
 
 /// What becomes of one part of the bundle.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Write {
+    /// It has no value to store or to drop.
     Nothing,
+    /// Its value is dropped.
     Discard,
     Init {
         column: usize,
@@ -87,6 +132,21 @@ pub(crate) enum Write {
     },
 }
 
+impl Write {
+    /// The column that counts as written, if the part reaches one.
+    #[inline(always)]
+    pub fn column(self) -> Option<usize> {
+        match self {
+            Self::Nothing | Self::Discard => None,
+            Self::Init { column }
+            | Self::Overwrite { column }
+            | Self::Chunk { column, .. }
+            | Self::Shared { column } => Some(column),
+        }
+    }
+}
+
+/// Where a shared value of an edge's target comes from.
 #[derive(Clone, Copy)]
 pub(super) enum SharedSource {
     /// The nth shared value that the entity has.
@@ -95,16 +155,26 @@ pub(super) enum SharedSource {
     Brought(usize),
 }
 
+/// One type's column at the start and at the end of an edge.
 #[derive(Clone, Copy)]
 pub(super) struct Carry {
     pub from: usize,
     pub to: usize,
-    /// Zero unless the column is a fragment's.
-    pub size: usize,
 }
 
-pub(crate) struct Edge {
+/// A fragment that an edge adds.
+#[derive(Clone, Copy)]
+pub(super) struct NewColumn {
+    /// Where the value is in the bundle.
+    pub offset: usize,
+    pub column: usize,
+}
+
+/// What one edit does to the entities of one archetype.
+pub(crate) struct ArchetypeEdge {
     pub edit: EditId,
+    /// Whether it starts at an archetype without types, so that new entities can take it.
+    pub(super) is_spawn: bool,
     pub to: ArchetypeId,
     pub added: Box<[ElementId]>,
     pub removed: Box<[ElementId]>,
@@ -116,67 +186,84 @@ pub(crate) struct Edge {
     /// The columns on both sides.
     pub(super) carried: Box<[Carry]>,
     /// The fragment columns left behind that need dropping.
-    pub(super) dropped: Box<[(usize, &'static TypeInfo)]>,
+    pub(super) dropped: Box<[usize]>,
     /// By shared column of the target.
     pub(super) shared: Box<[SharedSource]>,
     /// The one partition that it leads to, if that is another and it only adds and leaves plain
     /// fragments and tags.
-    pub(super) quick: Option<PartitionId>,
-    /// For each fragment that it adds: its offset in the bundle, its column and its size.
-    pub(super) new_columns: Box<[Carry]>,
-    /// Each fragment column that it leaves behind, and its size.
-    pub(super) left_columns: Box<[(usize, usize)]>,
+    pub(super) plain_target: Option<PartitionId>,
+    /// In the order of the bundle.
+    pub(super) new_columns: Box<[NewColumn]>,
+    /// Every fragment column that it leaves behind.
+    pub(super) left_columns: Box<[usize]>,
 }
 
 pub(super) type EditKey = (Mode, Vec<(ElementId, usize, Form)>, Vec<ElementId>);
 
 impl Storage {
     #[inline(always)]
-    pub fn known_edit(&self, spec: &EditSpec) -> Option<EditId> {
-        self.typed_edits.get(spec.key).copied()
+    pub fn known_edit(&self, spec: &EditSpec) -> Option<KnownEdit> {
+        let &id = self.typed_edits.get(spec.key)?;
+        Some(KnownEdit { storage: self.id, id, bundle: spec.bundle })
     }
 
-    pub fn remember_edit(&mut self, spec: &EditSpec, id: EditId) {
+    /// Makes an edit known that is not yet.
+    ///
+    /// # Errors
+    /// If it names a type twice.
+    pub fn add_edit(&mut self, spec: &EditSpec) -> Result<(), Error> {
+        let id = self.edit_with(spec.mode, &(spec.add)(), &(spec.remove)())?;
         self.typed_edits.insert(spec.key, id);
+        Ok(())
+    }
+
+    /// The edit that removes these types, which are of kinds that an entity can have.
+    ///
+    /// # Errors
+    /// If it names a type twice.
+    pub fn removal(&mut self, types: &[&'static TypeInfo]) -> Result<KnownEdit, Error> {
+        let name = |&info: &&'static TypeInfo| Part { info, offset: 0, form: Form::Name };
+        let id = self.edit_with(Mode::Insert, &[], &types.iter().map(name).collect::<Vec<_>>())?;
+        Ok(KnownEdit { storage: self.id, id, bundle: TypeId::of::<()>() })
     }
 
     /// Finds or makes an edit. The parts must be of kinds that an entity can have.
-    pub fn edit_with(
+    pub(super) fn edit_with(
         &mut self,
         mode: Mode,
         add: &[Part],
         remove: &[Part],
     ) -> Result<EditId, Error> {
-        for parts in [add, remove] {
-            for (at, part) in parts.iter().enumerate() {
+        for list in [add, remove] {
+            for (at, part) in list.iter().enumerate() {
                 assert!(part.info.kind.is_on_entity());
-                if parts[..at].iter().any(|earlier| earlier.info == part.info) {
+                if list[..at].iter().any(|earlier| earlier.info == part.info) {
                     return Err(Error::DuplicateInBundle { name: part.info.name() });
                 }
             }
         }
-        let leaf = |&part: &Part| {
+        let register = |&part: &Part| {
             let form = if mode == Mode::Swap { Form::Name } else { part.form };
-            Leaf { part: Part { form, ..part }, element: self.register(part.info) }
+            EditPart { part: Part { form, ..part }, element: self.register(part.info) }
         };
-        let leaves: Box<[Leaf]> = add.iter().map(leaf).collect();
+        let parts: Box<[EditPart]> = add.iter().map(register).collect();
         let remove: Vec<ElementId> = remove.iter().map(|part| self.register(part.info)).collect();
-        let shape = leaves.iter().map(|leaf| (leaf.element, leaf.part.offset, leaf.part.form));
+        let shape = parts.iter().map(|it| (it.element, it.part.offset, it.part.form));
         let key = (mode, shape.collect(), remove.clone());
         Ok(*self.edit_ids.entry(key).or_insert_with(|| {
-            let plain = |Leaf { part, .. }: &Leaf| match part.info.kind {
+            let plain = |EditPart { part, .. }: &EditPart| match part.info.kind {
                 Kind::Fragment => true,
                 Kind::Tag => !part.info.needs_drop(),
                 _ => false,
             };
             self.edits.push(Edit {
-                brings_shared: leaves.iter().any(|leaf| leaf.part.info.kind.is_shared()),
-                plain: leaves.iter().all(plain),
-                leaves,
+                brings_shared: parts.iter().any(|it| it.part.info.kind.is_shared()),
+                plain: parts.iter().all(plain),
+                parts,
                 mode,
                 remove: remove.into(),
                 edges: Vec::new(),
-                track: Default::default(),
+                cached: Default::default(),
             });
             EditId(self.edits.len() as u32 - 1)
         }))
@@ -188,34 +275,29 @@ impl Storage {
     }
 
     #[inline(always)]
-    pub fn edge(&self, id: EdgeId) -> &Edge {
+    pub fn edge(&self, id: EdgeId) -> &ArchetypeEdge {
         &self.edges[id.index()]
     }
 
     #[inline(always)]
     pub fn edge_from(&mut self, from: ArchetypeId, edit: EditId) -> EdgeId {
-        match self.known_edge(from, edit) {
+        match self.edit(edit).edge_from(from) {
             Some(edge) => edge,
             None => self.add_edge(from, edit),
         }
-    }
-
-    #[inline(always)]
-    pub fn known_edge(&self, from: ArchetypeId, edit: EditId) -> Option<EdgeId> {
-        *self.edits.get(edit.index())?.edges.get(from.index())?
     }
 
     #[cold]
     fn add_edge(&mut self, from: ArchetypeId, id: EditId) -> EdgeId {
         let (edit, source) = (self.edit(id), self.archetype(from));
         let enabled = edit.mode != Mode::Swap || edit.remove.iter().all(|&e| source.has(e));
-        let applies = |leaf: &Leaf| match edit.mode {
+        let applies = |it: &EditPart| match edit.mode {
             Mode::Insert | Mode::Swap => enabled,
-            Mode::InsertIfAbsent => !source.has(leaf.element),
-            Mode::Set => source.has(leaf.element),
+            Mode::InsertIfAbsent => !source.has(it.element),
+            Mode::Set => source.has(it.element),
         };
-        let applied: Vec<bool> = edit.leaves.iter().map(applies).collect();
-        let brought = edit.leaves.iter().filter(|leaf| applies(leaf)).map(|leaf| leaf.element);
+        let applied: Vec<bool> = edit.parts.iter().map(applies).collect();
+        let brought = edit.parts.iter().filter(|it| applies(it)).map(|it| it.element);
         let kept =
             source.elements.iter().copied().filter(|e| !(enabled && edit.remove.contains(e)));
         let to = self.archetype_with(source.family, kept.chain(brought).collect());
@@ -235,14 +317,14 @@ impl Storage {
         from: ArchetypeId,
         to: ArchetypeId,
         applied: &[bool],
-    ) -> Edge {
-        let leaves = &self.edit(edit).leaves;
+    ) -> ArchetypeEdge {
+        let parts = &self.edit(edit).parts;
         let (source, target) = (self.archetype(from), self.archetype(to));
         let (old, new) = (self.table(from), self.table(to));
 
-        let write = |(leaf, &applied): (&Leaf, &bool)| {
-            let (Part { info, form, .. }, had) = (leaf.part, source.has(leaf.element));
-            match (target.column(leaf.element).filter(|_| applied), info.kind, form) {
+        let write = |(it, &applied): (&EditPart, &bool)| {
+            let (Part { info, form, .. }, had) = (it.part, source.has(it.element));
+            match (target.column(it.element).filter(|_| applied), info.kind, form) {
                 (None, _, Form::Handle) => Write::Discard,
                 (None, _, Form::Value) if info.needs_drop() => Write::Discard,
                 (None, ..) | (_, Kind::ChunkFragment, Form::Name) => Write::Nothing,
@@ -253,15 +335,14 @@ impl Storage {
                 (Some(column), ..) => Write::Shared { column },
             }
         };
-        let writes: Box<[Write]> = leaves.iter().zip(applied).map(write).collect();
+        let writes: Box<[Write]> = parts.iter().zip(applied).map(write).collect();
 
         let (mut carried, mut dropped) = (Vec::new(), Vec::new());
         for (from, column) in old.columns.iter().enumerate() {
-            let size = if from < old.fragments { column.info.size() } else { 0 };
             match target.column(column.element) {
-                Some(to) => carried.push(Carry { from, to, size }),
+                Some(to) => carried.push(Carry { from, to }),
                 None if from < old.fragments && column.info.needs_drop() => {
-                    dropped.push((from, column.info));
+                    dropped.push(from);
                 }
                 None => {}
             }
@@ -274,10 +355,8 @@ impl Storage {
                 SharedSource::Kept(kept - old.first_shared)
             })
         };
-        let new_column = |(leaf, write): (&Leaf, &Write)| match *write {
-            Write::Init { column } => {
-                Some(Carry { from: leaf.part.offset, to: column, size: leaf.part.info.size() })
-            }
+        let new_column = |(it, write): (&EditPart, &Write)| match *write {
+            Write::Init { column } => Some(NewColumn { offset: it.part.offset, column }),
             _ => None,
         };
         let left = old.columns[..old.fragments]
@@ -286,10 +365,11 @@ impl Storage {
             .filter(|(_, it)| !target.has(it.element));
         let plain = dropped.is_empty()
             && writes.iter().all(|it| matches!(it, Write::Init { .. } | Write::Nothing));
-        Edge {
-            quick: (plain && from != to && !target.has_shared).then(|| target.partitions[0]),
-            new_columns: leaves.iter().zip(&writes).filter_map(new_column).collect(),
-            left_columns: left.map(|(at, column)| (at, column.info.size())).collect(),
+        ArchetypeEdge {
+            is_spawn: source.elements.is_empty(),
+            plain_target: (plain && from != to && !target.has_shared).then(|| target.partitions[0]),
+            new_columns: parts.iter().zip(&writes).filter_map(new_column).collect(),
+            left_columns: left.map(|(at, _)| at).collect(),
             edit,
             to,
             added: target.elements.iter().copied().filter(|&e| !source.has(e)).collect(),

@@ -18,8 +18,16 @@ pub(crate) const CHUNK_BYTES: std::ops::RangeInclusive<usize> = 256..=16 << 20;
 const COLUMN_ALIGN: usize = 64;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Column {
+pub(crate) struct ColumnType {
     pub element: ElementId,
+    pub info: &'static TypeInfo,
+}
+
+/// Where a column lies in the chunks of one size class.
+pub(crate) struct ColumnLayout {
+    pub offset: usize,
+    /// The bytes of one row; zero unless it is a fragment's.
+    pub stride: usize,
     pub info: &'static TypeInfo,
 }
 
@@ -27,42 +35,47 @@ pub(crate) struct Column {
 pub(crate) struct SizeClass {
     pub capacity: u32,
     pub(super) bin: BinId,
-    pub(super) versions: usize,
-    /// Where each column starts. Chunks point into this, so it must never move.
-    pub(super) offsets: Arc<[usize]>,
+    /// Its position among its table's classes.
+    pub(super) index: u8,
+    /// That of a chunk's block.
+    pub(super) layout: Layout,
+    pub(super) columns: Arc<[ColumnLayout]>,
 }
 
 pub(crate) struct Table {
     /// Fragments, then chunk fragments, then shared fragments, which have a version but no bytes.
-    pub columns: Box<[Column]>,
+    pub columns: Box<[ColumnType]>,
     pub fragments: usize,
     /// Where the shared fragments start in `columns`.
     pub first_shared: usize,
+    /// The fragment columns whose values need a drop.
+    pub(super) droppable: Box<[usize]>,
     /// In order of capacity, and never empty.
     pub classes: Box<[SizeClass]>,
     pub full: u32,
 }
 
 impl Table {
-    pub(super) fn new(mut columns: Vec<Column>, chunk_bytes: usize, pool: &mut Pool) -> Self {
-        let rank = |column: &Column| match column.info.kind {
+    pub(super) fn new(mut columns: Vec<ColumnType>, chunk_bytes: usize, pool: &mut Pool) -> Self {
+        let rank = |column: &ColumnType| match column.info.kind {
             Kind::Fragment => 0,
             Kind::ChunkFragment => 1,
             _ => 2,
         };
-        // How many rows fit must not depend on the order in which a world has met the types.
+        // How many rows fit must not depend on the order in which a world has registered the types.
         columns.sort_by_key(|it| (rank(it), Reverse(it.info.align()), it.info.size()));
         let stored = || columns.iter().filter(|column| rank(column) < 2);
         let align = stored().map(|column| column.info.align()).fold(COLUMN_ALIGN, usize::max);
-        let mut class = |capacity: usize, bytes: usize| {
+        let mut class = |index: usize, capacity: usize, bytes: usize| {
             let layout = Layout::from_size_align(bytes, align).expect("a chunk fits in memory");
-            let mut offsets = Vec::with_capacity(columns.len());
-            place(&columns, capacity, |offset| offsets.push(offset));
+            let mut placed = Vec::with_capacity(columns.len());
+            place(&columns, capacity, |column| placed.push(column));
             SizeClass {
                 capacity: capacity as u32,
                 bin: pool.bin(layout),
-                versions: capacity * size_of::<Entity>(),
-                offsets: offsets.into(),
+                index: index as u8,
+                layout,
+                columns: placed.into(),
             }
         };
 
@@ -71,14 +84,16 @@ impl Table {
             let slack = if bytes == DEFAULT_CHUNK_BYTES { SLAB_SLACK } else { 0 };
             let capacity = rows_that_fit(&columns, bytes - slack);
             if capacity > classes.last().map_or(0, |last| last.capacity as usize) {
-                classes.push(class(capacity, bytes));
+                classes.push(class(classes.len(), capacity, bytes));
             }
         }
         if classes.is_empty() {
-            classes.push(class(1, place(&columns, 1, |_| ()) + SLAB_SLACK));
+            classes.push(class(0, 1, place(&columns, 1, |_| ()) + SLAB_SLACK));
         }
+        let fragments = columns.iter().filter(|column| rank(column) == 0).count();
         Self {
-            fragments: columns.iter().filter(|column| rank(column) == 0).count(),
+            fragments,
+            droppable: (0..fragments).filter(|&at| columns[at].info.needs_drop()).collect(),
             first_shared: stored().count(),
             full: classes[classes.len() - 1].capacity,
             classes: classes.into(),
@@ -104,12 +119,12 @@ fn sizes(largest: usize) -> impl Iterator<Item = usize> {
     steps.take_while(move |&bytes| bytes < largest).chain([largest])
 }
 
-fn row_bytes(columns: &[Column]) -> usize {
+fn row_bytes(columns: &[ColumnType]) -> usize {
     let fragments = columns.iter().filter(|column| column.info.kind == Kind::Fragment);
     size_of::<Entity>() + fragments.map(|column| column.info.size()).sum::<usize>()
 }
 
-fn rows_that_fit(columns: &[Column], bytes: usize) -> usize {
+fn rows_that_fit(columns: &[ColumnType], bytes: usize) -> usize {
     let (mut fits, mut too_many) = (0, (bytes / row_bytes(columns)).min(MAX_ROWS) + 1);
     while too_many - fits > 1 {
         let rows = (fits + too_many) / 2;
@@ -122,17 +137,18 @@ fn rows_that_fit(columns: &[Column], bytes: usize) -> usize {
     fits
 }
 
-/// Reports each column's offset in a chunk of `rows` rows, and returns the chunk's size.
-fn place(columns: &[Column], rows: usize, mut offset: impl FnMut(usize)) -> usize {
+/// Reports where each column lies in a chunk of `rows` rows, and returns the chunk's size.
+fn place(columns: &[ColumnType], rows: usize, mut placed: impl FnMut(ColumnLayout)) -> usize {
     let mut end = rows * size_of::<Entity>() + columns.len() * size_of::<u64>();
-    for Column { info, .. } in columns {
+    for &ColumnType { info, .. } in columns {
         let (align, bytes) = match info.kind {
             Kind::Fragment => (info.align().max(COLUMN_ALIGN), info.size() * rows),
             Kind::ChunkFragment => (info.align(), info.size()),
             _ => (1, 0),
         };
         end = end.next_multiple_of(align);
-        offset(end);
+        let stride = if info.kind == Kind::Fragment { info.size() } else { 0 };
+        placed(ColumnLayout { offset: end, stride, info });
         end += bytes;
     }
     end

@@ -2,55 +2,57 @@
 //!
 //! An archetype is a set of types. Its entities are split into partitions by their shared values,
 //! and each partition owns chunks. Between any two calls every living entity has exactly one row,
-//! its slot points at that row, and all its values are initialised. No user code runs in the middle
-//! of a change, so a panic always finds the storage whole.
+//! its slot points at that row, and all its values are initialised. Only `transfer` writes rows, and no
+//! user code runs in the middle of it, so a panic always finds the storage whole.
 
+mod access;
 mod archetype;
 #[cfg(debug_assertions)]
 mod audit;
+mod batch;
 mod bundle;
 mod chunk;
+mod column;
+mod drop_queue;
+mod dynamic;
 mod edit;
-mod graveyard;
+mod handle;
 #[cfg(feature = "serde")]
 mod image;
 mod layout;
-mod memory;
-mod packs;
-mod pages;
-mod pool;
-mod quick;
 #[cfg(feature = "serde")]
-mod replace;
+mod load;
+mod pool;
 mod room;
 mod rows;
 mod shared;
 mod slots;
 mod tidy;
-mod values;
-mod write;
+mod transfer;
 
 use std::any::TypeId;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+pub(crate) use access::{FragmentReader, Place, ValueReader};
 pub(crate) use archetype::Archetype;
+pub(crate) use batch::{Batch, PartRef, Single};
 pub use bundle::{Bundle, Part};
 pub(crate) use bundle::{Form, parts_of};
-pub(crate) use chunk::{Chunk, Rows, Tick};
-pub(crate) use edit::{EditSpec, Edits, Mode, Write};
+pub(crate) use chunk::{Chunk, Tick};
+pub(crate) use dynamic::DynamicBundles;
+pub(crate) use edit::{EditSpec, Edits, KnownEdit, Mode};
+pub use handle::Shared;
 #[cfg(feature = "serde")]
 pub(crate) use image::{ArchetypeImage, ChunkImage, PartitionImage, SlotsImage};
 pub(crate) use layout::{CHUNK_BYTES, DEFAULT_CHUNK_BYTES};
-pub(crate) use memory::Block;
-pub(crate) use packs::{Packs, Source};
-pub(crate) use pages::reserve;
 #[cfg(feature = "serde")]
-pub(crate) use replace::Arrival;
+pub(crate) use load::{LoadPlan, LoadedValues};
+pub(crate) use rows::{RowRange, Rows};
 pub(crate) use shared::Token;
 pub(crate) use slots::Slots;
-pub(crate) use values::{Payloads, Single, Values};
+pub(crate) use transfer::NewEntity;
 
-use crate::meta::{KeyMap, Kind, TypeInfo, TypeMap};
+use crate::meta::{KeyMap, TypeInfo, TypeMap};
 use crate::unwind::FirstPanic;
 
 macro_rules! ids {
@@ -67,7 +69,7 @@ macro_rules! ids {
     )*};
 }
 
-ids!(ElementId FamilyId ArchetypeId PartitionId ChunkId SharedId EditId EdgeId);
+ids!(ElementId FamilyId TableId ArchetypeId PartitionId ChunkId SharedId EditId EdgeId);
 
 impl ArchetypeId {
     /// The unnamed archetype without types, where spawning starts.
@@ -80,31 +82,20 @@ pub(crate) struct Location {
     pub row: u32,
 }
 
-/// Where one type's data is in one chunk.
-#[derive(Clone, Copy)]
-pub(crate) struct Place {
-    /// The column, or the one value. Null if the chunk lacks the type, and dangling for a tag.
-    pub data: *mut u8,
-    /// What a write through `data` must set to its tick.
-    pub version: *const AtomicU64,
-}
-
-impl Place {
-    pub const ABSENT: Self = Self { data: std::ptr::null_mut(), version: std::ptr::null() };
-}
-
 #[derive(Default)]
 pub(crate) struct Storage {
+    /// Unique in the process. Whatever keeps ids or pointers keeps it, to notice another storage.
+    id: u64,
     pub slots: Slots,
     pub shared: shared::SharedValues,
-    pub graveyard: graveyard::Graveyard,
+    pub dropped: drop_queue::DropQueue,
     elements: Vec<&'static TypeInfo>,
     element_ids: TypeMap<ElementId>,
     families: Vec<archetype::Family>,
     archetypes: Vec<Archetype>,
     archetype_ids: KeyMap<(FamilyId, Box<[ElementId]>), ArchetypeId>,
     tables: Vec<layout::Table>,
-    table_ids: KeyMap<(usize, Box<[ElementId]>), u32>,
+    table_ids: KeyMap<(usize, Box<[ElementId]>), TableId>,
     partitions: Vec<archetype::Partition>,
     partition_ids: KeyMap<Vec<u32>, PartitionId>,
     free_partitions: Vec<PartitionId>,
@@ -115,11 +106,13 @@ pub(crate) struct Storage {
     edits: Vec<edit::Edit>,
     edit_ids: KeyMap<edit::EditKey, EditId>,
     typed_edits: TypeMap<EditId>,
-    edges: Vec<edit::Edge>,
+    edges: Vec<edit::ArchetypeEdge>,
     /// Changes whenever a chunk appears, goes, moves or changes its place in the iteration order.
     epoch: u64,
     /// Changes whenever a chunk gains or loses its room, and at each tidy-up.
     reshuffles: u64,
+    /// Changes whenever a transfer is planned or committed.
+    transfers: u64,
     /// What a direct write counts as: later than every run and every cursor so far.
     tick: AtomicU64,
     /// The tick at the last load.
@@ -134,18 +127,26 @@ pub(crate) struct Storage {
     // Scratch space, kept so that a steady frame allocates nothing.
     partition_key: Vec<u32>,
     brought: Vec<SharedId>,
-    fills: Vec<(u32, u32)>,
-    columns: Vec<usize>,
+    holes: column::HoleScratch,
+    offsets: Vec<usize>,
     sorted: Vec<ChunkId>,
 }
 
 impl Storage {
     pub fn new(slots: Slots, chunk_bytes: usize) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let mut storage = Self::default();
+        storage.id = NEXT_ID.fetch_add(1, Relaxed);
         (storage.slots, storage.epoch, storage.tick) = (slots, 1, AtomicU64::new(1));
         let unnamed = storage.add_family(None, chunk_bytes);
         storage.archetype_with(unnamed, Vec::new());
         storage
+    }
+
+    /// Never zero.
+    #[inline(always)]
+    pub fn id(&self) -> u64 {
+        self.id
     }
 
     /// Never zero.
@@ -210,76 +211,29 @@ impl Storage {
         &self.chunks[id.index()]
     }
 
-    /// # Safety
-    /// The id is one of this storage's, from after its last load.
+    /// As [`chunk`](Self::chunk), without a panic that would keep an unused look-up in the code.
     #[inline(always)]
-    pub unsafe fn chunk_unchecked(&self, id: ChunkId) -> &Chunk {
-        // SAFETY: the caller's promise. Only a load shortens the list, and it begins a new epoch.
-        unsafe { self.chunks.get_unchecked(id.index()) }
+    pub fn get_chunk(&self, id: ChunkId) -> Option<&Chunk> {
+        self.chunks.get(id.index())
     }
 
     /// The chunk's shared value of that type.
     pub fn shared_in(&self, chunk: &Chunk, element: ElementId) -> Option<SharedId> {
-        let column = self.archetype(chunk.archetype).column(element)?;
-        let nth = column.checked_sub(self.table(chunk.archetype).first_shared)?;
-        Some(self.partitions[chunk.partition.index()].shared[nth])
-    }
-
-    /// Where `element`, which is of that kind, lives in a chunk that is in use.
-    #[inline(always)]
-    pub fn place(&self, chunk: &Chunk, element: ElementId, kind: Kind) -> Option<Place> {
-        // SAFETY: a chunk always names an archetype, and none is removed without all chunks.
-        let archetype = unsafe { self.archetypes.get_unchecked(chunk.archetype.index()) };
-        if kind.is_shared() {
-            let value = self.shared.get(self.shared_in(chunk, element)?);
-            Some(Place { data: value.data(), version: value.version() })
-        } else if matches!(kind, Kind::Tag) {
-            let align = self.info(element).align();
-            let data = std::ptr::without_provenance_mut(align);
-            archetype.has(element).then_some(Place { data, ..Place::ABSENT })
-        } else {
-            let column = archetype.column(element)?;
-            // SAFETY: a column of the chunk's own archetype.
-            Some(unsafe { Place { data: chunk.column(column), version: chunk.version(column) } })
-        }
-    }
-
-    /// Where the value of `info` is for the entity at `location`.
-    #[inline(always)]
-    pub fn value_at(&self, location: Location, info: &TypeInfo) -> Option<Place> {
-        let element = self.element(info.id)?;
-        let mut place = self.place(self.chunk(location.chunk), element, info.kind)?;
-        if matches!(info.kind, Kind::Fragment) {
-            place.data = place.data.wrapping_add(location.row as usize * info.size());
-        }
-        Some(place)
-    }
-
-    /// When `element` was last written in a chunk that is in use, or arrived there changed.
-    pub fn last_write(&self, chunk: &Chunk, element: ElementId) -> Tick {
-        let Some(column) = self.archetype(chunk.archetype).column(element) else { return 0 };
-        // SAFETY: a column of the chunk's own archetype.
-        let own = unsafe { chunk.version(column) }.load(Relaxed);
-        let shared = self.shared_in(chunk, element);
-        shared.map_or(own, |id| own.max(self.shared.get(id).version().load(Relaxed)))
+        let column = self.archetype(chunk.archetype()).column(element)?;
+        let nth = column.checked_sub(self.table(chunk.archetype()).first_shared)?;
+        Some(self.partitions[chunk.partition().index()].shared[nth])
     }
 }
 
 impl Drop for Storage {
     fn drop(&mut self) {
         let mut panic = FirstPanic::default();
-        for chunk in self.chunks.iter().filter(|chunk| chunk.capacity != 0) {
-            let table = self.table(chunk.archetype);
-            for (at, column) in table.columns[..table.first_shared].iter().enumerate() {
-                let Some(drop) = column.info.drop else { continue };
-                for nth in 0..if at < table.fragments { chunk.len() } else { 1 } {
-                    // SAFETY: a live value of that column's type, which nothing reads again.
-                    panic.catch(|| unsafe { drop(chunk.column(at).add(nth * column.info.size())) });
-                }
-            }
+        for id in (0..self.chunks.len() as u32).map(ChunkId) {
+            self.empty_chunk(id);
+            panic.merge(self.dropped.try_drop_all());
         }
-        self.shared.evict_all(&mut self.graveyard);
-        panic.merge(self.graveyard.bury_each());
+        self.shared.evict_all(&mut self.dropped);
+        panic.merge(self.dropped.try_drop_all());
         panic.resume_unless_unwinding();
     }
 }

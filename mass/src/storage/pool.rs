@@ -2,13 +2,14 @@
 //!
 //! In a large world, chunks of the default size are cut from slabs of one huge page each. A piece
 //! that the pool has no room for goes back to its slab, and an unused slab to the allocator.
+#![allow(unsafe_code)]
 
 use std::alloc::Layout;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::DEFAULT_CHUNK_BYTES;
-use super::memory::Block;
-use super::pages::{self, HUGE_PAGE};
+use crate::memory::Block;
+use crate::memory::pages::{self, HUGE_PAGE};
 
 /// The most memory that a world keeps in empty chunks.
 const POOL_BYTES: usize = 32 << 20;
@@ -138,7 +139,7 @@ impl Pool {
 
     pub fn give(&mut self, bin: BinId, block: Block) {
         if self.bytes + block.size() <= POOL_BYTES {
-            self.hoard(bin, block);
+            self.keep(bin, block);
         } else {
             self.slabs.give(block);
         }
@@ -159,7 +160,7 @@ impl Pool {
     }
 
     /// Keeps the block whatever the limit.
-    pub fn hoard(&mut self, bin: BinId, block: Block) {
+    pub fn keep(&mut self, bin: BinId, block: Block) {
         self.bytes += block.size();
         self.bins[bin.0 as usize].1.push(block);
     }

@@ -3,15 +3,18 @@
 //! A value is found by its type and its key's bytes, which are compared in full, so equal hashes
 //! never merge two values. It lives while a partition or a handle holds it, and then until the
 //! next sweep.
+#![allow(unsafe_code)]
 
 use std::alloc::Layout;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::graveyard::Graveyard;
-use super::memory::Block;
-use super::{ElementId, PartitionId, SharedId};
-use crate::meta::{KeyMap, KeyWriter, SharedKey, TypeInfo};
+use super::drop_queue::DropQueue;
+use super::{ElementId, PartitionId, SharedId, Storage};
+use crate::Error;
+use crate::memory::Block;
+use crate::meta::{KeyMap, KeyWriter, Moved, SharedFragment, SharedKey, TypeInfo, ValueRef};
 use crate::unwind::lock;
 
 /// What a user's handle holds on to. Its address proves which world it came from.
@@ -39,8 +42,16 @@ impl SharedValue {
 
     #[inline(always)]
     pub fn version(&self) -> &AtomicU64 {
-        // SAFETY: `place_for` sets a version at the start of the block.
+        // SAFETY: `place_of_key` sets a version at the start of the block.
         unsafe { &*self.block.start().cast() }
+    }
+
+    /// Sends the value, if there is one, to the drop queue.
+    fn empty(&mut self, dropped: &mut DropQueue) {
+        if std::mem::take(&mut self.filled) {
+            // SAFETY: the place held a value, and counts as empty from now on.
+            dropped.push(unsafe { Moved::new(self.info, self.data(), 1) });
+        }
     }
 }
 
@@ -50,7 +61,7 @@ pub(crate) struct SharedValues {
     free: Vec<SharedId>,
     ids: KeyMap<Arc<[u8]>, SharedId>,
     /// The values that no partition held when last seen.
-    loose: Vec<SharedId>,
+    unheld: Vec<SharedId>,
     key: KeyWriter,
 }
 
@@ -75,21 +86,20 @@ impl SharedValues {
         ids
     }
 
+    /// A value that has moved into its place.
+    #[inline]
+    pub(super) fn filled(&self, id: SharedId) -> &SharedValue {
+        let value = self.get(id);
+        assert!(value.filled, "the shared value has not arrived");
+        value
+    }
+
     /// Finds or makes the place of the values equal to `value`, which it only reads. Runs user code.
-    ///
-    /// # Safety
-    /// `value` is a valid value of the shared fragment `info`, whose id is `element`.
-    pub unsafe fn place_for(
-        &mut self,
-        element: ElementId,
-        info: &'static TypeInfo,
-        value: *const u8,
-    ) -> SharedId {
+    pub(super) fn place_for(&mut self, element: ElementId, value: ValueRef<'_>) -> SharedId {
         // A hand-written key may replace the writer, so the type goes last, where it cannot be lost.
         self.key.bytes.clear();
-        // SAFETY: the caller's promise.
-        unsafe { info.erased.write_key(value, &mut self.key) };
-        self.place_of_key(element, info)
+        value.info().erased.write_key(value, &mut self.key);
+        self.place_of_key(element, value.info())
     }
 
     fn place_of_key(&mut self, element: ElementId, info: &'static TypeInfo) -> SharedId {
@@ -101,7 +111,7 @@ impl SharedValues {
         let (layout, _) =
             Layout::new::<AtomicU64>().extend(info.layout).expect("it fits in memory");
         let block = Block::new(layout);
-        // SAFETY: the layout starts with a version.
+        // SAFETY: the block's layout starts with room for a version.
         unsafe { block.start().cast::<AtomicU64>().write(AtomicU64::new(0)) };
         let key: Arc<[u8]> = self.key.bytes.as_slice().into();
         let id = self.free.pop().unwrap_or_else(|| {
@@ -109,7 +119,7 @@ impl SharedValues {
             SharedId(self.values.len() as u32 - 1)
         });
         self.ids.insert(Arc::clone(&key), id);
-        self.loose.push(id);
+        self.unheld.push(id);
         self.values[id.index()] = Some(SharedValue {
             element,
             info,
@@ -123,20 +133,15 @@ impl SharedValues {
         id
     }
 
-    /// Moves `value` into its place, or to the graveyard if an equal one was there first.
-    ///
-    /// # Safety
-    /// `id` is what [`place_for`](Self::place_for) gave for `value`, which is not used again.
-    pub unsafe fn fill(&mut self, id: SharedId, value: *const u8, graveyard: &mut Graveyard) {
+    /// Moves `value` into its place, or to the drop queue if an equal one was there first.
+    pub(super) fn fill(&mut self, id: SharedId, value: Moved<'_>, dropped: &mut DropQueue) {
         let place = self.get_mut(id);
-        // SAFETY: the place has the value's type, and holds nothing unless it is filled.
-        unsafe {
-            if std::mem::replace(&mut place.filled, true) {
-                graveyard.admit(place.info, value);
-            } else {
-                place.data().copy_from_nonoverlapping(value, place.info.size());
-            }
+        assert!(place.info == value.info() && value.len() == 1);
+        if std::mem::replace(&mut place.filled, true) {
+            return dropped.push(value);
         }
+        // SAFETY: the place is room for one value of this type, and held none.
+        unsafe { place.data().copy_from_nonoverlapping(value.into_raw(), place.info.size()) };
     }
 
     pub fn token(&self, id: SharedId) -> Arc<Token> {
@@ -152,34 +157,42 @@ impl SharedValues {
         lock(&self.get(id).token).strong_count() > 0
     }
 
-    /// The value that `token` holds, unless it is from another world.
-    pub fn redeem(&self, token: &Arc<Token>) -> Option<SharedId> {
-        let value = self.values.get(token.0.index())?.as_ref()?;
-        (lock(&value.token).as_ptr() == Arc::as_ptr(token)).then_some(token.0)
+    /// The value of the type `info` that `token` holds.
+    ///
+    /// # Errors
+    /// If the token is another world's.
+    pub fn redeem(&self, token: &Arc<Token>, info: &TypeInfo) -> Result<SharedId, Error> {
+        match self.values.get(token.0.index()) {
+            Some(Some(value)) if lock(&value.token).as_ptr() == Arc::as_ptr(token) => {
+                assert!(value.filled && value.info == info, "the handle is of another type");
+                Ok(token.0)
+            }
+            _ => Err(Error::ForeignShared { name: info.name() }),
+        }
     }
 
     pub(super) fn hold(&mut self, id: SharedId, by: PartitionId) {
         self.get_mut(id).partitions.push(by);
     }
 
-    pub(super) fn let_go(&mut self, id: SharedId, by: PartitionId) {
+    pub(super) fn release(&mut self, id: SharedId, by: PartitionId) {
         let value = self.get_mut(id);
         let at = value.partitions.iter().rposition(|&holder| holder == by);
         value.partitions.swap_remove(at.expect("the partition holds the value"));
         if value.partitions.is_empty() && !std::mem::replace(&mut value.queued, true) {
-            self.loose.push(id);
+            self.unheld.push(id);
         }
     }
 
     #[inline]
     pub(super) fn needs_sweep(&self) -> bool {
-        !self.loose.is_empty()
+        !self.unheld.is_empty()
     }
 
-    /// Sends the values that nothing holds to the graveyard.
-    pub(super) fn sweep(&mut self, graveyard: &mut Graveyard) {
-        let mut loose = std::mem::take(&mut self.loose);
-        loose.retain(|&id| {
+    /// Sends the values that nothing holds to the drop queue.
+    pub(super) fn sweep(&mut self, dropped: &mut DropQueue) {
+        let mut unheld = std::mem::take(&mut self.unheld);
+        unheld.retain(|&id| {
             let value = self.get_mut(id);
             if !value.partitions.is_empty() {
                 value.queued = false;
@@ -187,40 +200,34 @@ impl SharedValues {
             }
             let held = self.has_token(id);
             if !held {
-                self.evict(id, graveyard);
+                self.evict(id, dropped);
             }
             held
         });
-        self.loose = loose;
+        self.unheld = unheld;
     }
 
-    fn evict(&mut self, id: SharedId, graveyard: &mut Graveyard) {
-        if let Some(value) = self.values[id.index()].take() {
+    fn evict(&mut self, id: SharedId, dropped: &mut DropQueue) {
+        if let Some(mut value) = self.values[id.index()].take() {
             self.ids.remove(&value.key);
             self.free.push(id);
-            if value.filled {
-                // SAFETY: the place is filled, and its block is freed without another look.
-                unsafe { graveyard.admit(value.info, value.data()) };
-            }
+            value.empty(dropped);
         }
     }
 
-    pub(super) fn evict_all(&mut self, graveyard: &mut Graveyard) {
-        (0..self.values.len()).for_each(|at| self.evict(SharedId(at as u32), graveyard));
+    pub(super) fn evict_all(&mut self, dropped: &mut DropQueue) {
+        (0..self.values.len()).for_each(|at| self.evict(SharedId(at as u32), dropped));
     }
 }
 
 #[cfg(feature = "serde")]
 impl SharedValue {
-    /// The key that it was interned with, if that is no longer the value's own. Runs user code.
-    ///
-    /// # Safety
-    /// The place is filled, and nothing is writing it.
-    pub unsafe fn drifted_key(&self) -> Option<Vec<u8>> {
+    /// The key that it was interned with, if that is no longer the key of `current`, its value.
+    /// Runs user code.
+    pub fn drifted_key(&self, current: ValueRef<'_>) -> Option<Vec<u8>> {
         let (mut own, key) =
             (KeyWriter::default(), &self.key[..self.key.len() - size_of::<ElementId>()]);
-        // SAFETY: the caller's promise.
-        unsafe { self.info.erased.write_key(self.data(), &mut own) };
+        self.info.erased.write_key(current, &mut own);
         (own.bytes != key).then(|| key.to_vec())
     }
 }
@@ -228,38 +235,40 @@ impl SharedValue {
 #[cfg(feature = "serde")]
 impl SharedValues {
     /// Every partition is gone. Only the values that a handle holds stay.
-    pub(super) fn let_all_go(&mut self, graveyard: &mut Graveyard) {
+    pub(super) fn release_all(&mut self, dropped: &mut DropQueue) {
         for (id, value) in (0..).map(SharedId).zip(&mut self.values) {
             let Some(value) = value else { continue };
             value.partitions.clear();
-            self.loose.extend((!std::mem::replace(&mut value.queued, true)).then_some(id));
+            self.unheld.extend((!std::mem::replace(&mut value.queued, true)).then_some(id));
         }
-        self.sweep(graveyard);
+        self.sweep(dropped);
     }
 
     /// Moves `value` in under that key, in place of any that a handle has kept.
-    ///
-    /// # Safety
-    /// `value` is a valid value of the shared fragment `info`, whose id is `element`, and is not
-    /// used again.
-    pub(super) unsafe fn put(
+    pub(super) fn put(
         &mut self,
         element: ElementId,
-        info: &'static TypeInfo,
         key: Vec<u8>,
-        value: *const u8,
-        graveyard: &mut Graveyard,
+        value: Moved<'_>,
+        dropped: &mut DropQueue,
     ) -> SharedId {
         self.key.bytes = key;
-        let id = self.place_of_key(element, info);
-        let place = self.get_mut(id);
-        // SAFETY: the caller's promise, and a filled place holds a value of that type.
-        unsafe {
-            if std::mem::take(&mut place.filled) {
-                graveyard.admit(info, place.data());
-            }
-            self.fill(id, value, graveyard);
-        }
+        let id = self.place_of_key(element, value.info());
+        self.get_mut(id).empty(dropped);
+        self.fill(id, value, dropped);
+        id
+    }
+}
+
+impl Storage {
+    /// The place of the values equal to `value`, which is interned if there is none.
+    pub fn intern<T: SharedFragment>(&mut self, value: T) -> SharedId {
+        let element = self.register(TypeInfo::of::<T>());
+        let id = self.shared.place_for(element, ValueRef::new(&value));
+        let mut value = ManuallyDrop::new(value);
+        // SAFETY: it is a live `T`, which `ManuallyDrop` keeps from being dropped here.
+        let value = unsafe { Moved::new(TypeInfo::of::<T>(), (&raw mut value).cast(), 1) };
+        self.shared.fill(id, value, &mut self.dropped);
         id
     }
 }

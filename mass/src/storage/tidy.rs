@@ -10,7 +10,7 @@ const SMALL_CHUNK_BYTES: usize = 4096;
 impl Storage {
     #[inline]
     pub fn tidy(&mut self) {
-        self.slots.keep_promises();
+        self.slots.flush_reservations();
         if !self.untidy.is_empty() || self.shared.needs_sweep() {
             self.reshuffles += 1;
             // Tidying a partition marks it, so it is unmarked only afterwards.
@@ -18,30 +18,30 @@ impl Storage {
                 self.tidy_partition(id);
                 self.partitions[id.index()].untidy = false;
             }
-            self.shared.sweep(&mut self.graveyard);
+            self.shared.sweep(&mut self.dropped);
         }
         self.pool.tidy();
         #[cfg(debug_assertions)]
         self.audit();
-        self.graveyard.bury();
+        self.dropped.drop_all();
     }
 
     fn tidy_partition(&mut self, id: PartitionId) {
         let mut open = std::mem::take(&mut self.sorted);
         open.clone_from(&self.partitions[id.index()].open);
-        while let Some(at) = open.iter().position(|&chunk| self.chunk(chunk).len == 0) {
+        while let Some(at) = open.iter().position(|&chunk| self.chunk(chunk).len() == 0) {
             self.release(open.swap_remove(at));
         }
 
         let partition = &self.partitions[id.index()];
         let (archetype, mut chunks) = (partition.archetype, partition.chunks.len());
         let full = self.table(archetype).full as usize;
-        let loose_rows: usize = open.iter().map(|&chunk| self.chunk(chunk).len()).sum();
-        let needed = chunks - open.len() + loose_rows.div_ceil(full);
+        let open_rows: usize = open.iter().map(|&chunk| self.chunk(chunk).len()).sum();
+        let needed = chunks - open.len() + open_rows.div_ceil(full);
         // The gap between the two limits keeps steady churn from merging in every frame.
         if chunks > needed + needed / 4 {
             open.sort_unstable_by_key(|&chunk| {
-                (Reverse(self.chunk(chunk).len), self.chunk(chunk).listed_at)
+                (Reverse(self.chunk(chunk).len()), self.chunk(chunk).listing.listed_at)
             });
             let mut fullest = 0;
             while chunks > needed + needed / 16 {
@@ -51,7 +51,7 @@ impl Storage {
                 if staying + count > self.chunk(to).capacity() {
                     self.resize(to, self.table(archetype).class_for(staying + count));
                 }
-                self.pour(from, count, to);
+                self.merge_rows(from, count, to);
                 if count == leaving {
                     open.pop();
                     chunks -= 1;
@@ -67,7 +67,7 @@ impl Storage {
                 let chunk = self.chunk(only);
                 if chunk.len() * 8 <= chunk.capacity() && chunk.bytes() > SMALL_CHUNK_BYTES {
                     let class = self.table(archetype).class_for(chunk.len() * 2);
-                    if class < usize::from(chunk.class) {
+                    if class < chunk.class() {
                         self.resize(only, class);
                     }
                 }

@@ -5,6 +5,7 @@
 //! the helpers that are still active. A helper only becomes active under the queue's lock, so none
 //! can start after that. An owner waits only for threads that are running its work, which is why
 //! nested jobs and borrowed pools cannot deadlock.
+#![allow(unsafe_code)]
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, PoisonError};

@@ -1,6 +1,7 @@
 //! Compiling a loop once for each level of vector instructions, and choosing one at run time.
 //!
 //! Rust neither fuses nor reorders floating-point operations, so every level gives the same bits.
+#![allow(unsafe_code)]
 
 use std::fmt;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};

@@ -1,13 +1,13 @@
 //! Named archetypes, and spawning into them.
 
 use std::hash::BuildHasher;
-use std::mem::ManuallyDrop;
 
 use super::builder::check_chunk_bytes;
+use crate::change::Written;
 use crate::meta::KeyMap;
-use crate::query::{Env, Plan, QueryData, Span, Walk};
-use crate::storage::{ArchetypeId, Bundle, FamilyId, Mode, Packs, Source, parts_of};
-use crate::{Composition, Entity, Error, World};
+use crate::query::{QueryData, RowVisitor};
+use crate::storage::{ArchetypeId, Bundle, DynamicBundles, FamilyId};
+use crate::{CommandKind, Commands, Composition, Entity, Error, World};
 
 /// A handle to one archetype of one world. [`World::archetype_report`] describes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,7 +80,7 @@ impl World {
                 ),
             });
         }
-        types.types().iter().try_for_each(|info| self.meet(info))?;
+        types.types().iter().try_for_each(|info| self.register_type(info))?;
         let elements = types.types().iter().map(|info| self.storage.register(info)).collect();
         let family = self.storage.add_family(Some(name.to_owned()), chunk_bytes);
         let id = self.storage.archetype_with(family, elements);
@@ -96,7 +96,7 @@ impl World {
     pub fn archetype_of(&self, entity: Entity) -> Option<Archetype> {
         Some(Archetype::new(
             self,
-            self.storage.chunk(self.storage.slots.locate(entity)?.chunk).archetype,
+            self.storage.chunk(self.storage.slots.locate(entity)?.chunk).archetype(),
         ))
     }
 
@@ -121,8 +121,8 @@ impl World {
         bundles: impl IntoIterator<Item = B>,
     ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
-        let mut packs = self.pack(id, bundles.into_iter())?;
-        self.spawn_packs(id, &mut packs)
+        let mut bundles = self.complete(id, bundles.into_iter())?;
+        self.spawn_dynamic_bundles(id, &mut bundles)
     }
 
     /// [`build`](Self::build), into the archetype as in [`spawn_in`](Self::spawn_in).
@@ -136,12 +136,10 @@ impl World {
         bundle: impl Bundle,
     ) -> Result<(), Error> {
         let id = archetype.id_in(self)?;
-        let mut packs = self.pack(id, std::iter::once(bundle))?;
-        let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
+        let mut bundles = self.complete(id, std::iter::once(bundle))?;
+        let batch = self.insertion(&mut bundles)?;
         let root = self.storage.root_of(id);
-        self.check_reserved(reserved)?;
-        // SAFETY: one bundle of the edit, and the handle is reserved.
-        unsafe { self.spawn_one(root, edit, &mut packs.values(), Some(reserved)) }.map(drop)
+        self.spawn_entity(root, batch, Some(reserved)).map(drop)
     }
 
     /// Spawns `count` entities as [`spawn_in`](Self::spawn_in) does for clones of `common`, and has
@@ -158,14 +156,14 @@ impl World {
         mut fill: impl FnMut(D::Item<'_>),
     ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
-        let mut plan = Plan::standing_alone::<D, ()>(self)?;
+        let mut visitor = RowVisitor::<D>::new(self)?;
         self.check_room(count)?;
-        let mut packs = self.pack(id, std::iter::repeat_n(common, count))?;
-        let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
+        let mut bundles = self.complete(id, std::iter::repeat_n(common, count))?;
+        let mut batch = self.insertion(&mut bundles)?;
         let root = self.storage.root_of(id);
-        let edge = self.storage.edge_from(root, edit);
+        let edge = self.storage.edge_from(root, batch.edit());
         let to = self.storage.edge(edge).to;
-        if !plan.matches(&self.storage, to) {
+        if !visitor.matches(&self.storage, to) {
             let (data, types) =
                 (crate::meta::short_name(std::any::type_name::<D>()), self.composition(to));
             return Err(Error::InvalidAccess {
@@ -175,82 +173,59 @@ impl World {
             });
         }
 
-        let (mut entities, mut values) = (Vec::new(), packs.values());
-        // SAFETY: the packs are bundles of the edit. The plan is bound for `D`, the spans are the new
-        // rows of its one entry, and the world is borrowed exclusively.
-        unsafe {
-            self.admit_handles(edit, &values, count)?;
-            self.births(root, edit, Some(&mut entities), &mut |births| {
-                births.keeps_runs = true;
-                births.add_all(&mut values, count);
-                let storage = &births.world.storage;
-                plan.usages().for_each(|(info, _)| births.world.listeners.will_write(info));
-                for run in births.runs.iter() {
-                    if plan.focus(storage, run.chunk) {
-                        let (span, per_row) =
-                            ([Span::new(0, run.start, run.len)], !D::ACCESS.shape().slices);
-                        Walk::over(storage, &plan, &span).visit::<D>(
-                            Env::at(storage.now()),
-                            per_row,
-                            &mut fill,
-                        );
-                    }
-                }
-            });
-        }
-        self.settle();
+        // The keys are not known until `fill` has run, so only the handles can be validated.
+        self.validate_handles(&batch, count)?;
+        visitor.types().for_each(|info| self.watchers.about_to_write(info, Written::Columns, None));
+        let mut entities = Vec::new();
+        self.spawn_many(root, batch.edit(), Some(&mut entities), &mut |new| {
+            new.keep_rows();
+            new.add_all(&mut batch, count);
+            let (ranges, storage) = new.rows();
+            ranges.iter().for_each(|&rows| visitor.visit(storage, rows, &mut fill));
+        });
+        self.finish_change();
         Ok(entities)
-    }
-
-    pub(crate) fn check_room(&mut self, count: usize) -> Result<(), Error> {
-        if count <= self.storage.slots.available() {
-            return Ok(());
-        }
-        Err(Error::InvalidSetting {
-            message: format!("the world has too few entity indexes left for {count} more"),
-        })
     }
 
     /// Completes each bundle to the types of the archetype.
-    fn pack<B: Bundle>(
+    fn complete<B: Bundle>(
         &self,
         id: ArchetypeId,
         bundles: impl Iterator<Item = B>,
-    ) -> Result<Packs, Error> {
-        let given = parts_of::<B>();
-        let mut parts: Vec<_> = given.iter().map(|part| (part.info, part.form)).collect();
-        self.composition(id).complete(&mut parts)?;
-        let mut packs = Packs::new(&parts);
-        for bundle in bundles {
-            let start = (&raw const bundle).cast::<u8>();
-            let source = |nth: usize| {
-                given
-                    .get(nth)
-                    .map_or(Source::Default, |part| Source::Move(start.wrapping_add(part.offset)))
-            };
-            // SAFETY: the first parts are the bundle's, which is forgotten once they have moved.
-            unsafe { packs.push(source) };
-            let _ = ManuallyDrop::new(bundle);
-        }
-        Ok(packs)
+    ) -> Result<DynamicBundles, Error> {
+        let defaults = self.composition(id).defaults_beside(Composition::of::<B>().types())?;
+        Ok(DynamicBundles::from_bundles(bundles, &defaults))
     }
 
-    pub(crate) fn spawn_packs(
+    /// Spawns the bundles as a direct call, in the family of an archetype.
+    pub(crate) fn spawn_dynamic_bundles(
         &mut self,
-        into: ArchetypeId,
-        packs: &mut Packs,
+        like: ArchetypeId,
+        bundles: &mut DynamicBundles,
     ) -> Result<Vec<Entity>, Error> {
-        let edit = self.edit_of(Mode::Insert, packs.parts(), &[])?;
-        let root = self.storage.root_of(into);
-        let (count, mut values, mut entities) = (packs.len(), packs.values(), Vec::new());
-        // SAFETY: the packs are bundles of the edit.
-        unsafe {
-            self.admit(edit, None, &values, count)?;
-            self.births(root, edit, Some(&mut entities), &mut |births| {
-                births.add_all(&mut values, count)
-            });
-        }
-        self.settle();
+        let (count, mut batch) = (bundles.len(), self.insertion(bundles)?);
+        let (root, mut entities) = (self.storage.root_of(like), Vec::new());
+        self.validate(&batch, None, count)?;
+        let edit = batch.edit();
+        self.spawn_many(root, edit, Some(&mut entities), &mut |new| new.add_all(&mut batch, count));
+        self.finish_change();
         Ok(entities)
+    }
+}
+
+impl Commands {
+    /// [`World::spawn_in`].
+    pub fn spawn_in<B: Bundle>(
+        &mut self,
+        archetype: Archetype,
+        bundles: impl IntoIterator<Item = B>,
+    ) {
+        let bundles: Vec<B> = bundles.into_iter().collect();
+        self.try_as(CommandKind::Create, move |world| world.spawn_in(archetype, bundles).map(drop));
+    }
+
+    /// [`World::build_in`].
+    pub fn build_in(&mut self, reserved: Entity, archetype: Archetype, bundle: impl Bundle) {
+        self.try_as(CommandKind::Create, move |world| world.build_in(reserved, archetype, bundle));
     }
 }

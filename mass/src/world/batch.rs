@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::meta::{KeyMap, Tag};
-use crate::storage::{Bundle, EditSpec, Edits, Payloads, Values};
+use crate::meta::{AnyVec, KeyMap, Tag};
+use crate::storage::{Batch, Bundle, EditSpec, Edits};
 use crate::{Entity, Error, World};
 
 /// Each of these skips the handles that are not alive, changes an entity that is named twice only
@@ -18,8 +18,7 @@ impl World {
         entities: &[Entity],
         bundle: B,
     ) -> Result<usize, Error> {
-        // SAFETY: an edit that adds `B`.
-        unsafe { self.clone_to_each(Edits::<B>::INSERT, entities, bundle) }
+        self.clone_to_each(Edits::<B>::INSERT, entities, bundle)
     }
 
     /// [`insert_if_absent`](Self::insert_if_absent) of a clone of `bundle` for each entity.
@@ -28,8 +27,7 @@ impl World {
         entities: &[Entity],
         bundle: B,
     ) -> Result<usize, Error> {
-        // SAFETY: an edit that adds `B`.
-        unsafe { self.clone_to_each(Edits::<B>::INSERT_IF_ABSENT, entities, bundle) }
+        self.clone_to_each(Edits::<B>::INSERT_IF_ABSENT, entities, bundle)
     }
 
     /// [`set`](Self::set) of a clone of `bundle` for each entity.
@@ -38,22 +36,17 @@ impl World {
         entities: &[Entity],
         bundle: B,
     ) -> Result<usize, Error> {
-        // SAFETY: an edit that adds `B`.
-        unsafe { self.clone_to_each(Edits::<B>::SET, entities, bundle) }
+        self.clone_to_each(Edits::<B>::SET, entities, bundle)
     }
 
     /// Adds the tag `T` to each entity.
     pub fn tag_batch<T: Tag>(&mut self, entities: &[Entity]) -> Result<usize, Error> {
-        // SAFETY: a swap brings no values.
-        unsafe { self.edit_each(Edits::<T>::SWAP, &self.living(entities), &mut Values::none()) }
+        self.edit_without_values(Edits::<T>::SWAP, entities)
     }
 
     /// [`remove`](Self::remove) for each entity.
     pub fn remove_batch<B: Bundle>(&mut self, entities: &[Entity]) -> Result<usize, Error> {
-        // SAFETY: the edit brings no values.
-        unsafe {
-            self.edit_each(Edits::<(), B>::INSERT, &self.living(entities), &mut Values::none())
-        }
+        self.edit_without_values(Edits::<(), B>::INSERT, entities)
     }
 
     /// [`swap_tags`](Self::swap_tags) for each entity.
@@ -61,10 +54,7 @@ impl World {
         &mut self,
         entities: &[Entity],
     ) -> Result<usize, Error> {
-        // SAFETY: a swap brings no values.
-        unsafe {
-            self.edit_each(Edits::<To, From>::SWAP, &self.living(entities), &mut Values::none())
-        }
+        self.edit_without_values(Edits::<To, From>::SWAP, entities)
     }
 
     /// [`insert`](Self::insert) of each entity's own bundle. Of two for one entity, the later stays.
@@ -73,45 +63,41 @@ impl World {
         pairs: impl IntoIterator<Item = (Entity, B)>,
     ) -> Result<usize, Error> {
         let mut entities = Vec::new();
-        let mut bundles = Payloads::collect(pairs.into_iter().map(|(entity, bundle)| {
+        let mut bundles = AnyVec::collect(pairs.into_iter().map(|(entity, bundle)| {
             entities.push(entity);
             bundle
         }));
         let reached = self.living(&entities).len();
-        // SAFETY: one `B` for each entity.
-        unsafe { self.edit_each(Edits::<B>::INSERT, &entities, &mut bundles.values()) }?;
+        let edit = self.edit_for(Edits::<B>::INSERT)?;
+        self.edit_each(&entities, Batch::many(edit, &mut bundles))?;
         Ok(reached)
     }
 
-    /// # Safety
-    /// The edit adds `B`.
-    unsafe fn clone_to_each<B: Bundle + Clone>(
+    fn clone_to_each<B: Bundle + Clone>(
         &mut self,
         spec: &EditSpec,
         entities: &[Entity],
         bundle: B,
     ) -> Result<usize, Error> {
         let entities = self.living(entities);
-        let mut bundles = Payloads::collect(std::iter::repeat_n(bundle, entities.len()));
-        // SAFETY: one `B` for each entity.
-        unsafe { self.edit_each(spec, &entities, &mut bundles.values()) }
+        let mut bundles = AnyVec::collect(std::iter::repeat_n(bundle, entities.len()));
+        let edit = self.edit_for(spec)?;
+        self.edit_each(&entities, Batch::many(edit, &mut bundles))
     }
 
-    /// # Safety
-    /// `values` has a valid bundle of the edit for each entity.
-    unsafe fn edit_each(
+    fn edit_without_values(
         &mut self,
         spec: &EditSpec,
         entities: &[Entity],
-        values: &mut Values<'_>,
     ) -> Result<usize, Error> {
         let edit = self.edit_for(spec)?;
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.admit(edit, Some(entities), values, entities.len())?;
-            self.edit_many(edit, entities, values);
-        }
-        self.settle();
+        self.edit_each(&self.living(entities), Batch::without_values(edit))
+    }
+
+    fn edit_each(&mut self, entities: &[Entity], mut batch: Batch<'_>) -> Result<usize, Error> {
+        self.validate(&batch, Some(entities), entities.len())?;
+        self.edit_many(entities, &mut batch);
+        self.finish_change();
         Ok(entities.len())
     }
 

@@ -1,24 +1,9 @@
-//! The settings that a world is born with.
-
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+//! The settings that a world starts with.
 
 use super::retain::Retainers;
+use crate::query::QueryCache;
 use crate::storage::{CHUNK_BYTES, DEFAULT_CHUNK_BYTES, Slots, Storage};
-use crate::workers::Workers;
 use crate::{Error, World};
-
-/// The part that a program plays in a game. A processor's `flags` name the modes that it runs in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum NetMode {
-    /// It shows a world that a server simulates.
-    Client,
-    /// It simulates the world for clients.
-    Server,
-    /// It has no network.
-    #[default]
-    Standalone,
-}
 
 /// The settings of a new [`World`].
 ///
@@ -82,29 +67,16 @@ impl WorldBuilder {
     }
 
     pub(super) fn finish(self) -> World {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let slots = Slots::new(self.context_id, self.first_index);
-        World {
-            storage: Storage::new(slots, self.chunk_bytes.unwrap_or(DEFAULT_CHUNK_BYTES)),
-            plans: Default::default(),
-            workers: Workers::on_rayon(None),
-            listeners: Default::default(),
-            subsystems: Default::default(),
-            deferred: Default::default(),
-            channels: Default::default(),
-            mode: NetMode::default(),
-            seed: self.seed,
-            skipped: 0,
-            time: Default::default(),
-            extensions: Default::default(),
-            met: Default::default(),
-            retainers: Retainers::new(self.record_owners),
-            faults: Default::default(),
-            id: NEXT_ID.fetch_add(1, Relaxed),
-            context: self.context,
-            rows: Vec::new(),
-            runs: Vec::new(),
+        let chunk_bytes = self.chunk_bytes.unwrap_or(DEFAULT_CHUNK_BYTES);
+        let mut world = World::with_storage(Storage::new(slots, chunk_bytes));
+        (world.context, world.seed) = (self.context, self.seed);
+        // A query needs only `&World`, so it could not add its cache when it first needs it.
+        world.extension_or(|_| QueryCache::default());
+        if self.record_owners {
+            world.extension_or(|_| Retainers::recording_owners());
         }
+        world
     }
 }
 

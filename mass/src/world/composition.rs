@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::Error;
-use crate::meta::{Kind, TypeInfo};
-use crate::storage::{Bundle, Form, parts_of};
+use crate::meta::{Kind, Source, TypeInfo};
+use crate::storage::{Bundle, parts_of};
 
 /// A set of types, chosen at run time or from a bundle's type.
 #[derive(Clone, Debug, Default)]
@@ -40,27 +40,21 @@ impl Composition {
         &self.0
     }
 
-    /// Adds the types that `parts` lacks, each to come from its default.
-    pub(crate) fn complete(&self, parts: &mut Vec<(&'static TypeInfo, Form)>) -> Result<(), Error> {
-        for &info in &self.0 {
-            match info.kind {
-                _ if parts.iter().any(|part| part.0 == info) => {}
-                Kind::Tag | Kind::ChunkFragment => parts.push((info, Form::Name)),
-                _ if info.erased.has_default() => parts.push((info, Form::Value)),
-                _ => return Err(info.lacks("Default")),
-            }
-        }
-        Ok(())
+    /// How to make the types that are not among the `given` ones: each from its default.
+    pub(crate) fn defaults_beside(
+        &self,
+        given: &[&TypeInfo],
+    ) -> Result<Vec<Source<'static>>, Error> {
+        let source = |&info: &&'static TypeInfo| match info.kind {
+            Kind::Tag | Kind::ChunkFragment => Ok(Source::Name(info)),
+            _ => info.check_default().map(|()| Source::Default(info)),
+        };
+        self.0.iter().filter(|info| !given.contains(info)).map(source).collect()
     }
 
+    /// Fails unless an entity can have every type.
     pub(crate) fn check(&self) -> Result<(), Error> {
-        match self.0.iter().find(|info| !info.kind.is_on_entity()) {
-            Some(info) => Err(Error::Unsuitable {
-                name: info.name(),
-                reason: format!("is a {}, which no entity can have", info.kind),
-            }),
-            None => Ok(()),
-        }
+        self.0.iter().try_for_each(|info| info.check_on_entity())
     }
 }
 

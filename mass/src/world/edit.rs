@@ -1,7 +1,7 @@
 //! Changing what one entity has.
 
 use crate::meta::Tag;
-use crate::storage::{Bundle, EditSpec, Edits, Single, Values};
+use crate::storage::{Batch, Bundle, EditSpec, Edits, Single};
 use crate::{Entity, Error, World};
 
 impl World {
@@ -12,8 +12,7 @@ impl World {
     /// If the entity is not alive, or as [`try_spawn`](Self::try_spawn). Nothing changes then.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        // SAFETY: an edit that adds `B`.
-        unsafe { self.edit_by(entity, Edits::<B>::INSERT, &mut Single::new(bundle).values()) }
+        self.edit_with(entity, Edits::<B>::INSERT, &mut Single::new(bundle))
     }
 
     /// Adds the parts of the bundle that the entity lacks, and drops the others.
@@ -21,10 +20,7 @@ impl World {
     /// # Errors
     /// As [`insert`](Self::insert).
     pub fn insert_if_absent<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        // SAFETY: an edit that adds `B`.
-        unsafe {
-            self.edit_by(entity, Edits::<B>::INSERT_IF_ABSENT, &mut Single::new(bundle).values())
-        }
+        self.edit_with(entity, Edits::<B>::INSERT_IF_ABSENT, &mut Single::new(bundle))
     }
 
     /// Overwrites the parts of the bundle that the entity has, and drops the others.
@@ -32,8 +28,7 @@ impl World {
     /// # Errors
     /// As [`insert`](Self::insert).
     pub fn set<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        // SAFETY: an edit that adds `B`.
-        unsafe { self.edit_by(entity, Edits::<B>::SET, &mut Single::new(bundle).values()) }
+        self.edit_with(entity, Edits::<B>::SET, &mut Single::new(bundle))
     }
 
     /// Takes the types of `B` from the entity. Those that it lacks are skipped.
@@ -42,8 +37,8 @@ impl World {
     /// If the entity is not alive, or `B` names a type twice.
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<(), Error> {
-        // SAFETY: the edit brings no values.
-        unsafe { self.edit_by(entity, Edits::<(), B>::INSERT, &mut Values::none()) }
+        let edit = self.edit_for(Edits::<(), B>::INSERT)?;
+        self.edit_entity(entity, Batch::without_values(edit))
     }
 
     /// Replaces the tag `From` by `To`, in one move. Does nothing if the entity lacks `From`.
@@ -51,21 +46,34 @@ impl World {
     /// # Errors
     /// If the entity is not alive.
     pub fn swap_tags<From: Tag, To: Tag>(&mut self, entity: Entity) -> Result<(), Error> {
-        // SAFETY: the edit brings no values.
-        unsafe { self.edit_by(entity, Edits::<To, From>::SWAP, &mut Values::none()) }
+        let edit = self.edit_for(Edits::<To, From>::SWAP)?;
+        self.edit_entity(entity, Batch::without_values(edit))
     }
 
-    /// # Safety
-    /// `values` has one valid bundle of the edit.
     #[inline(always)]
-    unsafe fn edit_by(
+    fn edit_with<B: Bundle>(
         &mut self,
         entity: Entity,
         spec: &EditSpec,
-        values: &mut Values<'_>,
+        bundle: &mut Single<B>,
     ) -> Result<(), Error> {
         let edit = self.edit_for(spec)?;
-        // SAFETY: the caller's promise.
-        unsafe { self.edit_one(entity, edit, values) }
+        self.edit_entity(entity, Batch::one(edit, bundle))
+    }
+
+    /// Applies a batch of one as a direct call.
+    #[inline(always)]
+    pub(crate) fn edit_entity(
+        &mut self,
+        entity: Entity,
+        mut batch: Batch<'_>,
+    ) -> Result<(), Error> {
+        #[inline(never)]
+        fn general(world: &mut World, entity: Entity, mut batch: Batch<'_>) -> Result<(), Error> {
+            world.edit_one(entity, &mut batch)?;
+            world.finish_change();
+            Ok(())
+        }
+        if self.try_edit_plain(entity, &mut batch) { Ok(()) } else { general(self, entity, batch) }
     }
 }

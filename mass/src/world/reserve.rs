@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::processor::world_param;
-use crate::requirement::{Access, Usage};
-use crate::storage::{ArchetypeId, Bundle, Edits, Single};
-use crate::{Entity, Error, Subsystem, TypeInfo, World};
+use crate::param::{ParamState, RunContext, state_param};
+use crate::requirement::Usage;
+use crate::storage::{ArchetypeId, Batch, Bundle, Edits, Single, Slots};
+use crate::{CommandKind, Commands, Entity, Error, Subsystem, World};
 
 /// What a handle names in a world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,18 +21,32 @@ pub enum Status {
 
 /// A parameter that reserves handles. Processors that take it run one after the other, so each gets
 /// the same handles on any thread count. Build the entities with [`Commands::build`](crate::Commands::build).
-pub struct Reserve<'w>(&'w World);
+pub struct Reserve<'w>(&'w Slots);
 
 /// Stands for the supply of handles in the scheduler's graph.
 #[derive(Subsystem)]
 struct Handles;
 
-world_param!([] Reserve<'_> => Reserve<'a>, "`Reserve`", false, Access::Uses(TypeInfo::of::<Handles>(), Usage::Write), Reserve);
+#[derive(Default)]
+struct ReserveState;
+
+impl ParamState for ReserveState {
+    type View<'a> = &'a Slots;
+
+    fn prepare<'a>(&'a mut self, run: &RunContext<'a>) -> &'a Slots {
+        &run.world().storage().slots
+    }
+}
+
+state_param! {
+    [] Reserve<'_> => Reserve<'a>, ReserveState, |slots| Reserve(slots),
+    name: "`Reserve`", shareable: false, uses: Handles as Usage::Write
+}
 
 impl Reserve<'_> {
     /// A handle that stays reserved until it is built or released.
     pub fn reserve(&mut self) -> Entity {
-        self.0.storage.slots.promise()
+        self.0.reserve_shared()
     }
 }
 
@@ -66,9 +80,7 @@ impl World {
     pub fn build<B: Bundle>(&mut self, reserved: Entity, bundle: B) -> Result<(), Error> {
         let mut bundle = Single::new(bundle);
         let edit = self.edit_for(Edits::<B>::INSERT)?;
-        self.check_reserved(reserved)?;
-        // SAFETY: the edit is the one that inserts `B`, and the handle is reserved.
-        unsafe { self.spawn_one(ArchetypeId::EMPTY, edit, &mut bundle.values(), Some(reserved)) }
+        self.spawn_entity(ArchetypeId::EMPTY, Batch::one(edit, &mut bundle), Some(reserved))
             .map(drop)
     }
 
@@ -81,13 +93,13 @@ impl World {
         self.storage.slots.release(reserved);
         Ok(())
     }
+}
 
-    pub(crate) fn check_reserved(&mut self, entity: Entity) -> Result<(), Error> {
-        self.storage.slots.keep_promises();
-        if self.storage.slots.is_reserved(entity) {
-            Ok(())
-        } else {
-            Err(Error::NotReserved { entity })
-        }
+impl Commands {
+    /// [`World::release`]. A handle that is not reserved by then is skipped.
+    pub fn release(&mut self, reserved: Entity) {
+        self.run_as(CommandKind::Destroy, move |world| {
+            world.skipped += u64::from(world.release(reserved).is_err())
+        });
     }
 }

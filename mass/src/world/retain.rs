@@ -14,27 +14,28 @@ struct Holders {
 }
 
 #[derive(Default)]
-struct Ledger {
+struct Guards {
     held: BTreeMap<Entity, Holders>,
     /// The entities whose last guard has gone since the last flush.
-    let_go: Vec<Entity>,
+    released: Vec<Entity>,
 }
 
+#[derive(Default)]
 pub(super) struct Retainers {
-    ledger: Option<Arc<Mutex<Ledger>>>,
+    guards: Arc<Mutex<Guards>>,
     record_owners: bool,
 }
 
 impl Retainers {
-    pub fn new(record_owners: bool) -> Self {
-        Self { ledger: None, record_owners }
+    pub fn recording_owners() -> Self {
+        Self { record_owners: true, ..Self::default() }
     }
 }
 
 /// Keeps an entity's index from going to another entity. It does not keep the entity alive.
 #[must_use = "the slot is only kept while the guard lives"]
 pub struct Retained {
-    ledger: Arc<Mutex<Ledger>>,
+    guards: Arc<Mutex<Guards>>,
     entity: Entity,
     owner: &'static str,
 }
@@ -48,7 +49,7 @@ impl Retained {
 
 impl Drop for Retained {
     fn drop(&mut self) {
-        let Ledger { held, let_go } = &mut *lock(&self.ledger);
+        let Guards { held, released } = &mut *lock(&self.guards);
         let Some(holders) = held.get_mut(&self.entity) else { return };
         holders.count -= 1;
         if let Some(at) = holders.owners.iter().position(|owner| *owner == self.owner) {
@@ -56,7 +57,7 @@ impl Drop for Retained {
         }
         if holders.count == 0 {
             held.remove(&self.entity);
-            let_go.push(self.entity);
+            released.push(self.entity);
         }
     }
 }
@@ -88,38 +89,41 @@ impl World {
     pub fn retain(&mut self, entity: Entity, owner: &'static str) -> Result<Retained, Error> {
         self.locate(entity)?;
         self.storage.slots.pin(entity);
-        let ledger = Arc::clone(self.retainers.ledger.get_or_insert_default());
+        let retainers = self.extension_or(|_| Retainers::default());
+        let guards = Arc::clone(&retainers.guards);
         {
-            let mut ledger = lock(&ledger);
-            let holders = ledger.held.entry(entity).or_default();
+            let mut guards = lock(&guards);
+            let holders = guards.held.entry(entity).or_default();
             holders.count += 1;
-            holders.owners.extend(self.retainers.record_owners.then_some(owner));
+            holders.owners.extend(retainers.record_owners.then_some(owner));
         }
-        Ok(Retained { ledger, entity, owner })
+        Ok(Retained { guards, entity, owner })
     }
 
     /// How many guards hold the entity.
     pub fn retain_count(&self, entity: Entity) -> usize {
-        let ledger = self.retainers.ledger.as_deref();
-        ledger.and_then(|ledger| Some(lock(ledger).held.get(&entity)?.count)).unwrap_or(0)
+        let guards = self.extension::<Retainers>().map(|it| &it.guards);
+        guards.and_then(|guards| Some(lock(guards).held.get(&entity)?.count)).unwrap_or(0)
     }
 
     /// The destroyed entities that are still retained, by handle.
     pub fn leaks(&self) -> Vec<Leak> {
-        let Some(ledger) = self.retainers.ledger.as_deref().map(lock) else { return Vec::new() };
-        let dead = ledger.held.iter().filter(|(entity, _)| !self.contains(**entity));
+        let Some(guards) = self.extension::<Retainers>().map(|it| lock(&it.guards)) else {
+            return Vec::new();
+        };
+        let dead = guards.held.iter().filter(|(entity, _)| !self.contains(**entity));
         dead.map(|(&entity, it)| Leak { entity, count: it.count, owners: it.owners.clone() })
             .collect()
     }
 
     #[inline]
-    pub(crate) fn release_retained(&mut self) {
-        let Some(ledger) = &self.retainers.ledger else { return };
-        let Ledger { held, let_go } = &mut *lock(ledger);
+    pub(super) fn release_retained(&mut self) {
+        let Some((retainers, storage)) = self.extension_and_storage::<Retainers>() else { return };
+        let Guards { held, released } = &mut *lock(&retainers.guards);
         // Guards may be dropped on any thread, and the order decides the next handles.
-        let_go.sort_unstable();
-        for entity in let_go.drain(..).filter(|entity| !held.contains_key(entity)) {
-            self.storage.slots.unpin(entity);
+        released.sort_unstable();
+        for entity in released.drain(..).filter(|entity| !held.contains_key(entity)) {
+            storage.slots.unpin(entity);
         }
     }
 }

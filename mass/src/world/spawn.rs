@@ -1,13 +1,11 @@
 //! Spawning and despawning.
 
+use crate::change::LARGE_BUNDLE_BYTES;
 use crate::error::OrRaise;
-use crate::storage::{ArchetypeId, Bundle, EditId, Edits, Location, Payloads, Rows, Single};
+use crate::meta::AnyVec;
+use crate::storage::{ArchetypeId, Batch, Bundle, Edits, Single};
 use crate::unwind::FirstPanic;
 use crate::{Entity, Error, World};
-
-/// A debug build copies a value at every call that it passes through. Larger bundles take the route
-/// with the fewest, so that they fit on the stack.
-pub(crate) const LARGE_BUNDLE_BYTES: usize = 4096;
 
 impl World {
     /// Makes an entity from a bundle.
@@ -29,8 +27,23 @@ impl World {
     pub fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Error> {
         let mut bundle = Single::new(bundle);
         let edit = self.edit_for(Edits::<B>::INSERT)?;
-        // SAFETY: the edit is the one that inserts `B`.
-        unsafe { self.spawn_unnamed::<B>(edit, &mut bundle.values()) }
+        match self.try_spawn_plain(edit, &mut bundle) {
+            Some(entity) => Ok(entity),
+            None => self.spawn_entity(ArchetypeId::EMPTY, Batch::one(edit, &mut bundle), None),
+        }
+    }
+
+    /// Spawns a batch of one from `root` as a direct call.
+    #[inline(never)]
+    pub(super) fn spawn_entity(
+        &mut self,
+        root: ArchetypeId,
+        mut batch: Batch<'_>,
+        reserved: Option<Entity>,
+    ) -> Result<Entity, Error> {
+        let entity = self.spawn_one(root, &mut batch, reserved)?;
+        self.finish_change();
+        Ok(entity)
     }
 
     /// Makes an entity from each bundle, and returns their handles in order. Observers run once all
@@ -67,76 +80,33 @@ impl World {
 
     fn spawn_into<B: Bundle>(
         &mut self,
-        bundles: impl Iterator<Item = B>,
+        mut bundles: impl Iterator<Item = B>,
         handles: Option<&mut Vec<Entity>>,
     ) -> Result<(), Error> {
         let edit = self.edit_for(Edits::<B>::INSERT)?;
         let mut panic = FirstPanic::default();
         let mut result = Ok(());
-        // SAFETY: the edit is the one that inserts `B`, and the payloads are made for `B`.
-        unsafe {
-            if size_of::<B>() > LARGE_BUNDLE_BYTES || self.may_refuse(edit) {
-                let mut all = Payloads::new::<B>();
-                panic.catch(|| bundles.for_each(|bundle| all.push(bundle)));
-                let count = all.len();
-                result = self.admit(edit, None, &all.values(), count);
-                if result.is_ok() {
-                    self.spawn_stored(edit, &mut all, handles);
-                }
-            } else {
-                panic.catch(|| self.spawn_all(edit, bundles, handles));
+        let root = ArchetypeId::EMPTY;
+        if size_of::<B>() > LARGE_BUNDLE_BYTES || self.may_refuse(edit.id()) {
+            let mut all = AnyVec::new::<B>();
+            panic.catch(|| bundles.for_each(|bundle| all.push(bundle)));
+            let (count, mut batch) = (all.len(), Batch::many(edit, &mut all));
+            result = self.validate(&batch, None, count);
+            if result.is_ok() {
+                self.spawn_many(root, edit.id(), handles, &mut |new| {
+                    new.add_all(&mut batch, count)
+                });
             }
-        }
-        panic.catch(|| self.settle());
-        panic.resume();
-        result
-    }
-
-    /// As [`spawn_all`](Self::spawn_all), for bundles that are in memory.
-    ///
-    /// # Safety
-    /// They are valid bundles of the edit, which inserts.
-    pub(crate) unsafe fn spawn_stored(
-        &mut self,
-        edit: EditId,
-        bundles: &mut Payloads,
-        handles: Option<&mut Vec<Entity>>,
-    ) {
-        let (count, mut values) = (bundles.len(), bundles.values());
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.births(ArchetypeId::EMPTY, edit, handles, &mut |births| {
-                births.add_all(&mut values, count)
-            })
-        }
-    }
-
-    /// Spawns without checking first; a bundle that is refused is reported as a fault.
-    ///
-    /// # Safety
-    /// The edit is the one that inserts `B`.
-    pub(crate) unsafe fn spawn_all<B: Bundle>(
-        &mut self,
-        edit: EditId,
-        mut bundles: impl Iterator<Item = B>,
-        handles: Option<&mut Vec<Entity>>,
-    ) {
-        let plain = self.storage.edit(edit).plain;
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.births(ArchetypeId::EMPTY, edit, handles, &mut |births| {
-                if plain {
-                    return births.add_plain(&mut bundles);
-                }
-                for bundle in &mut bundles {
-                    if let Err(error) = births.add(&mut Single::new(bundle).values(), 0, None, 0) {
-                        births.world.report(error);
-                    }
-                    // Equal shared values would pile up otherwise.
-                    births.world.storage.graveyard.bury();
-                }
+        } else {
+            panic.catch(|| {
+                self.spawn_many(root, edit.id(), handles, &mut |new| {
+                    new.add_typed(edit, &mut bundles)
+                })
             });
         }
+        panic.catch(|| self.finish_change());
+        panic.resume();
+        result
     }
 
     /// Destroys an entity.
@@ -144,11 +114,8 @@ impl World {
     /// # Errors
     /// If it is not alive.
     pub fn despawn(&mut self, entity: Entity) -> Result<(), Error> {
-        let Location { chunk, row } = self.locate(entity)?;
-        // SAFETY: the entity's own row.
-        unsafe { self.destroy_rows(chunk, Rows::one(row)) };
-        self.finish_cascades();
-        self.settle();
+        self.despawn_one(entity)?;
+        self.finish_change();
         Ok(())
     }
 
@@ -159,8 +126,8 @@ impl World {
 
     /// Destroys the entities, and returns how many were alive. One that is named twice counts once.
     pub fn despawn_batch(&mut self, entities: &[Entity]) -> usize {
-        let missing = self.destroy_many(entities);
-        self.settle();
+        let missing = self.despawn_many(entities);
+        self.finish_change();
         entities.len() - missing
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::meta::{Element, TypeInfo, kind};
 use crate::storage::Location;
-use crate::{Entity, Error, World};
+use crate::{Composition, Entity, Error, World};
 
 /// One living entity, to read. `Debug` and `Display` print it with all its values.
 #[derive(Clone, Copy)]
@@ -65,10 +65,15 @@ impl<'w> EntityRef<'w> {
         self.entity
     }
 
+    /// The types that the entity has.
+    pub fn composition(&self) -> Composition {
+        self.world.composition(self.world.storage.chunk(self.location.chunk).archetype())
+    }
+
     /// As [`World::has`].
     #[inline]
     pub fn has<T: Element<Kind: kind::OnEntity>>(&self) -> bool {
-        self.world.has_at(self.location, TypeInfo::of::<T>())
+        self.world.storage.has_at(self.location, TypeInfo::of::<T>())
     }
 
     /// As [`World::get`].
@@ -112,5 +117,31 @@ impl EntityMut<'_> {
 impl fmt::Debug for EntityMut<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_ref().fmt(f)
+    }
+}
+
+/// The handle, then a line for each type.
+impl fmt::Display for EntityRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "entity {}", self.id())?;
+        self.composition().types().iter().try_for_each(|info| {
+            match self.world.reader().value(self.location, info) {
+                Some(value) => write!(f, "\n  {value:?}"),
+                None => write!(f, "\n  {}", info.name()),
+            }
+        })
+    }
+}
+
+impl fmt::Debug for EntityRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut tuple = f.debug_tuple(&self.id().to_string());
+        for info in self.composition().types() {
+            match self.world.reader().value(self.location, info) {
+                Some(value) => tuple.field(&value),
+                None => tuple.field(&format_args!("{}", info.name())),
+            };
+        }
+        tuple.finish()
     }
 }

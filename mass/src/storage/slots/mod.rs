@@ -57,9 +57,9 @@ impl Slot {
 pub(crate) struct Slots {
     slots: Vec<Slot>,
     free: Vec<u32>,
-    /// How many handles [`promise`](Self::promise) has given out that the table does not show yet:
+    /// How many handles [`reserve_shared`](Self::reserve_shared) has given out that the table does not show yet:
     /// the top of `free`, then the slots past the end.
-    promised: AtomicUsize,
+    pending_reservations: AtomicUsize,
     /// The slots that may not be reused, and whether each has fallen vacant.
     pinned: BTreeMap<u32, bool>,
     living: usize,
@@ -133,14 +133,15 @@ impl Slots {
     }
 
     /// How many more handles can be handed out.
+    #[inline]
     pub fn available(&mut self) -> usize {
-        self.keep_promises();
+        self.flush_reservations();
         let unused = (1 << 32) - u64::from(self.first_index) - self.slots.len() as u64;
         usize::try_from(unused).unwrap_or(usize::MAX).saturating_add(self.free.len())
     }
 
     pub fn make_room(&mut self, more: usize) {
-        super::reserve(&mut self.slots, more.saturating_sub(self.free.len()));
+        crate::memory::reserve(&mut self.slots, more.saturating_sub(self.free.len()));
     }
 
     /// Hands out a handle for an entity that is about to fill `location`.
@@ -164,7 +165,7 @@ impl Slots {
         }
         let (index, row) =
             (first_index.wrapping_add(self.slots.len() as u32), first.row + reused.len() as u32);
-        super::reserve(&mut self.slots, new.len());
+        crate::memory::reserve(&mut self.slots, new.len());
         self.slots
             .extend((row..row + new.len() as u32).map(|row| Slot::new(1, first.chunk.0, row)));
         for (nth, handle) in new.iter_mut().enumerate() {
@@ -179,7 +180,7 @@ impl Slots {
 
     #[inline(always)]
     fn take(&mut self, chunk: u32, row: u32) -> Entity {
-        self.keep_promises();
+        self.flush_reservations();
         match self.free.pop() {
             Some(position) => {
                 let slot = &mut self.slots[position as usize];
@@ -189,7 +190,7 @@ impl Slots {
             }
             None => {
                 let entity = self.handle(self.slots.len(), 1);
-                super::reserve(&mut self.slots, 1);
+                crate::memory::reserve(&mut self.slots, 1);
                 self.slots.push(Slot::new(1, chunk, row));
                 entity
             }
@@ -197,8 +198,8 @@ impl Slots {
     }
 
     /// Reserves a handle without writing to the table, which other threads may be reading.
-    pub fn promise(&self) -> Entity {
-        let nth = self.promised.load(Relaxed);
+    pub fn reserve_shared(&self) -> Entity {
+        let nth = self.pending_reservations.load(Relaxed);
         let entity = match self.free.len().checked_sub(nth + 1) {
             Some(at) => {
                 let position = self.free[at] as usize;
@@ -206,27 +207,29 @@ impl Slots {
             }
             None => self.handle(self.slots.len() + nth - self.free.len(), 1),
         };
-        self.promised.store(nth + 1, Relaxed);
+        self.pending_reservations.store(nth + 1, Relaxed);
         entity
     }
 
+    /// Enters the handles of [`reserve_shared`](Self::reserve_shared) into the table.
     #[inline(always)]
-    pub fn keep_promises(&mut self) {
+    pub fn flush_reservations(&mut self) {
         #[cold]
-        fn keep(slots: &mut Slots) {
-            for _ in 0..std::mem::take(slots.promised.get_mut()) {
+        fn flush(slots: &mut Slots) {
+            for _ in 0..std::mem::take(slots.pending_reservations.get_mut()) {
                 slots.reserve();
             }
         }
-        if *self.promised.get_mut() != 0 {
-            keep(self);
+        if *self.pending_reservations.get_mut() != 0 {
+            flush(self);
         }
     }
 
     /// Turns a reserved handle into a living one.
-    pub(super) fn build(&mut self, entity: Entity, location: Location) {
+    pub(super) fn build(&mut self, entity: Entity, location: Location) -> Entity {
         self.relocate(entity, location);
         self.living += 1;
+        entity
     }
 
     #[inline(always)]
@@ -244,7 +247,7 @@ impl Slots {
     /// Vacates the slot of a reserved handle, or of an entity that no longer counts as living.
     #[inline(always)]
     pub fn release(&mut self, entity: Entity) {
-        self.keep_promises();
+        self.flush_reservations();
         let position = self.position(entity);
         if entity.serial() == Entity::MAX_SERIAL {
             self.slots[position] = Slot::new(Entity::MAX_SERIAL, VACANT, 0);
@@ -266,7 +269,7 @@ impl Slots {
     }
 
     pub fn unpin(&mut self, entity: Entity) {
-        self.keep_promises();
+        self.flush_reservations();
         let position = self.position(entity) as u32;
         if self.pinned.remove(&position) == Some(true) {
             self.free.push(position);

@@ -1,0 +1,109 @@
+//! The first step of a change: every reason to refuse it, found before anything changes.
+
+use super::World;
+use crate::storage::{Batch, EditId, EditSpec, Form, KnownEdit, Mode, PartRef};
+use crate::{Entity, Error};
+
+impl World {
+    /// The edit that a type describes.
+    ///
+    /// # Errors
+    /// If it names a type twice, or one of another context.
+    #[inline(always)]
+    pub(crate) fn edit_for(&mut self, spec: &EditSpec) -> Result<KnownEdit, Error> {
+        #[cold]
+        fn add(world: &mut World, spec: &EditSpec) -> Result<(), Error> {
+            spec.types().try_for_each(|info| world.register_type(info))?;
+            world.storage.add_edit(spec)
+        }
+        loop {
+            match self.storage.known_edit(spec) {
+                Some(edit) => return Ok(edit),
+                None => add(self, spec)?,
+            }
+        }
+    }
+
+    /// The bundles, with the edit that inserts them.
+    ///
+    /// # Errors
+    /// As [`edit_for`](Self::edit_for).
+    pub(crate) fn insertion<'b>(
+        &mut self,
+        bundles: &'b mut crate::storage::DynamicBundles,
+    ) -> Result<Batch<'b>, Error> {
+        bundles.parts().iter().try_for_each(|part| self.register_type(part.info))?;
+        bundles.insertion(&mut self.storage)
+    }
+
+    /// Whether [`validate`](Self::validate) could refuse bundles of this edit.
+    pub(crate) fn may_refuse(&self, edit: EditId) -> bool {
+        self.storage.edit(edit).parts.iter().any(|it| {
+            let watch = self.watchers.of(it.part.info);
+            it.part.form == Form::Handle || watch.is_some_and(|it| it.watcher.is_strict())
+        })
+    }
+
+    /// Checks the first `count` bundles, which are meant for `targets`, or without those for new
+    /// entities.
+    ///
+    /// # Errors
+    /// If one has a shared handle of another world, or a value that a strict watcher refuses.
+    pub(crate) fn validate(
+        &self,
+        batch: &Batch<'_>,
+        targets: Option<&[Entity]>,
+        count: usize,
+    ) -> Result<(), Error> {
+        self.validate_handles(batch, count)?;
+        let (storage, edit) = (&self.storage, self.storage.edit(batch.edit()));
+        for (at, part) in edit.parts.iter().enumerate() {
+            let watch = self.watchers.of(part.part.info).filter(|it| it.watcher.is_strict());
+            let Some(watch) = watch else { continue };
+            let arrival = |nth: usize| {
+                let PartRef::Value(value) = batch.part(storage, nth, at) else { return None };
+                let Some(targets) = targets else { return Some((None, value)) };
+                let has = storage.has_at(storage.slots.locate(targets[nth])?, part.part.info);
+                let skipped = edit.mode == if has { Mode::InsertIfAbsent } else { Mode::Set };
+                (!skipped).then_some((Some(targets[nth]), value))
+            };
+            watch.catch_up(self.reader(), None);
+            match count {
+                1 => watch.watcher.validate(arrival(0).as_slice()),
+                _ => watch.watcher.validate(&(0..count).filter_map(arrival).collect::<Vec<_>>()),
+            }?;
+        }
+        Ok(())
+    }
+
+    /// The part of [`validate`](Self::validate) that refuses shared handles of other worlds.
+    pub(crate) fn validate_handles(&self, batch: &Batch<'_>, count: usize) -> Result<(), Error> {
+        let parts = self.storage.edit(batch.edit()).parts.iter().enumerate();
+        for (at, part) in parts.filter(|(_, it)| it.part.form == Form::Handle) {
+            for nth in 0..count {
+                if let PartRef::Handle(token) = batch.part(&self.storage, nth, at) {
+                    self.storage.shared.redeem(token, part.part.info)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_reserved(&mut self, entity: Entity) -> Result<(), Error> {
+        self.storage.slots.flush_reservations();
+        if self.storage.slots.is_reserved(entity) {
+            Ok(())
+        } else {
+            Err(Error::NotReserved { entity })
+        }
+    }
+
+    /// Fails unless there are handles for `count` more entities.
+    pub(crate) fn check_room(&mut self, count: usize) -> Result<(), Error> {
+        if count <= self.storage.slots.available() {
+            return Ok(());
+        }
+        let message = format!("the world has too few entity indexes left for {count} more");
+        Err(Error::InvalidSetting { message })
+    }
+}

@@ -1,0 +1,194 @@
+//! The values of one type as bytes in either format, and back.
+//!
+//! Only the three functions of a [`Codec`] are compiled for each saved type. Whatever is added to
+//! them adds seconds to a user's build, so everything else works without the type.
+
+use std::fmt;
+
+use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny, SeqAccess, Visitor};
+use serde::ser::SerializeSeq;
+use serde::{Deserializer, Serialize, Serializer};
+
+use super::SnapshotFormat;
+use super::deserializer::{self, ReadValue, Reader, Seed};
+use crate::meta::{AnySlice, AnyVec};
+
+/// As in JSON. Deeper data could overflow the stack.
+const MAX_DEPTH: usize = 128;
+
+type Unpacker<'a> = rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'a, [u8]>>;
+
+fn unpacker(bytes: &[u8]) -> Unpacker<'_> {
+    let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
+    deserializer.set_max_depth(MAX_DEPTH);
+    deserializer
+}
+
+/// Reads MessagePack with a parser that is compiled for `T`: quick to run, and slow to build.
+pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    T::deserialize(&mut unpacker(bytes)).map_err(|error| error.to_string())
+}
+
+/// The parser does not count an enum towards its limit of depth, unless it skips it.
+pub(super) fn check_depth(bytes: &[u8]) -> Result<(), String> {
+    unpack::<IgnoredAny>(bytes).map(drop)
+}
+
+/// Reads all of `bytes` with a seed, and gives the parser's message on failure.
+pub(crate) fn parse<'de>(
+    bytes: &'de [u8],
+    format: SnapshotFormat,
+    seed: impl DeserializeSeed<'de, Value = ()>,
+) -> Result<(), String> {
+    match format {
+        SnapshotFormat::Binary => {
+            seed.deserialize(&mut unpacker(bytes)).map_err(|error| error.to_string())
+        }
+        SnapshotFormat::Json => {
+            let mut json = serde_json::Deserializer::from_slice(bytes);
+            seed.deserialize(&mut json).and_then(|()| json.end()).map_err(|error| error.to_string())
+        }
+    }
+}
+
+/// How to write and read the values of one type.
+#[derive(Clone, Copy)]
+pub(crate) struct Codec {
+    /// Makes an empty list of the type.
+    empty: fn() -> AnyVec,
+    /// Writes a MessagePack array of all the values. Checksums hash it, so it must stay quick.
+    pack: fn(&[AnySlice<'_>], &mut Vec<u8>) -> Result<(), rmp_serde::encode::Error>,
+    /// Writes the nth value of the slice.
+    write_json: fn(AnySlice<'_>, usize, &mut Vec<u8>) -> serde_json::Result<()>,
+    /// Adds one value to a list of the type.
+    read: fn(Reader<'_, '_>, &mut AnyVec) -> Result<(), deserializer::Error>,
+}
+
+fn pack<T: Serialize + 'static>(
+    slices: &[AnySlice<'_>],
+    out: &mut Vec<u8>,
+) -> Result<(), rmp_serde::encode::Error> {
+    let mut serializer = rmp_serde::Serializer::new(out).with_struct_map();
+    let mut array = serializer.serialize_seq(Some(AnySlice::total_len(slices)))?;
+    for &slice in slices {
+        for value in slice.typed::<T>() {
+            array.serialize_element(value)?;
+        }
+    }
+    array.end()
+}
+
+fn write_json<T: Serialize + 'static>(
+    slice: AnySlice<'_>,
+    nth: usize,
+    out: &mut Vec<u8>,
+) -> serde_json::Result<()> {
+    serde_json::to_writer(out, &slice.typed::<T>()[nth])
+}
+
+fn read<T: DeserializeOwned + 'static>(
+    reader: Reader<'_, '_>,
+    values: &mut AnyVec,
+) -> Result<(), deserializer::Error> {
+    let value = T::deserialize(reader)?;
+    values.push(value);
+    Ok(())
+}
+
+pub(crate) fn unreadable(cause: String) -> String {
+    format!("its values would not load again: {cause}")
+}
+
+impl Codec {
+    pub const fn of<T: Serialize + DeserializeOwned + Send + 'static>() -> Self {
+        Self {
+            empty: AnyVec::new::<T>,
+            pack: pack::<T>,
+            write_json: write_json::<T>,
+            read: read::<T>,
+        }
+    }
+
+    /// The slices hold values of the codec's type.
+    pub fn encode(
+        &self,
+        slices: &[AnySlice<'_>],
+        format: SnapshotFormat,
+    ) -> Result<Vec<u8>, String> {
+        let pack = |slices: &[AnySlice<'_>]| {
+            let mut bytes = Vec::new();
+            let packed = (self.pack)(slices, &mut bytes);
+            packed.map(|()| bytes).map_err(|error| error.to_string())
+        };
+        let binary = pack(slices)?;
+        if format == SnapshotFormat::Binary {
+            return Ok(binary);
+        }
+        let mut text = b"[".to_vec();
+        for &slice in slices {
+            for nth in 0..slice.len() {
+                text.extend_from_slice(if text.len() == 1 { b"\n" } else { b",\n" });
+                (self.write_json)(slice, nth, &mut text)
+                    .map_err(|error| format!("{error}; use the binary format"))?;
+            }
+        }
+        text.extend_from_slice(b"\n]");
+        // JSON writes NaN and the infinities as `null`, which reads back as an error or as `None`.
+        if let Ok(again) = self.decode(&text, SnapshotFormat::Json)
+            && let Ok(again) = pack(&[again.as_slice()])
+            && again.len() == binary.len()
+        {
+            return Ok(text);
+        }
+        self.decode(&binary, SnapshotFormat::Binary).map_err(unreadable)?;
+        Err("JSON cannot hold one of its values, such as NaN or an infinity; use the binary format"
+            .to_owned())
+    }
+
+    pub fn decode(&self, bytes: &[u8], format: SnapshotFormat) -> Result<AnyVec, String> {
+        let mut list = List { codec: self, values: (self.empty)() };
+        match format {
+            SnapshotFormat::Binary => {
+                check_depth(bytes)?;
+                parse(bytes, format, &mut list)?;
+            }
+            SnapshotFormat::Json => {
+                parse(bytes, format, &mut list).map_err(|error| format!("{error} of its values"))?
+            }
+        }
+        Ok(list.values)
+    }
+}
+
+/// Reads a sequence as a `Vec` of the codec's type would.
+struct List<'a> {
+    codec: &'a Codec,
+    values: AnyVec,
+}
+
+impl<'de> DeserializeSeed<'de> for &mut List<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut List<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a sequence")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<(), A::Error> {
+        while elements.next_element_seed(Seed(self))?.is_some() {}
+        Ok(())
+    }
+}
+
+impl<'de> ReadValue<'de> for List<'_> {
+    fn read(&mut self, reader: Reader<'_, 'de>) -> Result<(), deserializer::Error> {
+        (self.codec.read)(reader, &mut self.values)
+    }
+}

@@ -1,0 +1,35 @@
+//! How the values of a type are copied, cloned or encoded, for snapshots and for replication.
+
+mod codec;
+mod deserializer;
+mod entity;
+mod serialisers;
+mod wire;
+
+pub(crate) use codec::{parse, unreadable};
+pub(crate) use deserializer::{Seed, Slot};
+pub use serialisers::{DeclaredType, Serialisers, SerialisersFallback, SerialisersOf};
+pub use wire::Wire;
+
+use super::TypeInfo;
+
+/// How a snapshot is written. Loading tells the two apart by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SnapshotFormat {
+    /// Compact, with a checksum.
+    Binary,
+    /// For people and for other tools. It cannot hold NaN, an infinity, or a map with compound keys.
+    Json,
+}
+
+impl TypeInfo {
+    /// Its name in a snapshot, then its aliases.
+    pub(crate) fn saved_names(&self) -> impl Iterator<Item = String> {
+        let (own, saving) = (self.name(), self.declaration.saving);
+        let arguments = own.find('<').map_or(String::new(), |at| own[at..].to_owned());
+        let first = saving.name.unwrap_or(self.declaration.name);
+        let given = std::iter::once(first).chain(saving.aliases.iter().copied());
+        given.map(move |name| format!("{name}{arguments}"))
+    }
+}

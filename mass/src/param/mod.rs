@@ -1,0 +1,18 @@
+//! The parameters of a processor that do not come from a chunk.
+//!
+//! A feature adds one by implementing the safe trait [`ParamState`], and naming it in `state_param!`.
+
+mod builtin;
+mod generic;
+mod local;
+mod received;
+mod state;
+
+pub(crate) use builtin::QueryParamState;
+pub use generic::{Item, Lent, Params};
+pub use local::{Concurrent, Local};
+pub(crate) use received::Delivery;
+pub use received::{On, Received, signal};
+pub(crate) use state::{AnyState, ParamState, ReadPosition, RunContext, make_state, state_param};
+#[cfg(feature = "serde")]
+pub(crate) use state::{SavedLocal, SavedState};

@@ -1,0 +1,248 @@
+//! A query's cached matches: its archetypes, their chunks, and where the data is in each.
+//!
+//! The pointers hold for one epoch of one storage. Between two loads archetypes are only added, so
+//! a refresh tests just the new ones.
+#![allow(unsafe_code)]
+
+use std::sync::Mutex;
+
+use super::Splitter;
+use crate::meta::TypeInfo;
+use crate::requirement::{Access, Presence, Requirement, Usage};
+use crate::storage::{
+    Archetype, ArchetypeId, ChunkId, ElementId, Place, Storage, Tick, ValueReader,
+};
+
+#[derive(Clone, Copy)]
+struct Term {
+    requirement: Requirement,
+    info: &'static TypeInfo,
+    /// `None` until the storage has registered the type.
+    element: Option<ElementId>,
+}
+
+#[derive(Default)]
+pub(crate) struct QueryState {
+    terms: Vec<Term>,
+    /// Which terms take a place.
+    bound: Vec<usize>,
+    /// Which terms are tested chunk by chunk.
+    watched: Vec<usize>,
+    looks_up: bool,
+
+    epoch: u64,
+    generation: u64,
+    archetypes_seen: usize,
+    archetypes: Vec<ArchetypeId>,
+    /// The entries: every chunk of those archetypes, in order.
+    pub(super) chunks: Vec<ChunkId>,
+    /// [`width`](Self::width) for each entry.
+    pub(super) places: Vec<Place>,
+    /// By chunk, its places or null. A random look-up is as quick as its chain of loads is short.
+    found: Vec<*const Place>,
+    /// By chunk, its entry if it has places.
+    entries: Vec<u32>,
+    /// By entry, what the watched terms said when the run began; empty outside a processor.
+    frozen: Vec<bool>,
+    pub splitter: Mutex<Splitter>,
+}
+
+// SAFETY: the places are only followed by code that holds the access which they were bound for.
+unsafe impl Send for QueryState {}
+// SAFETY: a shared borrow hands out the places only as raw pointers.
+unsafe impl Sync for QueryState {}
+
+impl QueryState {
+    /// The state of one scope. With `looks_up` it can find a chunk's entry.
+    pub fn new(requirements: &[Requirement], scope: u16, looks_up: bool) -> Self {
+        let term = |&requirement: &Requirement| {
+            let info = requirement.info.filter(|info| info.kind.is_on_entity())?;
+            (requirement.scope == scope).then_some(Term { requirement, info, element: None })
+        };
+        let terms: Vec<Term> = requirements.iter().filter_map(term).collect();
+        let those = |test: fn(&Requirement) -> bool| -> Vec<usize> {
+            (0..terms.len()).filter(|&at| test(&terms[at].requirement)).collect()
+        };
+        let bound = those(|r| matches!(r.source, Access::Data { .. } | Access::Has(_)));
+        let watched = those(|r| r.usage == Usage::Watch);
+        Self { terms, bound, watched, looks_up, ..Self::default() }
+    }
+
+    /// Forgets the storage, before use with another.
+    pub fn reset(&mut self) {
+        self.terms.iter_mut().for_each(|term| term.element = None);
+        (self.epoch, self.archetypes_seen) = (0, 0);
+        self.archetypes.clear();
+    }
+
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.bound.len()
+    }
+
+    #[inline(always)]
+    pub fn is_watching(&self) -> bool {
+        !self.watched.is_empty()
+    }
+
+    /// Each type whose data the state's user may touch, and how.
+    pub fn usages(&self) -> impl Iterator<Item = (&'static TypeInfo, Usage)> {
+        self.terms.iter().map(|term| (term.info, term.requirement.usage))
+    }
+
+    /// Each type that the state names, and whether an entity must have it.
+    pub fn presences(&self) -> impl Iterator<Item = (&'static TypeInfo, Presence)> {
+        self.terms.iter().map(|term| (term.info, term.requirement.presence))
+    }
+
+    #[inline(always)]
+    pub fn is_current(&self, storage: &Storage) -> bool {
+        self.epoch == storage.epoch()
+    }
+
+    #[inline(always)]
+    pub fn refresh(&mut self, storage: &Storage) {
+        if !self.is_current(storage) {
+            self.rebuild(storage);
+        }
+    }
+
+    fn rebuild(&mut self, storage: &Storage) {
+        self.match_new_archetypes(storage);
+        self.clear_entries();
+        for at in 0..self.archetypes.len() {
+            for chunk in storage.chunks_of(self.archetypes[at]) {
+                self.add_entry(storage, chunk);
+            }
+        }
+        if self.looks_up {
+            self.found.resize(storage.chunk_extent(), std::ptr::null());
+            self.entries.resize(storage.chunk_extent(), 0);
+            for (entry, chunk) in self.chunks.iter().enumerate() {
+                self.found[chunk.index()] =
+                    self.places.as_ptr().wrapping_add(entry * self.bound.len());
+                self.entries[chunk.index()] = entry as u32;
+            }
+        }
+        self.epoch = storage.epoch();
+    }
+
+    fn clear_entries(&mut self) {
+        for chunk in self.chunks.drain(..) {
+            self.found.get_mut(chunk.index()).into_iter().for_each(|it| *it = std::ptr::null());
+        }
+        self.places.clear();
+    }
+
+    /// Makes `chunk` the only entry, or says that it does not match.
+    pub fn focus(&mut self, storage: &Storage, chunk: ChunkId) -> bool {
+        if !self.matches(storage, storage.chunk(chunk).archetype()) {
+            return false;
+        }
+        self.epoch = 0;
+        self.clear_entries();
+        self.add_entry(storage, chunk);
+        true
+    }
+
+    pub fn matches(&mut self, storage: &Storage, archetype: ArchetypeId) -> bool {
+        self.match_new_archetypes(storage);
+        self.archetypes.binary_search(&archetype).is_ok()
+    }
+
+    fn match_new_archetypes(&mut self, storage: &Storage) {
+        if std::mem::replace(&mut self.generation, storage.generation) != storage.generation {
+            self.reset();
+        }
+        if self.archetypes_seen == storage.archetypes().len() {
+            return;
+        }
+        for term in &mut self.terms {
+            term.element = storage.element(term.info.id);
+        }
+        for (at, archetype) in storage.archetypes().iter().enumerate().skip(self.archetypes_seen) {
+            if self.accepts(archetype) {
+                self.archetypes.push(ArchetypeId(at as u32));
+            }
+        }
+        self.archetypes_seen = storage.archetypes().len();
+    }
+
+    fn accepts(&self, archetype: &Archetype) -> bool {
+        let has = |term: &Term| term.element.is_some_and(|element| archetype.has(element));
+        self.terms.iter().all(|term| match term.requirement.presence {
+            Presence::Required => has(term),
+            Presence::Absent => !has(term),
+            Presence::Optional => true,
+            Presence::AnyOf => {
+                let group = term.requirement.any_of;
+                self.terms.iter().any(|other| other.requirement.any_of == group && has(other))
+            }
+        })
+    }
+
+    #[inline]
+    fn add_entry(&mut self, storage: &Storage, id: ChunkId) {
+        let chunk = storage.chunk(id);
+        self.chunks.push(id);
+        for &at in &self.bound {
+            let Term { requirement, info, element } = &self.terms[at];
+            let place = element.and_then(|element| storage.place(chunk, element, info.kind));
+            self.places.push(match place {
+                None => Place::ABSENT,
+                // The same in every chunk, so that chunks can be compared by their places.
+                Some(_) if requirement.usage == Usage::None => {
+                    Place { data: std::ptr::dangling_mut(), ..Place::ABSENT }
+                }
+                Some(place) => place,
+            });
+        }
+    }
+
+    #[inline(always)]
+    pub fn entry_of(&self, chunk: ChunkId) -> Option<(*const Place, usize)> {
+        let places = *self.found.get(chunk.index()).filter(|places| !places.is_null())?;
+        // The two lists are equally long. Without a panic, a look-up that needs no entry loads none.
+        Some((places, self.entries.get(chunk.index()).map_or(0, |&entry| entry as usize)))
+    }
+
+    /// The entry's data pointers, as numbers that are equal where the data is the same.
+    pub fn addresses(&self, entry: usize) -> impl Iterator<Item = usize> {
+        self.places[entry * self.width()..][..self.width()].iter().map(|place| place.data.addr())
+    }
+
+    /// Decides the watched terms for a run, so that the run's own writes cannot sway them. The state
+    /// is current, and only the watched types are read.
+    #[inline(always)]
+    pub fn freeze(&mut self, reader: ValueReader<'_>, since: Tick) {
+        if self.is_watching() {
+            let mut frozen = std::mem::take(&mut self.frozen);
+            frozen.clear();
+            frozen.extend(self.chunks.iter().map(|&id| self.test(reader, id, since)));
+            self.frozen = frozen;
+        }
+    }
+
+    /// Whether the watched terms let the entry through. A frozen state reads no value for that.
+    pub fn passes(&self, reader: ValueReader<'_>, entry: usize, since: Tick) -> bool {
+        match self.frozen.get(entry) {
+            Some(&passes) => passes,
+            None => self.test(reader, self.chunks[entry], since),
+        }
+    }
+
+    fn test(&self, reader: ValueReader<'_>, id: ChunkId, since: Tick) -> bool {
+        let (storage, chunk) = (reader.storage(), reader.storage().chunk(id));
+        let holds = |&at: &usize| {
+            let Term { requirement, info, element } = self.terms[at];
+            let element = element.expect("a watched type is required");
+            match *requirement.source {
+                Access::Where(_, accepts) => {
+                    reader.column(id, element).is_some_and(|value| accepts(value.get(info, 0)))
+                }
+                _ => storage.last_write(chunk, element) > since,
+            }
+        };
+        chunk.len() > 0 && self.watched.iter().all(holds)
+    }
+}

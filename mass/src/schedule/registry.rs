@@ -1,0 +1,162 @@
+//! What has been added to a simulation, and what the caller has said about it.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::processor::{Definition, Label};
+use crate::{Error, Phase, World};
+
+pub(super) type Condition = Arc<dyn Fn(&World) -> bool + Send + Sync>;
+
+/// A stated order. With `flush`, commands are flushed between the two.
+#[derive(Clone, Copy)]
+pub(super) struct Order {
+    pub first: Label,
+    pub then: Label,
+    pub flush: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Adjustment {
+    Enabled(bool),
+    Phase(Phase),
+    Group(Label),
+    RunIf(Condition),
+    Replace(&'static Definition),
+}
+
+pub(super) struct Member {
+    /// What was added. It keeps deciding the place in the order when something else runs there.
+    pub added: &'static Definition,
+    pub runs: &'static Definition,
+    /// Whether it is only there because something required it.
+    pub required: bool,
+    /// Whether it runs once, before the first frame, instead of in its phase.
+    pub startup: bool,
+    pub enabled: bool,
+    pub phase: Phase,
+    pub group: Option<Label>,
+    pub conditions: Vec<Condition>,
+}
+
+impl Member {
+    pub fn is(&self, id: TypeId) -> bool {
+        self.added.label.id == id || self.runs.label.id == id
+    }
+
+    /// Its group, that group's group, and so on. A cycle among them ends the list.
+    pub fn groups(&self) -> Vec<Label> {
+        let (mut groups, mut next): (Vec<Label>, _) = (Vec::new(), self.group);
+        while let Some(group) = next.filter(|group| groups.iter().all(|seen| seen.id != group.id)) {
+            groups.push(group);
+            next = (group.group)().and_then(|options| options.group);
+        }
+        groups
+    }
+
+    pub fn is_conditional(&self) -> bool {
+        !self.conditions.is_empty() || self.runs.options.run_if.is_some()
+    }
+
+    pub fn may_run(&self, world: &World) -> bool {
+        self.runs.options.run_if.is_none_or(|condition| condition(world))
+            && self.conditions.iter().all(|condition| condition(world))
+    }
+
+    pub fn is_or_is_in(&self, id: TypeId) -> bool {
+        self.is(id) || self.groups().iter().any(|group| group.id == id)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Registry {
+    /// Processors and observers, in the order of adding.
+    pub members: Vec<Member>,
+    pub orders: Vec<Order>,
+    /// What has been said so far, which holds for later members of a group too.
+    adjustments: Vec<(Label, Adjustment)>,
+}
+
+impl Registry {
+    pub fn add(&mut self, definition: &'static Definition, required: bool) -> Result<(), Error> {
+        match self.members.iter_mut().find(|member| member.is(definition.label.id)) {
+            Some(member) if required || member.required => member.required &= required,
+            Some(_) => return Err(Error::AddedTwice { name: definition.label.name() }),
+            None => {
+                self.members.push(Member {
+                    enabled: true,
+                    added: definition,
+                    runs: definition,
+                    required,
+                    startup: false,
+                    phase: definition.options.phase,
+                    group: definition.options.group,
+                    conditions: Vec::new(),
+                });
+                let at = self.members.len() - 1;
+                for (label, adjustment) in self.adjustments.clone() {
+                    if self.members[at].is_or_is_in(label.id) {
+                        self.adjust_member(at, &adjustment)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a `name` option that is the stable name of another member, since the two would draw
+    /// the same random numbers. Paths alone may repeat, as in two blocks of one function.
+    pub fn check_names(&self) -> Result<(), Error> {
+        let mut seen = BTreeMap::new();
+        for second in self.members.iter().map(|member| member.runs) {
+            if let Some(first) = seen.insert(second.stable_name(), second)
+                && (first.options.name.is_some() || second.options.name.is_some())
+            {
+                let [first_path, second_path] = [first, second].map(|it| (it.label.path)());
+                let message = format!(
+                    "`{first_path}` and `{second_path}` both have the stable name `{}`; give one of them another `name`",
+                    second.stable_name()
+                );
+                return Err(Error::Name { message });
+            }
+        }
+        Ok(())
+    }
+
+    /// The members that `label` names: one processor, or all in a group.
+    pub fn named(&self, label: Label) -> Result<Vec<usize>, Error> {
+        let named: Vec<usize> =
+            (0..self.members.len()).filter(|&at| self.members[at].is_or_is_in(label.id)).collect();
+        if named.is_empty() && (label.group)().is_none() {
+            return Err(Error::NotAdded { name: label.name() });
+        }
+        Ok(named)
+    }
+
+    pub fn adjust(&mut self, label: Label, adjustment: &Adjustment) -> Result<(), Error> {
+        self.named(label)?.into_iter().try_for_each(|at| self.adjust_member(at, adjustment))?;
+        let is_switch = |adjustment: &Adjustment| matches!(adjustment, Adjustment::Enabled(_));
+        self.adjustments.retain(|(other, earlier)| {
+            !(other.id == label.id && is_switch(earlier) && is_switch(adjustment))
+        });
+        self.adjustments.push((label, adjustment.clone()));
+        Ok(())
+    }
+
+    fn adjust_member(&mut self, at: usize, adjustment: &Adjustment) -> Result<(), Error> {
+        match adjustment {
+            Adjustment::Enabled(enabled) => self.members[at].enabled = *enabled,
+            Adjustment::Phase(phase) => self.members[at].phase = *phase,
+            Adjustment::Group(group) => self.members[at].group = Some(*group),
+            Adjustment::RunIf(condition) => self.members[at].conditions.push(Arc::clone(condition)),
+            Adjustment::Replace(new)
+                if self.members.iter().any(|member| member.is(new.label.id)) =>
+            {
+                return Err(Error::AddedTwice { name: new.label.name() });
+            }
+            Adjustment::Replace(new) => self.members[at].runs = new,
+        }
+        Ok(())
+    }
+}
