@@ -1,5 +1,5 @@
-//! Scenes that use every gameplay system, with a save and a load halfway. `.ci/wasm` compares their
-//! checksum between platforms.
+//! Scenes that use every gameplay system, with a save and a load halfway. `.ci/platforms` compares
+//! their checksum between platforms.
 
 use mass::prelude::*;
 use mass::{BoxedError, SnapshotFormat};

@@ -1,4 +1,4 @@
-//! Prints the checksum that the WebAssembly build must reach.
+//! Prints the checksum that every platform must reach.
 
 fn main() {
     println!("{}", mass_portable::checksum());
