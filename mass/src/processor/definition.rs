@@ -112,7 +112,7 @@ impl Event {
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Options {
-    /// Stands for the path in [`Definition::stable_name`].
+    /// Stands for the path in its stable name.
     pub name: Option<&'static str>,
     pub phase: Phase,
     pub group: Option<Label>,
