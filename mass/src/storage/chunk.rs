@@ -66,7 +66,7 @@ impl Chunk {
     /// Gives up the memory, as plain bytes. The chunk is left without rows, room or columns.
     pub(super) fn take_block(&mut self) -> Block {
         (self.len, self.capacity, self.columns) = (0, 0, Arc::default());
-        std::mem::replace(&mut self.block, Block::new(std::alloc::Layout::new::<AtomicU64>()))
+        std::mem::replace(&mut self.block, Block::new(std::alloc::Layout::new::<[AtomicU64; 0]>()))
     }
 
     #[inline(always)]
