@@ -19,6 +19,7 @@ pages! {
     guarantees: include_str!("../docs/guarantees.md"),
     guide: include_str!("../docs/guide.md"),
     indexes: include_str!("../docs/indexes.md"),
+    lockstep: include_str!("../docs/lockstep.md"),
     processors: include_str!("../docs/processors.md"),
     queries: include_str!("../docs/queries.md"),
     scheduling: include_str!("../docs/scheduling.md"),

@@ -40,6 +40,7 @@ pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             <#ty as #mass::Bundle>::__parts(__base + ::core::mem::offset_of!(Self, #member), __visit);
         }
     });
+    let types = fields.iter().map(|(_, field)| &field.ty);
     // A bundle is taken apart, so its own `drop` would never run. These impls overlap if it has one.
     let no_drop = quote_spanned!(at(name.span())=> impl #parameters BundleMustNotImplementDrop for #name #arguments #bounds {});
     // The parts are those of the fields, which are aligned and do not overlap.
@@ -52,6 +53,9 @@ pub fn derive(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
 
         #[automatically_derived]
         unsafe impl #parameters #mass::Bundle for #name #arguments #bounds {
+            const __COSMETIC: ::core::option::Option<#mass::__private::Part> =
+                #mass::__private::Part::most_cosmetic(&[#(<#types as #mass::Bundle>::__COSMETIC),*]);
+
             #[inline]
             fn __parts(__base: ::core::primitive::usize, __visit: &mut impl ::core::ops::FnMut(#mass::__private::Part)) {
                 #(#parts)*

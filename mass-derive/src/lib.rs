@@ -38,6 +38,9 @@ fn derive(
 /// | `#[mass(index)]` | a field | adds `by_<field>(&world, &key) -> Vec<Entity>` |
 /// | `#[mass(primary_index)]` | a field | adds `by_<field>(&world, &key) -> Option<Entity>`, and refuses a key twice |
 /// | `#[mass(unique)]` | the type | at most one entity has it |
+/// | `#[mass(tracked)]` | the type | `Changed` and `Added` give exactly the entities whose value is different or new; needs `Clone` and `PartialEq` |
+/// | `#[mass(cosmetic)]` | the type; also a tag, chunk fragment, subsystem or signal | each player's own: it is in no checksum, and a processor that names it may write only cosmetic types |
+/// | `#[mass(cosmetic_when = CONSTANT)]` | the same | cosmetic if the constant is true, but only a `lockstep` simulation checks its processors |
 /// | `#[mass(replicated)]` | the type, or a tag | a server may send it to clients; a fragment needs `Clone`, `Serialize` and `Deserialize` |
 /// | `#[mass(opaque)]` | a field, or the type for all | reflection lends it neither to read nor to write |
 /// | `#[mass(context = A \| B)]` | the type | only worlds with those context names can use it |
@@ -58,6 +61,9 @@ pub fn fragment(input: TokenStream) -> TokenStream {
 
 /// Makes a struct without fields a tag: a marker that takes no memory. A generic one may have
 /// `PhantomData`.
+///
+/// With `#[mass(toggle)]` it is a bit for each entity, so adding or removing it moves nothing, and a
+/// processor can flip it through `Toggle`. A `#[mass(cosmetic)]` tag toggles too.
 #[proc_macro_derive(Tag, attributes(mass))]
 pub fn tag(input: TokenStream) -> TokenStream {
     derive(input, |input, errors| element::derive(Derive::Tag, input, errors))
@@ -149,6 +155,7 @@ pub fn params(input: TokenStream) -> TokenStream {
 /// | `flags = Client \| Server \| Standalone` | the modes that it runs in; all by default |
 /// | `on = S` | it visits only the entities that were sent the signal `S` |
 /// | `run_if = f` | it runs only when `f(&World)` is true |
+/// | `drop_missed` | it never gets the signals that were sent while it was off, or its `run_if` false |
 /// | `name = "game::walk"` | its stable name, which stands for its path in saved games, random numbers and the order of `add_registered` |
 /// | `manual` | `add_registered` leaves it out, as it does every generic one |
 /// | `crate = path` | the path of `mass`, if the dependency is renamed |
@@ -164,6 +171,7 @@ pub fn processor(options: TokenStream, item: TokenStream) -> TokenStream {
 /// |---|---|
 /// | `add = T` | after `T`, or any type of a tuple, is added; overwriting is no add |
 /// | `remove = T` | before `T` is removed, also by a despawn |
+/// | `overwrite = T` | before `insert` or `set` overwrites `T`, with the old value in place |
 /// | `spawn` | after an entity is made |
 /// | `despawn` | before an entity is destroyed |
 ///

@@ -48,9 +48,12 @@ pub type Reader = (fn(ParseStream<'_>) -> syn::Result<Value>, &'static str);
 fn reader(name: &str) -> Option<Reader> {
     Some(match name {
         "before" | "after" | "after_flush" => (|input| input.parse().map(Value::Type), "processor"),
-        "group" | "on" | "add" | "remove" => (|input| input.parse().map(Value::Type), "Type"),
+        "group" | "on" | "add" | "remove" | "overwrite" => {
+            (|input| input.parse().map(Value::Type), "Type")
+        }
         "crate" | "with" => (|input| input.parse().map(Value::Path), "path"),
         "run_if" => (|input| input.parse().map(Value::Expr), "function"),
+        "cosmetic_when" => (|input| input.parse().map(Value::Expr), "CONSTANT"),
         "phase" => (|input| words(input).map(Value::Words), "PostPhysics"),
         "flags" => (|input| words(input).map(Value::Words), "Client | Server"),
         "context" | "name" | "alias" => (|input| words(input).map(Value::Words), "Name"),
@@ -78,13 +81,17 @@ pub fn function_reader(name: &str) -> Option<Reader> {
 fn home(name: &str) -> Option<&'static str> {
     Some(match name {
         "index" | "primary_index" => "on a field of a `Fragment`",
-        "unique" => "on a `Fragment`, above the type",
+        "unique" | "tracked" => "on a `Fragment`, above the type",
+        "toggle" => "on a `Tag`",
+        "cosmetic" => {
+            "on a fragment, a tag, a chunk fragment, a subsystem or a signal, above the type"
+        }
         "replicated" => "on a `Fragment` or a `Tag`, above the type",
         "const" => "on a `SharedFragment`, above the type",
         "key" | "skip" | "with" => "on a field of a `SharedFragment`",
         "thread_safe_read" | "thread_safe_write" => "on a `Subsystem`, above the type",
-        "add" | "remove" | "spawn" | "despawn" => "in `#[observer(..)]`",
-        "phase" | "parallel" | "on" | "run_if" => "in `#[processor(..)]`",
+        "add" | "remove" | "overwrite" | "spawn" | "despawn" => "in `#[observer(..)]`",
+        "phase" | "parallel" | "on" | "run_if" | "drop_missed" => "in `#[processor(..)]`",
         _ => return None,
     })
 }
@@ -146,8 +153,17 @@ impl Options {
                         (None, None) => Value::Flag,
                     };
                     if self.has(&text)
-                        && !["before", "after", "after_flush", "add", "remove", "context", "alias"]
-                            .contains(&text.as_str())
+                        && ![
+                            "before",
+                            "after",
+                            "after_flush",
+                            "add",
+                            "remove",
+                            "overwrite",
+                            "context",
+                            "alias",
+                        ]
+                        .contains(&text.as_str())
                     {
                         errors.at(&name, format!("`{name}` is given twice; remove one"));
                     } else {

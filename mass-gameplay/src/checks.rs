@@ -18,6 +18,8 @@ pub(crate) struct Names {
     pub compiled: Vec<Box<dyn Any + Send + Sync>>,
     /// The evaluators of the tree that is being checked.
     pub values: Vec<String>,
+    /// Those of the tags that toggle.
+    pub toggles: Vec<String>,
     #[cfg(feature = "replication")]
     pub types: Vec<&'static mass::TypeInfo>,
 }
@@ -137,6 +139,10 @@ impl<'a> Checks<'a> {
             field,
             fault::unregistered("registered tag", name, &names.tags, "`Catalog::tag`"),
         )
+    }
+
+    pub(crate) fn is_toggle(&self, tag: &str) -> bool {
+        self.names.is_some_and(|names| names.toggles.iter().any(|it| it == tag))
     }
 
     /// The types that the catalog was given.

@@ -12,7 +12,7 @@ use crate::meta::{Declaration, Element, Signal, kind, short_name};
 use crate::query::{Filter, QueryState};
 use crate::requirement::Presence;
 use crate::signal::Channels;
-use crate::storage::{ArchetypeId, Storage};
+use crate::storage::{ArchetypeId, Storage, ToggleSet};
 use crate::unwind::{lock, write};
 use crate::{Entity, Error, Query, World};
 
@@ -133,23 +133,28 @@ pub enum GroupChange {
 /// Sends the signal that `make` gives for each change of one group.
 struct GroupEvents<S> {
     matcher: Mutex<QueryState>,
+    toggles: ToggleSet,
     make: fn(GroupChange) -> Option<S>,
 }
 
 impl<S: Signal> GroupEvents<S> {
     fn install(world: &mut World, matcher: QueryState, make: fn(GroupChange) -> Option<S>) {
         Channels::open::<S>(world);
-        world
-            .listeners
-            .add(Role::Bookkeeping, Arc::new(Self { matcher: Mutex::new(matcher), make }));
+        let toggles = matcher.toggles(&world.storage);
+        world.listen(
+            Role::Bookkeeping,
+            Arc::new(Self { matcher: Mutex::new(matcher), toggles, make }),
+        );
     }
 
     fn change(&self, storage: &Storage, transition: Transition) -> Option<GroupChange> {
         let mut matcher = lock(&self.matcher);
-        let mut is_in = |archetype: Option<ArchetypeId>| {
-            archetype.is_some_and(|id| matcher.matches(storage, id))
+        let mut is_in = |archetype: Option<ArchetypeId>, toggles: ToggleSet| {
+            archetype.is_some_and(|id| matcher.matches_row(storage, id, toggles))
         };
-        match (is_in(transition.from), is_in(transition.to(storage))) {
+        let before = transition.toggles.unwrap_or_default();
+        let after = transition.toggles_after(storage, before);
+        match (is_in(transition.from, before), is_in(transition.to(storage), after)) {
             (false, true) => Some(GroupChange::Entered),
             (true, false) => Some(GroupChange::Left),
             (false, false) => None,
@@ -176,8 +181,17 @@ impl<S: Signal> GroupEvents<S> {
 }
 
 impl<S: Signal> Listener for GroupEvents<S> {
+    fn toggles(&self) -> ToggleSet {
+        self.toggles
+    }
+
     fn interest(&self, storage: &Storage, transition: Transition) -> Interest {
-        let sends = self.change(storage, transition).and_then(self.make).is_some();
+        let sends = if self.toggles.is_empty() || transition.toggles.is_some() {
+            self.change(storage, transition).and_then(self.make).is_some()
+        } else {
+            let mut ends = transition.from.into_iter().chain(transition.to(storage));
+            ends.any(|id| lock(&self.matcher).matches(storage, id))
+        };
         Interest {
             before: sends && transition.edge.is_none(),
             after: sends && transition.edge.is_some(),
@@ -217,6 +231,7 @@ macro_rules! group_events {
             crate::__saving!(element);
             const DECLARATION: Declaration = Declaration {
                 generic: true,
+                cosmetic: F::ACCESS.cosmetic(),
                 set_up: Some(|set_up| match set_up.world().matcher::<F>() {
                     Ok(matcher) => GroupEvents::install(set_up.world(), matcher, |it| matches!(it, $changes).then_some(Self(it, PhantomData))),
                     Err(error) => set_up.world().report(error),

@@ -95,17 +95,17 @@ pub use meta::{
     SharedFragment, SharedKey, Signal, Subsystem, Tag, ThreadSafety, TypeInfo, Value, ValueMut,
     ValueRef,
 };
-pub use param::{Concurrent, Item, Lent, Local, Params, Received};
+pub use param::{Concurrent, Entities, EntityRef, Item, Lent, Local, Params, Received};
 pub use phase::Phase;
 pub use processor::{Addable, Observer, Orderable, Processor, ProcessorGroup};
 pub use query::{
-    AnyOf, ChangeCursor, Changed, ChunkFilter, ElementSet, Filter, Has, Iter, IterMut,
-    IterableData, Narrowing, ParallelData, Query, QueryData, ReadOnlyData, Scratch, Unnarrowed,
-    Where, With, Without, WorkerState,
+    Added, AnyOf, ChangeCursor, Changed, ChunkFilter, ElementSet, Filter, Has, Iter, IterMut,
+    IterableData, Narrowing, ParallelData, Query, QueryData, ReadOnlyData, Scratch, Toggle,
+    Unnarrowed, Where, With, Without, WorkerState,
 };
 pub use random::{Random, RandomSource};
 pub use reflect::{ArchetypeReport, ChunkRef, FieldLayout, LayoutReport, NewRows};
-pub use relation::{ChildOf, Links, Relation};
+pub use relation::{ChildOf, Links, Relation, Relinked};
 pub use requirement::{Grain, Presence, Requirement, Requirements, Usage};
 pub use schedule::{
     Edge, FixedStep, Frame, Graph, Hindrance, Occasion, Plugin, ProcessorRef, Reason, Simulation,
@@ -117,20 +117,18 @@ pub use snapshot::{Checkpoint, Transient};
 pub use storage::{Bundle, Shared};
 pub use time::Time;
 pub use workers::{Activity, Simd, TimelineSpan};
-pub use world::{
-    Archetype, Composition, EntityMut, EntityRef, Leak, Reserve, Retained, Status, WorldBuilder,
-};
+pub use world::{Archetype, Composition, EntityMut, Leak, Reserve, Retained, Status, WorldBuilder};
 
 /// The derives, the attributes, and the types that processors and their hosts use every day.
 pub mod prelude {
     pub use crate::{
-        AnyOf, BatchedCommand, Bundle, ChangeCursor, Changed, ChildOf, ChunkFilter, ChunkFragment,
-        Collected, CommandKind, Commands, Composition, Concurrent, Created, DebugDraw, Destroyed,
-        Entered, Entity, FixedStep, Fragment, Group, Has, Index, Left, Links, Local, NetMode,
-        Observer, Params, Phase, Plugin, Processor, ProcessorGroup, Query, Random, RandomSource,
-        Received, Relation, Reserve, Scratch, Shared, SharedFragment, SharedKey, Signal, Signals,
-        Simulation, SimulationBuilder, Status, Subsystem, Tag, Time, Updated, Where, With, Without,
-        World, observer, processor,
+        Added, AnyOf, BatchedCommand, Bundle, ChangeCursor, Changed, ChildOf, ChunkFilter,
+        ChunkFragment, Collected, CommandKind, Commands, Composition, Concurrent, Created,
+        DebugDraw, Destroyed, Entered, Entities, Entity, FixedStep, Fragment, Group, Has, Index,
+        Left, Links, Local, NetMode, Observer, Params, Phase, Plugin, Processor, ProcessorGroup,
+        Query, Random, RandomSource, Received, Relation, Reserve, Scratch, Shared, SharedFragment,
+        SharedKey, Signal, Signals, Simulation, SimulationBuilder, Status, Subsystem, Tag, Time,
+        Toggle, Updated, Where, With, Without, World, observer, processor,
     };
 }
 
@@ -139,8 +137,9 @@ pub mod prelude {
 pub mod __private {
     pub use inventory;
 
+    pub use crate::change::declare_tracked;
     pub use crate::index::{declare_index, declare_unique, find_all, find_one};
-    pub use crate::meta::{Declaration, Fallback, Probe, Saving, tag_field};
+    pub use crate::meta::{Cosmetic, Declaration, Fallback, Probe, Saving, tag_field};
 
     /// The kinds without their traits, which nobody else may implement.
     pub mod kind {

@@ -126,3 +126,31 @@ fn a_steady_frame_on_one_thread_allocates_nothing() {
 fn a_steady_frame_on_two_threads_allocates_nothing() {
     assert_eq!(allocations_of_steady_frames(2), 0);
 }
+
+#[test]
+fn flipping_toggles_and_finding_changes_allocate_nothing() {
+    #[derive(Fragment, Clone, PartialEq)]
+    #[mass(tracked)]
+    struct Health(u32);
+    #[derive(Tag)]
+    #[mass(toggle)]
+    struct Stunned;
+    #[processor(manual)]
+    fn stun(health: &mut Health, mut stunned: Toggle<Stunned>) {
+        health.0 += 1;
+        stunned.set(health.0 % 4 == 0);
+    }
+    #[processor(manual)]
+    fn wake(entity: Entity, commands: &mut Commands, _: (Changed<Health>, With<Stunned>)) {
+        commands.remove::<Stunned>(entity);
+    }
+    #[observer(manual, add = Stunned, remove = Stunned)]
+    fn count(_: Entity, tally: &mut Tally) {
+        tally.observed += 1;
+    }
+    let builder = Simulation::builder().threads(1).add::<stun>().add::<wake>().add::<count>();
+    let mut sim = builder.subsystem(Tally::default()).build().unwrap();
+    sim.world_mut().spawn_batch((0..1000).map(Health));
+    assert_eq!(crate::counter::in_steady_state(|| sim.tick(0.1).unwrap()), 0);
+    assert!(sim.world().subsystem::<Tally>().unwrap().observed >= 500);
+}

@@ -61,7 +61,7 @@ fn a_panic_payload_whose_drop_panics_cuts_no_clean_up_short() {
     let (mut world, mut commands, count) = (World::new(), Commands::new(), Arc::new(()));
     world.observe::<answer>();
     commands.spawn(Held(Arc::clone(&count)));
-    commands.run(|_| panic!("a command"));
+    commands.push(crate::late_changes::Explode);
     assert!(catch_unwind(AssertUnwindSafe(|| world.apply(&mut commands))).is_err());
     world.apply(&mut commands).unwrap();
     assert_eq!((world.len(), Arc::strong_count(&count)), (1, 2));

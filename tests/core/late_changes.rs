@@ -69,6 +69,20 @@ fn a_flush_inside_a_processor_does_not_take_an_earlier_ones_error() {
     assert_eq!(sim.tick(1.0).unwrap_err().to_string(), "`fail` failed: no way");
 }
 
+/// It panics before the commands of the observers of the same flush's spawns are applied.
+pub struct Explode;
+
+impl mass::BatchedCommand for Explode {
+    const KIND: mass::CommandKind = mass::CommandKind::Create;
+
+    fn apply(
+        _: impl ExactSizeIterator<Item = Self>,
+        _: &mut World,
+    ) -> Result<(), mass::BoxedError> {
+        panic!("boom");
+    }
+}
+
 #[test]
 fn a_flush_that_panics_drops_the_commands_of_observers_too() {
     #[observer(manual, add = A)]
@@ -79,7 +93,7 @@ fn a_flush_that_panics_drops_the_commands_of_observers_too() {
     fn explode(time: &Time, commands: &mut Commands) {
         if time.frame() == 0 {
             commands.spawn(A(0));
-            commands.run(|_| panic!("boom"));
+            commands.push(Explode);
         }
     }
     let mut sim = Simulation::builder().add::<answer>().add::<explode>().build().unwrap();

@@ -40,6 +40,10 @@ const WALKER: &str = "
     animation.clips = [{ name = 'idle', length = 3, from_speed = 0 }]";
 
 pub fn game() -> Simulation {
+    builder().build().unwrap()
+}
+
+pub fn builder() -> SimulationBuilder {
     let square = "grid = { size = [8, 8], spacing = 1 }";
     let kinds = [
         (2, "courier", "parent = 'walker'\nnavigation.goal = [218, 218]", square),
@@ -86,5 +90,5 @@ pub fn game() -> Simulation {
     let map = GridMap::new(5, vec![Terrain::Ground; 25]).unwrap();
     let grid = NavGrid::with_corner(&map, 4.0, Vec2::splat(200.0)).unwrap();
     let builder = Simulation::builder().plugin(catalog.build().unwrap());
-    builder.subsystem(graph).subsystem(spaces).subsystem(grid).build().unwrap()
+    builder.subsystem(graph).subsystem(spaces).subsystem(grid)
 }

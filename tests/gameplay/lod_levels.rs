@@ -334,3 +334,22 @@ fn levels_follow_a_viewer_who_moves_while_time_stands_still() {
     }
     assert_eq!(levels(&sim, &far), "H");
 }
+
+#[test]
+fn a_filter_tag_that_toggles_counts_for_each_entity_of_a_chunk() {
+    #[derive(Tag)]
+    #[mass(toggle)]
+    struct Spotted;
+    let config = "visual_lod.filter = 'Spotted'\nsimulation_lod.filter = 'Spotted'";
+    let mut sim = crate::cast::simulation(catalog().tag::<Spotted>().config_toml("it", config));
+    look(&mut sim, 0, camera());
+    let all = spawn(&mut sim, [1.0, 2.0, 3.0]);
+    for (tagged, expected) in [(1, "OHO"), (2, "OOH")] {
+        sim.world_mut().remove_batch::<Spotted>(&all).unwrap();
+        sim.world_mut().insert(all[tagged], Spotted).unwrap();
+        sim.tick(2.0).unwrap();
+        assert_eq!(levels(&sim, &all), expected);
+        let simulated = all.iter().map(|&it| level::<mass_gameplay::SimulationLod>(&sim, it));
+        assert!(simulated.eq(all.iter().map(|&it| level::<VisualLod>(&sim, it))));
+    }
+}

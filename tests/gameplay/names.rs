@@ -52,11 +52,18 @@ const THINKER: &str = "
     sync_animation.direction = 'both'";
 
 /// The game, and a simulation with the built-in parts that the game lacks.
-fn simulations() -> [Simulation; 2] {
+fn builders() -> [SimulationBuilder; 2] {
     let catalog = Catalog::new().tag::<Well>().entity_trait::<GridCacheTrait<Heat>>();
     let catalog = catalog.query_toml("wells", "at_tag = 'Well'").state_tree_toml("all", EVERY_TASK);
     let content = catalog.config_toml("thinker", THINKER).build().unwrap();
-    [game(), Simulation::builder().plugin(content).subsystem(Viewers::default()).build().unwrap()]
+    [crate::game::builder(), Simulation::builder().plugin(content).subsystem(Viewers::default())]
+}
+
+#[test]
+fn every_built_in_system_is_fit_for_lockstep() {
+    for builder in builders() {
+        assert!(builder.lockstep(true).build().unwrap().processors().count() > 20);
+    }
 }
 
 /// `Option<Entity>` for `core::option::Option<mass::entity::Entity>`.
@@ -87,7 +94,7 @@ fn processor_line(processor: &mass::ProcessorRef<'_>) -> String {
 
 fn present_names() -> BTreeSet<String> {
     let (mut names, mut types) = (BTreeSet::new(), Vec::from_iter(TypeInfo::declared()));
-    for sim in simulations() {
+    for sim in builders().map(|it| it.build().unwrap()) {
         names.extend(sim.processors().map(|it| processor_line(&it)));
         types.extend(sim.world().types());
         // Only a snapshot tells which subsystems are saved.

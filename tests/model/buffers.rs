@@ -87,6 +87,15 @@ impl Trial {
                 script.commands.despawn_batch(&targets);
                 script.despawns.extend(targets);
             }
+            12 => {
+                let targets = self.targets();
+                script.commands.swap_tags_batch::<Lit, Red>(&targets);
+                script.edits.extend(targets.iter().map(edit(Verb::Swap, &[Slot::Lit, Slot::Red])));
+            }
+            13 => {
+                script.commands.swap_tags::<Blue, Lit>(entity);
+                script.edits.push(edit(Verb::Swap, &[Slot::Blue, Slot::Lit])(&entity));
+            }
             5 | 6 => {
                 script.commands.swap_tags::<Red, Blue>(entity);
                 script.edits.push(edit(Verb::Swap, &[Slot::Red, Slot::Blue])(&entity));

@@ -30,6 +30,7 @@ pub fn record_of(world: &World, entity: Entity) -> Record {
         Slot::Wide => view.get::<Wide>().map(|it| it.0[7]),
         Slot::Red => view.has::<Red>().then_some(0),
         Slot::Blue => view.has::<Blue>().then_some(0),
+        Slot::Lit => view.has::<Lit>().then_some(0),
         Slot::Look => view.get::<Look>().map(|it| alive(&it.1, it.0)),
         Slot::Gait => view.get::<Gait>().map(|it| it.0),
         Slot::Bounds => view.get::<Bounds>().map(|it| alive(&it.0, 0)),
@@ -91,6 +92,13 @@ impl Trial {
             }
         }
 
+        let lit = model.those(|it| it.has(Slot::Lit));
+        assert_eq!(sorted(world.query::<Entity>().filtered::<With<Lit>>().iter()), lit);
+        let runs = world.query::<(&[Entity], Has<Lit>)>();
+        assert_eq!(sorted(runs.iter().filter(|it| it.1.get()).flat_map(|it| it.0.to_vec())), lit);
+        let dark = world.query::<Entity>().filtered::<(With<Small>, Without<Lit>)>().entities();
+        assert_eq!(sorted(dark), model.those(|it| it.has(Slot::Small) && !it.has(Slot::Lit)));
+
         let mut shared = 0;
         for look in world.shared_values::<Look>() {
             let value = world.shared(&look).unwrap().0;
@@ -110,6 +118,17 @@ impl Trial {
         assert_eq!(self.model.small_written.difference(&seen).next(), None, "a write is missed");
         assert_eq!(changed(&mut self.cursor), []);
         self.model.small_written.clear();
+
+        let mut cursor = self.exact_cursor;
+        let added =
+            self.world.query::<Entity>().filtered::<Added<Wide>>().since(&mut cursor).entities();
+        let changed =
+            self.world.query::<Entity>().filtered::<Changed<Wide>>().since(&mut self.exact_cursor);
+        let seen = [BTreeSet::from_iter(added), BTreeSet::from_iter(changed.entities())];
+        // After a panic the model does not know what has happened.
+        if let Some(expected) = self.model.wide_changes.replace(Default::default()) {
+            assert_eq!(seen, expected);
+        }
     }
 
     fn check_observers(&mut self) {

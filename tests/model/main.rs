@@ -11,6 +11,7 @@ mod ledger;
 mod model;
 mod parts;
 mod schedules;
+mod scripts;
 mod trial;
 mod watch;
 mod writes;

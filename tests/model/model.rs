@@ -116,6 +116,8 @@ pub struct Model {
     pub sightings: Vec<Sighting>,
     pub group_changes: [Vec<(Entity, GroupChange)>; GROUPS.len()],
     pub small_written: BTreeSet<Entity>,
+    /// Those that have gained `Wide`, and those whose `Wide` is new or different, if that is known.
+    pub wide_changes: Option<[BTreeSet<Entity>; 2]>,
     issued: BTreeSet<Entity>,
 }
 
@@ -156,6 +158,10 @@ impl Model {
             self.settled.remove(&entity);
         } else if slot == Slot::Small {
             self.small_written.insert(entity);
+        } else if let (Slot::Wide, true, Some([_, changed])) =
+            (slot, old != *value, &mut self.wide_changes)
+        {
+            changed.insert(entity);
         }
     }
 
@@ -211,6 +217,13 @@ impl Model {
         if old.get(Slot::Name) != new.get(Slot::Name) {
             self.settled.remove(&entity);
         }
+        if let Some([added, changed]) = &mut self.wide_changes {
+            match (old.get(Slot::Wide), new.get(Slot::Wide)) {
+                (_, None) => _ = (added.remove(&entity), changed.remove(&entity)),
+                (None, _) => _ = (added.insert(entity), changed.insert(entity)),
+                (old, new) => changed.extend((old != new).then_some(entity)),
+            }
+        }
         if !new.has(Slot::Small) {
             self.small_written.remove(&entity);
         } else if !old.has(Slot::Small) || overwritten.contains(&Slot::Small) {
@@ -232,7 +245,8 @@ impl Model {
         let (reserved, dead): (Vec<_>, Vec<_>) = gone.partition(|&it| is_reserved(it));
         self.dead.extend(dead);
         (self.living, self.reserved) = (living, reserved);
-        (self.sightings, self.group_changes, self.small_written) = Default::default();
+        (self.sightings, self.group_changes, self.small_written, self.wide_changes) =
+            Default::default();
     }
 
     /// By handle.

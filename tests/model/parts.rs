@@ -22,19 +22,20 @@ pub enum Slot {
     Bounds,
     Team,
     Name,
+    Lit,
 }
 
 impl Slot {
-    pub const ALL: [Self; 10] = {
+    pub const ALL: [Self; 11] = {
         use Slot::*;
-        [Small, Owned, Wide, Red, Blue, Look, Gait, Bounds, Team, Name]
+        [Small, Owned, Wide, Red, Blue, Look, Gait, Bounds, Team, Name, Lit]
     };
 
     /// What the type holds in a bundle that was made from `number`.
     pub fn value(self, number: u32) -> u32 {
         match self {
             Self::Small | Self::Owned | Self::Wide => number,
-            Self::Red | Self::Blue | Self::Bounds => 0,
+            Self::Red | Self::Blue | Self::Lit | Self::Bounds => 0,
             Self::Look => number % LOOKS,
             Self::Gait => number % 2,
             Self::Team => number % TEAMS,
@@ -49,7 +50,8 @@ pub struct Small(pub u32);
 #[derive(Fragment, Clone)]
 pub struct Owned(pub u32, pub Counted);
 
-#[derive(Fragment, Clone)]
+#[derive(Fragment, Clone, PartialEq)]
+#[mass(tracked)]
 #[repr(align(32))]
 pub struct Wide(pub [u32; 8]);
 
@@ -58,6 +60,10 @@ pub struct Red;
 
 #[derive(Tag, Clone)]
 pub struct Blue;
+
+#[derive(Tag, Clone)]
+#[mass(toggle)]
+pub struct Lit;
 
 #[derive(SharedFragment, Clone)]
 pub struct Look(#[mass(key)] pub u32, #[mass(skip)] pub Counted);
@@ -115,6 +121,7 @@ samples! {
     Wide: |value| Wide([value; 8]),
     Red: |_| Red,
     Blue: |_| Blue,
+    Lit: |_| Lit,
     Look: |value| Look(value, Counted::new(Slot::Look)),
     Gait: Gait,
     Bounds: |_| Bounds::default(),
@@ -136,7 +143,7 @@ impl<A: Sample, B: Sample> Sample for (A, B) {
 macro_rules! with_any_bundle {
     ($trial:ident.$method:ident($($argument:expr),*)) => {{
         use $crate::parts::*;
-        let kinds = if $trial.features == $crate::trial::Features::All { 16 } else { 12 };
+        let kinds = if $trial.features == $crate::trial::Features::All { 19 } else { 15 };
         match $trial.random.below(kinds) {
             0 => $trial.$method::<Small>($($argument),*),
             1 => $trial.$method::<Owned>($($argument),*),
@@ -148,9 +155,11 @@ macro_rules! with_any_bundle {
             9 => $trial.$method::<(Wide, Blue)>($($argument),*),
             10 => $trial.$method::<((Owned, Look), (Gait, Red))>($($argument),*),
             11 => $trial.$method::<((Bounds, Small), Gait)>($($argument),*),
-            12 => $trial.$method::<(Team, Small)>($($argument),*),
-            13 => $trial.$method::<Team>($($argument),*),
-            14 => $trial.$method::<Name>($($argument),*),
+            12 | 13 => $trial.$method::<Lit>($($argument),*),
+            14 => $trial.$method::<((Lit, Wide), Small)>($($argument),*),
+            15 => $trial.$method::<(Team, Small)>($($argument),*),
+            16 => $trial.$method::<Team>($($argument),*),
+            17 => $trial.$method::<Name>($($argument),*),
             _ => $trial.$method::<((Name, Owned), (Team, Look))>($($argument),*),
         }
     }};

@@ -24,6 +24,7 @@ pub struct Trial {
     pub features: Features,
     pub groups: Vec<Reader>,
     pub cursor: ChangeCursor,
+    pub exact_cursor: ChangeCursor,
     pub story: Vec<String>,
     seed: u64,
 }
@@ -44,6 +45,7 @@ impl Trial {
             features,
             groups,
             cursor: ChangeCursor::new(),
+            exact_cursor: ChangeCursor::new(),
             story: Vec::new(),
             seed,
         }

@@ -46,7 +46,7 @@ pub fn install_observers(world: &mut World) {
     world.insert_subsystem(Sightings::default());
     observe!(world, Event::Spawned, spawn);
     observe!(world, Event::Despawned, despawn);
-    observe_types!(Small Owned Wide Red Blue Look Gait Bounds Team Name);
+    observe_types!(Small Owned Wide Red Blue Look Gait Bounds Team Name Lit);
 }
 
 /// Gives a group's members, and its events since the last call.
@@ -59,7 +59,17 @@ pub struct Twin {
     pub values: &'static [Slot],
 }
 
-pub const GROUPS: [Twin; 4] = [
+pub const GROUPS: [Twin; 6] = [
+    Twin {
+        open: open::<(With<(Lit, Small)>, Without<Blue>)>,
+        matches: |it| it.has(Slot::Lit) && it.has(Slot::Small) && !it.has(Slot::Blue),
+        values: &[Slot::Small],
+    },
+    Twin {
+        open: open::<AnyOf<(Lit, Red)>>,
+        matches: |it| it.has(Slot::Lit) || it.has(Slot::Red),
+        values: &[],
+    },
     Twin {
         open: open::<(With<Small>, Without<Red>)>,
         matches: |it| it.has(Slot::Small) && !it.has(Slot::Red),

@@ -2,7 +2,7 @@
 
 use mass::prelude::*;
 
-use crate::model::Record;
+use crate::model::{Edit, Record, Verb};
 use crate::parts::*;
 use crate::trial::{Features, Trial};
 
@@ -28,9 +28,21 @@ fn next_key_if_red(names: &mut [Name], _: With<Red>) {
     names.iter_mut().for_each(|name| name.key = (name.key + 1) % KEYS);
 }
 
+/// Changes the odd ones, and writes the even ones as they are.
+#[processor(parallel)]
+fn round_up(wide: &mut Wide, _: Without<Lit>) {
+    *wide = Wide(wide.0.map(|it| it.next_multiple_of(2)));
+}
+
+#[processor(parallel)]
+fn light_the_odd(small: &Small, mut lit: Toggle<Lit>) {
+    lit.set(small.0 % 2 == 1);
+}
+
 impl Trial {
     pub fn write_in_place(&mut self) {
-        let route = self.random.below(if self.features == Features::All { 10 } else { 4 });
+        let route = self.random.below(if self.features == Features::All { 14 } else { 8 });
+        let route = if route < 4 { route + 10 } else { route - 4 };
         let (entity, number) = (self.target(), self.number());
         self.story.push(format!("write by route {route}, with {entity} and {number}"));
         let is_red = |record: Record| record.has(Slot::Red);
@@ -83,6 +95,32 @@ impl Trial {
             8 => {
                 self.write_all(|_| true, Slot::Name, |old| (old + 1) % KEYS);
                 self.run::<next_key>();
+            }
+            10 => {
+                self.world
+                    .get_mut(entity)
+                    .into_iter()
+                    .for_each(|it: &mut Wide| it.0 = it.0.map(|it| it | 1));
+                self.model.write(entity, Slot::Wide, |old| old | 1);
+            }
+            11 => {
+                self.write_all(|it| !it.has(Slot::Lit), Slot::Wide, |old| old.next_multiple_of(2));
+                self.run::<round_up>();
+            }
+            12 => {
+                let query = self.world.query_mut::<&mut [Wide]>();
+                query
+                    .filtered::<With<Lit>>()
+                    .for_each(|run| run.iter_mut().for_each(|it| it.0 = it.0.map(|it| it | 2)));
+                self.write_all(|it| it.has(Slot::Lit), Slot::Wide, |old| old | 2);
+            }
+            13 => {
+                for entity in self.model.those(|it| it.has(Slot::Small)) {
+                    let is_odd = self.model.living[&entity].get(Slot::Small).unwrap() % 2 == 1;
+                    let verb = if is_odd { Verb::Insert } else { Verb::Remove };
+                    self.model.edit(&Edit { entity, verb, slots: Lit::slots(), number: 0 });
+                }
+                self.run::<light_the_odd>();
             }
             _ => {
                 self.write_all(is_red, Slot::Name, |old| (old + 1) % KEYS);

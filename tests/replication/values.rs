@@ -198,3 +198,25 @@ fn a_loaded_server_serves_what_was_saved() {
     net.run(0.3);
     assert_eq!(net.players[0].get(person), Some(&Health(8)));
 }
+
+#[test]
+fn a_toggle_is_sent_and_filters_as_any_tag() {
+    #[derive(Tag)]
+    #[mass(toggle, replicated)]
+    struct Crouching;
+    #[derive(Tag)]
+    #[mass(toggle)]
+    struct Spotted;
+    let spy = "replication.send = ['Crouching']\nreplication_lod.filter = 'Spotted'";
+    let mut net = Network::of(|| Catalog::new().tag::<Spotted>().config_toml("spy", spy));
+    let all = [1.0, 2.0, 3.0].map(|x| net.spawn("spy", x, 0.0));
+    net.world().tag_batch::<Spotted>(&[all[0], all[2]]).unwrap();
+    for crouching in [all[2], all[0]] {
+        net.world().remove_batch::<Crouching>(&all).unwrap();
+        net.world().insert(crouching, Crouching).unwrap();
+        net.run(0.5);
+        assert_eq!(net.players[0].held(), [all[0], all[2]].into());
+        let seen = net.players[0].sim.world().query::<&NetId>().filtered::<With<Crouching>>();
+        assert!(seen.iter().eq(net.sim.world().get::<NetId>(crouching)));
+    }
+}

@@ -202,9 +202,9 @@ fn an_unknown_type_is_an_error_that_names_it() {
 #[test]
 fn a_newer_file_or_a_foreign_one_is_an_error_that_says_so() {
     let [mut binary, _] = FORMATS.map(|format| sample::filled().to_bytes(format).unwrap());
-    binary[8] = 2;
-    assert_says(Target::new().load(&binary), "has version 2");
-    assert_says(Target::new().load(br#"{ "mass_snapshot": 2, "slots": "new" }"#), "has version 2");
+    binary[8] = 3;
+    assert_says(Target::new().load(&binary), "has version 3");
+    assert_says(Target::new().load(br#"{ "mass_snapshot": 3, "slots": "new" }"#), "has version 3");
     assert_says(Target::new().load(br#"{ "name": "x" }"#), "not a Mass snapshot");
     assert_says(Target::new().load(b"\x89PNG"), "not a Mass snapshot");
 }

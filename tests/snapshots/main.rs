@@ -8,6 +8,8 @@ mod continuing;
 mod damage;
 mod drops;
 mod files;
+mod hidden;
+mod migrating;
 mod refusals;
 mod route;
 mod sample;

@@ -33,9 +33,13 @@ pub(super) fn type_json(info: &TypeInfo) -> Value {
     json!({ "name": info.name(), "path": info.path(), "kind": info.kind().to_string() })
 }
 
-/// Enough to tell it from the others.
+/// Enough to tell it from the others. Its toggles differ from entity to entity, and are left out.
 pub(super) fn brief(ids: &mut ArchetypeIds, report: &ArchetypeReport) -> Value {
-    let tags = report.composition.types().iter().filter(|info| info.kind() == mass::Kind::Tag);
+    let tags = report
+        .composition
+        .types()
+        .iter()
+        .filter(|info| info.kind() == mass::Kind::Tag && !info.is_toggle());
     json!({
         "id": ids.id(report.archetype),
         "name": report.name,
@@ -46,7 +50,12 @@ pub(super) fn brief(ids: &mut ArchetypeIds, report: &ArchetypeReport) -> Value {
 
 pub(crate) fn list(ids: &mut ArchetypeIds, world: &World, paging: Paging) -> Value {
     paging.page(world.occupancy(), |report| {
-        let types = report.composition.types().iter().map(|info| type_json(info));
+        let types = report
+            .composition
+            .types()
+            .iter()
+            .filter(|info| !info.is_toggle())
+            .map(|info| type_json(info));
         let mut item = json!({
             "types": types.collect::<Vec<_>>(),
             "chunks": report.chunks,

@@ -10,6 +10,7 @@ pub(crate) mod processors;
 pub(crate) mod search;
 pub(crate) mod shapes;
 pub(crate) mod timeline;
+mod toggled;
 pub(crate) mod types;
 pub(crate) mod world;
 

@@ -28,7 +28,8 @@ pub(crate) fn list(session: &Session, simulation: &Simulation, paging: Paging) -
                 "ambiguous": edge.is_ambiguous(),
             })
         });
-        let matched = reports.iter().filter(|report| processor.matches(&report.composition));
+        let matched =
+            reports.iter().filter(|report| processor.matches_archetype(&report.composition));
         json!({
             "id": id,
             "name": processor.name(),
@@ -63,7 +64,7 @@ pub(crate) fn details(
         })
     });
     let reports = simulation.world().occupancy().into_iter();
-    let matched = reports.filter(|report| processor.matches(&report.composition));
+    let matched = reports.filter(|report| processor.matches_archetype(&report.composition));
     Ok(json!({
         "id": id,
         "name": processor.name(),

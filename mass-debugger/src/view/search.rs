@@ -67,7 +67,9 @@ pub(crate) fn search(
     let only = search.archetype.map(|id| session.archetypes.get(id)).transpose()?;
     let suits = |report: &&ArchetypeReport| {
         let holds = |term: &Term| match *term {
-            Term::Type { info, wanted } => report.composition.contains(info) == wanted,
+            Term::Type { info, wanted } => {
+                info.is_toggle() || report.composition.contains(info) == wanted
+            }
             _ => true,
         };
         only.is_none_or(|only| only == report.archetype) && terms.iter().all(holds)
@@ -81,10 +83,20 @@ pub(crate) fn search(
         })
     };
 
+    let has_toggles = |entity: Entity| {
+        terms.iter().all(|term| match *term {
+            Term::Type { info, wanted } if info.is_toggle() => {
+                world.entity(entity).is_ok_and(|it| it.has_type(info) == wanted)
+            }
+            _ => true,
+        })
+    };
+    let passes = |entity: Entity| (named.is_empty() || is_named(entity)) && has_toggles(entity);
+
     let (reports, mut found) = (world.occupancy(), Vec::new());
     for report in reports.iter().filter(suits) {
         let all = world.chunks_of(report.archetype)?.flat_map(|chunk| chunk.entities());
-        found.extend(all.filter(|&&it| named.is_empty() || is_named(it)).map(|&it| (it, report)));
+        found.extend(all.filter(|&&it| passes(it)).map(|&it| (it, report)));
     }
     // Rows move from frame to frame. In the order of their handles, a page keeps its entities.
     let (total, end) = (found.len(), paging.offset.saturating_add(paging.limit));

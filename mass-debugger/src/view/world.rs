@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::archetypes::brief;
+use super::toggled::Toggled;
 use super::types::Gauge;
 use crate::refusal::{Answer, Refusal};
 use crate::session::Session;
@@ -38,6 +39,7 @@ pub(crate) fn places(session: &mut Session, world: &World, measured: &Measured) 
     let (mut entities, mut points) = (Vec::with_capacity(room), Vec::with_capacity(room));
     let (mut values, mut archetypes) =
         (Vec::with_capacity(gauge.as_ref().map_or(0, |_| room)), vec![]);
+    let toggles: Vec<_> = world.types().filter(|info| info.is_toggle()).collect();
     for report in world.occupancy() {
         let chunks: Vec<_> = world.chunks_of(report.archetype)?.collect();
         let sample = world.entity(chunks[0].entities()[0])?;
@@ -46,11 +48,13 @@ pub(crate) fn places(session: &mut Session, world: &World, measured: &Measured) 
             continue;
         };
         let before = entities.len();
+        let mut toggled = Toggled::default();
         for chunk in chunks {
             if entities.len() + chunk.entities().len() > MAX_ENTITIES {
                 break;
             }
             let Some(places) = chunk.values(placed_by) else { continue };
+            toggled.add(chunk, &toggles);
             entities.extend_from_slice(chunk.entities());
             points.extend(places.map(&*reader));
             if let Some((info, gauge)) = &gauge {
@@ -60,9 +64,18 @@ pub(crate) fn places(session: &mut Session, world: &World, measured: &Measured) 
                 values.resize(entities.len(), f32::NAN);
             }
         }
-        let mut archetype = brief(&mut session.archetypes, &report);
-        archetype["entities"] = (entities.len() - before).into();
-        archetypes.push(archetype);
+        toggled.sort(&mut entities[before..]);
+        toggled.sort(&mut points[before..]);
+        toggled.sort(values.get_mut(before..).unwrap_or_default());
+        for &(bits, count) in toggled.groups() {
+            let mut archetype = brief(&mut session.archetypes, &report);
+            let own = toggles.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1);
+            if let Some(tags) = archetype["tags"].as_array_mut() {
+                tags.extend(own.map(|(_, info)| Value::from(info.name())));
+            }
+            archetype["entities"] = count.into();
+            archetypes.push(archetype);
+        }
     }
     let header = json!({
         "frame": world.time().frame(),

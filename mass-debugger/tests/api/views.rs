@@ -219,3 +219,30 @@ fn the_visual_log_is_bounded() {
     client.post("resume", json!({})).json();
     host.join().unwrap();
 }
+
+#[test]
+fn a_toggle_is_searched_for_and_shown_as_any_tag() {
+    #[derive(Tag)]
+    #[mass(toggle)]
+    struct Hiding;
+    let mut sim = garden(5);
+    let snails = sim.world().query::<Entity>().filtered::<With<crate::garden::Snail>>().entities();
+    sim.world_mut().tag_batch::<Hiding>(&snails[3..4]).unwrap();
+    let (_host, client) = Host::start(sim, Debugger::builder().paused(true));
+    let found =
+        |query: &str| column(&client.get(&format!("entities?q={query}")).json()["items"], "entity");
+    assert_eq!(found("Hiding"), json!(["4v1"]));
+    assert_eq!(found("Snail+-Hiding"), json!(["1v1", "2v1", "3v1", "5v1"]));
+    let names_it = |entity: &str| {
+        client.get(&format!("entities/{entity}")).json().to_string().contains("Hiding")
+    };
+    assert_eq!(["4v1", "5v1"].map(names_it), [true, false]);
+
+    let (header, handles, _) = world(client, "");
+    let tags = column(&header["archetypes"], "tags");
+    assert_eq!(
+        (tags, column(&header["archetypes"], "entities")),
+        (json!([[], ["Hiding"]]), json!([4, 1]))
+    );
+    assert_eq!(handles[8], 4);
+}

@@ -37,6 +37,9 @@ pub fn generics(element: &Element<'_>) -> Generics {
         let (mass, (_, needs)) = (&element.mass, kind(element));
         let bounds = &mut generics.make_where_clause().predicates;
         bounds.push(parse_quote!(Self: #needs + 'static));
+        if element.options.has("tracked") {
+            bounds.push(parse_quote!(Self: ::core::clone::Clone + ::core::cmp::PartialEq));
+        }
         element
             .indexed()
             .map(|(_, field)| &field.source.ty)
@@ -51,6 +54,12 @@ fn saving(element: &Element<'_>) -> TokenStream {
         (options.words("alias"), options.has("transient"), options.has("saved"));
     let name = options.words("name").first().map_or(quote!(None), |name| quote!(Some(#name)));
     quote!(#mass::__private::Saving { name: ::core::option::Option::#name, aliases: &[#(#aliases),*], transient: #transient, opted_in: #saved })
+}
+
+fn cosmetic(element: &Element<'_>, name: &str) -> TokenStream {
+    let (mass, strict) = (&element.mass, element.options.has("cosmetic"));
+    let holds = element.options.tokens("cosmetic_when").unwrap_or(quote!(#strict));
+    quote!(#mass::__private::Cosmetic::when(#holds, #name, #strict))
 }
 
 fn declaration(element: &Element<'_>) -> TokenStream {
@@ -69,7 +78,8 @@ fn declaration(element: &Element<'_>) -> TokenStream {
         }
     }
     let (contexts, indexes) = (element.options.words("context"), index::declaration(element));
-    let saving = saving(element);
+    let (saving, cosmetic) = (saving(element), cosmetic(element, &name));
+    let (toggle, tracked) = (element.options.has("toggle"), element.options.has("tracked"));
     let site = quote!(
         ::core::concat!(::core::module_path!(), "::", #name, ":", ::core::line!(), ":", ::core::column!())
     );
@@ -80,6 +90,9 @@ fn declaration(element: &Element<'_>) -> TokenStream {
             fields: const { &[#(#fields),*] },
             contexts: &[#(#contexts),*],
             saving: #saving,
+            toggle: #toggle,
+            tracked: #tracked,
+            cosmetic: #cosmetic,
             #indexes
             ..#mass::__private::Declaration::new(#name, #site)
         }

@@ -1,12 +1,13 @@
 //! Expands the indexes of a fragment: their set-up, and the `by_..` functions.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 
 use super::expand::generics;
 use super::parse::Element;
+use crate::spans::at;
 
-/// The fields of the declaration that concern indexes.
+/// The fields of the declaration that concern indexes, and whatever else a world sets up for the type.
 pub fn declaration(element: &Element<'_>) -> TokenStream {
     let private = {
         let mass = &element.mass;
@@ -28,6 +29,11 @@ pub fn declaration(element: &Element<'_>) -> TokenStream {
     }
     if element.options.has("unique") {
         steps.push(quote!(#private::declare_unique::<Self>(__world);));
+    }
+    if let Some(word) = element.options.word("tracked") {
+        // A type that cannot be compared is reported at the option.
+        let this = quote_spanned!(at(word.span())=> Self);
+        steps.push(quote!(#private::declare_tracked::<#this>(__world);));
     }
     if steps.is_empty() {
         return TokenStream::new();

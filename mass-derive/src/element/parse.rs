@@ -29,6 +29,9 @@ impl Derive {
                 "a fragment",
                 &[
                     "unique",
+                    "tracked",
+                    "cosmetic",
+                    "cosmetic_when",
                     "transient",
                     "replicated",
                     "name",
@@ -39,7 +42,20 @@ impl Derive {
                 ],
                 &["index", "primary_index", "skip", "with", "opaque"],
             ),
-            Self::Tag => ("a tag", &["replicated", "name", "alias", "context", "crate"], &[]),
+            Self::Tag => (
+                "a tag",
+                &[
+                    "toggle",
+                    "cosmetic",
+                    "cosmetic_when",
+                    "replicated",
+                    "name",
+                    "alias",
+                    "context",
+                    "crate",
+                ],
+                &[],
+            ),
             Self::SharedFragment => (
                 "a shared fragment",
                 &["const", "key", "name", "alias", "context", "opaque", "crate"],
@@ -50,6 +66,9 @@ impl Derive {
                 &[
                     "key",
                     "unique",
+                    "tracked",
+                    "cosmetic",
+                    "cosmetic_when",
                     "transient",
                     "replicated",
                     "name",
@@ -62,7 +81,16 @@ impl Derive {
             ),
             Self::ChunkFragment => (
                 "a chunk fragment",
-                &["transient", "name", "alias", "context", "opaque", "crate"],
+                &[
+                    "cosmetic",
+                    "cosmetic_when",
+                    "transient",
+                    "name",
+                    "alias",
+                    "context",
+                    "opaque",
+                    "crate",
+                ],
                 &["opaque"],
             ),
             Self::Subsystem => (
@@ -72,6 +100,8 @@ impl Derive {
                     "thread_safe_write",
                     "game_thread",
                     "saved",
+                    "cosmetic",
+                    "cosmetic_when",
                     "name",
                     "alias",
                     "context",
@@ -82,7 +112,16 @@ impl Derive {
             ),
             Self::Signal => (
                 "a signal",
-                &["transient", "name", "alias", "context", "opaque", "crate"],
+                &[
+                    "cosmetic",
+                    "cosmetic_when",
+                    "transient",
+                    "name",
+                    "alias",
+                    "context",
+                    "opaque",
+                    "crate",
+                ],
                 &["opaque"],
             ),
         }

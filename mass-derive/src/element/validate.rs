@@ -22,6 +22,9 @@ pub fn validate(element: &Element<'_>, errors: &mut Errors) {
     {
         errors.at(word, "threads that write a subsystem together also read it; write `#[mass(thread_safe_read, thread_safe_write)]`");
     }
+    if let Some(word) = options.word("cosmetic_when").filter(|_| options.has("cosmetic")) {
+        errors.at(word, "`cosmetic` holds always, and `cosmetic_when` only under its condition; keep one of the two");
+    }
     for field in &element.fields {
         match derive {
             Derive::Fragment => index(element, field, errors),

@@ -89,8 +89,11 @@ fn options(function: &Function, callable: bool) -> TokenStream {
         });
     let event = quote!(#mass::__private::Event);
     let mut events: Vec<TokenStream> = Vec::new();
-    events.extend(options.types("add").into_iter().map(|ty| quote!(#event::add::<#ty>())));
-    events.extend(options.types("remove").into_iter().map(|ty| quote!(#event::remove::<#ty>())));
+    for name in ["add", "remove", "overwrite"] {
+        let maker = format_ident!("{name}");
+        events.extend(options.types(name).into_iter().map(|ty| quote!(#event::#maker::<#ty>())));
+    }
+    let drop_missed = options.has("drop_missed");
     events.extend(options.has("despawn").then(|| quote!(#event::Despawn)));
     // An observer without an event has been reported, and must not be judged as a processor too.
     events.extend(
@@ -102,6 +105,7 @@ fn options(function: &Function, callable: bool) -> TokenStream {
             #mass::__private::Options {
                 parallel: #parallel,
                 game_thread: #game_thread,
+                drop_missed: #drop_missed,
                 modes: &[#(#mass::NetMode::#modes),*],
                 events: &[#(#events),*],
                 locals: #mass::__saving!(locals #(#locals,)*),

@@ -40,13 +40,22 @@ impl Role {
                 "flags",
                 "on",
                 "run_if",
+                "drop_missed",
                 "name",
                 "manual",
                 "crate",
             ],
-            Self::Observer => {
-                &["add", "remove", "spawn", "despawn", "flags", "name", "manual", "crate"]
-            }
+            Self::Observer => &[
+                "add",
+                "remove",
+                "overwrite",
+                "spawn",
+                "despawn",
+                "flags",
+                "name",
+                "manual",
+                "crate",
+            ],
         }
     }
 }

@@ -14,7 +14,8 @@ pub fn validate(function: &Function, errors: &mut Errors) -> bool {
     if let Some(word) = options.word("game_thread").filter(|_| options.has("parallel")) {
         errors.at(word, "`game_thread` keeps a processor on one thread, and `parallel` spreads it over all; keep one of the two");
     }
-    let has_event = ["add", "remove", "spawn", "despawn"].iter().any(|event| options.has(event));
+    let has_event =
+        ["add", "remove", "overwrite", "spawn", "despawn"].iter().any(|event| options.has(event));
     if function.role == Role::Observer && !has_event && !function.faulty {
         errors.at(&signature.ident, "this observer observes nothing; write `#[observer(add = T)]` or `#[observer(remove = T)]`");
     }

@@ -238,6 +238,11 @@ impl Catalog {
         } = self;
         let tags = elements.iter().filter(|(_, it)| it.info.kind() == Kind::Tag);
         let mut names = Names {
+            toggles: tags
+                .clone()
+                .filter(|(_, it)| it.info.is_toggle())
+                .map(|(name, _)| name.clone())
+                .collect(),
             tags: tags.map(|(name, _)| name.clone()).collect(),
             queries: queries.all.keys().cloned().collect(),
             #[cfg(feature = "replication")]

@@ -22,6 +22,7 @@ mod inherit;
 mod spawn;
 mod template;
 mod traits;
+mod upgrade;
 
 pub(crate) use assemble::{Assembler, TraitType};
 pub(crate) use assorted::ElementType;

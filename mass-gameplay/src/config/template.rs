@@ -68,7 +68,7 @@ impl Template {
                 return Ok(*fitting.insert(archetype));
             }
             number += 1;
-            name = format!("{} ({number})", self.name);
+            name = archetype_name(&self.name, number);
         }
         world.add_archetype(&name, &self.composition, None)
     }
@@ -112,6 +112,11 @@ impl Template {
         let lacking = || Error::NotInTemplate { template: self.name.clone(), name: info.name() };
         self.composition.contains(info).then_some(()).ok_or_else(lacking)
     }
+}
+
+/// The name of a template's first archetype, of its second, and so on.
+pub(super) fn archetype_name(template: &str, number: usize) -> String {
+    if number == 1 { template.to_owned() } else { format!("{template} ({number})") }
 }
 
 impl fmt::Debug for Template {

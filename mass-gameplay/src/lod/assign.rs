@@ -3,8 +3,8 @@
 use mass::Transient;
 use mass::prelude::*;
 
-use super::collect::Swept;
-use super::{Level, Lod, LodAssignment, LodKind, LodSettings, level};
+use super::collect::Sweep;
+use super::{Level, Lod, LodAssignment, LodKind, LodSettings, Off, level};
 
 /// Sorts nearest first, and by handle at equal distances. Distances are never negative, so their
 /// bits sort as they do.
@@ -12,7 +12,7 @@ type Rank = (u32, Entity);
 
 /// The entities that share one value of the settings, and so compete for its maximum counts.
 #[derive(Default)]
-pub(super) struct LevelQuota {
+struct LevelQuota {
     /// The address of the settings. It only tells these groups apart, within one run of the
     /// processor.
     settings: usize,
@@ -44,17 +44,26 @@ impl LevelQuota {
     }
 }
 
-type LodChunk<'a, K> = (&'a [Entity], &'a mut [Lod<K>], &'a LodSettings<K>);
+type LodRun<'a, K> =
+    (&'a [Entity], &'a mut [Lod<K>], &'a LodSettings<K>, (&'a mut Sweep<K>, Has<Off<K>>));
+
+#[derive(Default)]
+pub(super) struct Buffers {
+    quotas: Vec<LevelQuota>,
+    changes: Vec<(Entity, Level)>,
+}
 
 #[processor(group = LodAssignment)]
 pub(super) fn assign_levels<K: LodKind>(
-    mut chunks: Query<LodChunk<'_, K>, Where<Swept<K>>>,
-    mut buffers: Local<Transient<Vec<LevelQuota>>>,
+    mut runs: Query<LodRun<'_, K>>,
+    mut buffers: Local<Transient<Buffers>>,
     commands: &mut Commands,
 ) {
     let address = |settings: &LodSettings<K>| std::ptr::from_ref(settings).addr();
-    let mut used = 0;
-    for (entities, lods, settings) in chunks.iter() {
+    let (Buffers { quotas: buffers, changes }, mut used) = (&mut **buffers, 0);
+    let measured =
+        || runs.iter().filter(|(.., (sweep, off))| sweep.due || K::COSMETIC && !off.get());
+    for (entities, lods, settings, _) in measured() {
         if settings.max_counts == [None; 3] {
             continue;
         }
@@ -75,14 +84,21 @@ pub(super) fn assign_levels<K: LodKind>(
     let quotas = &mut buffers[..used];
     quotas.iter_mut().for_each(LevelQuota::decide);
 
-    chunks.for_each(|(entities, lods, settings)| {
+    for (entities, lods, settings, _) in measured() {
         let quota = quotas.iter().find(|it| it.settings == address(settings));
         for (&entity, lod) in entities.iter().zip(lods) {
             let rank = (lod.distance.to_bits(), entity);
             let level = quota.map_or(lod.wanted, |it| it.level(lod.wanted, rank));
             if level != lod.level {
-                level::swap::<K>(commands, entity, std::mem::replace(&mut lod.level, level), level);
+                changes.push((entity, level));
             }
         }
-    });
+    }
+    for (entity, level) in changes.drain(..) {
+        if let Some((_, [lod], _, (sweep, _))) = runs.get_mut(entity) {
+            level::swap::<K>(commands, entity, std::mem::replace(&mut lod.level, level), level);
+            // Whoever looks at the Off entities of swept chunks must find this one too.
+            sweep.due |= level == Level::Off;
+        }
+    }
 }

@@ -14,6 +14,10 @@ pub trait LodKind: Copy + Debug + Default + PartialEq + Send + Sync + 'static {
     /// The name of its trait in a config.
     const NAME: &'static str;
 
+    /// Whether its levels are only for show, and so may differ between players. Its tags then toggle, and
+    /// none of its state is in a checksum.
+    const COSMETIC: bool = false;
+
     /// Adds whatever else entities with this kind of LOD need.
     fn build(_template: &mut TemplateBuilder<'_>) {}
 }
@@ -24,6 +28,7 @@ pub struct VisualLod;
 
 impl LodKind for VisualLod {
     const NAME: &str = "visual_lod";
+    const COSMETIC: bool = true;
 }
 
 /// The kind of LOD that decides how often an entity is simulated.
@@ -67,18 +72,22 @@ impl Level {
 
 /// The tag of [`Level::High`] in the kind `K`.
 #[derive(Tag, Clone, Copy, Debug, Default)]
+#[mass(cosmetic_when = K::COSMETIC)]
 pub struct High<K: LodKind>(PhantomData<K>);
 
 /// The tag of [`Level::Medium`] in the kind `K`.
 #[derive(Tag, Clone, Copy, Debug, Default)]
+#[mass(cosmetic_when = K::COSMETIC)]
 pub struct Medium<K: LodKind>(PhantomData<K>);
 
 /// The tag of [`Level::Low`] in the kind `K`.
 #[derive(Tag, Clone, Copy, Debug, Default)]
+#[mass(cosmetic_when = K::COSMETIC)]
 pub struct Low<K: LodKind>(PhantomData<K>);
 
 /// The tag of [`Level::Off`] in the kind `K`.
 #[derive(Tag, Clone, Copy, Debug, Default)]
+#[mass(cosmetic_when = K::COSMETIC)]
 pub struct Off<K: LodKind>(PhantomData<K>);
 
 pub(super) fn swap<K: LodKind>(commands: &mut Commands, entity: Entity, from: Level, to: Level) {
@@ -100,6 +109,7 @@ pub(super) fn swap<K: LodKind>(commands: &mut Commands, entity: Entity, from: Le
 
 /// An entity's level in the kind `K`, and what the collector last found out about it.
 #[derive(Fragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[mass(cosmetic_when = K::COSMETIC)]
 #[serde(bound = "")]
 pub struct Lod<K: LodKind> {
     pub(super) distance: f32,

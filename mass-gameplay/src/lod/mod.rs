@@ -19,7 +19,7 @@
 //! an example. All of this runs in the group [`LevelOfDetail`]. The manual's page is `docs/lod.md`.
 
 // Nearly all entities of a large world are Off, so nothing here touches an Off entity in every
-// frame. Each processor first decides for a whole chunk.
+// frame. Each processor first decides for a whole chunk, or where the tags toggle, for a run.
 
 mod assign;
 mod clock;
@@ -34,6 +34,7 @@ mod viewers;
 use mass::ProcessorGroup;
 
 pub(crate) use clock::Timestamp;
+pub(crate) use collect::Swept;
 pub use level::{
     High, Level, Lod, LodKind, Low, Medium, Off, ReplicationLod, SimulationLod, VisualLod,
 };

@@ -6,7 +6,10 @@ use mass::{Plugin, SharedFragment, SharedKey, SimulationBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::assign::assign_levels;
-use super::collect::{Sweep, admit_chunks, collect_lod, schedule_sweeps, sweep_newcomers};
+use super::collect::{
+    Sweep, admit_chunks, collect_lod, collect_near, refuse_untagged, schedule_sweeps,
+    sweep_newcomers,
+};
 use super::{High, Level, Lod, LodKind, Low, Medium, Off, Viewers};
 use crate::setters::setters;
 use crate::{Checks, EntityTrait, TemplateBuilder, Transform};
@@ -138,7 +141,9 @@ impl<K: LodKind> EntityTrait for LodTrait<K> {
         checks.non_negative("frustum_hysteresis", self.frustum_hysteresis);
         checks.non_negative("off_interval", self.off_interval);
         if let Some(tag) = &settings.filter {
-            checks.tag("filter", tag);
+            if checks.tag("filter", tag).is_toggle(tag) {
+                template.processor::<refuse_untagged<K>>();
+            }
             template.processor::<admit_chunks<K>>();
         }
         template.ensure::<Transform>().ensure::<Lod<K>>().ensure::<Sweep<K>>().tag::<Off<K>>();
@@ -152,7 +157,15 @@ struct LodPlugin<K>(PhantomData<K>);
 impl<K: LodKind> Plugin for LodPlugin<K> {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.require::<sweep_newcomers<K>>().require::<schedule_sweeps<K>>();
-        builder.require::<collect_lod<K>>().require::<assign_levels<K>>().prepare(|world| {
+        let mut builder = builder.require::<collect_lod<K>>().require::<assign_levels<K>>();
+        builder = if K::COSMETIC {
+            // Its commands swap nothing but this kind's tags.
+            builder.require::<collect_near<K>>().allow_cosmetic::<assign_levels<K>>()
+        } else {
+            // They read only the viewers that serve this kind, which all players must share.
+            builder.allow_cosmetic::<schedule_sweeps<K>>().allow_cosmetic::<collect_lod<K>>()
+        };
+        builder.prepare(|world| {
             if world.subsystem::<Viewers>().is_none() {
                 world.insert_subsystem(Viewers::default());
             }

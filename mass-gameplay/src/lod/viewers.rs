@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3};
 use mass::Subsystem;
 use serde::{Deserialize, Serialize};
 
+use super::LodKind;
 use crate::Error;
 
 /// A move of more metres than this, or a turn past this cosine, is a cut to another scene.
@@ -101,7 +102,8 @@ impl Viewer {
     }
 }
 
-/// The viewers of a world, each under a number of the host's choice. Every kind of LOD uses them all.
+/// The viewers of a world, each under a number of the host's choice. Every kind of LOD uses them
+/// all, but for those that [`set_for`](Self::set_for) has limited. They are no part of a checksum.
 ///
 /// ```
 /// use mass::prelude::*;
@@ -114,35 +116,88 @@ impl Viewer {
 /// # Ok::<(), mass::BoxedError>(())
 /// ```
 #[derive(Subsystem, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[mass(thread_safe_read, saved)]
+#[mass(thread_safe_read, saved, cosmetic_when = true)]
 pub struct Viewers {
     all: BTreeMap<u32, Viewer>,
     /// Counts the changes after which Off entities must be looked at without waiting for their
     /// interval.
-    pub(super) cuts: u32,
+    cuts: u32,
+    /// For each viewer that is limited, the names of its kinds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    limits: Vec<(u32, String)>,
+    /// By the name of a kind, the cuts of the viewers that are limited to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    limited_cuts: Vec<(String, u32)>,
 }
 
 impl Viewers {
     /// Adds a viewer, or moves it. If it is new, moves over 10 m or turns over 30 degrees, the next
-    /// frame looks at every entity.
+    /// frame looks at every entity. One that is limited to some kinds stays so.
     ///
     /// # Errors
     /// If its position is not finite. Nothing changes then.
     pub fn set(&mut self, id: u32, viewer: Viewer) -> Result<(), Error> {
+        self.place(id, viewer, None)
+    }
+
+    /// As [`set`](Self::set), and limits the viewer to the kind `K` and those of earlier such calls. A
+    /// camera that only one player has must be limited to cosmetic kinds, such as
+    /// [`VisualLod`](crate::VisualLod).
+    ///
+    /// # Errors
+    /// As [`set`](Self::set).
+    pub fn set_for<K: LodKind>(&mut self, id: u32, viewer: Viewer) -> Result<(), Error> {
+        self.place(id, viewer, Some(K::NAME))
+    }
+
+    fn kinds(&self, id: u32) -> impl Iterator<Item = &str> {
+        self.limits.iter().filter(move |it| it.0 == id).map(|it| &*it.1)
+    }
+
+    fn serves(&self, id: u32, kind: &str) -> bool {
+        self.kinds(id).next().is_none() || self.kinds(id).any(|it| it == kind)
+    }
+
+    /// The viewers that the kind `K` uses.
+    pub(super) fn of<K: LodKind>(&self) -> impl Iterator<Item = &Viewer> {
+        self.iter().filter(|&(id, _)| self.serves(id, K::NAME)).map(|(_, viewer)| viewer)
+    }
+
+    /// Changes whenever Off entities of the kind `K` must be looked at without waiting.
+    pub(super) fn cuts_of<K: LodKind>(&self) -> u32 {
+        let own = self.limited_cuts.iter().find(|it| it.0 == K::NAME);
+        self.cuts.wrapping_add(own.map_or(0, |it| it.1))
+    }
+
+    fn place(&mut self, id: u32, viewer: Viewer, kind: Option<&str>) -> Result<(), Error> {
         if !viewer.position.is_finite() {
             let position = viewer.position;
             return Err(refusal(format!(
                 "viewer {id} must have a finite position, not {position}"
             )));
         }
-        if !self.all.insert(id, viewer).is_some_and(|earlier| viewer.follows(&earlier)) {
-            self.cuts = self.cuts.wrapping_add(1);
+        let new_kind = kind.filter(|&kind| self.kinds(id).all(|it| it != kind));
+        if let Some(kind) = new_kind {
+            self.limits.push((id, kind.to_owned()));
+            if self.limited_cuts.iter().all(|it| it.0 != kind) {
+                self.limited_cuts.push((kind.to_owned(), 0));
+            }
+        }
+        let follows = self.all.insert(id, viewer).is_some_and(|earlier| viewer.follows(&earlier));
+        if !follows || new_kind.is_some() {
+            let serves_all = self.kinds(id).next().is_none();
+            self.cuts = self.cuts.wrapping_add(serves_all.into());
+            for (kind, cuts) in &mut self.limited_cuts {
+                *cuts = cuts
+                    .wrapping_add(self.limits.iter().any(|it| it.0 == id && it.1 == *kind).into());
+            }
         }
         Ok(())
     }
 
     /// Takes a viewer away.
     pub fn remove(&mut self, id: u32) -> Option<Viewer> {
+        self.limits.retain(|it| it.0 != id);
         self.all.remove(&id)
     }
 

@@ -39,6 +39,7 @@ pub enum GazeTarget {
 /// assert_eq!(requests.targets().next(), Some(GazeTarget::Random));
 /// ```
 #[derive(Fragment, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[mass(cosmetic_when = true)]
 // As large with 32-bit pointers as with 64, so that chunks hold the same rows on every platform.
 #[repr(align(32))]
 pub struct GazeRequests(Vec<Request>);

@@ -1,11 +1,12 @@
 //! The task that makes a request for as long as its state lasts.
 
 use glam::Vec2;
-use mass::processor;
+use mass::{Plugin, SimulationBuilder, processor};
 use serde::Deserialize;
 
 use super::{GazeRequests, GazeTarget};
 use crate::source::normalized;
+use crate::state_tree::allow_cosmetic_task;
 use crate::{
     Checks, Task, TaskContext, TaskStatus, TasksAbandoned, TemplateBuilder, Thinking, TreeValue,
     limits,
@@ -117,6 +118,15 @@ impl Task for LookAt {
     }
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
-        template.require::<GazeRequests>();
+        template.require::<GazeRequests>().plugin(LookAtPlugin);
+    }
+}
+
+struct LookAtPlugin;
+
+impl Plugin for LookAtPlugin {
+    fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
+        // The task writes the requests, and never looks at them.
+        allow_cosmetic_task::<LookAt>(builder)
     }
 }

@@ -58,6 +58,7 @@ impl EntityTrait for LookAtTrait {
 
 /// Where an entity looks. It starts along the body's heading, in the entity's first frame.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[mass(cosmetic_when = true)]
 pub struct Gaze {
     direction: Vec2,
     /// The last random glance, as a turn from the body's heading, and the seconds left of it.

@@ -14,7 +14,7 @@ use super::pool::Pools;
 /// The actor hosts of a world, and which entity has which actor. Without this subsystem, entities
 /// that would be actors are instances. Dropping it destroys every actor that it spawned.
 #[derive(Subsystem)]
-#[mass(game_thread)]
+#[mass(game_thread, cosmetic_when = true)]
 pub struct Actors {
     pub(super) pools: Pools,
     pub(super) leases: BTreeMap<Entity, Lease>,

@@ -6,9 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Animating;
 use crate::lod::Timestamp;
 use crate::setters::setters;
-use crate::{
-    Checks, EntityTrait, Error, Level, Lod, TemplateBuilder, TickGate, Velocity, VisualLod,
-};
+use crate::{Checks, EntityTrait, Error, Lod, Off, TemplateBuilder, TickGate, Velocity, VisualLod};
 
 /// A loop goes on down to this fraction of its `from_speed`, so that it does not flicker there.
 const HYSTERESIS: f32 = 0.9;
@@ -128,8 +126,9 @@ enum Playing {
     Once,
 }
 
-/// The clip that an entity plays, and how far it has come.
+/// The clip that an entity plays, and how far it has come. That depends on who sees it, so it is cosmetic.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[mass(cosmetic_when = true)]
 pub struct Animation {
     time: f32,
     last: Timestamp,
@@ -195,12 +194,12 @@ fn start_animations(animations: &mut [Animation], time: &Time) {
 fn animate(
     animations: &mut [Animation],
     velocities: Option<&[Velocity]>,
-    lods: Option<&[Lod<VisualLod>]>,
+    (has_lod, off): (Has<Lod<VisualLod>>, Has<Off<VisualLod>>),
     gate: Option<&TickGate>,
     clips: &AnimationTrait,
     time: &Time,
 ) {
-    let visible = lods.and_then(<[_]>::first).is_some_and(|lod| lod.level() != Level::Off);
+    let visible = has_lod.get() && !off.get();
     if !visible && gate.is_some_and(|gate| !gate.is_due()) {
         return;
     }

@@ -4,7 +4,8 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{ActorId, RepresentationTrait, Representing};
-use crate::{Lod, VisualLod};
+use crate::lod::Swept;
+use crate::{Level, Lod, Off, VisualLod};
 
 /// A way to show an entity.
 #[derive(SharedKey, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +32,7 @@ impl Shown {
 
 /// How an entity is shown since the last frame's end, and its actor.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq)]
-#[mass(transient)]
+#[mass(transient, cosmetic_when = true)]
 pub struct Representation {
     // `actor` and `has_actor` stand for an `Option<ActorId>`, which would make the fragment larger.
     actor: ActorId,
@@ -52,6 +53,10 @@ impl Representation {
         self.has_actor.then_some(self.actor)
     }
 
+    fn forgotten() -> Self {
+        Self { wanted: Some(Shown::Nothing), ..Self::default() }
+    }
+
     /// Records the actor, with its detail if the entity is shown as that actor.
     pub(super) fn set_actor(&mut self, actor: Option<ActorId>, shown_as: Option<Shown>) {
         (self.actor, self.has_actor) = (actor.unwrap_or_default(), actor.is_some());
@@ -65,18 +70,17 @@ impl Representation {
 #[mass(thread_safe_read)]
 pub(super) struct OnServer(pub bool);
 
-/// Resets the entities whose level is not shown. That can only begin in a chunk whose levels were
-/// written, so the filter skips the bulk of the world.
+/// Resets the Off entities that are not shown. One can only come to be that in a chunk that has been
+/// swept, so the bulk of the world is skipped.
 #[processor(manual, parallel, phase = FrameEnd, group = Representing)]
 pub(super) fn forget_shown(
     all: &mut [Representation],
-    lods: &[Lod<VisualLod>],
     settings: &RepresentationTrait,
     server: &OnServer,
-    _: Changed<Lod<VisualLod>>,
+    _: (Where<Swept<VisualLod>>, With<Off<VisualLod>>),
 ) {
-    if settings.target(lods, server) == Shown::Nothing {
-        all.fill(Representation { wanted: Some(Shown::Nothing), ..Representation::default() });
+    if settings.target(Level::Off, server) == Shown::Nothing {
+        all.fill(Representation::forgotten());
     }
 }
 
@@ -84,16 +88,20 @@ pub(super) fn forget_shown(
 pub(super) fn choose_shown(
     entities: &[Entity],
     all: &mut [Representation],
-    lods: &[Lod<VisualLod>],
+    (lods, off): (&[Lod<VisualLod>], Has<Off<VisualLod>>),
     settings: &RepresentationTrait,
     server: &OnServer,
     time: &Time,
 ) {
-    let target = settings.target(lods, server);
-    if target == Shown::Nothing {
+    if settings.hides(off, server) {
         return;
     }
     for ((&entity, it), lod) in entities.iter().zip(all).zip(lods) {
+        let target = settings.target(lod.level(), server);
+        if target == Shown::Nothing {
+            *it = Representation::forgotten();
+            continue;
+        }
         let is_urgent = it.wanted.map_or(!settings.spread_first_update, |_| lod.is_seen());
         if it.wanted != Some(target)
             && (is_urgent || has_turn(entity, settings.unseen_interval, time))

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::agents::follow_agents;
 use super::choose::OnServer;
 use super::{Animation, Mesh, Representation, RepresentationTrait, Representing, Shown};
-use crate::{Lod, Transform, VisualLod};
+use crate::{Off, Transform, VisualLod};
 
 /// Four numbers of your own, such as a colour, that reach an entity's instances and its actor.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,7 +76,7 @@ impl MeshInstances {
 
 /// What to draw as instances after a frame, by the name of the mesh.
 #[derive(Subsystem, Clone, Debug, Default, PartialEq)]
-#[mass(thread_safe_read)]
+#[mass(thread_safe_read, cosmetic_when = true)]
 pub struct Instances(BTreeMap<String, MeshInstances>);
 
 impl Instances {
@@ -112,7 +112,7 @@ fn row(
 }
 
 type InstanceChunk<'a> = (
-    (&'a [Entity], &'a [Representation], &'a [Lod<VisualLod>], &'a RepresentationTrait),
+    (&'a [Entity], &'a [Representation], Has<Off<VisualLod>>, &'a RepresentationTrait),
     (&'a [Transform], Option<&'a [Animation]>, Option<&'a [CustomData]>),
 );
 
@@ -126,8 +126,8 @@ pub(super) fn gather_instances(
         buffer.rows.clear();
         buffer.entities.clear();
     }
-    for ((entities, all, lods, settings), (transforms, animations, customs)) in &chunks {
-        if settings.target(lods, server) == Shown::Nothing {
+    for ((entities, all, off, settings), (transforms, animations, customs)) in &chunks {
+        if settings.hides(off, server) || all.iter().all(|it| it.shown() != Shown::Instance) {
             continue;
         }
         for mesh in &settings.meshes {

@@ -9,7 +9,7 @@ use super::{
     Actors, Animation, CustomData, Pose, Representation, RepresentationTrait, Representing, Shown,
 };
 use crate::lod::LodSettings;
-use crate::{Error, Lod, LodPreset, Transform, VisualLod};
+use crate::{Error, Level, Lod, LodPreset, Off, Transform, VisualLod};
 
 /// The spawned actors of one entity.
 #[derive(Default)]
@@ -78,7 +78,8 @@ impl Lease {
     }
 }
 
-type LeaseChunk<'a> = (&'a [Entity], &'a [Lod<VisualLod>], &'a RepresentationTrait);
+type LeaseChunk<'a> =
+    (&'a [Entity], &'a [Lod<VisualLod>], Has<Off<VisualLod>>, &'a RepresentationTrait);
 
 type Holder<'a> = (
     &'a mut Representation,
@@ -98,9 +99,11 @@ pub(super) fn manage_actors(
     mut requests: Local<Transient<Vec<ActorRequest>>>,
 ) -> Result<(), BoxedError> {
     let Some(Actors { pools, leases, agents, spawns_per_frame }) = actors else { return Ok(()) };
-    for (entities, lods, settings) in &chunks {
-        if settings.model(settings.target(lods, server)).is_some() {
-            entities.iter().for_each(|&entity| _ = leases.entry(entity).or_default());
+    for (entities, lods, off, settings) in &chunks {
+        let is_actor = |level: Level| settings.model(settings.target(level, server)).is_some();
+        if !off.get() || is_actor(Level::Off) {
+            let wanting = entities.iter().zip(lods).filter(|(_, lod)| is_actor(lod.level()));
+            wanting.for_each(|(&entity, _)| _ = leases.entry(entity).or_default());
         }
     }
 

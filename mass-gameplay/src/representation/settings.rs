@@ -10,7 +10,7 @@ use super::instances::gather_instances;
 use super::leases::manage_actors;
 use super::{Instances, Representation, Shown};
 use crate::setters::setters;
-use crate::{EntityTrait, Lod, TemplateBuilder, VisualLod};
+use crate::{EntityTrait, Level, Lod, Off, TemplateBuilder, VisualLod};
 
 /// One of the meshes that an entity is drawn with while it is an instance.
 #[derive(SharedKey, Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,10 +105,14 @@ impl RepresentationTrait {
         high.map(|it| (it, Shown::HighDetail)).or(low.map(|it| (it, Shown::LowDetail)))
     }
 
-    /// What the level of a chunk's entities maps to.
-    pub(super) fn target(&self, lods: &[Lod<VisualLod>], server: &OnServer) -> Shown {
-        let lod = lods.first().filter(|_| self.on_server || !server.0);
-        lod.map_or(Shown::Nothing, |lod| self.levels[lod.level() as usize])
+    /// What a level maps to.
+    pub(super) fn target(&self, level: Level, server: &OnServer) -> Shown {
+        if self.on_server || !server.0 { self.levels[level as usize] } else { Shown::Nothing }
+    }
+
+    /// Whether a run of entities is Off, and shown as nothing for that. Most of a large world is.
+    pub(super) fn hides(&self, off: Has<Off<VisualLod>>, server: &OnServer) -> bool {
+        off.get() && self.target(Level::Off, server) == Shown::Nothing
     }
 }
 

@@ -68,7 +68,19 @@ impl<T: Synced> EntityTrait for SyncTrait<T> {
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
         template.ensure::<T>().ensure::<Representation>().add(self.clone()).plugin(SyncPlugin);
-        template.processor::<read_actors<T>>().processor::<write_actors<T>>();
+        template.plugin(SyncedPlugin::<T>(PhantomData));
+    }
+}
+
+struct SyncedPlugin<T>(PhantomData<T>);
+
+impl<T: Synced> Plugin for SyncedPlugin<T> {
+    fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
+        // What a host reads into an entity is its input, which it must keep the same for all players.
+        builder
+            .require::<read_actors<T>>()
+            .allow_cosmetic::<read_actors<T>>()
+            .require::<write_actors<T>>()
     }
 }
 

@@ -141,3 +141,13 @@ pub(super) fn enter_tasks<T: Task>(
         }
     });
 }
+
+/// Vouches that nothing cosmetic decides what the task `T` does to the simulation.
+pub(crate) fn allow_cosmetic_task<T: Task>(
+    builder: mass::SimulationBuilder,
+) -> mass::SimulationBuilder {
+    builder
+        .allow_cosmetic::<enter_tasks<T>>()
+        .allow_cosmetic::<tick_tasks<T>>()
+        .allow_cosmetic::<exit_tasks<T>>()
+}

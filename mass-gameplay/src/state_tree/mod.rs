@@ -38,6 +38,7 @@ mod tree;
 mod work_queue;
 
 pub use active::{ActiveStates, RestartTree, StateTreeTrait, TasksAbandoned, WakeTree};
+pub(crate) use calls::allow_cosmetic_task;
 pub use context::{TaskContext, TreeContext, TreeValue};
 pub use definition::{State, StateTree, Transition};
 pub use install::Thinking;

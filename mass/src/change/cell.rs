@@ -11,7 +11,7 @@ use std::ops::Deref;
 
 use super::World;
 use super::watchers::Watchers;
-use crate::meta::TypeInfo;
+use crate::meta::{Barred, TypeInfo};
 use crate::storage::{Location, Storage, ValueReader};
 use crate::workers::Workers;
 use crate::{Entity, Error, NetMode, Time};
@@ -68,6 +68,12 @@ impl<'w> WorldCell<'w> {
         self.0.mode
     }
 
+    /// What a processor that changes the simulation must not look at.
+    #[inline(always)]
+    pub fn barred(self) -> Barred {
+        if self.0.lockstep { Barred::All } else { Barred::Strict }
+    }
+
     /// The threads of parallel loops outside a simulation's phases.
     #[inline(always)]
     pub fn workers(self) -> &'w Workers {
@@ -108,11 +114,6 @@ impl<'w> WorldCell<'w> {
     /// As [`World::report`].
     pub fn report(self, error: Error) {
         self.0.report(error);
-    }
-
-    /// Has the entities destroyed as soon as the running despawn has ended.
-    pub fn despawn_later(self, entities: impl Iterator<Item = Entity>) {
-        self.0.pending_despawns.extend(entities);
     }
 }
 

@@ -7,16 +7,24 @@ use std::sync::Arc;
 
 use super::{ExclusiveCell, World};
 use crate::Entity;
-use crate::storage::{ArchetypeId, ChunkId, EdgeId, ElementId, Rows, Storage};
+use crate::storage::{ArchetypeId, ChunkId, EdgeId, ElementId, Rows, Storage, ToggleSet};
 
 /// A kind of structural change. A spawn has no `from`, and a despawn no `edge`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Transition {
     pub from: Option<ArchetypeId>,
     pub edge: Option<EdgeId>,
+    /// Those of the listener's own toggles that the rows had before. While that is not known, each
+    /// answer is whether it holds for some rows.
+    pub toggles: Option<ToggleSet>,
 }
 
 impl Transition {
+    #[inline(always)]
+    pub fn new(from: Option<ArchetypeId>, edge: Option<EdgeId>) -> Self {
+        Self { from, edge, toggles: None }
+    }
+
     /// A position of its own in a dense table. Each id has three: for the edge with that id as an edit,
     /// for it as a spawn, and for a despawn from the archetype with that id.
     #[inline(always)]
@@ -32,11 +40,26 @@ impl Transition {
         self.edge.map(|edge| storage.edge(edge).to)
     }
 
+    /// The toggles that rows have afterwards, if they had these.
+    pub fn toggles_after(self, storage: &Storage, before: ToggleSet) -> ToggleSet {
+        self.edge.map_or(ToggleSet::default(), |edge| storage.edge(edge).toggles.apply(before))
+    }
+
     pub fn adds(self, storage: &Storage, element: ElementId) -> bool {
+        if let Some(toggle) = storage.toggle_of(element) {
+            let before = self.toggles.unwrap_or_default();
+            return !before.has(toggle) && self.toggles_after(storage, before).has(toggle);
+        }
         self.edge.is_some_and(|edge| storage.edge(edge).added.contains(&element))
     }
 
     pub fn removes(self, storage: &Storage, element: ElementId) -> bool {
+        if let Some(toggle) = storage.toggle_of(element) {
+            let before = self.toggles.unwrap_or(ToggleSet::from_iter([toggle]));
+            return self.from.is_some()
+                && before.has(toggle)
+                && !self.toggles_after(storage, before).has(toggle);
+        }
         match self.edge {
             Some(edge) => storage.edge(edge).removed.contains(&element),
             None => self.from.is_some_and(|from| storage.archetype(from).has(element)),
@@ -79,7 +102,21 @@ pub(crate) enum Role {
     Observer,
 }
 
+/// Which listeners are told before a change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Told {
+    All,
+    Observers,
+    Bookkeeping,
+}
+
 pub(crate) trait Listener: Send + Sync {
+    /// The toggles that its interest depends on. It gets a change in pieces whose rows agree in those.
+    /// Other listeners get the change whole, so a cosmetic tag cannot sway how they are called.
+    fn toggles(&self) -> ToggleSet {
+        ToggleSet::default()
+    }
+
     /// The answer for a transition must never change.
     fn interest(&self, storage: &Storage, transition: Transition) -> Interest;
     fn before(&self, _world: &mut ExclusiveCell<'_>, _change: Change<'_>) {}
@@ -89,15 +126,14 @@ pub(crate) trait Listener: Send + Sync {
 /// The listeners to one kind of transition, each list in the order that it is told.
 #[derive(Default)]
 struct Subscribers {
-    before: Vec<Arc<dyn Listener>>,
-    bookkeeping_after: Vec<Arc<dyn Listener>>,
-    observers_after: Vec<Arc<dyn Listener>>,
+    before: Vec<(Role, Arc<dyn Listener>)>,
+    after: Vec<(Role, Arc<dyn Listener>)>,
 }
 
 impl Subscribers {
     #[inline(always)]
     fn is_empty(&self) -> bool {
-        self.before.len() + self.bookkeeping_after.len() + self.observers_after.len() == 0
+        self.before.len() + self.after.len() == 0
     }
 }
 
@@ -116,11 +152,6 @@ impl Listeners {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.all.is_empty()
-    }
-
-    pub fn add(&mut self, role: Role, listener: Arc<dyn Listener>) {
-        self.all.push((role, listener));
-        self.forget_transitions();
     }
 
     /// The ids of archetypes and edges have been given anew, or a listener has come.
@@ -146,19 +177,20 @@ impl Listeners {
             self.by_transition.resize_with(at + 1, || None);
         }
         let subscribers = self.by_transition[at].get_or_insert_with(|| {
-            let those = |role: Role, when: fn(Interest) -> bool| -> Vec<Arc<dyn Listener>> {
+            let those = |role: Role, when: fn(Interest) -> bool| -> Vec<_> {
                 let all = self
                     .all
                     .iter()
                     .filter(|(own, it)| *own == role && when(it.interest(storage, transition)));
-                all.map(|(_, listener)| Arc::clone(listener)).collect()
+                all.cloned().collect()
             };
             Subscribers {
                 before: [Role::Observer, Role::Bookkeeping]
                     .map(|role| those(role, |it| it.before))
                     .concat(),
-                bookkeeping_after: those(Role::Bookkeeping, |it| it.after),
-                observers_after: those(Role::Observer, |it| it.after),
+                after: [Role::Bookkeeping, Role::Observer]
+                    .map(|role| those(role, |it| it.after))
+                    .concat(),
             }
         });
         (!subscribers.is_empty()).then_some(SubscribersId(at))
@@ -169,7 +201,37 @@ impl Listeners {
     }
 }
 
+/// Calls `tell` with the change, or with those pieces of it that the listener wants. `toggles` has
+/// what each row had before, and is empty for new rows.
+fn in_pieces<'a>(
+    (storage, listener): (&Storage, &dyn Listener),
+    (change, toggles): (Change<'a>, &[ToggleSet]),
+    wants: fn(Interest) -> bool,
+    tell: &mut dyn FnMut(Change<'a>),
+) {
+    let own = listener.toggles();
+    if own.is_empty() {
+        return tell(change);
+    }
+    let before = |nth: usize| toggles.get(nth).map_or(ToggleSet::default(), |it| it.among(own));
+    let (mut start, len) = (0, change.rows.len());
+    while start < len {
+        let end = (start + 1..len).find(|&nth| before(nth) != before(start)).unwrap_or(len);
+        let transition = Transition { toggles: Some(before(start)), ..change.transition };
+        if wants(listener.interest(storage, transition)) {
+            tell(Change { transition, rows: change.rows.slice(start..end), ..change });
+        }
+        start = end;
+    }
+}
+
 impl World {
+    pub(crate) fn listen(&mut self, role: Role, listener: Arc<dyn Listener>) {
+        self.observe_toggles(listener.toggles());
+        self.listeners.all.push((role, listener));
+        self.listeners.forget_transitions();
+    }
+
     /// `None` if nobody listens.
     #[inline(always)]
     pub(super) fn subscribers(&mut self, transition: Transition) -> Option<SubscribersId> {
@@ -180,22 +242,40 @@ impl World {
         }
     }
 
-    pub(super) fn notify_before(&mut self, id: SubscribersId, change: Change<'_>) {
-        let mut world = self.exclusive();
-        for listener in &world.listeners().subscribers(id).before {
-            listener.before(&mut world, change);
+    pub(super) fn notify_before(&mut self, id: SubscribersId, told: Told, change: Change<'_>) {
+        let mut toggles = std::mem::take(&mut self.toggles_before);
+        toggles.clear();
+        if !self.flips.is_empty() {
+            toggles
+                .extend(change.rows.iter().map(|row| self.storage.told_toggles(change.chunk, row)));
         }
+        let mut world = self.exclusive();
+        for (role, listener) in &world.listeners().subscribers(id).before {
+            if told == Told::All || (told == Told::Observers) == (*role == Role::Observer) {
+                let (to, what) = ((world.storage(), &**listener), (change, &toggles[..]));
+                in_pieces(to, what, |it| it.before, &mut |piece| {
+                    listener.before(&mut world, piece)
+                });
+            }
+        }
+        self.toggles_before = toggles;
     }
 
+    /// For an edit, [`notify_before`](Self::notify_before) has been called with its one change.
     pub(super) fn notify_after<'a>(
         &mut self,
         id: SubscribersId,
         changes: impl Iterator<Item = Change<'a>> + Clone,
     ) {
+        let toggles = std::mem::take(&mut self.toggles_before);
         let mut world = self.exclusive();
-        let subscribers = world.listeners().subscribers(id);
-        for listener in subscribers.bookkeeping_after.iter().chain(&subscribers.observers_after) {
-            changes.clone().for_each(|change| listener.after(&mut world, change));
+        for (_, listener) in &world.listeners().subscribers(id).after {
+            for change in changes.clone() {
+                let before = if change.transition.from.is_some() { &toggles[..] } else { &[] };
+                let (to, what) = ((world.storage(), &**listener), (change, before));
+                in_pieces(to, what, |it| it.after, &mut |piece| listener.after(&mut world, piece));
+            }
         }
+        self.toggles_before = toggles;
     }
 }

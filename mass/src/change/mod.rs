@@ -8,16 +8,23 @@
 //! layers share. Each layer above adds its own calls, and keeps its own state in an extension.
 
 mod cell;
+mod despawn;
 mod edit;
+mod flips;
 mod listeners;
 mod spawn;
 mod state;
 mod subsystems;
+mod tracking;
 mod validate;
 mod watchers;
 
 pub(crate) use cell::{ExclusiveCell, WorldCell};
+pub(crate) use despawn::Victims;
 pub(crate) use listeners::{Change, Interest, Listener, Role, Transition};
 pub(crate) use spawn::LARGE_BUNDLE_BYTES;
 pub use state::{NetMode, World};
+pub use tracking::declare_tracked;
+#[cfg(feature = "serde")]
+pub(crate) use watchers::Latecomers;
 pub(crate) use watchers::{Watcher, Written};

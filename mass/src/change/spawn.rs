@@ -141,17 +141,19 @@ impl World {
     ) -> Option<Entity> {
         let listeners = &self.listeners;
         self.storage.try_spawn_plain(edit, bundle, |edge| {
-            listeners.is_known_unobserved(Transition { from: None, edge: Some(edge) })
+            listeners.is_known_unobserved(Transition::new(None, Some(edge)))
         })
     }
 
     /// Validates the batch's one bundle, and spawns it from `root`, an archetype without types.
+    /// `complete` runs before any listener is told, and must make no structural change.
     #[inline(always)]
     pub(crate) fn spawn_one(
         &mut self,
         root: ArchetypeId,
         batch: &mut Batch<'_>,
         reserved: Option<Entity>,
+        complete: impl FnOnce(&mut Self, Entity),
     ) -> Result<Entity, Error> {
         reserved.map_or(Ok(()), |handle| self.check_reserved(handle))?;
         if !self.watchers.is_empty() {
@@ -160,7 +162,8 @@ impl World {
         let edge = self.storage.edge_from(root, batch.edit());
         let new = NewEntity { nth: 0, reserved, followers: 0 };
         let (entity, Location { chunk, row }) = self.storage.spawn(edge, batch, new)?;
-        let transition = Transition { from: None, edge: Some(edge) };
+        complete(self, entity);
+        let transition = Transition::new(None, Some(edge));
         if let Some(subscribers) = self.subscribers(transition) {
             self.notify_after(
                 subscribers,
@@ -182,7 +185,7 @@ impl World {
         let edge = self.storage.edge_from(root, edit);
         let mut ranges = std::mem::take(&mut self.ranges);
         ranges.clear();
-        let transition = Transition { from: None, edge: Some(edge) };
+        let transition = Transition::new(None, Some(edge));
         let subscribers = self.subscribers(transition);
         let (keeps_ranges, mut panic) = (subscribers.is_some(), FirstPanic::default());
         panic.catch(|| {

@@ -3,13 +3,14 @@
 use std::any::{Any, TypeId};
 use std::sync::Mutex;
 
-use super::edit::PendingDespawns;
+use super::despawn::{Dependants, Victims};
+use super::flips::Flips;
 use super::listeners::Listeners;
 use super::subsystems::Subsystems;
 use super::watchers::Watchers;
 use crate::error::Faults;
 use crate::meta::{SetUp, TypeInfo, TypeMap};
-use crate::storage::{Location, RowRange, Storage};
+use crate::storage::{Location, MAX_TOGGLES, RowRange, Storage, ToggleSet};
 use crate::unwind::{lock, lock_mut};
 use crate::workers::Workers;
 use crate::{Entity, Error, Time};
@@ -52,6 +53,8 @@ pub struct World {
     pub(crate) subsystems: Subsystems,
     pub(crate) context: Option<String>,
     pub(crate) mode: NetMode,
+    /// Whether its simulation checks the use of every cosmetic type.
+    pub(crate) lockstep: bool,
     pub(crate) seed: u64,
     /// How many commands and signals have named an entity that was not alive.
     pub(crate) skipped: u64,
@@ -61,8 +64,14 @@ pub struct World {
     /// The types whose set-up has run.
     registered: TypeMap<()>,
     faults: Mutex<Faults>,
-    pub(super) pending_despawns: PendingDespawns,
+    /// `None` until the world has a relation that cascades.
+    pub(crate) dependants: Option<Dependants>,
+    /// One for each toggle that a listener follows.
+    pub(super) flips: Vec<Flips>,
     /// Scratch space for batches.
+    pub(super) victims: Victims,
+    /// For each row of the running change, the toggles that it had before.
+    pub(super) toggles_before: Vec<ToggleSet>,
     pub(super) rows: Vec<u32>,
     pub(super) ranges: Vec<RowRange>,
 }
@@ -79,13 +88,17 @@ impl World {
             subsystems: Subsystems::default(),
             context: None,
             mode: NetMode::default(),
+            lockstep: false,
             seed: 0,
             skipped: 0,
             time: Time::default(),
             extensions: TypeMap::default(),
             registered: TypeMap::default(),
             faults: Mutex::default(),
-            pending_despawns: PendingDespawns::default(),
+            dependants: None,
+            flips: Vec::new(),
+            victims: Victims::default(),
+            toggles_before: Vec::new(),
             rows: Vec::new(),
             ranges: Vec::new(),
         }
@@ -138,6 +151,12 @@ impl World {
     pub(crate) fn register_type(&mut self, info: &'static TypeInfo) -> Result<(), Error> {
         if self.registered.get(info.id).is_none() {
             self.check_context(info)?;
+            if info.is_toggle() && self.storage.toggles().len() == MAX_TOGGLES {
+                let reason = format!(
+                    "is past the limit of {MAX_TOGGLES} toggles in a world; make a rarer one a plain tag"
+                );
+                return Err(Error::Unsuitable { name: info.name(), reason });
+            }
             self.registered.insert(info.id, ());
             self.storage.register(info);
             if let Some(set_up) = info.declaration.set_up {
@@ -174,6 +193,12 @@ impl World {
     #[inline]
     pub(crate) fn extension_and_storage<T: Any>(&mut self) -> Option<(&mut T, &mut Storage)> {
         Some((self.extensions.get_mut(TypeId::of::<T>())?.downcast_mut()?, &mut self.storage))
+    }
+
+    /// Forgets what is cached for the entities that a load has replaced.
+    #[cfg(feature = "serde")]
+    pub(crate) fn forget_old_entities(&mut self) {
+        self.listeners.forget_transitions();
     }
 
     /// Keeps a fault for the running or the next `tick`, `run` or `flush`.

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::storage::{Batch, EditId, EditSpec, Form, KnownEdit, Mode, PartRef};
-use crate::{Entity, Error};
+use crate::{Entity, Error, ValueRef};
 
 impl World {
     /// The edit that a type describes.
@@ -39,8 +39,8 @@ impl World {
     /// Whether [`validate`](Self::validate) could refuse bundles of this edit.
     pub(crate) fn may_refuse(&self, edit: EditId) -> bool {
         self.storage.edit(edit).parts.iter().any(|it| {
-            let watch = self.watchers.of(it.part.info);
-            it.part.form == Form::Handle || watch.is_some_and(|it| it.watcher.is_strict())
+            it.part.form == Form::Handle
+                || self.watchers.of(it.part.info).any(|it| it.watcher.is_strict())
         })
     }
 
@@ -58,7 +58,7 @@ impl World {
         self.validate_handles(batch, count)?;
         let (storage, edit) = (&self.storage, self.storage.edit(batch.edit()));
         for (at, part) in edit.parts.iter().enumerate() {
-            let watch = self.watchers.of(part.part.info).filter(|it| it.watcher.is_strict());
+            let watch = self.watchers.of(part.part.info).find(|it| it.watcher.is_strict());
             let Some(watch) = watch else { continue };
             let arrival = |nth: usize| {
                 let PartRef::Value(value) = batch.part(storage, nth, at) else { return None };
@@ -74,6 +74,14 @@ impl World {
             }?;
         }
         Ok(())
+    }
+
+    /// As [`validate`](Self::validate), for one value of a new entity.
+    pub(crate) fn validate_value(&self, value: ValueRef<'_>) -> Result<(), Error> {
+        self.watchers.of(value.info()).filter(|it| it.watcher.is_strict()).try_for_each(|watch| {
+            watch.catch_up(self.reader(), None);
+            watch.watcher.validate(&[(None, value)])
+        })
     }
 
     /// The part of [`validate`](Self::validate) that refuses shared handles of other worlds.

@@ -19,8 +19,13 @@ pub(crate) enum Written<'a> {
 }
 
 pub(crate) trait Watcher: Send + Sync {
-    /// Whether some values are not allowed, so that the order of writes decides who is at fault.
-    fn is_strict(&self) -> bool;
+    /// Whether it must take in each write before the next, since their order matters to it.
+    fn is_eager(&self) -> bool;
+
+    /// Whether some values are not allowed. Such a watcher is eager too.
+    fn is_strict(&self) -> bool {
+        false
+    }
 
     /// Notes what the next [`catch_up`](Self::catch_up) must compare.
     fn mark(&self, written: Written<'_>);
@@ -29,19 +34,32 @@ pub(crate) trait Watcher: Send + Sync {
     fn catch_up(&self, values: FragmentReader<'_>);
 
     /// Refuses values that are about to reach these entities, or new ones. It has just caught up.
-    fn validate(&self, arrivals: &[(Option<Entity>, ValueRef<'_>)]) -> Result<(), Error>;
+    fn validate(&self, _arrivals: &[(Option<Entity>, ValueRef<'_>)]) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Reports the values that are not allowed and have not been reported. It has just caught up.
-    fn report_violations(&self, report: &mut dyn FnMut(Error));
+    fn report_violations(&self, _report: &mut dyn FnMut(Error)) {}
 
-    /// The world has been given other entities.
+    /// For each of its primary indexes, who repeats a key; nothing if nobody does. It has just caught up.
     #[cfg(feature = "serde")]
-    fn reload(&self);
+    fn latecomers(&self) -> Vec<Latecomers> {
+        Vec::new()
+    }
+
+    /// The world has been given other entities, which were saved with these latecomers.
+    #[cfg(feature = "serde")]
+    fn reload(&self, values: FragmentReader<'_>, latecomers: &[Latecomers]);
 }
+
+/// The entities that have a primary key which another one holds, each key's in their order, and
+/// whether that has been reported.
+#[cfg(feature = "serde")]
+pub(crate) type Latecomers = Vec<(Entity, bool)>;
 
 /// A watcher and its fragment.
 pub(crate) struct Watch {
-    element: ElementId,
+    pub element: ElementId,
     pub watcher: Arc<dyn Watcher>,
 }
 
@@ -51,14 +69,14 @@ impl Watch {
         self.watcher.catch_up(values.only(self.element, until));
     }
 
-    /// If it is strict, catches up and reports what is not allowed.
+    /// If it is eager, catches up and reports what is not allowed.
     pub fn check(
         &self,
         values: ValueReader<'_>,
         until: Option<Tick>,
         report: &mut dyn FnMut(Error),
     ) {
-        if self.watcher.is_strict() {
+        if self.watcher.is_eager() {
             self.catch_up(values, until);
             self.watcher.report_violations(report);
         }
@@ -68,12 +86,15 @@ impl Watch {
 #[derive(Default)]
 pub(crate) struct Watchers {
     all: Vec<Watch>,
-    positions: TypeMap<usize>,
+    positions: TypeMap<Vec<usize>>,
 }
 
 impl Watchers {
     pub fn add(&mut self, info: &TypeInfo, element: ElementId, watcher: Arc<dyn Watcher>) {
-        self.positions.insert(info.id, self.all.len());
+        match self.positions.get_mut(info.id) {
+            Some(positions) => positions.push(self.all.len()),
+            None => self.positions.insert(info.id, vec![self.all.len()]),
+        }
         self.all.push(Watch { element, watcher });
     }
 
@@ -87,13 +108,21 @@ impl Watchers {
     }
 
     #[inline(always)]
-    pub fn of(&self, info: &TypeInfo) -> Option<&Watch> {
-        self.positions.get(info.id).map(|&at| &self.all[at])
+    pub fn of(&self, info: &TypeInfo) -> impl Iterator<Item = &Watch> + use<'_> {
+        self.positions.get(info.id).map_or(&[][..], Vec::as_slice).iter().map(|&at| &self.all[at])
+    }
+
+    /// Brings the ticks of every tracked fragment up to date, for a query of the host's.
+    #[inline(always)]
+    pub fn find_changes(&self, values: ValueReader<'_>, until: impl Fn() -> Option<Tick>) {
+        for watch in self.all.iter().filter(|it| values.storage().info(it.element).is_tracked()) {
+            watch.catch_up(values, until());
+        }
     }
 
     /// Must precede every mutable loan of a fragment.
     ///
-    /// A writer that has the fragment to itself passes a reader. A strict watcher then takes in the
+    /// A writer that has the fragment to itself passes a reader. An eager watcher then takes in the
     /// earlier writes first, so that they count as earlier than this one. That may take a tick, so
     /// the writer must ask for its own tick afterwards, unless it passes one that is set aside.
     #[inline(always)]
@@ -103,11 +132,12 @@ impl Watchers {
         written: Written<'_>,
         earlier: Option<(ValueReader<'_>, Option<Tick>)>,
     ) {
-        let Some(watch) = self.of(info) else { return };
-        if let Some((values, until)) = earlier.filter(|_| watch.watcher.is_strict()) {
-            watch.catch_up(values, until);
+        for watch in self.of(info) {
+            if let Some((values, until)) = earlier.filter(|_| watch.watcher.is_eager()) {
+                watch.catch_up(values, until);
+            }
+            watch.watcher.mark(written);
         }
-        watch.watcher.mark(written);
     }
 }
 

@@ -1,136 +1,252 @@
-//! Applying a buffer, kind by kind.
+//! Applying a buffer, stage by stage.
 //!
-//! The edits of one entity must keep their order across queues. Each edit gets a turn: the number
-//! of earlier edits that name its entity's slot. All first turns go as batches in the order of the
-//! kinds, then all second turns, and so on.
+//! A direct call applies its observers' commands before it returns. To agree with that, a buffer pauses
+//! after each stage in which observers have given commands, and goes on once those have been applied.
 
-use super::spec::Action;
-use super::{CommandKind, Commands};
+use super::spec::{Action, Step};
+use super::turns::Turns;
+use super::{CommandKind, Commands, Deferred};
+use crate::change::Victims;
 use crate::meta::AnyVec;
 use crate::storage::{Batch, EditSpec};
 use crate::{Entity, World};
 
-/// An edit that must wait for an earlier one.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Later {
-    turn: u32,
-    kind: CommandKind,
-    /// The place of its queue among those in use.
-    rank: u32,
-    nth: u32,
+#[derive(Clone, Copy, Default)]
+enum Stage {
+    #[default]
+    Create,
+    /// The steps and the cosmetic edits that go before that turn.
+    Before(u32),
+    Turn(u32),
+    /// The steps that no edit follows.
+    Set,
+    Destroy,
+    Closure,
+    Done,
 }
 
-/// Scratch space, kept so that a steady frame allocates nothing.
+/// How far a buffer has been applied. It keeps its memory, so that a steady frame allocates nothing.
 #[derive(Default)]
-pub(super) struct Turns {
-    /// By slot; all zero between flushes.
-    counts: Vec<u32>,
-    /// By queue: its rank, and how many of its edits are yet to be given a turn.
-    queues: Vec<(u32, usize)>,
-    ends: Vec<usize>,
-    /// By turn.
-    later: Vec<Later>,
-    /// The same edits by rank and position.
-    waiting: Vec<(u32, u32)>,
+pub(super) struct Progress {
+    /// How many barriers have been passed.
+    part: usize,
+    stage: Stage,
+    turns: Turns,
+    /// How many of the later edits, of the steps and of the despawns have had their turn.
+    later: usize,
+    steps: usize,
+    despawns: usize,
     order: Vec<u32>,
     targets: Vec<Entity>,
 }
 
-impl Turns {
-    fn assign(&mut self, commands: &Commands, world: &World) {
-        self.later.clear();
-        self.waiting.clear();
-        if commands.stretches.len() < 2 {
-            return;
-        }
-        let slots = &world.storage.slots;
-        self.counts.resize(slots.extent().max(self.counts.len()), 0);
-        self.queues.resize(commands.queues.len(), (0, 0));
-        for (rank, &at) in commands.used.iter().enumerate() {
-            self.queues[at] = (rank as u32, commands.queues[at].targets.len());
-        }
-        self.ends.clear();
-        for stretch in commands.stretches.iter().rev() {
-            self.ends.push(std::mem::replace(&mut self.queues[stretch.queue].1, stretch.start));
-        }
-        for (stretch, &end) in commands.stretches.iter().zip(self.ends.iter().rev()) {
-            let (queue, rank) = (&commands.queues[stretch.queue], self.queues[stretch.queue].0);
-            for nth in stretch.start..end {
-                let Some(count) = self.counts.get_mut(slots.position(queue.targets[nth])) else {
-                    continue;
-                };
-                if *count > 0 {
-                    let nth = u32::try_from(nth).expect("a queue has fewer than 2^32 commands");
-                    self.later.push(Later { turn: *count, kind: queue.spec.kind, rank, nth });
-                }
-                *count += 1;
-            }
-        }
-        for &entity in commands.used.iter().flat_map(|&at| &commands.queues[at].targets) {
-            if let Some(count) = self.counts.get_mut(slots.position(entity)) {
-                *count = 0;
-            }
-        }
-        self.later.sort_unstable();
-        self.waiting.extend(self.later.iter().map(|later| (later.rank, later.nth)));
-        self.waiting.sort_unstable();
+/// Tables by slot, which no stage needs for longer than it runs.
+#[derive(Default)]
+pub(super) struct SlotTables {
+    counts: Vec<u32>,
+    victims: Victims,
+}
+
+impl Progress {
+    pub fn restart(&mut self) {
+        (self.part, self.stage) = (0, Stage::Create);
     }
 }
 
 impl Commands {
-    /// The caller discards the buffer afterwards, also after a panic.
-    pub(super) fn apply_to(&mut self, world: &mut World, turns: &mut Turns) {
-        world.storage.slots.flush_reservations();
-        turns.assign(self, world);
-        let kinds =
-            self.used.iter().fold(0_u8, |kinds, &at| kinds | 1 << self.queues[at].spec.kind as u8);
-        for kind in CommandKind::ALL {
-            let has_queues = kinds >> kind as u8 & 1 == 1;
-            for rank in 0..if has_queues { self.used.len() } else { 0 } {
-                let queue = &mut self.queues[self.used[rank]];
-                match queue.spec.action {
-                    _ if queue.spec.kind != kind => {}
-                    Action::Edit(_) => self.apply_first_turns(rank, world, turns),
-                    Action::BuiltIn(apply) => apply(world, &queue.targets, &mut queue.payloads),
-                    Action::User(_) => {}
+    /// Goes on until observers have given commands, and says so, or else to the end. The caller discards
+    /// the buffer afterwards, also after a panic.
+    pub(super) fn advance(
+        &mut self,
+        world: &mut World,
+        progress: &mut Progress,
+        tables: &mut SlotTables,
+    ) -> bool {
+        loop {
+            if matches!(progress.stage, Stage::Done) {
+                if progress.part == self.barriers {
+                    return false;
                 }
+                (progress.part, progress.stage) = (progress.part + 1, Stage::Create);
             }
-            if kind == CommandKind::Set {
-                self.apply_later_turns(world, turns);
-            } else if kind == CommandKind::Destroy && !self.despawns.is_empty() {
-                world.skipped += world.despawn_many(&self.despawns) as u64;
-            }
-            for &at in if has_queues { &self.used[..] } else { &[] } {
-                let queue = &mut self.queues[at];
-                if let (Action::User(apply), true) = (queue.spec.action, queue.spec.kind == kind) {
-                    apply(world, &queue.targets, &mut queue.payloads);
-                }
+            world.storage.slots.flush_reservations();
+            let part = if progress.part < self.barriers {
+                &mut self.earlier[progress.part]
+            } else {
+                &mut *self
+            };
+            progress.stage = part.apply_stage(world, progress, tables);
+            if Deferred::has_commands(world) {
+                return true;
             }
         }
     }
 
-    fn apply_first_turns(&mut self, rank: usize, world: &mut World, turns: &mut Turns) {
+    /// Returns the next stage.
+    fn apply_stage(
+        &mut self,
+        world: &mut World,
+        progress: &mut Progress,
+        tables: &mut SlotTables,
+    ) -> Stage {
+        match progress.stage {
+            Stage::Create => {
+                progress.turns.assign(self, world, &mut tables.counts);
+                (progress.later, progress.steps, progress.despawns) = (0, 0, 0);
+                self.apply_kind(CommandKind::Create, world, progress);
+                self.note_addressees(world, &mut tables.victims);
+                Stage::Before(0)
+            }
+            Stage::Before(turn) => {
+                self.apply_later(world, progress, turn, true);
+                let end = progress.turns.early_steps.partition_point(|&it| it <= turn);
+                self.apply_steps(world, progress, end, &mut tables.victims);
+                Stage::Turn(turn)
+            }
+            Stage::Turn(turn) => {
+                if turn == 0 {
+                    for kind in
+                        [CommandKind::Add, CommandKind::Remove, CommandKind::ChangeComposition]
+                    {
+                        self.apply_kind(kind, world, progress);
+                    }
+                    self.apply_built_in(CommandKind::Set, world, progress);
+                }
+                self.apply_later(world, progress, turn, false);
+                let edit = progress.turns.later.get(progress.later).map(|it| it.turn);
+                let step = progress.turns.early_steps.get(progress.steps).copied();
+                edit.into_iter().chain(step).min().map_or(Stage::Set, Stage::Before)
+            }
+            Stage::Set => {
+                self.apply_steps(world, progress, self.steps.len(), &mut tables.victims);
+                self.apply_users(CommandKind::Set, world);
+                Stage::Destroy
+            }
+            Stage::Destroy => {
+                self.apply_despawns(world, progress, self.despawns.len());
+                self.apply_users(CommandKind::Destroy, world);
+                self.apply_kind(CommandKind::Signal, world, progress);
+                Stage::Closure
+            }
+            Stage::Closure | Stage::Done => {
+                self.apply_users(CommandKind::Closure, world);
+                Stage::Done
+            }
+        }
+    }
+
+    fn apply_kind(&mut self, kind: CommandKind, world: &mut World, progress: &mut Progress) {
+        self.apply_built_in(kind, world, progress);
+        self.apply_users(kind, world);
+    }
+
+    fn apply_built_in(&mut self, kind: CommandKind, world: &mut World, progress: &mut Progress) {
+        for rank in 0..self.used.len() {
+            let queue = &mut self.queues[self.used[rank]];
+            match queue.spec.action {
+                _ if queue.spec.kind != kind => {}
+                Action::Edit(_) => self.apply_first_turns(rank, world, progress),
+                Action::BuiltIn(apply) => apply(world, &queue.targets, &mut queue.payloads),
+                Action::Signal(send) => send(world, &queue.addressees, &mut queue.payloads),
+                Action::User(_) => {}
+            }
+        }
+    }
+
+    fn apply_users(&mut self, kind: CommandKind, world: &mut World) {
+        for &at in &self.used {
+            let queue = &mut self.queues[at];
+            if let (Action::User(apply), true) = (queue.spec.action, queue.spec.kind == kind) {
+                apply(world, &queue.targets, &mut queue.payloads);
+            }
+        }
+    }
+
+    /// Decides which signals a direct call would have sent: those whose entity is alive now, or was when
+    /// an observer sent them, and is not destroyed by an earlier despawn.
+    fn note_addressees(&mut self, world: &World, victims: &mut Victims) {
+        if self.addressees().any(|it| it.despawns > 0) {
+            victims.find(world, &self.despawns);
+        }
+        for it in self.addressees() {
+            if let Some(target) = it.target.filter(|&target| world.contains(target)) {
+                it.was_alive = !victims.is_among_first(world, it.despawns as usize, target);
+            }
+        }
+    }
+
+    /// Applies the next steps, up to the one at `end`.
+    fn apply_steps(
+        &mut self,
+        world: &mut World,
+        progress: &mut Progress,
+        end: usize,
+        victims: &mut Victims,
+    ) {
+        let mut has_victims = false;
+        for at in std::mem::replace(&mut progress.steps, end)..end {
+            let despawns = self.steps[at].despawns;
+            if let Some(Step::Unique { holder, .. }) = self.steps[at].step
+                && despawns > progress.despawns
+            {
+                if !std::mem::replace(&mut has_victims, true) {
+                    victims.find(world, &self.despawns);
+                }
+                // The value must not go to a holder that an earlier command destroys.
+                if holder(world)
+                    .is_some_and(|holder| victims.is_among_first(world, despawns, holder))
+                {
+                    self.apply_despawns(world, progress, despawns);
+                    has_victims = false;
+                }
+            }
+            self.steps[at].step.take().into_iter().for_each(|step| step.apply(world));
+        }
+    }
+
+    /// Applies the next despawns, up to the one at `end`.
+    fn apply_despawns(&self, world: &mut World, progress: &mut Progress, end: usize) {
+        let targets = &self.despawns[std::mem::replace(&mut progress.despawns, end)..end];
+        if !targets.is_empty() {
+            world.skipped += world.despawn_many(targets) as u64;
+        }
+    }
+
+    fn apply_first_turns(&mut self, rank: usize, world: &mut World, progress: &mut Progress) {
+        let Progress { turns, order, targets, .. } = progress;
         let from = turns.waiting.partition_point(|&(other, _)| (other as usize) < rank);
         let waiting =
             turns.waiting[from..].iter().take_while(|&&(other, _)| other as usize == rank);
         let mut waiting = waiting.map(|&(_, nth)| nth).peekable();
         let queue = &mut self.queues[self.used[rank]];
         if waiting.peek().is_some() {
-            turns.order.clear();
-            turns.order.extend(
+            order.clear();
+            order.extend(
                 (0..queue.targets.len() as u32).filter(|nth| waiting.next_if_eq(nth).is_none()),
             );
-            self.apply_chosen(rank, world, &turns.order, &mut turns.targets);
+            self.apply_chosen(rank, world, order, targets);
         } else if let Action::Edit(spec) = queue.spec.action {
             edit(world, spec, &queue.targets, &mut queue.payloads, None);
         }
     }
 
-    fn apply_later_turns(&mut self, world: &mut World, turns: &mut Turns) {
-        for batch in turns.later.chunk_by(|a, b| (a.turn, a.rank) == (b.turn, b.rank)) {
-            turns.order.clear();
-            turns.order.extend(batch.iter().map(|later| later.nth));
-            self.apply_chosen(batch[0].rank as usize, world, &turns.order, &mut turns.targets);
+    /// Applies the next of the later edits: the cosmetic ones of that turn, or the others.
+    fn apply_later(
+        &mut self,
+        world: &mut World,
+        progress: &mut Progress,
+        turn: u32,
+        cosmetic: bool,
+    ) {
+        let Progress { turns, later, order, targets, .. } = progress;
+        let rest = &turns.later[*later..];
+        let due =
+            &rest[..rest.partition_point(|it| it.turn == turn && it.is_cosmetic() == cosmetic)];
+        *later += due.len();
+        for batch in due.chunk_by(|a, b| a.rank == b.rank) {
+            order.clear();
+            order.extend(batch.iter().map(|later| later.nth));
+            self.apply_chosen(batch[0].rank as usize, world, order, targets);
         }
     }
 
@@ -164,5 +280,14 @@ fn edit(
             world.skipped += world.edit_many(targets, &mut batch) as u64;
         }
         Err(error) => world.report(error),
+    }
+}
+
+impl Step {
+    fn apply(self, world: &mut World) {
+        match self {
+            Self::Link { source, target, apply } => apply(world, source, target),
+            Self::Unique { apply, .. } => apply(world).unwrap_or_else(|error| world.report(error)),
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use crossbeam_utils::CachePadded;
 
-use super::spec::{Action, Spec};
+use super::spec::{Action, Spec, Step};
 use crate::Entity;
 use crate::meta::{AnyVec, TypeMap};
 use crate::query::WorkerState;
@@ -15,7 +15,28 @@ pub(super) struct Queue {
     pub spec: &'static Spec,
     pub targets: Vec<Entity>,
     pub payloads: AnyVec,
+    /// One for each signal.
+    pub addressees: Vec<Addressee>,
     used: bool,
+}
+
+/// Whom a signal is for, and what decides whether it is sent.
+#[derive(Clone, Copy)]
+pub(crate) struct Addressee {
+    pub target: Option<Entity>,
+    /// Whether the target was alive where the signal stands in the order of recording, as far as is known.
+    pub was_alive: bool,
+    /// How many despawns were recorded before it.
+    pub(super) despawns: u32,
+}
+
+/// A step, with its place among the other commands.
+pub(super) struct RecordedStep {
+    /// `None` once it has been applied.
+    pub step: Option<Step>,
+    /// How many stretches and how many despawns were recorded before it.
+    pub stretches: usize,
+    pub despawns: usize,
 }
 
 impl Queue {
@@ -66,6 +87,10 @@ pub struct Commands {
     /// The queues that hold commands, in the order of their first.
     pub(super) used: Vec<usize>,
     pub(super) stretches: Vec<Stretch>,
+    pub(super) steps: Vec<RecordedStep>,
+    /// The first `barriers` hold what was recorded before each barrier. The rest keep their memory.
+    pub(super) earlier: Vec<Commands>,
+    pub(super) barriers: usize,
     lanes: Vec<CachePadded<Commands>>,
     open_lanes: usize,
     /// How many parallel loops it is lent to. In one, it holds an arbitrary part of the commands.
@@ -85,7 +110,54 @@ impl Commands {
 
     #[inline]
     pub(crate) fn has_any(&self) -> bool {
-        !self.used.is_empty() || !self.despawns.is_empty()
+        self.used.len() + self.despawns.len() + self.steps.len() + self.barriers != 0
+    }
+
+    /// Has every command so far applied, with those that its observers give, before any later one. A
+    /// flush otherwise goes [kind by kind](crate::CommandKind).
+    ///
+    /// The commands of the processors that share a flush are one buffer, so it parts theirs too. It
+    /// also parts the batches, which makes a barrier for each entity slow.
+    pub fn barrier(&mut self) {
+        if self.earlier.len() == self.barriers {
+            self.earlier.push(Self::new());
+        }
+        let mut earlier = std::mem::take(&mut self.earlier);
+        earlier[self.barriers].append_last_part(self);
+        (self.earlier, self.barriers) = (earlier, self.barriers + 1);
+    }
+
+    pub(crate) fn push_step(&mut self, step: Step) {
+        let (stretches, despawns) = (self.stretches.len(), self.despawns.len());
+        self.steps.push(RecordedStep { step: Some(step), stretches, despawns });
+        self.last_edit = (0, 0);
+    }
+
+    /// Records a signal, whose payload is of the spec's type.
+    #[inline(always)]
+    pub(crate) fn push_signal<T: 'static>(
+        &mut self,
+        spec: &'static Spec,
+        target: Option<Entity>,
+        payload: T,
+    ) {
+        let despawns = self.despawns.len() as u32;
+        let queue = self.queue(spec);
+        queue.payloads.push(payload);
+        queue.addressees.push(Addressee { target, was_alive: false, despawns });
+    }
+
+    /// The addressees of the signals since the last barrier.
+    pub(super) fn addressees(&mut self) -> impl Iterator<Item = &mut Addressee> {
+        self.queues.iter_mut().flat_map(|queue| &mut queue.addressees)
+    }
+
+    /// Starts a stretch, unless the last one is of that queue and no step has come since.
+    fn start_stretch(&mut self, stretch: Stretch) {
+        let follows_step = self.steps.last().is_some_and(|it| it.stretches == self.stretches.len());
+        if follows_step || self.stretches.last().is_none_or(|last| last.queue != stretch.queue) {
+            self.stretches.push(stretch);
+        }
     }
 
     #[track_caller]
@@ -110,7 +182,10 @@ impl Commands {
     pub fn len(&self) -> usize {
         self.check_whole();
         let len = |queue: &Queue| queue.targets.len().max(queue.payloads.len());
-        self.despawns.len() + self.queues.iter().map(len).sum::<usize>()
+        let earlier = self.earlier[..self.barriers].iter().map(Self::len);
+        self.despawns.len()
+            + self.steps.len()
+            + self.queues.iter().map(len).chain(earlier).sum::<usize>()
     }
 
     /// Drops the commands without applying them.
@@ -123,32 +198,59 @@ impl Commands {
     /// Moves the commands of `other` behind these, as if they had been recorded here.
     pub fn append(&mut self, other: &mut Self) {
         other.check_whole();
-        for stretch in &other.stretches {
-            let at = self.place_of(other.queues[stretch.queue].spec);
-            let start = self.queues[at].targets.len() + stretch.start;
-            if self.stretches.last().is_none_or(|last| last.queue != at) {
-                self.stretches.push(Stretch { queue: at, start });
+        for part in &mut other.earlier[..std::mem::take(&mut other.barriers)] {
+            self.append_last_part(part);
+            self.barrier();
+        }
+        self.append_last_part(other);
+        other.clear();
+    }
+
+    /// Moves what `other` has recorded since its last barrier.
+    fn append_last_part(&mut self, other: &mut Self) {
+        let (despawns, mut steps) = (self.despawns.len(), other.steps.drain(..).peekable());
+        for nth in 0..=other.stretches.len() {
+            while let Some(step) = steps.next_if(|step| step.stretches == nth) {
+                let (stretches, despawns) = (self.stretches.len(), despawns + step.despawns);
+                self.steps.push(RecordedStep { stretches, despawns, ..step });
+            }
+            if let Some(stretch) = other.stretches.get(nth) {
+                let queue = self.place_of(other.queues[stretch.queue].spec);
+                self.start_stretch(Stretch {
+                    queue,
+                    start: self.queues[queue].targets.len() + stretch.start,
+                });
             }
         }
-        for &at in &other.used {
+        for at in other.used.drain(..) {
             let from = &mut other.queues[at];
             let to = self.queue(from.spec);
             to.targets.append(&mut from.targets);
             to.payloads.append(&mut from.payloads);
+            let later = |it: Addressee| Addressee { despawns: it.despawns + despawns as u32, ..it };
+            to.addressees.extend(from.addressees.drain(..).map(later));
+            from.used = false;
         }
         self.despawns.append(&mut other.despawns);
-        self.last_edit = (0, 0);
-        other.clear();
+        other.stretches.clear();
+        (self.last_edit, other.last_edit) = ((0, 0), (0, 0));
     }
 
     /// Empties the buffer, and returns the first panic of a payload's `Drop`.
     pub(crate) fn discard(&mut self) -> FirstPanic {
         let mut panic = self.discard_lanes();
+        for part in &mut self.earlier[..std::mem::take(&mut self.barriers)] {
+            panic.merge(part.discard());
+        }
         for at in self.used.drain(..) {
             let queue = &mut self.queues[at];
             queue.used = false;
             queue.targets.clear();
+            queue.addressees.clear();
             panic.merge(queue.payloads.clear());
+        }
+        if !self.steps.is_empty() {
+            panic.drop_each(self.steps.drain(..));
         }
         self.despawns.clear();
         self.stretches.clear();
@@ -175,6 +277,7 @@ impl Commands {
                 spec,
                 targets: Vec::new(),
                 payloads: (spec.payloads)(),
+                addressees: Vec::new(),
                 used: false,
             });
             commands.queues.len() - 1
@@ -205,9 +308,7 @@ impl Commands {
             debug_assert!(matches!(spec.action, Action::Edit(_)));
             let start = commands.queue(spec).targets.len();
             let queue = commands.place_of(spec);
-            if commands.stretches.last().is_none_or(|last| last.queue != queue) {
-                commands.stretches.push(Stretch { queue, start });
-            }
+            commands.start_stretch(Stretch { queue, start });
             commands.last_edit = (std::ptr::from_ref(spec).addr(), queue);
         }
         if self.last_edit.0 != std::ptr::from_ref(spec).addr() {

@@ -1,8 +1,8 @@
 //! Changes that are recorded now and applied later, in batches.
 //!
 //! A buffer has one queue for each type of command. All that decides the outcome is the order of
-//! the commands in each queue, the order in which the queues were first used, and the order of the
-//! edits among each other. Joining two buffers keeps all three, so a buffer joined from the pieces
+//! the commands in each queue, the order in which the queues were first used, and where the edits,
+//! steps, signals, despawns and barriers stand among each other. Joining two buffers keeps all that, so a buffer joined from the pieces
 //! of a parallel loop equals the one that a single thread would have recorded.
 
 mod apply;
@@ -10,8 +10,10 @@ mod buffer;
 mod deferred;
 mod record;
 mod spec;
+mod turns;
 
+pub(crate) use buffer::Addressee;
 pub use buffer::Commands;
 pub(crate) use deferred::Deferred;
-pub(crate) use spec::{Action, Spec, Specs};
+pub(crate) use spec::{Action, Spec, Specs, Step};
 pub use spec::{BatchedCommand, CommandKind};

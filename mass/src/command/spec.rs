@@ -3,15 +3,17 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
+use super::Addressee;
 use crate::change::LARGE_BUNDLE_BYTES;
 use crate::error::BoxedError;
-use crate::meta::{AnyVec, short_name};
+use crate::meta::{AnyVec, TypeInfo, short_name};
 use crate::storage::{ArchetypeId, Batch, Bundle, EditSpec, Edits, NewEntity};
 use crate::{Entity, Error, World};
 
 /// When in a flush a command is applied: the kinds run in this order.
 ///
-/// The adds, removes, swaps and sets of one entity still take effect in the order recorded.
+/// The adds, removes, swaps, sets and links of one entity still take effect in the order recorded, and
+/// [`Commands::barrier`](crate::Commands::barrier) keeps the order of everything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum CommandKind {
@@ -23,7 +25,7 @@ pub enum CommandKind {
     Remove,
     /// `swap_tags`.
     ChangeComposition,
-    /// `set`, and the commands on relations.
+    /// `set`, `set_unique`, and the commands on relations.
     Set,
     /// `despawn`.
     Destroy,
@@ -34,7 +36,7 @@ pub enum CommandKind {
 }
 
 impl CommandKind {
-    pub(super) const ALL: [Self; 8] = [
+    const ALL: [Self; 8] = [
         Self::Create,
         Self::Add,
         Self::Remove,
@@ -90,6 +92,7 @@ pub trait BatchedCommand: Send + Sized + 'static {
 }
 
 pub(super) type Closure = Box<dyn FnOnce(&mut World) + Send>;
+type Fallible = Box<dyn FnOnce(&mut World) -> Result<(), Error> + Send>;
 
 /// Applies a queue, whose payloads are of the type that its spec says.
 type Apply = fn(&mut World, &[Entity], &mut AnyVec);
@@ -99,8 +102,26 @@ pub(crate) enum Action {
     /// One target for each command, and one bundle unless that has no size and no drop.
     Edit(&'static EditSpec),
     BuiltIn(Apply),
+    /// One addressee for each command.
+    Signal(fn(&mut World, &[Addressee], &mut AnyVec)),
     /// Runs after the others of its kind.
     User(Apply),
+}
+
+/// A command that is applied by itself. Steps keep their order among each other, and among the edits of
+/// the entities that they concern.
+pub(crate) enum Step {
+    Link {
+        source: Entity,
+        target: Option<Entity>,
+        apply: fn(&mut World, Entity, Option<Entity>),
+    },
+    /// Concerns the holder of a unique fragment, and every edit that names that type.
+    Unique {
+        info: &'static TypeInfo,
+        holder: fn(&World) -> Option<Entity>,
+        apply: Fallible,
+    },
 }
 
 pub(crate) struct Spec {

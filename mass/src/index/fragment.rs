@@ -10,11 +10,13 @@ use std::sync::{Arc, RwLock};
 
 use super::IndexKey;
 use super::table::{AnyKeyTable, KeyTable};
+#[cfg(feature = "serde")]
+use crate::change::Latecomers;
 use crate::change::{
     Change, ExclusiveCell, Interest, Listener, Role, Transition, Watcher, WorldCell, Written,
 };
 use crate::meta::{Fragment, TypeInfo, ValueRef};
-use crate::storage::{ArchetypeId, ChunkId, ElementId, FragmentReader, Storage, Tick};
+use crate::storage::{ChunkId, ElementId, FragmentReader, Storage, Tick};
 use crate::unwind::{read, write};
 use crate::{Entity, Error, World};
 
@@ -59,7 +61,7 @@ impl<T: Fragment> FragmentIndexes<T> {
         let element = world.storage.register(TypeInfo::of::<T>());
         let (storage, values) = (&world.storage, world.reader().only(element, None));
         storage.watch();
-        for chunk in chunks_with(storage, element) {
+        for chunk in storage.chunks_with(element) {
             table.compare(&storage.slots, storage.chunk(chunk).entities(), values.column(chunk));
         }
         table.commit();
@@ -72,7 +74,7 @@ impl<T: Fragment> FragmentIndexes<T> {
             let [columns_marked, entities_marked, strict] = [false; 3].map(AtomicBool::new);
             let indexes =
                 Arc::new(Self { element, tables, columns_marked, entities_marked, strict });
-            world.listeners.add(Role::Bookkeeping, indexes.clone());
+            world.listen(Role::Bookkeeping, indexes.clone());
             world.watchers.add(TypeInfo::of::<T>(), element, indexes.clone());
             indexes
         });
@@ -115,7 +117,8 @@ impl<T: Fragment> FragmentIndexes<T> {
         if self.columns_marked.load(Relaxed) {
             let written =
                 |&chunk: &ChunkId| storage.last_write(storage.chunk(chunk), self.element) > *seen;
-            chunks_with(storage, self.element)
+            storage
+                .chunks_with(self.element)
                 .filter(written)
                 .for_each(|chunk| compare(chunk, 0..storage.chunk(chunk).len()));
             *seen = until.max(*seen);
@@ -125,13 +128,6 @@ impl<T: Fragment> FragmentIndexes<T> {
         self.columns_marked.store(false, Relaxed);
         self.entities_marked.store(false, Relaxed);
     }
-}
-
-fn chunks_with(storage: &Storage, element: ElementId) -> impl Iterator<Item = ChunkId> {
-    let archetypes = (0..storage.archetypes().len() as u32).map(ArchetypeId);
-    archetypes
-        .filter(move |&id| storage.archetype(id).has(element))
-        .flat_map(|id| storage.chunks_of(id))
 }
 
 impl<T: Fragment> Listener for FragmentIndexes<T> {
@@ -169,6 +165,10 @@ impl<T: Fragment> Listener for FragmentIndexes<T> {
 }
 
 impl<T: Fragment> Watcher for FragmentIndexes<T> {
+    fn is_eager(&self) -> bool {
+        self.is_strict()
+    }
+
     fn is_strict(&self) -> bool {
         self.strict.load(Relaxed)
     }
@@ -205,12 +205,32 @@ impl<T: Fragment> Watcher for FragmentIndexes<T> {
     }
 
     #[cfg(feature = "serde")]
-    fn reload(&self) {
-        let Tables { all, seen, marked } = &mut *write(&self.tables);
+    fn latecomers(&self) -> Vec<Latecomers> {
+        let all: Vec<_> =
+            read(&self.tables).all.iter().filter_map(|(_, it)| it.latecomers()).collect();
+        if all.iter().all(Vec::is_empty) { Vec::new() } else { all }
+    }
+
+    #[cfg(feature = "serde")]
+    fn reload(&self, values: FragmentReader<'_>, latecomers: &[Latecomers]) {
+        let mut tables = write(&self.tables);
+        let Tables { all, seen, marked } = &mut *tables;
         // Every chunk now counts as written, so the next look-up fills the tables again.
         *seen = 0;
         self.mark(Written::Columns);
         marked.clear();
         all.iter_mut().for_each(|(_, table)| table.clear());
+        let primary = all.iter_mut().filter(|(_, table)| table.latecomers().is_some());
+        for ((_, table), latecomers) in primary.zip(latecomers) {
+            let storage = values.storage();
+            for chunk in storage.chunks_with(self.element) {
+                table.compare(
+                    &storage.slots,
+                    storage.chunk(chunk).entities(),
+                    values.column(chunk),
+                );
+            }
+            table.commit_saved(latecomers);
+        }
     }
 }

@@ -8,6 +8,8 @@ use std::borrow::{Borrow, Cow};
 use std::hash::Hash;
 
 use super::IndexKey;
+#[cfg(feature = "serde")]
+use crate::change::Latecomers;
 use crate::meta::KeyMap;
 use crate::storage::Slots;
 use crate::{Entity, Error};
@@ -42,6 +44,8 @@ pub(super) struct KeyTable<T, K> {
     arriving: Vec<(Entity, usize)>,
     /// Those that have taken a primary key which had a holder.
     duplicates: Vec<(Entity, usize)>,
+    /// How many entities are among the rest of some key's holders.
+    repeats: usize,
 }
 
 /// A table without its type of key.
@@ -52,6 +56,12 @@ pub(super) trait AnyKeyTable<T>: Any + Send + Sync {
     fn commit(&mut self);
     #[cfg(feature = "serde")]
     fn clear(&mut self);
+    /// `None` unless it is primary.
+    #[cfg(feature = "serde")]
+    fn latecomers(&self) -> Option<Latecomers>;
+    /// As [`commit`](Self::commit), so that the latecomers are these again.
+    #[cfg(feature = "serde")]
+    fn commit_saved(&mut self, latecomers: &Latecomers);
     fn forget(&mut self, slots: &Slots, entity: Entity);
     fn validate(
         &self,
@@ -72,6 +82,7 @@ impl<T, K: IndexKey> KeyTable<T, K> {
             spare: Vec::new(),
             arriving: Vec::new(),
             duplicates: Vec::new(),
+            repeats: 0,
         }
     }
 
@@ -113,6 +124,7 @@ impl<T, K: IndexKey> KeyTable<T, K> {
         let place = self.places[slot] as usize;
         if holders.rest.get(place) == Some(&entity) {
             holders.rest.swap_remove(place);
+            self.repeats -= 1;
             holders
                 .rest
                 .get(place)
@@ -121,6 +133,7 @@ impl<T, K: IndexKey> KeyTable<T, K> {
             // Its key had not been committed.
         } else if let Some(next) = holders.rest.pop() {
             holders.first = next;
+            self.repeats -= 1;
         } else if let Some(Holders { rest, .. }) = self.holders.remove(&key) {
             self.spare.extend((rest.capacity() > 0).then_some(rest));
         }
@@ -148,7 +161,23 @@ impl<T: 'static, K: IndexKey> AnyKeyTable<T> for KeyTable<T, K> {
     fn clear(&mut self) {
         self.arriving.clear();
         self.duplicates.clear();
+        self.repeats = 0;
         let _old = (std::mem::take(&mut self.holders), std::mem::take(&mut self.shadow));
+    }
+
+    #[cfg(feature = "serde")]
+    fn latecomers(&self) -> Option<Latecomers> {
+        self.refusal.as_ref()?;
+        let all = self.holders.values().take(if self.repeats == 0 { 0 } else { usize::MAX });
+        let ranked = all.flat_map(|holders| (0..).zip(holders.rest.iter().copied()));
+        Some(in_order_of_rank(ranked.collect(), &self.duplicates))
+    }
+
+    #[cfg(feature = "serde")]
+    fn commit_saved(&mut self, latecomers: &Latecomers) {
+        let reported = arrive_last(&mut self.arriving, latecomers);
+        self.commit();
+        self.duplicates.retain(|(entity, _)| reported.get(entity).is_none_or(|it| !it.1));
     }
 
     fn commit(&mut self) {
@@ -168,6 +197,7 @@ impl<T: 'static, K: IndexKey> AnyKeyTable<T> for KeyTable<T, K> {
                     }
                     self.places[slot] = holders.rest.len() as u32;
                     holders.rest.push(entity);
+                    self.repeats += 1;
                     self.duplicates.extend(self.refusal.is_some().then_some((entity, slot)));
                 }
             }
@@ -222,4 +252,29 @@ impl<T: 'static, K: IndexKey> AnyKeyTable<T> for KeyTable<T, K> {
             }
         }
     }
+}
+
+/// The entities by their place among their key's holders, each with whether it has been reported.
+#[cfg(feature = "serde")]
+fn in_order_of_rank(
+    mut ranked: Vec<(usize, Entity)>,
+    unreported: &[(Entity, usize)],
+) -> Latecomers {
+    let unreported: KeyMap<Entity, usize> = unreported.iter().copied().collect();
+    ranked.sort_unstable();
+    ranked.into_iter().map(|(_, entity)| (entity, !unreported.contains_key(&entity))).collect()
+}
+
+/// Moves the latecomers to the end, in their order. Gives each one's position, and its flag.
+#[cfg(feature = "serde")]
+fn arrive_last(
+    arriving: &mut Vec<(Entity, usize)>,
+    latecomers: &Latecomers,
+) -> KeyMap<Entity, (usize, bool)> {
+    let known: KeyMap<_, _> =
+        (0..).zip(latecomers).map(|(at, &(entity, flag))| (entity, (at, flag))).collect();
+    let mut last = vec![None; latecomers.len()];
+    arriving.retain(|&it| known.get(&it.0).map(|&(at, _)| last[at] = Some(it)).is_none());
+    arriving.extend(last.into_iter().flatten());
+    known
 }

@@ -2,8 +2,9 @@
 
 use super::fragment::{FragmentIndexes, Name};
 use super::table::{KeySource, KeyTable};
+use crate::command::Step;
 use crate::meta::{Fragment, SetUp, TypeInfo};
-use crate::{CommandKind, Commands, Entity, Error, World};
+use crate::{Commands, Entity, Error, World};
 
 /// A fragment that at most one entity has. Comes from `#[mass(unique)]`.
 #[diagnostic::on_unimplemented(
@@ -65,6 +66,14 @@ impl World {
 impl Commands {
     /// [`World::set_unique`].
     pub fn set_unique(&mut self, value: impl Unique) {
-        self.try_as(CommandKind::Set, move |world| world.set_unique(value).map(drop));
+        self.set_unique_of(value);
+    }
+
+    fn set_unique_of<T: Unique>(&mut self, value: T) {
+        self.push_step(Step::Unique {
+            info: TypeInfo::of::<T>(),
+            holder: World::unique_entity::<T>,
+            apply: Box::new(move |world| world.set_unique(value).map(drop)),
+        });
     }
 }

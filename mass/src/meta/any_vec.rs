@@ -152,6 +152,14 @@ impl AnyVec {
         })
     }
 
+    /// Gives up all values, which are of the type `info`.
+    pub fn take_all(&mut self, info: &'static TypeInfo) -> super::Moved<'_> {
+        self.check_untaken();
+        assert!(info.kind.is_on_entity() && self.id == info.id);
+        // SAFETY: they are live values of that type, and the list forgets them here.
+        unsafe { super::Moved::new(info, self.block.start(), std::mem::take(&mut self.len)) }
+    }
+
     /// Drops the values that were not taken.
     pub fn clear(&mut self) -> FirstPanic {
         let mut panic = FirstPanic::default();
@@ -224,14 +232,6 @@ impl AnyVec {
             boxed.as_mut_ptr().copy_from_nonoverlapping(last, 1);
             Some(boxed.assume_init())
         }
-    }
-
-    /// Gives up all values, which are of the type `info`.
-    pub fn take_all(&mut self, info: &'static TypeInfo) -> super::Moved<'_> {
-        self.check_untaken();
-        assert!(info.kind.is_on_entity() && self.id == info.id);
-        // SAFETY: they are live values of that type, and the list forgets them here.
-        unsafe { super::Moved::new(info, self.block.start(), std::mem::take(&mut self.len)) }
     }
 
     /// Whether it was made by [`copied`](Self::copied), so that its values can be given out again

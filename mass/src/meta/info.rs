@@ -5,9 +5,9 @@ use std::any::{Any, TypeId, type_name};
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use super::Element;
 use super::erased::{DropFn, Erased, Operations, drop_fn};
 use super::kind::KindOf;
+use super::{Cosmetic, Element};
 use crate::Error;
 
 /// Where the values of a type live.
@@ -155,6 +155,9 @@ pub struct Declaration {
     pub contexts: &'static [&'static str],
     /// Whether it has a primary index, so that the order of its writers decides who holds a key.
     pub has_primary: bool,
+    pub toggle: bool,
+    pub tracked: bool,
+    pub cosmetic: Option<Cosmetic>,
     pub saving: Saving,
     /// Runs when a world registers the type.
     pub set_up: Option<fn(&mut SetUp<'_>)>,
@@ -177,6 +180,9 @@ impl Declaration {
             fields: &[],
             contexts: &[],
             has_primary: false,
+            toggle: false,
+            tracked: false,
+            cosmetic: None,
             saving: Saving { name: None, aliases: &[], transient: false, opted_in: false },
             set_up: None,
         }
@@ -268,6 +274,30 @@ impl TypeInfo {
     /// The fields in the order declared; for an enum, those of every variant.
     pub const fn fields(&self) -> &'static [FieldInfo] {
         self.declaration.fields
+    }
+
+    /// Whether it is a tag that is a bit for each entity, and no part of an archetype: one with
+    /// `#[mass(toggle)]`, or a cosmetic one.
+    #[inline(always)]
+    pub const fn is_toggle(&self) -> bool {
+        matches!(self.kind, Kind::Tag) && (self.declaration.toggle || self.is_cosmetic())
+    }
+
+    /// Whether it is a fragment with `#[mass(tracked)]`.
+    #[inline(always)]
+    pub const fn is_tracked(&self) -> bool {
+        matches!(self.kind, Kind::Fragment) && self.declaration.tracked
+    }
+
+    /// Whether it is cosmetic, and so no part of a checksum.
+    #[inline(always)]
+    pub const fn is_cosmetic(&self) -> bool {
+        self.declaration.cosmetic.is_some()
+    }
+
+    /// Whether its values are compared, on every entity, before and after a processor writes some.
+    pub(crate) const fn is_compared(&self) -> bool {
+        self.declaration.has_primary || self.is_tracked()
     }
 
     /// The error for a type without a trait that the derive looks for.

@@ -2,6 +2,7 @@
 //! type erased.
 
 mod any_vec;
+mod cosmetic;
 mod element;
 mod erased;
 mod info;
@@ -13,6 +14,7 @@ pub(crate) mod saving;
 mod type_map;
 mod value;
 
+pub use cosmetic::Cosmetic;
 pub use element::{
     ChunkFragment, Element, EntityElement, Fragment, SharedFragment, Signal, Subsystem, Tag, kind,
     tag_field,
@@ -29,6 +31,7 @@ pub use value::{ArcValue, Value, ValueMut, ValueRef};
 #[cfg(feature = "serde")]
 pub(crate) use any_vec::CopyType;
 pub(crate) use any_vec::{AnySlice, AnyVec};
+pub(crate) use cosmetic::Barred;
 pub(crate) use erased::{Moved, Source};
 pub(crate) use info::short_name;
 pub(crate) use key::KeyMap;

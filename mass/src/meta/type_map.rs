@@ -41,6 +41,7 @@ impl<V> TypeMap<V> {
 
     /// Adds a key that is not in the map.
     pub fn insert(&mut self, key: TypeId, value: V) {
+        debug_assert!(self.get(key).is_none(), "the key is in the map");
         self.len += 1;
         if self.len * 4 > self.entries.len() {
             let grown = (0..(self.len * 4).next_power_of_two()).map(|_| None).collect();

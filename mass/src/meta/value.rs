@@ -12,7 +12,7 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Element, Signal, Source, TypeInfo, kind};
+use super::{Element, Moved, Signal, Source, TypeInfo, kind};
 use crate::Error;
 use crate::memory::Block;
 
@@ -76,6 +76,15 @@ impl Value {
         let (info, block) = (source.info(), Block::new(source.info().layout));
         // SAFETY: the block has the layout of the source's type.
         unsafe { source.write(block.start(), 1) };
+        Self { info, block }
+    }
+
+    /// Takes over one value.
+    pub(crate) fn from_moved(value: Moved<'_>) -> Self {
+        let (info, block) = (value.info(), Block::new(value.info().layout));
+        assert!(value.len() == 1);
+        // SAFETY: the block is new, and has the layout of the value's type.
+        unsafe { block.start().copy_from_nonoverlapping(value.into_raw(), info.size()) };
         Self { info, block }
     }
 

@@ -1,15 +1,15 @@
 //! How the parameters that Mass itself has are fetched from a run's globals.
 #![allow(unsafe_code)]
 
+use super::entities::EntitiesState;
 use super::local::LocalState;
 use super::{
-    AnyState, Concurrent, Delivery, Lent, Local, On, ParamState, Params, Received, RunContext,
-    make_state,
+    AnyState, Concurrent, Delivery, Entities, Lent, Local, On, ParamState, Params, Received,
+    RunContext, make_state,
 };
 use crate::meta::{Element, Signal, TypeInfo};
 use crate::query::{Cursor, Data, Filter, Param, Query, QueryState, View};
 use crate::requirement::{Access, StateSpec, Usage};
-use crate::storage::ValueReader;
 use crate::{Commands, Entity, Random, RandomSource, Time, World};
 
 macro_rules! params {
@@ -47,6 +47,9 @@ params! {
     [T: Element] Concurrent<'_, T> => Concurrent<'a, T>:
         Access::Data { info: TypeInfo::of::<T>(), usage: Usage::Concurrent, optional: false, slice: false },
         |cursor| cursor.global(), |it| Concurrent::new(&*it.cast());
+    [] Entities<'_> => Entities<'a>:
+        Access::All(&[Access::State(&StateSpec { name: "`Entities`", shareable: true, make: make_state::<EntitiesState> }), Access::Entities]),
+        |cursor| cursor.global(), |view| *view.cast::<Entities<'a>>();
     [D: Data, F: Filter] Query<'_, D, F> => Query<'a, D, F>:
         Access::Query(&Access::All(&[D::ACCESS, F::ACCESS])),
         |cursor| cursor.global(), |view| Query::new(*view.cast::<View<'a>>());
@@ -65,13 +68,20 @@ impl AnyState for QueryParamState {
         self.0.reset();
     }
 
-    unsafe fn lend(&mut self, run: &RunContext<'_>, body: &mut dyn FnMut(*mut u8)) {
+    fn lend(&mut self, run: &RunContext<'_>, body: &mut dyn FnMut(*mut u8)) {
         let (world, workers, since) = (run.world(), run.workers, run.since);
         self.0.refresh(world.storage());
-        // SAFETY: only the query's watched types are read, which the run holds and has not written.
-        self.0.freeze(unsafe { ValueReader::new(world.storage()) }, since);
+        self.0.freeze(run.values(), since);
         let tick = world.storage().stamp(run.tick);
-        let mut view = View { world, state: &self.0, workers, tick, since, in_processor: true };
+        let mut view = View {
+            world,
+            state: &self.0,
+            workers,
+            tick,
+            since,
+            in_processor: true,
+            barred: run.barred(),
+        };
         body((&raw mut view).cast());
     }
 }

@@ -3,12 +3,14 @@
 //! A feature adds one by implementing the safe trait [`ParamState`], and naming it in `state_param!`.
 
 mod builtin;
+mod entities;
 mod generic;
 mod local;
 mod received;
 mod state;
 
 pub(crate) use builtin::QueryParamState;
+pub use entities::{Entities, EntityRef};
 pub use generic::{Item, Lent, Params};
 pub use local::{Concurrent, Local};
 pub(crate) use received::Delivery;

@@ -8,7 +8,8 @@ use std::sync::atomic::AtomicU64;
 
 use crate::World;
 use crate::change::WorldCell;
-use crate::storage::Tick;
+use crate::meta::Barred;
+use crate::storage::{Tick, ValueReader};
 use crate::workers::Workers;
 
 /// What is the same for all parameters in one run of a processor.
@@ -16,6 +17,7 @@ pub(crate) struct RunContext<'w> {
     world: WorldCell<'w>,
     /// Whether the processor gets `&mut World`, so that no view may keep a borrow of the world.
     exclusive: bool,
+    changes_simulation: bool,
     pub workers: &'w Workers,
     /// What its writes count as.
     pub tick: Tick,
@@ -26,14 +28,17 @@ pub(crate) struct RunContext<'w> {
 }
 
 impl<'w> RunContext<'w> {
+    /// # Safety
+    /// While it lasts, the run holds all its processor's access. Whoever is given the context reads
+    /// through [`values`](Self::values) only what that access covers, and only until the run writes it.
     #[inline(always)]
-    pub fn new(
-        (world, exclusive): (WorldCell<'w>, bool),
+    pub unsafe fn new(
+        (world, exclusive, changes_simulation): (WorldCell<'w>, bool, bool),
         workers: &'w Workers,
         (tick, since): (Tick, Tick),
         stable_name: &'w (dyn Fn() -> Cow<'static, str> + Sync),
     ) -> Self {
-        Self { world, exclusive, workers, tick, since, stable_name }
+        Self { world, exclusive, changes_simulation, workers, tick, since, stable_name }
     }
 
     /// The world, for as long as the run lasts.
@@ -44,6 +49,19 @@ impl<'w> RunContext<'w> {
     pub fn world(&self) -> WorldCell<'w> {
         assert!(!self.exclusive, "a parameter borrows the world beside `&mut World`");
         self.world
+    }
+
+    /// The values that the run may read: see [`new`](Self::new).
+    #[inline(always)]
+    pub fn values(&self) -> ValueReader<'w> {
+        // SAFETY: no other run writes what this one holds, and nothing else is read.
+        unsafe { ValueReader::new(self.world().storage()) }
+    }
+
+    /// The cosmetic types that the processor must not look at.
+    #[inline(always)]
+    pub fn barred(&self) -> Barred {
+        if self.changes_simulation { self.world.barred() } else { Barred::Nothing }
     }
 
     /// Copies something out of the world, which every parameter may do.
@@ -83,6 +101,9 @@ pub(crate) trait ParamState: Send + 'static {
         None
     }
 
+    /// Makes the signals that wait for it count as read.
+    fn skip_signals(&mut self, _world: WorldCell<'_>) {}
+
     /// Precedes the first run in each world.
     fn attach(&mut self, _world: &mut World) {}
 
@@ -94,13 +115,13 @@ pub(crate) trait AnyState: Send {
     #[cfg(feature = "serde")]
     fn saved(&mut self) -> Option<SavedState<'_>>;
 
+    fn skip_signals(&mut self, _world: WorldCell<'_>) {}
+
     fn attach(&mut self, world: &mut World);
 
     /// Calls `body` with the parameter's global: the address of its view.
-    ///
-    /// # Safety
-    /// The state is attached to the run's world, and the run holds its parameter's access.
-    unsafe fn lend(&mut self, run: &RunContext<'_>, body: &mut dyn FnMut(*mut u8));
+    /// The state is attached to the run's world.
+    fn lend(&mut self, run: &RunContext<'_>, body: &mut dyn FnMut(*mut u8));
 }
 
 impl<S: ParamState> AnyState for S {
@@ -109,11 +130,15 @@ impl<S: ParamState> AnyState for S {
         ParamState::saved(self)
     }
 
+    fn skip_signals(&mut self, world: WorldCell<'_>) {
+        ParamState::skip_signals(self, world);
+    }
+
     fn attach(&mut self, world: &mut World) {
         ParamState::attach(self, world);
     }
 
-    unsafe fn lend(&mut self, run: &RunContext<'_>, body: &mut dyn FnMut(*mut u8)) {
+    fn lend(&mut self, run: &RunContext<'_>, body: &mut dyn FnMut(*mut u8)) {
         let mut view = self.prepare(run);
         body((&raw mut view).cast());
     }

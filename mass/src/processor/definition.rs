@@ -4,12 +4,12 @@ use std::any::{TypeId, type_name};
 use std::borrow::Cow;
 
 use super::signature::Kernel;
-use crate::meta::short_name;
+use crate::meta::{Barred, Cosmetic, short_name};
 use crate::probing::Locals;
 use crate::requirement::{Requirements, Setting, Verdict};
 use crate::signal::Trigger;
 use crate::storage::{Bundle, Part, parts_of};
-use crate::{NetMode, Phase, World};
+use crate::{Error, NetMode, Phase, World};
 
 /// A function with `#[processor]` or `#[observer]`.
 #[diagnostic::on_unimplemented(
@@ -87,12 +87,26 @@ impl Label {
     }
 }
 
+/// The types of a bundle.
+#[derive(Clone, Copy)]
+pub struct Types {
+    pub(super) parts: fn() -> Vec<Part>,
+    cosmetic: Option<Cosmetic>,
+}
+
+impl Types {
+    const fn of<B: Bundle>() -> Self {
+        Self { parts: parts_of::<B>, cosmetic: Part::cosmetic(B::__COSMETIC) }
+    }
+}
+
 /// What makes an observer run.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub enum Event {
-    Add(fn() -> Vec<Part>),
-    Remove(fn() -> Vec<Part>),
+    Add(Types),
+    Remove(Types),
+    Overwrite(Types),
     Spawn,
     Despawn,
 }
@@ -100,11 +114,25 @@ pub enum Event {
 #[allow(missing_docs)]
 impl Event {
     pub const fn add<B: Bundle>() -> Self {
-        Self::Add(parts_of::<B>)
+        Self::Add(Types::of::<B>())
     }
 
     pub const fn remove<B: Bundle>() -> Self {
-        Self::Remove(parts_of::<B>)
+        Self::Remove(Types::of::<B>())
+    }
+
+    pub const fn overwrite<B: Bundle>() -> Self {
+        Self::Overwrite(Types::of::<B>())
+    }
+
+    const fn cosmetic_among(events: &[Self]) -> Option<Cosmetic> {
+        match events {
+            [] => None,
+            [Self::Spawn | Self::Despawn, rest @ ..] => Self::cosmetic_among(rest),
+            [Self::Add(types) | Self::Remove(types) | Self::Overwrite(types), rest @ ..] => {
+                Cosmetic::among(&[types.cosmetic, Self::cosmetic_among(rest)])
+            }
+        }
     }
 }
 
@@ -121,6 +149,7 @@ pub struct Options {
     pub after_flush: &'static [Label],
     pub parallel: bool,
     pub game_thread: bool,
+    pub drop_missed: bool,
     /// Empty for all.
     pub modes: &'static [NetMode],
     pub run_if: Option<fn(&World) -> bool>,
@@ -140,6 +169,7 @@ impl Options {
         after_flush: &[],
         parallel: false,
         game_thread: false,
+        drop_missed: false,
         modes: &[],
         run_if: None,
         events: &[],
@@ -198,7 +228,21 @@ impl Definition {
             Some(trigger) => Some(trigger.info),
             None => None,
         };
-        Setting { name, parallel: self.options.parallel, observer: self.is_observer(), on }
+        let (observes, barred) = (Event::cosmetic_among(self.options.events), Barred::Strict);
+        Setting {
+            name,
+            parallel: self.options.parallel,
+            observer: self.is_observer(),
+            on,
+            observes,
+            barred,
+        }
+    }
+
+    /// Holds it to the rule of cosmetic types for those too that only a lockstep simulation checks.
+    pub(crate) fn check_lockstep(&self) -> Result<(), Error> {
+        let setting = Setting { barred: Barred::All, ..self.setting((self.label.path)()) };
+        self.requirements.checked(setting).map(drop)
     }
 }
 

@@ -6,6 +6,7 @@
 mod definition;
 mod frame;
 mod observer;
+mod own_loop;
 mod run;
 mod runner;
 #[cfg(feature = "serde")]

@@ -1,20 +1,18 @@
-//! A processor with its state: binding its parameters, and choosing how to run its loop.
+//! A processor with its state: binding its parameters for each run.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::sync::Mutex;
 
 use super::Definition;
+use super::own_loop::{OwnLoop, RunPointers};
 use super::signature::Call;
 use crate::change::{ExclusiveCell, WorldCell, Written};
 use crate::error::BoxedError;
 use crate::meta::{Kind, ThreadSafety, TypeInfo};
 use crate::param::{AnyState, QueryParamState, RunContext};
-use crate::query::{ChunkIter, Chunks, Env, QueryState, Span, Splitter, WorkerState};
+use crate::query::{Chunks, Env, QueryState, Span, Splitter};
 use crate::requirement::{Access, Grain, OWN, Requirement, Usage};
-use crate::signal::Inbox;
-use crate::storage::{ChunkId, Rows, Tick, ValueReader};
-use crate::unwind::lock;
+use crate::storage::{ChunkId, Rows, Tick};
 use crate::workers::Workers;
 use crate::{Commands, Entity, Error, World};
 
@@ -24,15 +22,6 @@ enum Global {
     State(Box<dyn AnyState>),
     Received,
 }
-
-/// Pointers that are set afresh for each run, and used only by the threads of that run.
-struct RunPointers<T>(T);
-
-// SAFETY: the pointers are not followed outside a run, and the runner stays put during one.
-unsafe impl<T> Send for RunPointers<T> {}
-// SAFETY: they are set before any thread joins a run, and the rules let several threads into one only
-// if all that they lead to may be shared.
-unsafe impl<T> Sync for RunPointers<T> {}
 
 pub(crate) struct Runner {
     pub definition: &'static Definition,
@@ -49,24 +38,15 @@ pub(crate) struct Runner {
     own: OwnLoop,
     /// The fragments that it writes, and whether only those of its own entities.
     written: Vec<(&'static TypeInfo, bool)>,
-    writes_primary: bool,
-    /// The fragments whose indexes it takes.
+    /// Whether one of them is compared as soon as it has been written.
+    writes_compared: bool,
+    changes_simulation: bool,
+    /// The fragments whose watchers must be up to date when it starts: those whose indexes it takes, and
+    /// the tracked ones whose changes it asks for or makes.
     looked_up: Vec<&'static TypeInfo>,
     /// The id of the world that it is attached to, or zero.
     world: u64,
     since: Tick,
-}
-
-/// The loop over a processor's own entities.
-struct OwnLoop {
-    definition: &'static Definition,
-    grain: Grain,
-    splits_chunks: bool,
-    state: QueryState,
-    /// The inbox, and the positions of the `Received` parameters among the globals.
-    inbox: Option<(Box<dyn Inbox>, Vec<usize>)>,
-    spans: Vec<Span>,
-    splitter: Splitter,
 }
 
 impl Runner {
@@ -98,7 +78,9 @@ impl Runner {
         }
         let looked_up = |r: &Requirement| match *r.source {
             Access::Uses(info, Usage::Watch) => Some(info),
-            _ => None,
+            _ => r
+                .info
+                .filter(|info| info.is_tracked() && matches!(r.usage, Usage::Watch | Usage::Write)),
         };
         let received = (0..globals.len()).filter(|&at| matches!(globals[at], Global::Received));
         let grain = definition.requirements.grain();
@@ -123,7 +105,8 @@ impl Runner {
             pointers: RunPointers(vec![Cell::new(std::ptr::null_mut()); globals.len()]),
             has_states: globals.iter().any(|global| matches!(global, Global::State(_))),
             globals,
-            writes_primary: written.iter().any(|(info, _)| info.declaration.has_primary),
+            writes_compared: written.iter().any(|(info, _)| info.is_compared()),
+            changes_simulation: requirements.iter().any(Requirement::changes_simulation),
             written,
             looked_up: requirements.iter().filter_map(looked_up).collect(),
             world: 0,
@@ -144,6 +127,11 @@ impl Runner {
         if self.requirements.iter().any(|requirement| requirement.usage == Usage::Watch) {
             world.storage.watch();
         }
+        for flipped in self.requirements.iter().filter(|it| matches!(it.source, Access::Toggle(_)))
+        {
+            let toggle = flipped.info.and_then(|info| world.storage.toggle_for(info));
+            world.storage.note_toggle_writer(toggle.expect("the rules allow only a toggle"));
+        }
         self.own.state.reset();
         for global in &mut self.globals {
             if let Global::State(state) = global {
@@ -155,6 +143,18 @@ impl Runner {
         }
         (self.world, self.since) = (world.id(), 0);
         Ok(())
+    }
+
+    /// Makes the signals that wait for it count as read, if it is one that drops what it has missed.
+    pub fn miss_signals(&mut self, world: &World) {
+        if self.definition.options.drop_missed && self.world == world.id() {
+            for global in &mut self.globals {
+                if let Global::State(state) = global {
+                    state.skip_signals(world.cell());
+                }
+            }
+            self.own.inbox.iter_mut().for_each(|(inbox, _)| inbox.skip_signals(world.cell()));
+        }
     }
 
     /// Runs it with nothing beside it. Faults go to the world.
@@ -174,14 +174,14 @@ impl Runner {
         let name = || definition.stable_name();
         // SAFETY: the pointer is that of the mutable borrow. An exclusive run's context lends the
         // world to no parameter, so this cell is not used once the kernel has `&mut World`.
-        let run = RunContext::new((unsafe { &*pointer }.cell(), true), workers, (0, 0), &name);
+        let run =
+            unsafe { RunContext::new(((*pointer).cell(), true, true), workers, (0, 0), &name) };
         let call = |_: &mut OwnLoop, env: Env, _: &mut Commands, _: &[Cell<*mut u8>]| {
             let env = Env { time: &raw const time, world: pointer.cast(), ..env };
             // SAFETY: the rules allow nothing beside `&mut World` that points into the world.
             unsafe { (definition.kernel)(&Call { chunks: None, env, triggered: false }) }
         };
-        // SAFETY: it is attached, and the world is borrowed mutably.
-        if let Err(error) = unsafe { self.bind(&run, None, call) } {
+        if let Err(error) = self.bind(&run, None, call) {
             world.report(error);
         }
     }
@@ -199,26 +199,25 @@ impl Runner {
     ) {
         let definition = self.definition;
         let name = || definition.stable_name();
-        let run = RunContext::new((world, false), workers, (tick, self.since), &name);
-        // SAFETY: the run holds all its access, and `bind` gives the loop its own bindings.
-        let result = unsafe {
-            self.bind(
-                &run,
-                None,
-                #[inline(always)]
-                |own, env, commands, pointers| own.run(&run, env, commands, pointers),
-            )
-        };
+        let (owner, ticks) = ((world, false, self.changes_simulation), (tick, self.since));
+        // SAFETY: nothing that conflicts with it is running. The context's values serve for the types
+        // that it watches, before it writes, and for those that are compared on every entity, beside
+        // whose writers no filter lets another user run.
+        let run = unsafe { RunContext::new(owner, workers, ticks, &name) };
+        let result = self.bind(
+            &run,
+            None,
+            // SAFETY: `bind` gives the loop its own bindings.
+            #[inline(always)]
+            |own, env, commands, pointers| unsafe { own.run(&run, env, commands, pointers) },
+        );
         if let Err(error) = result {
             report(error);
         }
-        if self.writes_primary {
-            // SAFETY: only fragments with a primary index are read, which the run has written, and
-            // no filter lets another user of such a type run beside a writer.
-            let values = unsafe { ValueReader::new(world.storage()) };
-            let primary = self.written.iter().filter(|(info, _)| info.declaration.has_primary);
-            for watch in primary.filter_map(|(info, _)| world.watchers().of(info)) {
-                watch.check(values, Some(tick), report);
+        if self.writes_compared {
+            let compared = self.written.iter().filter(|(info, _)| info.is_compared());
+            for watch in compared.flat_map(|(info, _)| world.watchers().of(info)) {
+                watch.check(run.values(), Some(tick), report);
             }
         }
     }
@@ -243,25 +242,23 @@ impl Runner {
             self.own.spans.push(Span::new(0, range.start, range.end - range.start));
         }
         let (name, ticks) = (|| definition.stable_name(), (storage.take_ticks(1), self.since));
-        let run = RunContext::new((**world, false), world.workers(), ticks, &name);
+        let owner = (**world, false, self.changes_simulation);
+        // SAFETY: the exclusive cell is borrowed mutably, so nothing else runs.
+        let run = unsafe { RunContext::new(owner, world.workers(), ticks, &name) };
         let call = |own: &mut OwnLoop, env: Env, commands: &mut Commands, _: &[Cell<*mut u8>]| {
-            let chunks = Some(Chunks::new(world.reader(), &own.state).over(&own.spans));
+            let chunks = Some(Chunks::new(world.reader(), &own.state, run.since).over(&own.spans));
             // SAFETY: the spans are rows of the state's one entry, which was bound for the kernel.
             unsafe {
                 (definition.kernel)(&Call { chunks, env: env.with(commands), triggered: true })
             }
         };
-        // SAFETY: it is attached, and the exclusive cell is borrowed mutably.
-        unsafe { self.bind(&run, Some(entities), call) }
+        self.bind(&run, Some(entities), call)
     }
 
     /// Sets the globals, tells the watchers, and calls `body`, whose failure becomes the run's. Once
     /// `body` starts, the run counts as made. An observer passes the entities of its chunk.
-    ///
-    /// # Safety
-    /// It is attached to the run's world, and the run holds all its access.
     #[inline(always)]
-    unsafe fn bind(
+    fn bind(
         &mut self,
         run: &RunContext<'_>,
         observed: Option<&[Entity]>,
@@ -272,10 +269,7 @@ impl Runner {
             run.peek(|world| self.find_subsystems(world))?;
         }
         if !self.exclusive && !run.world().watchers().is_empty() {
-            // SAFETY: two kinds of fragment are read, before the run writes. It watches those that it
-            // looks up on every entity, and no filter lets another user of a primary index run
-            // beside a writer.
-            self.tell_watchers(run, unsafe { ValueReader::new(run.world().storage()) }, observed);
+            self.tell_watchers(run, observed);
         }
         let Self { globals, pointers, own, commands, since, .. } = self;
         let (pointers, mut failure) = (&pointers.0[..], None);
@@ -289,8 +283,7 @@ impl Runner {
                 *since = run.tick;
                 failure = body(own, env, commands, pointers);
             };
-            // SAFETY: the states were attached with the runner, and the run holds their access.
-            unsafe { lend_states(globals, pointers, run, &mut start) };
+            lend_states(globals, pointers, run, &mut start);
         } else {
             *since = run.tick;
             failure = body(own, env, commands, pointers);
@@ -316,14 +309,9 @@ impl Runner {
     }
 
     /// Brings the indexes that it takes up to date, and announces what it is about to write.
-    fn tell_watchers(
-        &self,
-        run: &RunContext<'_>,
-        values: ValueReader<'_>,
-        observed: Option<&[Entity]>,
-    ) {
-        let (watchers, until) = (run.world().watchers(), Some(run.tick - 1));
-        for watch in self.looked_up.iter().filter_map(|info| watchers.of(info)) {
+    fn tell_watchers(&self, run: &RunContext<'_>, observed: Option<&[Entity]>) {
+        let (watchers, values, until) = (run.world().watchers(), run.values(), Some(run.tick - 1));
+        for watch in self.looked_up.iter().flat_map(|info| watchers.of(info)) {
             watch.catch_up(values, until);
         }
         for &(info, only_own) in &self.written {
@@ -345,10 +333,7 @@ impl Runner {
 }
 
 /// Has each state lend its view, and calls `body` while they all do.
-///
-/// # Safety
-/// As [`AnyState::lend`], for each of the states.
-unsafe fn lend_states(
+fn lend_states(
     globals: &mut [Global],
     pointers: &[Cell<*mut u8>],
     run: &RunContext<'_>,
@@ -359,112 +344,10 @@ unsafe fn lend_states(
     else {
         return body();
     };
-    // SAFETY: what holds for all the states holds for this one, and for the rest.
-    unsafe {
-        state.lend(run, &mut |view| {
-            pointers[at].set(view);
-            lend_states(rest, &pointers[at + 1..], run, body);
-        });
-    }
-}
-
-impl OwnLoop {
-    /// # Safety
-    /// The run holds all the processor's access, and `env` and `pointers` are bound for it.
-    #[inline(always)]
-    unsafe fn run(
-        &mut self,
-        run: &RunContext<'_>,
-        env: Env,
-        commands: &mut Commands,
-        pointers: &[Cell<*mut u8>],
-    ) -> Option<BoxedError> {
-        let (storage, kernel) = (run.world().storage(), self.definition.kernel);
-        let triggered = self.inbox.is_some();
-        if self.grain == Grain::Frame {
-            // SAFETY: the rules leave a processor that runs once a frame nothing to fetch in chunks.
-            return unsafe { kernel(&Call { chunks: None, env: env.with(commands), triggered }) };
-        }
-        self.state.refresh(storage);
-        // SAFETY: only the watched types are read, to freeze the state. The run holds them, and has
-        // not started to write.
-        let reader = unsafe { ValueReader::new(storage) };
-        self.state.freeze(reader, run.since);
-        if self.grain == Grain::Shared || triggered || self.definition.options.parallel {
-            // SAFETY: the state is current and frozen, and the bindings are passed on as they are.
-            return unsafe { self.run_spans(run, reader, env, commands, pointers) };
-        }
-        let chunks = Some(ChunkIter::new(reader, &self.state, run.since, None));
-        // SAFETY: the state is current, and was bound for the kernel as `env` was.
-        unsafe { kernel(&Call { chunks, env: env.with(commands), triggered }) }
-    }
-
-    /// Runs a loop that covers only some rows, or that threads may share.
-    ///
-    /// # Safety
-    /// As [`run`](Self::run), and the state is current and frozen.
-    unsafe fn run_spans(
-        &mut self,
-        run: &RunContext<'_>,
-        reader: ValueReader<'_>,
-        env: Env,
-        commands: &mut Commands,
-        pointers: &[Cell<*mut u8>],
-    ) -> Option<BoxedError> {
-        let Self { definition, state, splitter, splits_chunks, .. } = self;
-        let (state, kernel) = (&*state, definition.kernel);
-        let (triggered, parallel) = (self.inbox.is_some(), definition.options.parallel);
-        let threads = if parallel { run.workers.threads() } else { 1 };
-        let all = ChunkIter::new(reader, state, run.since, None);
-        let entries = all.to_share();
-        let mut visit = |spans: Option<&[Span]>| {
-            let chunks = spans.map_or(all, |spans| entries.over(spans));
-            let mut commands = &mut *commands;
-            if threads == 1 {
-                let lane = parallel.then(|| commands.__open(1, 1));
-                let call = Call { chunks: Some(chunks), env: env.with(commands), triggered };
-                // SAFETY: all spans are taken from the state's own chunks. It and `env` were bound for
-                // the kernel, whose access the run holds.
-                let failure = unsafe { kernel(&call) };
-                lane.inspect(|_| commands.__close());
-                return failure;
-            }
-            let tasks = splitter.cut(chunks, threads, *splits_chunks);
-            let shared = &RunPointers((env, commands.__open(tasks, threads)));
-            let first = Mutex::new(None::<(usize, BoxedError)>);
-            splitter.run(run.workers, &|task| {
-                let (env, lanes) = shared.0;
-                // SAFETY: the rules allow this processor in parallel. Each task has its own rows and
-                // its own commands, and its own chunks if a chunk fragment is written.
-                let failure = unsafe {
-                    let env = env.with(<&mut Commands>::__lane(lanes, task.nth, task.worker));
-                    let chunks = Some(entries.over(task.spans));
-                    kernel(&Call { chunks, env, triggered })
-                };
-                if let Some(failure) = failure {
-                    let mut first = lock(&first);
-                    if first.as_ref().is_none_or(|(nth, _)| task.nth < *nth) {
-                        *first = Some((task.nth, failure));
-                    }
-                }
-            });
-            commands.__close();
-            lock(&first).take().map(|(_, failure)| failure)
-        };
-        if let Some((inbox, received)) = &mut self.inbox {
-            let mut failure = None;
-            inbox.deliver(run.world(), &all, &mut |spans, delivery| {
-                received.iter().for_each(|&at| pointers[at].set(delivery));
-                failure = visit(Some(spans));
-            });
-            failure
-        } else if self.grain == Grain::Shared {
-            one_row_of_each_value(state, all, &mut self.spans);
-            visit(Some(&self.spans))
-        } else {
-            visit(None)
-        }
-    }
+    state.lend(run, &mut |view| {
+        pointers[at].set(view);
+        lend_states(rest, &pointers[at + 1..], run, body);
+    });
 }
 
 #[cfg(feature = "serde")]
@@ -488,14 +371,4 @@ impl Runner {
     pub fn set_last_run(&mut self, tick: Tick) {
         self.since = tick;
     }
-}
-
-/// The first row that has each distinct combination of the query's values, in the order of iteration.
-fn one_row_of_each_value(state: &QueryState, chunks: ChunkIter<'_>, spans: &mut Vec<Span>) {
-    let values = |span: &Span| state.addresses(span.entry as usize);
-    spans.clear();
-    spans.extend(chunks.map(|span| Span::new(span.entry as usize, 0, 1)));
-    spans.sort_unstable_by(|a, b| values(a).cmp(values(b)).then(a.entry.cmp(&b.entry)));
-    spans.dedup_by(|later, first| values(later).eq(values(first)));
-    spans.sort_unstable_by_key(|span| span.entry);
 }

@@ -1,7 +1,12 @@
 //! What snapshots need of processors: the state that they keep from run to run.
 
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::observer::InstalledObservers;
+use super::run::KeptRunners;
 use super::{Definition, Runner};
 use crate::meta::Serialisers;
+use crate::unwind::lock;
 use crate::{Error, World};
 
 impl Definition {
@@ -16,16 +21,18 @@ impl Definition {
 }
 
 impl World {
-    /// Visits the observers, and the processors that [`run`](Self::run) has run.
+    /// Visits the observers, and the processors that [`run`](Self::run) has run, each with its switch.
     pub(crate) fn each_runner(
         &self,
-        visit: &mut dyn FnMut(&mut Runner) -> Result<(), Error>,
+        visit: &mut dyn FnMut(&mut Runner, &mut bool) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        use crate::unwind::lock;
-        if let Some(installed) = self.extension::<super::observer::InstalledObservers>() {
-            installed.0.iter().try_for_each(|(_, observer)| visit(&mut lock(&observer.runner)))?;
+        for (_, observer) in self.extension::<InstalledObservers>().into_iter().flat_map(|it| &it.0)
+        {
+            let mut enabled = observer.enabled.load(Relaxed);
+            visit(&mut lock(&observer.runner), &mut enabled)?;
+            observer.enabled.store(enabled, Relaxed);
         }
-        self.extension::<super::run::KeptRunners>()
-            .map_or(Ok(()), |kept| lock(&kept.0).iter_mut().try_for_each(visit))
+        let Some(kept) = self.extension::<KeptRunners>() else { return Ok(()) };
+        lock(&kept.0).iter_mut().try_for_each(|runner| visit(runner, &mut true))
     }
 }

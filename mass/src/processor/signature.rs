@@ -154,7 +154,7 @@ unsafe fn kernel<P: Param, R: Outcome, F: Fn(P::Item<'_>) -> R + Copy + Sync>(
                 let shape = const { P::ACCESS.shape() };
                 let per_row = shape.rows || !shape.slices && call.triggered;
                 let env = Env { time: &raw const time, ..call.env };
-                call.chunks.unwrap_unchecked().visit::<P>(
+                call.chunks.unwrap_unchecked().visit::<P, ()>(
                     env,
                     per_row,
                     #[inline(always)]

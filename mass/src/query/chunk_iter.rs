@@ -1,6 +1,7 @@
 //! The loop over a state's chunks and rows that every way of running a query shares.
 #![allow(unsafe_code)]
 
+use super::runs::{RowFilter, Runs};
 use super::{Cursor, Env, Param, QueryState};
 use crate::Entity;
 use crate::storage::{ChunkId, Storage, Tick, ValueReader};
@@ -30,6 +31,7 @@ impl Span {
 pub(crate) type Narrow<'a> = &'a (dyn Fn(&Storage, ChunkId) -> bool + 'a);
 
 /// Yields the spans of a run: those of a list, or else each chunk that passes the filters.
+/// If the state has runs, only [some rows](Self::runs) of each span match.
 #[derive(Clone, Copy)]
 pub(crate) struct ChunkIter<'a> {
     reader: ValueReader<'a>,
@@ -38,24 +40,25 @@ pub(crate) struct ChunkIter<'a> {
     narrow: Option<Narrow<'a>>,
     since: Tick,
     filtered: bool,
+    has_runs: bool,
     at: usize,
 }
 
 /// The entries of a state, of which a list of spans chooses rows.
 #[derive(Clone, Copy)]
-pub(crate) struct Chunks<'a>(ValueReader<'a>, &'a QueryState);
+pub(crate) struct Chunks<'a>(ValueReader<'a>, &'a QueryState, Tick);
 
 impl<'a> Chunks<'a> {
     /// No value is read through `reader`.
     #[inline(always)]
-    pub fn new(reader: ValueReader<'a>, state: &'a QueryState) -> Self {
-        Self(reader, state)
+    pub fn new(reader: ValueReader<'a>, state: &'a QueryState, since: Tick) -> Self {
+        Self(reader, state, since)
     }
 
     #[inline(always)]
     pub fn over(self, list: &'a [Span]) -> ChunkIter<'a> {
-        let (Self(reader, state), list) = (self, Some(list));
-        ChunkIter { reader, state, list, narrow: None, since: 0, filtered: false, at: 0 }
+        let (Self(reader, state, since), list) = (self, Some(list));
+        ChunkIter { list, filtered: false, ..ChunkIter::new(reader, state, since, None) }
     }
 }
 
@@ -69,19 +72,70 @@ impl<'a> ChunkIter<'a> {
         narrow: Option<Narrow<'a>>,
     ) -> Self {
         let filtered = state.is_watching() || narrow.is_some();
-        Self { reader, state, list: None, narrow, since, filtered, at: 0 }
+        Self { reader, state, list: None, narrow, since, filtered, has_runs: state.has_runs, at: 0 }
     }
 
     /// The same chunks, for threads that each take some spans of them.
     #[inline(always)]
     pub fn to_share(self) -> Chunks<'a> {
-        Chunks::new(self.reader, self.state)
+        Chunks::new(self.reader, self.state, self.since)
     }
 
     /// The same, for a state that has no watched terms.
     #[inline(always)]
     pub fn unwatched(self) -> Self {
         Self { filtered: self.narrow.is_some(), ..self }
+    }
+
+    /// The same, where the types say whether the state has runs.
+    #[inline(always)]
+    pub fn with_runs(self, has_runs: bool) -> Self {
+        Self { has_runs, ..self }
+    }
+
+    #[inline(always)]
+    fn row_filter(&self, span: Span) -> RowFilter<'a> {
+        let (tests, chunk) = (&self.state.row_tests[..], self.state.chunks[span.entry as usize]);
+        RowFilter { storage: self.reader.storage(), tests, chunk, since: self.since }
+    }
+
+    /// The rows that match, as runs.
+    pub fn runs(self) -> impl Iterator<Item = Span> {
+        self.flat_map(move |span| {
+            let runs = self.has_runs.then(|| Runs::new(self.row_filter(span), span));
+            (!self.has_runs).then_some(span).into_iter().chain(runs.into_iter().flatten())
+        })
+    }
+
+    /// The next of the [`runs`](Self::runs). `rest` is what the last call has left of its span, at first
+    /// nothing. This is for a caller whose state must stay in registers.
+    #[inline(always)]
+    pub fn next_run(&mut self, rest: &mut Span) -> Option<Span> {
+        if !self.has_runs {
+            return self.next();
+        }
+        loop {
+            if rest.start < rest.end
+                && let Some(run) = self.row_filter(*rest).first_run(*rest)
+            {
+                rest.start = run.end;
+                return Some(run);
+            }
+            rest.start = rest.end;
+            *rest = self.next()?;
+        }
+    }
+
+    /// The next of the [`runs`](Self::runs), or with `only_first` the first of the next span that has one.
+    #[inline]
+    fn next_of(&mut self, runs: &mut Option<Runs<'a>>, only_first: bool) -> Option<Span> {
+        loop {
+            if let Some(run) = runs.as_mut().and_then(Runs::next) {
+                runs.take_if(|_| only_first);
+                return Some(run);
+            }
+            *runs = Some(self.next().map(|span| Runs::new(self.row_filter(span), span))?);
+        }
     }
 
     #[inline(always)]
@@ -106,12 +160,24 @@ impl<'a> ChunkIter<'a> {
         let location = self.reader.storage().slots.locate_loosely(entity)?;
         let (places, entry) = self.state.entry_of(location.chunk)?;
         let span = Span::new(entry, location.row, 1);
-        self.accepts(entry).then(|| (span, Cursor { places, ..self.cursor(span, Env::at(0)) }))
+        let passes =
+            self.accepts(entry) && (!self.has_runs || self.row_filter(span).passes(span.start));
+        passes.then(|| (span, Cursor { places, ..self.cursor(span, Env::at(0)) }))
     }
 
     /// How many rows are left.
     pub fn rows(self) -> usize {
-        self.map(Span::len).sum()
+        if self.has_runs { self.runs().map(Span::len).sum() } else { self.map(Span::len).sum() }
+    }
+
+    /// The handles of the rows that are left.
+    pub fn entities(self) -> Vec<Entity> {
+        let mut entities = Vec::new();
+        for run in self.runs() {
+            let chunk = self.reader.storage().chunk(self.state.chunks[run.entry as usize]);
+            entities.extend_from_slice(&chunk.entities()[run.start as usize..run.end as usize]);
+        }
+        entities
     }
 
     #[inline(always)]
@@ -122,24 +188,32 @@ impl<'a> ChunkIter<'a> {
         Cursor {
             places: self.state.places.as_ptr().wrapping_add(entry * self.state.width()),
             entities: chunk.map_or(std::ptr::null(), |chunk| chunk.start().cast()),
+            row: span.start,
             nth: span.nth,
             env,
         }
     }
 
-    /// Calls `each` for every row, or without `per_row` for every span.
+    /// Calls `each` for every row, or without `per_row` for every run. If nothing in `P` differs
+    /// between the runs of a span, that is only called once.
     ///
     /// # Safety
-    /// The state is current and the spans are rows of its entries. It and `env` were bound for `P`,
-    /// and nothing else holds access that conflicts with `P` on these rows.
+    /// The state is current and the spans are rows of its entries. It and `env` were bound for `P`
+    /// and the filter `F`, and nothing else holds access that conflicts with `P` on these rows.
     #[inline(always)]
-    pub unsafe fn visit<P: Param>(
+    pub unsafe fn visit<P: Param, F: Param>(
         mut self,
         env: Env,
         per_row: bool,
         mut each: impl FnMut(P::Item<'_>),
     ) {
-        while let Some(span) = self.next() {
+        let mut runs = None;
+        while let Some(span) = if const { P::ACCESS.shape().runs || F::ACCESS.shape().runs } {
+            let differs = const { P::ACCESS.shape().slices || P::ACCESS.shape().has_toggle };
+            self.next_of(&mut runs, !per_row && !differs)
+        } else {
+            self.next()
+        } {
             // SAFETY: the cursor is bound for `P`, the span's rows exist, and no item outlives its
             // call, so no two of them overlap.
             unsafe {

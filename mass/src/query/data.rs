@@ -222,11 +222,14 @@ macro_rules! handles {
 /// Makes a parameter that writes nothing every kind of query data.
 macro_rules! read_as_item {
     ([$($generics:tt)*] $ty:ty) => {
+        read_as_item!([$($generics)*] $ty, ());
+    };
+    ([$($generics:tt)*] $ty:ty, $elements:ty) => {
         // SAFETY: its item borrows nothing mutably.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> $crate::query::Data for $ty {
             type Read<'w, 's> = Self::Item<'w>;
-            type Elements = ();
+            type Elements = $elements;
 
             #[inline(always)]
             unsafe fn read<'w, 's>(fetch: Self::Fetch, row: usize, len: usize) -> Self::Read<'w, 's> {

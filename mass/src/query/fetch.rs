@@ -1,7 +1,7 @@
 //! How a parameter type turns pointers into the value that user code gets.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::requirement::Access;
 use crate::storage::{Place, Tick};
@@ -31,10 +31,20 @@ impl Env {
     }
 }
 
+/// Processors that a toggle keeps apart write one column at once, and the later tick must win.
+#[inline]
+fn stamp(version: &AtomicU64, tick: Tick) {
+    if version.load(Relaxed) < tick {
+        version.fetch_max(tick, Relaxed);
+    }
+}
+
 /// Hands out the pointers of one chunk, in the order of the parameters' access.
 pub struct Cursor {
     pub(crate) places: *const Place,
     pub(crate) entities: *const Entity,
+    /// The first row of the span.
+    pub(crate) row: u32,
     /// See [`Span::nth`](super::Span::nth).
     pub(crate) nth: u32,
     pub(crate) env: Env,
@@ -43,7 +53,7 @@ pub struct Cursor {
 impl Cursor {
     #[inline(always)]
     pub(crate) fn outside_chunks(env: Env) -> Self {
-        Self { places: std::ptr::null(), entities: std::ptr::null(), nth: 0, env }
+        Self { places: std::ptr::null(), entities: std::ptr::null(), row: 0, nth: 0, env }
     }
 
     /// # Safety
@@ -55,7 +65,7 @@ impl Cursor {
             let Place { data, version } = *self.places;
             self.places = self.places.add(1);
             if write && self.env.tick != 0 && !data.is_null() {
-                (*version).store(self.env.tick, Relaxed);
+                stamp(&*version, self.env.tick);
             }
             data
         }

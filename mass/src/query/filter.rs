@@ -5,17 +5,18 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::data::{impl_markers, read_as_item};
+use super::toggle::bit_of;
 use super::{Cursor, Data, Param};
 use crate::meta::{Element, TypeInfo, ValueRef, kind};
 use crate::requirement::Access;
 
-/// [`With`], [`Without`], [`AnyOf`], [`Changed`], [`Where`], or a tuple of filters that must all hold.
+/// [`With`], [`Without`], [`AnyOf`], [`Changed`], [`Added`], [`Where`], or a tuple of filters that must all hold.
 ///
 /// # Safety
 /// Do not implement it by hand.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter",
-    note = "a filter is `With<T>`, `Without<T>`, `AnyOf<(A, B)>`, `Changed<T>`, `Where<F>` or a tuple of these, where each type has its Mass derive"
+    note = "a filter is `With<T>`, `Without<T>`, `AnyOf<(A, B)>`, `Changed<T>`, `Added<T>`, `Where<F>` or a tuple of these, where each type has its Mass derive"
 )]
 pub unsafe trait Filter: Data {
     /// This filter and `G`, spelled as a user would.
@@ -146,11 +147,14 @@ filters! {
     Without<T: ElementSet> = T::__SET.without;
     /// Only entities that have at least one type of the tuple `T`, unless that is empty.
     AnyOf<T: ElementSet> = Access::AnyOf(&T::__SET.with);
-    /// Only chunks in which `T` was added or borrowed mutably since the processor last ran.
+    /// Only entities whose `T` may have changed since the processor last ran. Its own writes do not count.
     ///
-    /// The grain is the chunk: one changed entity brings its neighbours along. A processor's own
-    /// writes do not count.
+    /// For a fragment with `#[mass(tracked)]`, those are exactly the entities that gained it or whose
+    /// value became different. For any other type, they are the whole chunks in which it was added or
+    /// borrowed mutably.
     Changed<T: Element> = Access::Changed(TypeInfo::of::<T>());
+    /// Only entities that gained the `#[mass(tracked)]` fragment `T` since the processor last ran.
+    Added<T: Element> = Access::Added(TypeInfo::of::<T>());
     /// Only chunks that the [`ChunkFilter`] `F` accepts when the processor starts.
     Where<F: ChunkFilter> = Access::Where(TypeInfo::of::<F::Of>(), accepts::<F>);
 }
@@ -187,7 +191,7 @@ impl<T> fmt::Debug for Has<T> {
     }
 }
 
-// SAFETY: one place, of which only the presence is used.
+// SAFETY: one place, of which only the presence is used, or for a toggle one bit.
 unsafe impl<T: Element> Param for Has<T> {
     const ACCESS: Access = Access::Has(TypeInfo::of::<T>());
     type Item<'a> = Self;
@@ -195,8 +199,13 @@ unsafe impl<T: Element> Param for Has<T> {
 
     #[inline(always)]
     unsafe fn fetch(cursor: &mut Cursor) -> bool {
-        // SAFETY: the cursor was bound for `ACCESS`, which declares this one place.
-        !unsafe { cursor.place(false) }.is_null()
+        // SAFETY: the cursor was bound for `ACCESS`, which declares this one place. That of a toggle
+        // is the mask of the chunk that has the cursor's row.
+        unsafe {
+            let place = cursor.place(false);
+            let is_toggle = const { TypeInfo::of::<T>().is_toggle() };
+            !place.is_null() && (!is_toggle || bit_of::<T>(place, cursor.row as usize).get())
+        }
     }
 
     #[inline(always)]
@@ -205,4 +214,4 @@ unsafe impl<T: Element> Param for Has<T> {
     }
 }
 
-read_as_item!([T: Element] Has<T>);
+read_as_item!([T: Element] Has<T>, T);

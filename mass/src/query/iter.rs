@@ -7,9 +7,10 @@ use std::marker::PhantomData;
 use super::{ChunkIter, Data, Env, Span};
 use crate::storage::Tick;
 
-/// The rows of a query, one step at a time: a row, or for slices a chunk.
+/// The rows of a query, one step at a time: a row, or for slices a run.
 struct Steps<'s, D: Data> {
     chunks: ChunkIter<'s>,
+    rest: Span,
     tick: Tick,
     fetch: Option<D::Fetch>,
     row: usize,
@@ -21,7 +22,7 @@ impl<D: Data> Steps<'_, D> {
 
     #[inline(always)]
     fn open_next(&mut self) -> Option<()> {
-        let span = self.chunks.next()?;
+        let span = self.chunks.next_run(&mut self.rest)?;
         // SAFETY: the iterators' constructors require chunks that were bound for `D`.
         self.fetch = Some(unsafe { D::fetch(&mut self.chunks.cursor(span, Env::at(self.tick))) });
         (self.row, self.end) = (span.start as usize, span.end as usize);
@@ -52,9 +53,10 @@ impl<D: Data> Steps<'_, D> {
         state
     }
 
-    fn count(self) -> usize {
+    fn count(mut self) -> usize {
         let steps = |span: Span| if Self::PER_ROW { span.len() } else { 1 };
-        self.end - self.row + self.chunks.map(steps).sum::<usize>()
+        let runs = std::iter::from_fn(|| self.chunks.next_run(&mut self.rest));
+        self.end - self.row + runs.map(steps).sum::<usize>()
     }
 }
 
@@ -69,7 +71,7 @@ macro_rules! iterator {
             /// The chunks were bound for `D`, and all its items may be alive at once.
             #[inline(always)]
             pub(super) unsafe fn new(chunks: ChunkIter<'s>, tick: Tick) -> Self {
-                Self(Steps { chunks, tick, fetch: None, row: 0, end: 0 }, PhantomData)
+                Self(Steps { chunks, rest: Span::new(0, 0, 0), tick, fetch: None, row: 0, end: 0 }, PhantomData)
             }
         }
 

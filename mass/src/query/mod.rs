@@ -11,18 +11,23 @@ mod filter;
 mod iter;
 mod narrow;
 mod parallel;
+mod runs;
 mod splitter;
 mod standalone;
 mod state;
+mod toggle;
 mod view;
 
 pub use data::{Data, IterableData, ParallelData, QueryData, ReadOnlyData};
 pub use fetch::{Cursor, Param};
-pub use filter::{AnyOf, Changed, ChunkFilter, ElementSet, Filter, Has, Where, With, Without};
+pub use filter::{
+    Added, AnyOf, Changed, ChunkFilter, ElementSet, Filter, Has, Where, With, Without,
+};
 pub use iter::{Iter, IterMut};
 pub use narrow::{Narrowing, Unnarrowed};
 pub use parallel::{Scratch, WorkerState};
 pub use standalone::ChangeCursor;
+pub use toggle::Toggle;
 pub use view::Query;
 
 pub(crate) use chunk_iter::{ChunkIter, Chunks, Span};

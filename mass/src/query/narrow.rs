@@ -40,11 +40,11 @@ impl<T: Fn(&Storage, ChunkId) -> bool> Tested for Narrowed<T> {
 
 impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     fn narrow<T: Fn(&Storage, ChunkId) -> bool>(self, test: T) -> Query<'w, D, F, impl Narrowing> {
-        let Self { view, narrowing: earlier, elements, .. } = self;
+        let Self { view, narrowing: earlier, elements, has_runs, .. } = self;
         let both = move |storage: &Storage, chunk: ChunkId| {
             earlier.test().is_none_or(|earlier| earlier(storage, chunk)) && test(storage, chunk)
         };
-        Query { view, narrowing: Narrowed(both), types: PhantomData, elements }
+        Query { view, narrowing: Narrowed(both), types: PhantomData, elements, has_runs }
     }
 
     /// The same query for a while, to narrow it and still have the whole one afterwards.
@@ -52,7 +52,13 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         let test = self.narrowing.test();
         let narrowing =
             Narrowed(move |storage: &Storage, chunk| test.is_none_or(|test| test(storage, chunk)));
-        Query { view: self.view, narrowing, types: PhantomData, elements: self.elements }
+        Query {
+            view: self.view,
+            narrowing,
+            types: PhantomData,
+            elements: self.elements,
+            has_runs: self.has_runs,
+        }
     }
 
     /// Keeps the chunks whose shared or chunk fragment `T` passes `test`.

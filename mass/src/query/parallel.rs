@@ -157,7 +157,7 @@ impl<D: Data, F: Filter, N: Narrowing> Query<'_, D, F, N> {
             vectorised(
                 #[inline(always)]
                 move || unsafe {
-                    chunks.visit::<D>(
+                    chunks.visit::<D, F>(
                         Env::at(tick),
                         Self::PER_ROW,
                         #[inline(always)]

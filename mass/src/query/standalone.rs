@@ -11,7 +11,7 @@ use super::{
 };
 use crate::change::{WorldCell, Written};
 use crate::error::OrRaise;
-use crate::meta::{KeyMap, TypeInfo};
+use crate::meta::{Barred, KeyMap, TypeInfo};
 use crate::requirement::{Access, Requirements, Setting, Usage};
 use crate::storage::{ArchetypeId, RowRange, Storage, Tick};
 use crate::unwind::lock;
@@ -42,8 +42,14 @@ impl QueryState {
         name: &'static str,
     ) -> Result<Self, Error> {
         let set = Requirements { chain, names: &["the query"], triggered: false };
-        let requirements =
-            set.checked(Setting { name, parallel: false, observer: false, on: None })?;
+        let requirements = set.checked(Setting {
+            name,
+            parallel: false,
+            observer: false,
+            on: None,
+            observes: None,
+            barred: Barred::Nothing,
+        })?;
         requirements
             .iter()
             .filter_map(|it| it.info)
@@ -106,7 +112,8 @@ pub(crate) struct RowVisitor<D> {
 }
 
 impl<D: QueryData> RowVisitor<D> {
-    pub fn new(world: &World) -> Result<Self, Error> {
+    pub fn new(world: &mut World) -> Result<Self, Error> {
+        world.register_toggles(&D::ACCESS)?;
         let state = QueryState::standalone::<D, ()>(world)?;
         Ok(Self { state, world: world.id(), data: PhantomData })
     }
@@ -128,10 +135,10 @@ impl<D: QueryData> RowVisitor<D> {
         );
         if rows.len > 0 && self.state.focus(storage, rows.chunk) {
             let (span, env) = ([Span::new(0, rows.start, rows.len)], Env::at(storage.now()));
-            let chunks = Chunks::new(storage.reader(), &self.state).over(&span);
+            let chunks = Chunks::new(storage.reader(), &self.state, 0).over(&span);
             // SAFETY: the state is bound for `D`, the span lies in its one chunk, and the storage is
             // borrowed exclusively.
-            unsafe { chunks.visit::<D>(env, !D::ACCESS.shape().slices, each) };
+            unsafe { chunks.visit::<D, ()>(env, !D::ACCESS.shape().slices, each) };
         }
     }
 }
@@ -139,11 +146,47 @@ impl<D: QueryData> RowVisitor<D> {
 impl<'w> View<'w> {
     fn standalone(world: WorldCell<'w>, state: &'w QueryState) -> Self {
         let tick = world.storage().stamp(world.storage().now());
-        Self { world, state, workers: world.workers(), tick, since: 0, in_processor: false }
+        Self {
+            world,
+            state,
+            workers: world.workers(),
+            tick,
+            since: 0,
+            in_processor: false,
+            barred: Barred::Nothing,
+        }
+    }
+
+    /// Refuses the types of a narrower state that neither the rules nor the scheduler have seen, if
+    /// they should have.
+    #[track_caller]
+    fn check_undeclared(self, narrower: &QueryState) {
+        let storage = self.world.storage();
+        for (info, _) in narrower.usages() {
+            if self.state.usages().all(|(declared, _)| declared != info) {
+                self.barred.check(info);
+                if storage.toggle_for(info).is_some_and(|it| storage.has_toggle_writer(it)) {
+                    let message = format!(
+                        "a processor flips `{}`, so the scheduler must know who reads it; name it in the type of the `Query` parameter, not in `filtered`",
+                        info.name()
+                    );
+                    Error::InvalidAccess { message }.raise();
+                }
+            }
+        }
     }
 }
 
 impl World {
+    /// Gives every chunk a mask for the toggles that a query is about to write.
+    fn register_toggles(&mut self, access: &Access) -> Result<(), Error> {
+        match access {
+            Access::Toggle(info) => self.register_type(info),
+            Access::All(all) => all.iter().try_for_each(|it| self.register_toggles(it)),
+            _ => Ok(()),
+        }
+    }
+
     /// A query that only reads.
     ///
     /// # Panics
@@ -159,6 +202,7 @@ impl World {
     /// If `D` mixes slices with references to single fragments.
     pub fn try_query<D: ReadOnlyData>(&self) -> Result<Query<'_, D>, Error> {
         let state = QueryCache::state::<D, ()>(self.cell())?;
+        self.watchers.find_changes(self.reader(), || None);
         // SAFETY: the state is bound for `D`, which only reads, and nothing writes under `&World`.
         Ok(unsafe { Query::new(View::standalone(self.cell(), state)) })
     }
@@ -177,8 +221,10 @@ impl World {
     /// # Errors
     /// If `D` writes a type that it also fetches elsewhere, or mixes slices with references.
     pub fn try_query_mut<D: QueryData>(&mut self) -> Result<Query<'_, D>, Error> {
+        self.register_toggles(&D::ACCESS)?;
         let world = self.exclusive();
         let state = QueryCache::state::<D, ()>(*world)?;
+        world.watchers().find_changes(world.reader(), || Some(world.storage().take_ticks(1)));
         for (info, _) in state.usages().filter(|(_, usage)| *usage == Usage::Write) {
             world.watchers().about_to_write(info, Written::Columns, Some((world.reader(), None)));
         }
@@ -192,7 +238,8 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     ///
     /// # Panics
     /// If `G` excludes a type that the query requires. In a processor, also if the query or `G` has
-    /// `Changed` or `Where`, which belong in the parameter's type.
+    /// `Changed`, `Added` or `Where`, or `G` names a cosmetic type or a toggle that processors flip.
+    /// All those belong in the parameter's type.
     #[track_caller]
     pub fn filtered<G: Filter>(self) -> Query<'w, D, F::And<G>, N> {
         let state = QueryCache::state::<D, (F, G)>(self.view.world).or_raise();
@@ -206,11 +253,15 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
             );
             Error::InvalidAccess { message }.raise();
         }
+        if self.view.in_processor {
+            self.view.check_undeclared(state);
+        }
         Query {
             view: View { state, ..self.view },
             narrowing: self.narrowing,
             types: PhantomData,
             elements: self.elements,
+            has_runs: state.has_runs,
         }
     }
 

@@ -6,11 +6,13 @@
 
 use std::sync::Mutex;
 
-use super::Splitter;
+use super::runs::RowTest;
+use super::{Span, Splitter};
 use crate::meta::TypeInfo;
 use crate::requirement::{Access, Presence, Requirement, Usage};
 use crate::storage::{
-    Archetype, ArchetypeId, ChunkId, ElementId, Place, Storage, Tick, ValueReader,
+    Archetype, ArchetypeId, ChunkId, ElementId, Location, Place, Storage, Tick, ToggleSet,
+    ValueReader,
 };
 
 #[derive(Clone, Copy)]
@@ -29,10 +31,14 @@ pub(crate) struct QueryState {
     /// Which terms are tested chunk by chunk.
     watched: Vec<usize>,
     looks_up: bool,
+    /// Whether a toggle or a tracked fragment tells the rows of a chunk apart.
+    pub(super) has_runs: bool,
+    pub(super) row_tests: Vec<RowTest>,
 
     epoch: u64,
     generation: u64,
     archetypes_seen: usize,
+    elements_seen: usize,
     archetypes: Vec<ArchetypeId>,
     /// The entries: every chunk of those archetypes, in order.
     pub(super) chunks: Vec<ChunkId>,
@@ -63,9 +69,11 @@ impl QueryState {
         let those = |test: fn(&Requirement) -> bool| -> Vec<usize> {
             (0..terms.len()).filter(|&at| test(&terms[at].requirement)).collect()
         };
-        let bound = those(|r| matches!(r.source, Access::Data { .. } | Access::Has(_)));
+        let bound =
+            those(|r| matches!(r.source, Access::Data { .. } | Access::Has(_) | Access::Toggle(_)));
         let watched = those(|r| r.usage == Usage::Watch);
-        Self { terms, bound, watched, looks_up, ..Self::default() }
+        let has_runs = terms.iter().any(|term| term.requirement.source.shape().runs);
+        Self { terms, bound, watched, looks_up, has_runs, ..Self::default() }
     }
 
     /// Forgets the storage, before use with another.
@@ -73,6 +81,7 @@ impl QueryState {
         self.terms.iter_mut().for_each(|term| term.element = None);
         (self.epoch, self.archetypes_seen) = (0, 0);
         self.archetypes.clear();
+        self.elements_seen = 0;
     }
 
     #[inline(always)]
@@ -154,11 +163,8 @@ impl QueryState {
         if std::mem::replace(&mut self.generation, storage.generation) != storage.generation {
             self.reset();
         }
-        if self.archetypes_seen == storage.archetypes().len() {
-            return;
-        }
-        for term in &mut self.terms {
-            term.element = storage.element(term.info.id);
+        if self.archetypes_seen == 0 || self.elements_seen != storage.elements().len() {
+            self.resolve(storage);
         }
         for (at, archetype) in storage.archetypes().iter().enumerate().skip(self.archetypes_seen) {
             if self.accepts(archetype) {
@@ -168,11 +174,53 @@ impl QueryState {
         self.archetypes_seen = storage.archetypes().len();
     }
 
+    /// Looks up the terms' types in the storage.
+    fn resolve(&mut self, storage: &Storage) {
+        self.elements_seen = storage.elements().len();
+        for term in &mut self.terms {
+            term.element = storage.element(term.info.id);
+        }
+        let toggle = |term: &Term| storage.toggle_of(term.element?);
+        let test = |term: &Term| match (term.requirement.source, term.requirement.presence) {
+            (Access::With(_), Presence::AnyOf) => {
+                let group =
+                    self.terms.iter().filter(|it| it.requirement.any_of == term.requirement.any_of);
+                let types = group.clone().filter_map(|it| it.element).collect();
+                Some(RowTest::AnyOf(types, group.filter_map(toggle).collect()))
+            }
+            (Access::With(_), _) => Some(toggle(term).map_or(RowTest::Never, RowTest::With)),
+            (Access::Without(_), _) => toggle(term).map(RowTest::Without),
+            (Access::Has(_), _) => toggle(term).map(RowTest::Has),
+            (Access::Added(_), _) => term.element.map(RowTest::Added),
+            _ => term.element.map(RowTest::Changed),
+        };
+        let by_row = self.terms.iter().filter(|term| term.requirement.source.shape().runs);
+        self.row_tests = by_row.filter_map(test).collect();
+    }
+
+    /// The toggles that it names.
+    pub fn toggles(&self, storage: &Storage) -> ToggleSet {
+        self.terms.iter().filter_map(|term| storage.toggle_for(term.info)).collect()
+    }
+
+    /// Whether a row with these toggles matches. Watched terms do not count.
+    pub fn matches_row(
+        &mut self,
+        storage: &Storage,
+        archetype: ArchetypeId,
+        toggles: ToggleSet,
+    ) -> bool {
+        self.matches(storage, archetype)
+            && self.row_tests.iter().all(|test| test.passes(storage.archetype(archetype), toggles))
+    }
+
+    /// Whether some rows of the archetype could match.
     fn accepts(&self, archetype: &Archetype) -> bool {
-        let has = |term: &Term| term.element.is_some_and(|element| archetype.has(element));
+        let has =
+            |term: &Term| term.info.is_toggle() || term.element.is_some_and(|it| archetype.has(it));
         self.terms.iter().all(|term| match term.requirement.presence {
             Presence::Required => has(term),
-            Presence::Absent => !has(term),
+            Presence::Absent => term.info.is_toggle() || !has(term),
             Presence::Optional => true,
             Presence::AnyOf => {
                 let group = term.requirement.any_of;
@@ -187,7 +235,10 @@ impl QueryState {
         self.chunks.push(id);
         for &at in &self.bound {
             let Term { requirement, info, element } = &self.terms[at];
-            let place = element.and_then(|element| storage.place(chunk, element, info.kind));
+            let place = element.and_then(|element| match info.is_toggle() {
+                true => storage.toggle_of(element).map(|toggle| storage.mask_place(toggle, id)),
+                false => storage.place(chunk, element, info.kind),
+            });
             self.places.push(match place {
                 None => Place::ABSENT,
                 // The same in every chunk, so that chunks can be compared by their places.
@@ -206,9 +257,14 @@ impl QueryState {
         Some((places, self.entries.get(chunk.index()).map_or(0, |&entry| entry as usize)))
     }
 
-    /// The entry's data pointers, as numbers that are equal where the data is the same.
-    pub fn addresses(&self, entry: usize) -> impl Iterator<Item = usize> {
-        self.places[entry * self.width()..][..self.width()].iter().map(|place| place.data.addr())
+    /// What the span's first row fetches, as numbers that are equal where that is the same.
+    pub fn addresses(&self, storage: &Storage, span: Span) -> impl Iterator<Item = usize> {
+        let places = &self.places[span.entry as usize * self.width()..][..self.width()];
+        let location = Location { chunk: self.chunks[span.entry as usize], row: span.start };
+        places.iter().zip(&self.bound).map(move |(place, &at)| match self.terms[at].info {
+            info if info.is_toggle() => storage.has_at(location, info).into(),
+            _ => place.data.addr(),
+        })
     }
 
     /// Decides the watched terms for a run, so that the run's own writes cannot sway them. The state

@@ -11,7 +11,7 @@ use super::{
     QueryState, Span, Unnarrowed,
 };
 use crate::change::WorldCell;
-use crate::meta::{Element, TypeInfo, kind, short_name};
+use crate::meta::{Barred, Element, TypeInfo, kind, short_name};
 use crate::requirement::Usage;
 use crate::storage::{ChunkId, Storage, Tick, ValueReader};
 use crate::workers::{Workers, vectorised};
@@ -29,6 +29,8 @@ pub(crate) struct View<'w> {
     pub since: Tick,
     /// Whether others may be using the types that the state does not name.
     pub in_processor: bool,
+    /// The cosmetic types that its processor must not filter on.
+    pub barred: Barred,
 }
 
 impl<'w> View<'w> {
@@ -52,7 +54,7 @@ type Row = (Span, Cursor);
 ///
 /// A query is a parameter of a processor, or comes from [`World::query`](crate::World::query) or
 /// [`World::query_mut`](crate::World::query_mut).
-/// It gives one item per entity, or per chunk if `D` has slices. Methods that take `&self` give
+/// It gives one item per entity, or if `D` has slices, per chunk or run of matching rows. Methods that take `&self` give
 /// `&T` where `D` says `&mut T`.
 ///
 /// ```
@@ -79,11 +81,13 @@ pub struct Query<'w, D, F = (), N = Unnarrowed> {
     pub(super) types: PhantomData<fn() -> (D, F)>,
     /// The [`Data::Elements`] that it was made with.
     pub(super) elements: TypeId,
+    /// Whether its state has runs, which `D` and `F` must still say.
+    pub(super) has_runs: bool,
 }
 
-impl<'w, D: Data, F> Query<'w, D, F> {
+impl<'w, D: Data, F: Filter> Query<'w, D, F> {
     /// # Safety
-    /// The view's state was bound for `D`, and for `'w` nothing else holds conflicting access.
+    /// The view's state was bound for `D` and `F`, and for `'w` nothing else holds conflicting access.
     #[inline(always)]
     pub(crate) unsafe fn new(view: View<'w>) -> Self {
         Self {
@@ -91,22 +95,26 @@ impl<'w, D: Data, F> Query<'w, D, F> {
             narrowing: Unnarrowed,
             types: PhantomData,
             elements: TypeId::of::<D::Elements>(),
+            has_runs: Self::HAS_RUNS,
         }
     }
 }
 
 impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     pub(super) const PER_ROW: bool = !D::ACCESS.shape().slices;
+    pub(super) const HAS_RUNS: bool = D::ACCESS.shape().runs || F::ACCESS.shape().runs;
 
     #[inline(always)]
     fn check_elements(&self) {
-        assert!(self.elements == TypeId::of::<D::Elements>(), "the query has changed its type");
+        let is_same =
+            self.elements == TypeId::of::<D::Elements>() && self.has_runs == Self::HAS_RUNS;
+        assert!(is_same, "the query has changed its type");
     }
 
     #[inline(always)]
     pub(super) fn chunk_iter(&self) -> ChunkIter<'_> {
         self.check_elements();
-        let chunks = self.view.chunk_iter(self.narrowing.test());
+        let chunks = self.view.chunk_iter(self.narrowing.test()).with_runs(Self::HAS_RUNS);
         // Knowing this from the types takes every call out of a loop of look-ups.
         if const { D::ACCESS.watches() || F::ACCESS.watches() } {
             chunks
@@ -168,7 +176,7 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         // SAFETY: the query's access, borrowed exclusively.
         vectorised(
             #[inline(always)]
-            move || unsafe { chunks.visit::<D>(env, Self::PER_ROW, each) },
+            move || unsafe { chunks.visit::<D, F>(env, Self::PER_ROW, each) },
         );
     }
 
@@ -179,7 +187,7 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
 
     /// Whether no entity matches.
     pub fn is_empty(&self) -> bool {
-        self.chunk_iter().next().is_none()
+        self.chunk_iter().next_run(&mut Span::new(0, 0, 0)).is_none()
     }
 
     /// Whether `entity` matches.
@@ -252,8 +260,8 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     }
 
     fn only(&self) -> Result<Row, Error> {
-        let mut chunks = self.chunk_iter();
-        match (chunks.next(), chunks.next()) {
+        let (mut chunks, mut rest) = (self.chunk_iter(), Span::new(0, 0, 0));
+        match (chunks.next_run(&mut rest), chunks.next_run(&mut rest)) {
             (Some(span), None) if span.len() == 1 => Ok((span, chunks.cursor(span, Env::at(0)))),
             _ => Err(Error::NotSingle { query: Self::name(), count: self.count() }),
         }
@@ -278,14 +286,7 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
     /// The handles of the entities that match, in the order of iteration; for the batch operations
     /// of [`World`](crate::World) and [`Commands`](crate::Commands).
     pub fn entities(&self) -> Vec<Entity> {
-        let View { world, state, .. } = self.view;
-        let mut entities = Vec::new();
-        for span in self.chunk_iter() {
-            entities.extend_from_slice(
-                world.storage().chunk(state.chunks[span.entry as usize]).entities(),
-            );
-        }
-        entities
+        self.chunk_iter().entities()
     }
 
     pub(super) fn name() -> String {
@@ -326,6 +327,8 @@ impl<'w, D: IterableData, F: Filter> IntoIterator for Query<'w, D, F> {
         self.check_elements();
         // SAFETY: as `iter_mut`, with the query's access handed over for good. What was read for
         // `'w` before is declared as read, so no item writes it.
-        unsafe { IterMut::new(self.view.chunk_iter(None), self.view.tick) }
+        unsafe {
+            IterMut::new(self.view.chunk_iter(None).with_runs(Self::HAS_RUNS), self.view.tick)
+        }
     }
 }

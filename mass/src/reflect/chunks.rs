@@ -25,6 +25,16 @@ impl<'w> ChunkRef<'w> {
         std::ptr::eq(self.world, other.world) && variant(self) == variant(other)
     }
 
+    /// The positions among its entities of those that have a [toggle](TypeInfo::is_toggle). For any
+    /// other type there are none.
+    pub fn toggled(self, toggle: &TypeInfo) -> impl Iterator<Item = usize> + use<'w> {
+        let storage = &self.world.storage;
+        let rows = storage
+            .toggle_for(toggle)
+            .map(|it| storage.rows_with(self.id, [it].into_iter().collect(), Default::default()));
+        rows.into_iter().flatten().map(|row| row as usize)
+    }
+
     /// Each entity's value of that type; `None` if they lack it, or it is a tag.
     pub fn values(
         self,

@@ -1,8 +1,8 @@
 //! The world's registry of types, and its calls that take types and values at run time.
 
-use crate::meta::{Kind, Source, TypeInfo, Value, ValueMut, ValueRef};
-use crate::storage::{ArchetypeId, Batch, DynamicBundles};
-use crate::{Composition, Entity, EntityMut, EntityRef, Error, World};
+use crate::meta::{Kind, Source, TypeInfo, Value, ValueMut};
+use crate::storage::{ArchetypeId, Batch, DynamicBundles, Location, ToggleSet};
+use crate::{Composition, Entities, Entity, EntityMut, EntityRef, Error, World};
 
 /// One bundle of the values, and of the defaults of the other `types`.
 fn bundle_of(
@@ -86,7 +86,7 @@ impl World {
     pub fn remove_dynamic(&mut self, entity: Entity, types: &Composition) -> Result<(), Error> {
         types.check()?;
         types.types().iter().try_for_each(|info| self.register_type(info))?;
-        let edit = self.storage.removal(types.types())?;
+        let edit = self.storage.edit_by_names(&[], types.types())?;
         self.edit_entity(entity, Batch::without_values(edit))
     }
 
@@ -101,14 +101,20 @@ impl World {
             let has = |info: &&TypeInfo| {
                 storage.element(info.id).is_some_and(|it| storage.archetype(id).has(it))
             };
-            all.types().iter().all(has) && !none.types().iter().any(has)
+            let may_have = |info: &&TypeInfo| has(info) || storage.toggle_for(info).is_some();
+            all.types().iter().all(may_have) && !none.types().iter().any(has)
         };
         let archetypes: Vec<_> =
             (0..storage.archetypes().len() as u32).map(ArchetypeId).filter(matches).collect();
-        let chunks = archetypes.into_iter().flat_map(|id| storage.chunks_of(id));
-        chunks
-            .flat_map(|id| storage.chunk(id).entities())
-            .filter_map(|&entity| self.entity(entity).ok())
+        let [on, off]: [ToggleSet; 2] = [all, none]
+            .map(|it| it.types().iter().filter_map(|info| storage.toggle_for(info)).collect());
+        archetypes.into_iter().flat_map(|id| storage.chunks_of(id)).flat_map(move |chunk| {
+            let entities = storage.chunk(chunk).entities();
+            let view = move |row: u32| {
+                Entities::of(self).at(entities[row as usize], Location { chunk, row })
+            };
+            storage.rows_with(chunk, on, off).map(view)
+        })
     }
 
     /// As [`query_dynamic`](Self::query_dynamic), lending each entity to `each` to write.
@@ -129,10 +135,10 @@ impl World {
     /// # Errors
     /// If it is not alive, has a fragment without `Clone`, or has a primary key or a unique fragment.
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, Error> {
-        let view = self.entity(entity)?;
-        let (storage, chunk) = (&self.storage, self.storage.chunk(view.location.chunk));
+        let (view, location) = (self.entity(entity)?, self.locate(entity)?);
+        let (storage, chunk) = (&self.storage, self.storage.chunk(location.chunk));
         let (archetype, mut handles, mut sources) = (chunk.archetype(), Vec::new(), Vec::new());
-        for &element in &storage.archetype(archetype).elements {
+        for element in storage.types_at(location) {
             let info = storage.info(element);
             match (storage.shared_in(chunk, element), view.value(info)) {
                 (Some(id), _) => handles.push((info, storage.shared.token(id))),
@@ -144,18 +150,6 @@ impl World {
         }
         let mut bundle = DynamicBundles::from_handles(handles, &sources);
         Ok(self.spawn_dynamic_bundles(archetype, &mut bundle)?[0])
-    }
-}
-
-impl<'w> EntityRef<'w> {
-    /// Whether the entity has that type.
-    pub fn has_type(&self, info: &TypeInfo) -> bool {
-        self.world.storage.has_at(self.location, info)
-    }
-
-    /// The entity's value of that type. A tag has none.
-    pub fn value(&self, info: &'static TypeInfo) -> Option<ValueRef<'w>> {
-        self.world.reader().value(self.location, info)
     }
 }
 

@@ -89,7 +89,8 @@ pub struct ArchetypeReport {
     pub archetype: Archetype,
     /// Its name, or that of the archetype that it derives from.
     pub name: Option<String>,
-    /// Its types.
+    /// Its types. A toggle is among them only if the archetype was named with it, and says what new
+    /// entities start with.
     pub composition: Composition,
     /// The size of its largest chunks in bytes.
     pub chunk_bytes: usize,

@@ -5,9 +5,9 @@
 use std::any::Any;
 
 use super::Usage;
-use crate::meta::{Kind, TypeInfo, ValueRef};
+use crate::meta::{Cosmetic, Kind, TypeInfo, ValueRef};
 
-/// A parameter's data is fetched in the order of its tree. `Data` and `Has` take the next place of
+/// A parameter's data is fetched in the order of its tree. `Data`, `Has` and `Toggle` take the next place of
 /// the chunk, or for a subsystem the next global; `Query`, `State` and `Received` take the next
 /// global; the rest take nothing.
 #[derive(Clone, Copy)]
@@ -22,11 +22,14 @@ pub enum Access {
         slice: bool,
     },
     Has(&'static TypeInfo),
+    /// Reads and writes the bit of a toggle.
+    Toggle(&'static TypeInfo),
     With(&'static TypeInfo),
     Without(&'static TypeInfo),
     /// At least one of the `With`s inside.
     AnyOf(&'static Access),
     Changed(&'static TypeInfo),
+    Added(&'static TypeInfo),
     /// The chunks whose value of that type the function accepts.
     Where(&'static TypeInfo, fn(ValueRef<'_>) -> bool),
     All(&'static [Access]),
@@ -34,6 +37,8 @@ pub enum Access {
     Time,
     Commands,
     World,
+    /// Reads whatever any entity has.
+    Entities,
     State(&'static StateSpec),
     Received(&'static TypeInfo),
     /// What a `State` does to a type, on every entity.
@@ -59,12 +64,24 @@ impl Access {
         }
     }
 
-    /// Whether it has `Changed` or `Where`.
+    /// Whether it has `Changed`, `Added` or `Where`.
     pub(crate) const fn watches(&self) -> bool {
         match *self {
-            Self::Changed(_) | Self::Where(..) => true,
+            Self::Changed(_) | Self::Added(_) | Self::Where(..) => true,
             Self::All([first, rest @ ..]) => first.watches() || Self::All(rest).watches(),
             _ => false,
+        }
+    }
+
+    /// A cosmetic type among those that a filter names.
+    pub(crate) const fn cosmetic(&self) -> Option<Cosmetic> {
+        match *self {
+            Self::With(info) | Self::Without(info) => info.declaration.cosmetic,
+            Self::AnyOf(inner) => inner.cosmetic(),
+            Self::All([first, rest @ ..]) => {
+                Cosmetic::among(&[first.cosmetic(), Self::All(rest).cosmetic()])
+            }
+            _ => None,
         }
     }
 
@@ -82,8 +99,14 @@ impl Access {
             Self::Entity { slice } => {
                 (shape.in_chunks, shape.slices, shape.rows) = (true, slice, !slice)
             }
-            Self::Received(_) => (shape.in_chunks, shape.rows) = (true, true),
-            Self::Has(_) => shape.in_chunks = true,
+            Self::Received(_) | Self::Toggle(_) => (shape.in_chunks, shape.rows) = (true, true),
+            Self::Has(info) => {
+                (shape.in_chunks, shape.runs, shape.has_toggle) =
+                    (true, info.is_toggle(), info.is_toggle())
+            }
+            Self::With(info) | Self::Without(info) => shape.runs = info.is_toggle(),
+            Self::Changed(info) | Self::Added(info) => shape.runs = info.is_tracked(),
+            Self::AnyOf(inner) => return inner.shape(),
             Self::All(mut all) => {
                 while let [first, rest @ ..] = all {
                     let inner = first.shape();
@@ -91,6 +114,8 @@ impl Access {
                     shape.rows |= inner.rows;
                     shape.slices |= inner.slices;
                     shape.writes_chunk |= inner.writes_chunk;
+                    shape.runs |= inner.runs;
+                    shape.has_toggle |= inner.has_toggle;
                     all = rest;
                 }
             }
@@ -108,10 +133,21 @@ pub(crate) struct Shape {
     pub rows: bool,
     pub slices: bool,
     pub writes_chunk: bool,
+    /// Whether a chunk's rows are visited in runs, since a toggle or a tracked fragment tells them apart.
+    pub runs: bool,
+    /// Whether it has `Has` of a toggle, which is the same throughout a run.
+    pub has_toggle: bool,
 }
 
 impl Shape {
-    const NONE: Self = Self { in_chunks: false, rows: false, slices: false, writes_chunk: false };
+    const NONE: Self = Self {
+        in_chunks: false,
+        rows: false,
+        slices: false,
+        writes_chunk: false,
+        runs: false,
+        has_toggle: false,
+    };
 
     /// Whether two threads may work on different rows of one chunk.
     pub const fn splits_chunks(self) -> bool {

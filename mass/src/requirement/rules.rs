@@ -6,7 +6,7 @@
 
 use super::{Access, Grain, OWN, Presence, Requirement, Requirements, Usage};
 use crate::Error;
-use crate::meta::{Kind, ThreadSafety, TypeInfo, short_name};
+use crate::meta::{Barred, Cosmetic, Kind, ThreadSafety, TypeInfo, short_name};
 
 /// What the rules need to know of the processor besides its parameters.
 #[derive(Clone, Copy)]
@@ -15,6 +15,10 @@ pub(crate) struct Setting {
     pub parallel: bool,
     pub observer: bool,
     pub on: Option<&'static TypeInfo>,
+    /// A cosmetic type among those that an observer's events name.
+    pub observes: Option<Cosmetic>,
+    /// What it must not name if it changes the simulation.
+    pub barred: Barred,
 }
 
 /// A broken rule: the parameter to blame, and what to say about it.
@@ -150,6 +154,12 @@ pub(super) const fn is_per_archetype(kind: Kind) -> bool {
     matches!(kind, Kind::Fragment | Kind::ChunkFragment)
 }
 
+/// Whether contradicting filters keep two borrows of that kind apart. A toggle parts the rows of a
+/// chunk, and they have its chunk fragments in common.
+pub(super) const fn separates(filter: &Requirement, kind: Kind) -> bool {
+    matches!(kind, Kind::Fragment) || !matches!(filter.info, Some(info) if info.is_toggle())
+}
+
 impl Rules<'_> {
     const fn first_fault(&self) -> Option<Fault> {
         let mut at = 0;
@@ -169,7 +179,42 @@ impl Rules<'_> {
             }
             at += 1;
         }
-        self.idle_filter()
+        match self.idle_filter() {
+            None => self.cosmetic_leak(),
+            fault => fault,
+        }
+    }
+
+    /// Blames the first parameter that could carry a cosmetic value into the simulation.
+    const fn cosmetic_leak(&self) -> Option<Fault> {
+        let (mut named, mut writer, mut rest) = (self.setting.observes, None, self.all);
+        while let [r, more @ ..] = rest {
+            if let Some(info) = r.info {
+                named = Cosmetic::among(&[named, info.declaration.cosmetic]);
+            }
+            if writer.is_none() && r.changes_simulation() {
+                writer = Some(r);
+            }
+            rest = more;
+        }
+        let (Some(cosmetic), Some(writer), true) =
+            (named, writer, self.setting.barred.includes(named))
+        else {
+            return None;
+        };
+        let text = match writer.source {
+            Access::Commands => {
+                "and could change the simulation through the commands in `{a}`; flip a cosmetic tag with `Toggle<..>`, and give commands in a processor that names nothing cosmetic"
+            }
+            Access::Uses(..) => {
+                "and reserves handles through `{a}`; reserve them in a processor that names nothing cosmetic"
+            }
+            _ => {
+                "and writes `{t}` through `{a}`; split it in two, or mark `{t}` `#[mass(cosmetic)]` if it is only for show"
+            }
+        };
+        let start = "`{me}` uses the cosmetic `{b}`, which may differ between players, ";
+        blame_with(writer, [start, text], [self.name(writer), cosmetic.name])
     }
 
     const fn name(&self, of: &Requirement) -> &'static str {
@@ -212,6 +257,15 @@ impl Rules<'_> {
             (Access::Data { usage: Usage::Concurrent, .. }, _) => {
                 "`Concurrent<{t}>` needs a subsystem that threads can write together; declare `{t}` with `#[derive(Subsystem)]` and `#[mass(thread_safe_read, thread_safe_write)]`, or take `&mut {t}`"
             }
+            (Access::Toggle(_), _) if !info.is_toggle() => {
+                "`Toggle<{t}>` needs a tag that is a bit for each entity; declare `{t}` with `#[derive(Tag)]` and `#[mass(toggle)]`, or add and remove it through `&mut Commands`"
+            }
+            (Access::Added(_), Kind::Fragment) if !info.is_tracked() => {
+                "`Added<{t}>` needs a fragment whose changes are exact; add `#[mass(tracked)]` to `{t}`, or use `#[observer(add = {t})]`"
+            }
+            (Access::Added(_), _) if !info.is_tracked() => {
+                "`{t}` is a {a}, and `Added` needs a fragment with `#[mass(tracked)]`; use `#[observer(add = {t})]`, or `#[processor(on = Entered<With<{t}>>)]`"
+            }
             (Access::Data { .. }, Kind::Tag) => {
                 "`{t}` is a tag, which has no data to read; use `With<{t}>` to require it, or `Has<{t}>` to test for it"
             }
@@ -247,6 +301,9 @@ impl Rules<'_> {
                 what = state.name;
                 "so several threads would use the {b} in `{a}` at once; remove `parallel`, or run once per frame and call `par_for_each` inside"
             }
+            Access::Toggle(_) if r.scope != OWN => {
+                "so several threads would flip `{t}` through the query `{a}`; take `Toggle<{t}>` for the entity itself, or remove `parallel`"
+            }
             Access::Data { usage: Usage::Write, .. } if r.scope != OWN => {
                 "so several threads would write `{t}` through the query `{a}`; read it as `&{t}` and send changes as commands or signals, or remove `parallel`"
             }
@@ -280,6 +337,16 @@ impl Rules<'_> {
                 let other = if matches!(a.source, Access::World) { second } else { first };
                 let text = "`{me}` takes `&mut World`, which already reaches everything; remove `{a}`, and go through the world instead";
                 return blame_with(b, [text, ""], [other, ""]);
+            }
+            (Access::Entities, _) | (_, Access::Entities) => {
+                let (all, other) =
+                    if matches!(a.source, Access::Entities) { (a, b) } else { (b, a) };
+                if let (Some(info), Usage::Write) = (other.info, other.usage)
+                    && info.kind.is_on_entity()
+                {
+                    let text = "`{me}` writes `{t}` through `{a}`, and can read it on any entity through `{b}`; change it through `&mut Commands`, or read what you need through a `Query`";
+                    return blame_with(other, [text, ""], [self.name(other), self.name(all)]);
+                }
             }
             (Access::Commands, Access::Commands) => {
                 let text = "`{me}` takes `&mut Commands` twice; remove `{a}`";
@@ -324,11 +391,19 @@ impl Rules<'_> {
                 ["`{me}` receives `{t}` twice; remove `{a}`", ""],
                 [self.name(b), ""],
             );
+        } else if matches!(kind, Kind::Tag) && a.scope != b.scope {
+            "a flip would change what the other one finds, so add or remove the tag through `&mut Commands`"
+        } else if matches!(kind, Kind::Tag) {
+            // An entity is tested before it is visited, and only its own visit flips its bit.
+            if matches!(other.usage, Usage::Read) {
+                return None;
+            }
+            "keep only one `Toggle`"
         } else if a.scope == b.scope {
             "keep only one `&mut`, which can read too"
         } else if !is_per_archetype(*kind) {
             "no filter keeps two uses of one shared value apart, so use it in only one of them"
-        } else if self.may_be_disjoint(a.scope, b.scope) {
+        } else if self.may_be_disjoint(a.scope, b.scope, *kind) {
             return None;
         } else {
             "keep the two apart with `With<..>` on one and `Without<..>` on the other, or read a copy"
@@ -344,12 +419,12 @@ impl Rules<'_> {
         blame_with(b, [text, way_out], [self.name(writer), self.name(other)])
     }
 
-    const fn may_be_disjoint(&self, one: u16, other: u16) -> bool {
+    const fn may_be_disjoint(&self, one: u16, other: u16, kind: Kind) -> bool {
         let mut left = self.all;
         while let [a, more @ ..] = left {
             let mut right = if a.scope == one { self.all } else { &[] };
             while let [b, more @ ..] = right {
-                if b.scope == other && may_be_same(a, b) && contradict(a, b) {
+                if b.scope == other && may_be_same(a, b) && contradict(a, b) && separates(a, kind) {
                     return true;
                 }
                 right = more;

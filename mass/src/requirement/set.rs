@@ -118,6 +118,17 @@ impl Requirement {
         }
     }
 
+    /// Whether it can change anything but a cosmetic type.
+    pub(crate) const fn changes_simulation(&self) -> bool {
+        match (self.source, self.info, self.usage) {
+            (Access::Commands | Access::World, ..) => true,
+            // Running on a signal only sorts its log.
+            (_, Some(TypeInfo { kind: Kind::Signal, .. }), _) => false,
+            (_, Some(info), Usage::Write | Usage::Concurrent) => !info.is_cosmetic(),
+            _ => false,
+        }
+    }
+
     pub(crate) const fn grain(&self) -> Grain {
         let shape = self.source.shape();
         match (self.source, self.info) {
@@ -132,11 +143,15 @@ impl Requirement {
 
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verb = match (self.source, self.usage, self.presence) {
+        let is_filter =
+            matches!(self.source, Access::With(_) | Access::Without(_) | Access::Has(_));
+        let usage = if is_filter { Usage::None } else { self.usage };
+        let verb = match (self.source, usage, self.presence) {
             (Access::Entity { .. }, ..) => return f.write_str("the entity's handle"),
             (Access::Time, ..) => return f.write_str("the clock"),
             (Access::Commands, ..) => return f.write_str("commands"),
             (Access::World, ..) => return f.write_str("the whole world"),
+            (Access::Entities, ..) => return f.write_str("every entity, to read"),
             (Access::Query(_), ..) => return f.write_str("a query"),
             (Access::State(state), ..) => return f.write_str(state.name),
             (Access::Received(_), ..) => "receives",
@@ -278,6 +293,11 @@ impl fmt::Debug for Requirements {
     }
 }
 
+/// What testing for a type does to it. A toggle can be flipped while others run, so it is read.
+const fn testing(info: &TypeInfo) -> Usage {
+    if info.is_toggle() { Usage::Read } else { Usage::None }
+}
+
 struct Flatten<'a> {
     out: &'a mut [Requirement],
     skip: usize,
@@ -313,13 +333,14 @@ impl Flatten<'_> {
                 (Some(info), usage, Presence::Optional)
             }
             Access::Data { info, usage, .. } => (Some(info), usage, Presence::Required),
-            Access::With(info) if any_of != 0 => (Some(info), Usage::None, Presence::AnyOf),
-            Access::With(info) => (Some(info), Usage::None, Presence::Required),
-            Access::Without(info) => (Some(info), Usage::None, Presence::Absent),
+            Access::With(info) if any_of != 0 => (Some(info), testing(info), Presence::AnyOf),
+            Access::With(info) => (Some(info), testing(info), Presence::Required),
+            Access::Without(info) => (Some(info), testing(info), Presence::Absent),
             Access::Has(info) | Access::Received(info) => {
-                (Some(info), Usage::None, Presence::Optional)
+                (Some(info), testing(info), Presence::Optional)
             }
-            Access::Changed(info) | Access::Where(info, _) => {
+            Access::Toggle(info) => (Some(info), Usage::Write, Presence::Optional),
+            Access::Changed(info) | Access::Added(info) | Access::Where(info, _) => {
                 (Some(info), Usage::Watch, Presence::Required)
             }
             Access::Uses(info, usage) => {

@@ -68,6 +68,7 @@ pub struct SimulationBuilder {
     serial_graph: bool,
     serial_chunks: bool,
     timings: bool,
+    lockstep: bool,
     faults: Faults,
 }
 
@@ -238,12 +239,26 @@ impl SimulationBuilder {
         Self { timings, ..self }
     }
 
+    /// Says that the game runs in lockstep. `build` then refuses a processor that could let any
+    /// cosmetic type reach the simulation, also one that `cargo check` lets pass, such as the visual LOD
+    /// of `mass-gameplay`.
+    pub fn lockstep(self, lockstep: bool) -> Self {
+        Self { lockstep, ..self }
+    }
+
+    /// Exempts a processor or an observer from the check of [`lockstep`](Self::lockstep). You vouch
+    /// that nothing cosmetic decides what it does to the simulation.
+    pub fn allow_cosmetic<P: Addable>(mut self) -> Self {
+        self.adjustments.push((P::__DEFINITION.label, Adjustment::AllowCosmetic));
+        self
+    }
+
     /// Makes the simulation.
     ///
     /// # Errors
     /// If something was added twice, two processors have one `name`, the stated order is a cycle or
-    /// contradicts the phases, the parameters of a generic processor conflict, or a setting is out
-    /// of range.
+    /// contradicts the phases, the parameters of a generic processor conflict, a setting is out of
+    /// range, or a processor fails the check of [`lockstep`](Self::lockstep).
     pub fn build(mut self) -> Result<Simulation, Error> {
         self.faults.take()?;
         Simd::limit()?;
@@ -266,6 +281,7 @@ impl SimulationBuilder {
         let mut schedule = Schedule::default();
         (schedule.registry, schedule.timed, schedule.mode) =
             (self.registry, self.timings, self.mode);
+        (schedule.lockstep, world.lockstep) = (self.lockstep, self.lockstep);
         schedule.workers = (unless(self.serial_graph), unless(self.serial_chunks));
         for label in self.startup {
             schedule.start_with(label, &mut world)?;

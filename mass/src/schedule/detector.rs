@@ -57,6 +57,7 @@ impl Claims {
             for their in other.requirements.iter().filter(|it| it.info == own.info) {
                 let both = |it| self.reaches(own, it, storage) && other.reaches(their, it, storage);
                 let meet = || match info.kind {
+                    Kind::Fragment if self.is_toggled_apart(own, other, their) => false,
                     Kind::Fragment | Kind::ChunkFragment => {
                         storage.archetypes().iter().any(|it| has(it, info, storage) && both(it))
                     }
@@ -73,10 +74,28 @@ impl Claims {
         }
     }
 
+    /// Whether one claim's rows have a toggle that the other's lack.
+    fn is_toggled_apart(&self, own: &Requirement, other: &Self, their: &Requirement) -> bool {
+        let toggles =
+            self.requirements.iter().filter(|it| it.info.is_some_and(TypeInfo::is_toggle));
+        toggles.filter(|it| it.scope == own.scope).any(|a| {
+            let opposite = |b: &Requirement| {
+                matches!(
+                    (a.presence, b.presence),
+                    (Presence::Required, Presence::Absent) | (Presence::Absent, Presence::Required)
+                )
+            };
+            other
+                .requirements
+                .iter()
+                .any(|b| b.scope == their.scope && b.info == a.info && opposite(b))
+        })
+    }
+
     fn reaches(&self, claim: &Requirement, archetype: &Archetype, storage: &Storage) -> bool {
         let mut filters = self.requirements.iter().filter(|it| it.scope == claim.scope);
         filters.all(|filter| match (filter.info, filter.presence) {
-            (Some(info), _) if matches!(info.kind, Kind::Subsystem(_) | Kind::Signal) => true,
+            (Some(info), _) if !info.kind.is_on_entity() || info.is_toggle() => true,
             (Some(info), Presence::Required) => has(archetype, info, storage),
             (Some(info), Presence::Absent) => !has(archetype, info, storage),
             _ => true,

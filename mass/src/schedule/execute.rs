@@ -68,6 +68,8 @@ struct Segment {
     flush_first: bool,
     /// Whether its first processor has run conditions.
     conditional: bool,
+    /// Whether any of its processors drops the signals that it misses.
+    drops_missed: bool,
     /// `None` if its processors could not overlap.
     overlap: Option<Overlap>,
 }
@@ -91,6 +93,7 @@ pub(crate) struct Schedule {
     /// Taken from the world before user code gets `&mut World`, and could take or lose them.
     faults: Faults,
     pub mode: NetMode,
+    pub lockstep: bool,
     /// The id of the world that everything is attached to, or zero.
     world: u64,
 }
@@ -100,6 +103,9 @@ impl Schedule {
     /// If that fails, nothing has changed.
     pub fn compile(&mut self, world: &mut World) -> Result<(), Error> {
         self.registry.check_names()?;
+        if self.lockstep {
+            self.registry.check_lockstep(self.mode)?;
+        }
         let runs = |member: &Member| {
             !member.startup && !member.runs.is_observer() && member.runs.options.runs_in(self.mode)
         };
@@ -158,6 +164,7 @@ impl Schedule {
                     nodes: at..at + 1,
                     flush_first,
                     conditional,
+                    drops_missed: false,
                     overlap: None,
                 }),
             }
@@ -167,6 +174,8 @@ impl Schedule {
             }
         }
         for segment in self.segments.iter_mut().flatten() {
+            let mut nodes = self.nodes[segment.nodes.clone()].iter_mut().map(lock_mut);
+            segment.drops_missed = nodes.any(|node| node.runner.definition.options.drop_missed);
             segment.overlap = Overlap::new(&self.graph, segment.nodes.clone(), &mut self.nodes);
         }
     }
@@ -186,7 +195,7 @@ impl Schedule {
             self.nodes.iter_mut().try_for_each(|node| lock_mut(node).runner.attach(world))?;
             self.install_observers(world)?;
             (world.mode, world.workers) = (self.mode, self.workers.1.clone());
-            self.world = world.id();
+            (self.world, world.lockstep) = (world.id(), self.lockstep);
         }
         Ok(())
     }
@@ -293,6 +302,10 @@ impl Schedule {
             world.storage.slots.flush_reservations();
             let node = lock_mut(&mut nodes[0]);
             node.allowed = node.enabled && self.registry.members[node.member].may_run(world);
+        }
+        if segment.drops_missed {
+            let off = nodes.iter_mut().map(lock_mut).filter(|node| !node.is_on());
+            off.for_each(|node| node.runner.miss_signals(world));
         }
         let first_tick = world.storage.take_ticks(nodes.len());
         let (graph_workers, loop_workers) = &self.workers;

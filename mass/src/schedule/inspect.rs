@@ -168,7 +168,8 @@ impl<'s> ProcessorRef<'s> {
 
     /// Whether it is switched on.
     pub fn is_enabled(&self) -> bool {
-        self.node(|node| node.enabled).unwrap_or(true)
+        let observer = || self.simulation.world.is_observer_enabled(self.member().runs);
+        self.node(|node| node.enabled).or_else(observer).unwrap_or(true)
     }
 
     /// Whether it is declared `parallel`.
@@ -203,6 +204,14 @@ impl<'s> ProcessorRef<'s> {
     /// Whether its loop, or without one any of its queries, matches entities of these types.
     pub fn matches(&self, types: &Composition) -> bool {
         self.loops().iter().any(|terms| unmet(terms, types).is_empty())
+    }
+
+    /// As [`matches`](Self::matches), for the types of an archetype, whose entities may have any toggles.
+    pub fn matches_archetype(&self, types: &Composition) -> bool {
+        let is_toggle = |it: &Requirement| it.info.is_some_and(TypeInfo::is_toggle);
+        self.loops()
+            .iter()
+            .any(|terms| unmet(terms, types).iter().all(|group| group.iter().any(is_toggle)))
     }
 
     /// All that keeps it from running on the entity in every frame; empty if nothing does.
@@ -245,10 +254,11 @@ impl<'s> ProcessorRef<'s> {
         let (mut failed, mut waits) = (unmet(terms, &view.composition()), Vec::new());
         for &term in terms {
             match *term.source {
-                Access::Changed(info) => waits.push(Hindrance::AwaitsChange(info)),
+                Access::Changed(info) | Access::Added(info) => {
+                    waits.push(Hindrance::AwaitsChange(info))
+                }
                 Access::Where(info, accepts) => {
-                    let value = view.world.reader().value(view.location, info);
-                    if value.is_some_and(|value| !accepts(value)) {
+                    if view.value(info).is_some_and(|value| !accepts(value)) {
                         failed.push(vec![term]);
                     }
                 }
@@ -302,7 +312,9 @@ impl Simulation {
             let message = format!("the graph has no processor at position {position}");
             return Err(Error::InvalidSetting { message });
         };
-        node.enabled = enabled;
+        if !std::mem::replace(&mut node.enabled, enabled) {
+            node.runner.miss_signals(&self.world);
+        }
         self.schedule.registry.members[node.member].enabled = enabled;
         Ok(())
     }

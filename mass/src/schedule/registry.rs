@@ -4,8 +4,9 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::error::Faults;
 use crate::processor::{Definition, Label};
-use crate::{Error, Phase, World};
+use crate::{Error, NetMode, Phase, World};
 
 pub(super) type Condition = Arc<dyn Fn(&World) -> bool + Send + Sync>;
 
@@ -23,6 +24,7 @@ pub(super) enum Adjustment {
     Phase(Phase),
     Group(Label),
     RunIf(Condition),
+    AllowCosmetic,
     Replace(&'static Definition),
 }
 
@@ -35,6 +37,8 @@ pub(super) struct Member {
     /// Whether it runs once, before the first frame, instead of in its phase.
     pub startup: bool,
     pub enabled: bool,
+    /// Whether a lockstep simulation takes its use of cosmetic types on trust.
+    pub allows_cosmetic: bool,
     pub phase: Phase,
     pub group: Option<Label>,
     pub conditions: Vec<Condition>,
@@ -86,6 +90,7 @@ impl Registry {
             None => {
                 self.members.push(Member {
                     enabled: true,
+                    allows_cosmetic: false,
                     added: definition,
                     runs: definition,
                     required,
@@ -124,6 +129,17 @@ impl Registry {
         Ok(())
     }
 
+    /// Refuses the members that could let a cosmetic type reach the simulation in that mode.
+    pub fn check_lockstep(&self, mode: NetMode) -> Result<(), Error> {
+        let mut faults = Faults::default();
+        for member in
+            self.members.iter().filter(|it| !it.allows_cosmetic && it.runs.options.runs_in(mode))
+        {
+            member.runs.check_lockstep().unwrap_or_else(|error| faults.push(error));
+        }
+        faults.take()
+    }
+
     /// The members that `label` names: one processor, or all in a group.
     pub fn named(&self, label: Label) -> Result<Vec<usize>, Error> {
         let named: Vec<usize> =
@@ -147,6 +163,7 @@ impl Registry {
     fn adjust_member(&mut self, at: usize, adjustment: &Adjustment) -> Result<(), Error> {
         match adjustment {
             Adjustment::Enabled(enabled) => self.members[at].enabled = *enabled,
+            Adjustment::AllowCosmetic => self.members[at].allows_cosmetic = true,
             Adjustment::Phase(phase) => self.members[at].phase = *phase,
             Adjustment::Group(group) => self.members[at].group = Some(*group),
             Adjustment::RunIf(condition) => self.members[at].conditions.push(Arc::clone(condition)),

@@ -106,7 +106,8 @@ impl Simulation {
         compiled.unwrap_or(Ok(()))
     }
 
-    /// Turns a processor, or all in a group, on or off. Changes and signals wait for one that is off.
+    /// Turns a processor, or all in a group, on or off. Changes and signals wait for one that is off,
+    /// unless it has the option `drop_missed`. For an observer, use [`World::set_observer_enabled`].
     ///
     /// # Errors
     /// If the processor was not added.
@@ -114,7 +115,11 @@ impl Simulation {
         self.schedule.registry.adjust(Label::of::<P>(), &Adjustment::Enabled(enabled))?;
         let named = self.schedule.registry.named(Label::of::<P>())?;
         let nodes = self.schedule.nodes.iter_mut().chain(&mut self.schedule.startup).map(lock_mut);
-        nodes.filter(|node| named.contains(&node.member)).for_each(|node| node.enabled = enabled);
+        for node in nodes.filter(|node| named.contains(&node.member)) {
+            if !std::mem::replace(&mut node.enabled, enabled) {
+                node.runner.miss_signals(&self.world);
+            }
+        }
         Ok(())
     }
 

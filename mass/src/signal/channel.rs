@@ -1,7 +1,8 @@
 //! The log of each type of signal.
 //!
-//! A signal stays until every receiver has read it and the frame after its own has ended, so a
-//! receiver that is made just after the sending still gets it.
+//! A signal stays until every receiver has read it and the frame after its own has ended. A new
+//! receiver starts with the signals of the last frame, so one that is made just after the sending still
+//! gets them, and what it gets does not depend on how far others lag.
 
 use std::any::{Any, TypeId};
 use std::cmp::Ordering;
@@ -46,6 +47,19 @@ impl<S> PartialEq for Delayed<S> {
 
 impl<S> Eq for Delayed<S> {}
 
+pub(super) struct Receiver {
+    pub position: ReadPosition,
+    /// Whether it is a host's reader, which other players need not have.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only checksums ask"))]
+    pub is_host: bool,
+}
+
+impl Receiver {
+    pub fn is_alive(&self) -> bool {
+        Arc::strong_count(&self.position) > 1
+    }
+}
+
 pub(crate) struct Log<S> {
     pub(super) targets: Vec<Option<Entity>>,
     pub(super) values: Vec<S>,
@@ -54,8 +68,8 @@ pub(crate) struct Log<S> {
     /// How many had been sent when the last frame ended.
     pub(super) old: u64,
     /// And when the one before it did.
-    older: u64,
-    pub(super) positions: Vec<ReadPosition>,
+    pub(super) older: u64,
+    pub(super) receivers: Vec<Receiver>,
     pub(super) delayed: BinaryHeap<Delayed<S>>,
     delayed_ever: u64,
 }
@@ -75,9 +89,14 @@ impl<S> Log<S> {
         self.dropped + self.targets.len() as u64
     }
 
-    pub(super) fn subscribe(&mut self) -> ReadPosition {
-        let position = Arc::new(AtomicU64::new(self.dropped));
-        self.positions.push(Arc::clone(&position));
+    /// Where a new receiver starts.
+    pub(super) fn start(&self) -> u64 {
+        self.older.max(self.dropped)
+    }
+
+    pub(super) fn subscribe(&mut self, is_host: bool) -> ReadPosition {
+        let position = Arc::new(AtomicU64::new(self.start()));
+        self.receivers.push(Receiver { position: Arc::clone(&position), is_host });
         position
     }
 
@@ -88,11 +107,11 @@ impl<S> Log<S> {
 
     /// Drops what every receiver has read of the first `most` signals ever sent.
     pub(super) fn trim(&mut self, most: u64) -> FirstPanic {
-        self.positions.retain(|position| Arc::strong_count(position) > 1);
+        self.receivers.retain(Receiver::is_alive);
         let read = self
-            .positions
+            .receivers
             .iter()
-            .map(|position| position.load(Relaxed))
+            .map(|receiver| receiver.position.load(Relaxed))
             .fold(most.min(self.sent()), u64::min);
         let count = read.saturating_sub(self.dropped) as usize;
         self.dropped += count as u64;
@@ -179,7 +198,7 @@ impl Channels {
                 dropped: 0,
                 old: 0,
                 older: 0,
-                positions: Vec::new(),
+                receivers: Vec::new(),
                 delayed: BinaryHeap::new(),
                 delayed_ever: 0,
             })));

@@ -2,26 +2,25 @@
 
 use std::marker::PhantomData;
 
-use crate::command::{Action, Spec, Specs};
+use crate::command::{Action, Addressee, Spec, Specs};
 use crate::meta::{AnyVec, Signal};
 use crate::{CommandKind, Commands, Entity, World};
 
 /// A signal that waits for the flush.
 struct Queued<S> {
-    target: Option<Entity>,
     delay_seconds: f32,
     value: S,
 }
 
 impl<S: Signal> Queued<S> {
-    const SPEC: &'static Spec = &Specs::<Self>::spec::<PhantomData<S>>(
-        CommandKind::Signal,
-        Action::BuiltIn(Self::send_all),
-    );
+    const SPEC: &'static Spec =
+        &Specs::<Self>::spec::<PhantomData<S>>(CommandKind::Signal, Action::Signal(Self::send_all));
 
-    fn send_all(world: &mut World, _: &[Entity], queue: &mut AnyVec) {
-        for Self { target, delay_seconds, value } in queue.drain() {
-            if target.is_some_and(|target| !world.contains(target)) {
+    fn send_all(world: &mut World, addressees: &[Addressee], queue: &mut AnyVec) {
+        for (&Addressee { target, was_alive, .. }, Self { delay_seconds, value }) in
+            addressees.iter().zip(queue.drain())
+        {
+            if !was_alive && target.is_some_and(|target| !world.contains(target)) {
                 world.skipped += 1;
             } else if let Err(error) = world.post(target, delay_seconds, value) {
                 world.report(error);
@@ -33,10 +32,10 @@ impl<S: Signal> Queued<S> {
 impl Commands {
     #[inline(always)]
     fn post<S: Signal>(&mut self, target: Option<Entity>, delay_seconds: f32, value: S) {
-        self.push_payload(Queued::<S>::SPEC, Queued { target, delay_seconds, value });
+        self.push_signal(Queued::<S>::SPEC, target, Queued { delay_seconds, value });
     }
 
-    /// [`World::signal`].
+    /// [`World::signal`]. It is sent even if a later command destroys the entity.
     #[inline]
     pub fn signal(&mut self, entity: Entity, value: impl Signal) {
         self.post(Some(entity), 0.0, value);

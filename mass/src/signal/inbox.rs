@@ -12,7 +12,7 @@ use crate::change::WorldCell;
 use crate::meta::{Signal, TypeInfo};
 use crate::param::{Delivery, ReadPosition};
 use crate::query::{ChunkIter, Span};
-use crate::unwind::write;
+use crate::unwind::{read, write};
 
 /// The signal that a processor runs on.
 #[derive(Clone, Copy)]
@@ -39,6 +39,9 @@ pub(crate) trait Inbox: Send {
     fn saved(&mut self) -> Option<crate::param::SavedState<'_>>;
 
     fn attach(&mut self, world: &mut World);
+
+    /// Makes the signals that wait for it count as read.
+    fn skip_signals(&mut self, world: WorldCell<'_>);
 
     /// Calls `body` with the rows among `chunks` that have unread signals, and with the address of
     /// their [`Delivery`]. The signals count as read.
@@ -131,7 +134,11 @@ impl<S: Signal> Inbox for InboxOf<S> {
     }
 
     fn attach(&mut self, world: &mut World) {
-        self.position = Some(Channels::open::<S>(world).subscribe());
+        self.position = Some(Channels::open::<S>(world).subscribe(false));
+    }
+
+    fn skip_signals(&mut self, world: WorldCell<'_>) {
+        read(Channels::log::<S>(world)).unread(self.position.as_ref().expect("it is attached"));
     }
 
     fn deliver(

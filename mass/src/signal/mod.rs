@@ -13,6 +13,8 @@ mod saved;
 pub(crate) use channel::Channels;
 pub(crate) use inbox::{Inbox, Trigger};
 pub use reader::{SignalReader, Signals};
+#[cfg(feature = "serde")]
+pub(crate) use saved::{Marks, Pending, Waiting};
 
 use std::fmt::Debug;
 

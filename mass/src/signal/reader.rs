@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::RwLockReadGuard;
 
 use super::channel::{Channels, Log};
+use crate::change::WorldCell;
 use crate::error::OrRaise;
 use crate::meta::{Signal, TypeInfo};
 use crate::param::{ParamState, ReadPosition, RunContext, state_param};
@@ -87,7 +88,11 @@ impl<S: Signal> ParamState for ReaderState<S> {
     }
 
     fn attach(&mut self, world: &mut World) {
-        self.0 = Some(Channels::open::<S>(world).subscribe());
+        self.0 = Some(Channels::open::<S>(world).subscribe(false));
+    }
+
+    fn skip_signals(&mut self, world: WorldCell<'_>) {
+        read(Channels::log::<S>(world)).unread(self.0.as_ref().expect("it is attached"));
     }
 
     fn prepare<'a>(&'a mut self, run: &RunContext<'a>) -> Self::View<'a> {
@@ -144,7 +149,7 @@ impl World {
     pub fn signal_reader<S: Signal>(&mut self) -> SignalReader<S> {
         self.register_type(TypeInfo::of::<S>()).or_raise();
         SignalReader {
-            position: Channels::open::<S>(self).subscribe(),
+            position: Channels::open::<S>(self).subscribe(true),
             world: self.id(),
             signal: PhantomData,
         }

@@ -1,34 +1,55 @@
 //! What snapshots need of the logs of signals.
 
+use std::sync::RwLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, RwLock};
 
 use super::Channels;
-use super::channel::Log;
+use super::channel::{Log, Receiver};
 use crate::meta::{AnySlice, AnyVec, Probe, SerialisersOf, SetUp, Signal, TypeInfo};
 use crate::param::ReadPosition;
 use crate::unwind::{FirstPanic, read, write};
 use crate::{Entity, Error, World};
 
-/// The signals of one type that a receiver has yet to read, and then the delayed ones.
+/// The signals of one type that a receiver has yet to read or a new one would get, and then the
+/// delayed ones.
 pub(crate) struct Pending<'a> {
     pub info: &'static TypeInfo,
     pub values: Vec<AnySlice<'a>>,
     pub targets: Vec<Option<Entity>>,
     pub due: Vec<f64>,
-    /// How many were sent before the last frame ended.
+    pub marks: Marks,
+}
+
+/// Places among the pending signals, each as how many come before it.
+#[derive(Clone, Copy)]
+pub(crate) struct Marks {
+    /// The end of the last frame, and of the one before it.
     pub old: usize,
+    pub older: usize,
+    /// What every receiver has read.
+    pub read: usize,
+}
+
+/// Which of the signals that have been sent count as pending.
+#[derive(Clone, Copy)]
+pub(crate) enum Waiting {
+    /// Those that any receiver, now or later, would get.
+    ForAnyone,
+    /// Those that a receiver has yet to read.
+    ForReceivers,
+    /// Those that a processor has yet to read, which no host's reader sways.
+    ForProcessors,
 }
 
 type VisitPending<'v> = &'v mut dyn FnMut(Pending<'_>) -> Result<(), Error>;
 
-pub(super) trait SavedLog {
-    fn visit_pending(&self, visit: VisitPending<'_>) -> Result<(), Error>;
-    /// The positions of the first signal in the log, and of the next to be sent.
-    fn ends(&self) -> (u64, u64);
+pub(crate) trait SavedLog {
+    fn visit_pending(&self, waiting: Waiting, visit: VisitPending<'_>) -> Result<(), Error>;
+    /// The positions of the first signal in the log, of a new receiver's first, and of the next to be sent.
+    fn ends(&self) -> [u64; 3];
     fn clear(&self) -> FirstPanic;
     /// Takes a signal for each target. The last ones are delayed until they are `due`.
-    fn fill(&self, values: &mut AnyVec, targets: &[Option<Entity>], due: &[f64], old: usize);
+    fn fill(&self, values: &mut AnyVec, targets: &[Option<Entity>], due: &[f64], marks: Marks);
 }
 
 /// Sorts delayed signals by when they are due, then by when they were sent. It is not generic, since
@@ -40,10 +61,17 @@ fn by_due(mut delayed: Vec<(f64, u64, usize)>) -> Vec<(f64, u64, usize)> {
 }
 
 impl<S: Signal> SavedLog for RwLock<Log<S>> {
-    fn visit_pending(&self, visit: VisitPending<'_>) -> Result<(), Error> {
+    fn visit_pending(&self, waiting: Waiting, visit: VisitPending<'_>) -> Result<(), Error> {
         let log = read(self);
-        let positions = log.positions.iter().filter(|position| Arc::strong_count(position) > 1);
-        let first = positions.map(|position| position.load(Relaxed)).min().unwrap_or(log.dropped);
+        let counts = |it: &&Receiver| {
+            it.is_alive() && !(it.is_host && matches!(waiting, Waiting::ForProcessors))
+        };
+        let positions = log.receivers.iter().filter(counts).map(|it| it.position.load(Relaxed));
+        let unread = positions.min().unwrap_or(log.start());
+        let first =
+            if matches!(waiting, Waiting::ForAnyone) { unread.min(log.start()) } else { unread };
+        let [old, older, read] =
+            [log.old, log.older, unread].map(|it| it.saturating_sub(first) as usize);
         let from = (first - log.dropped) as usize;
         let heap = log.delayed.as_slice();
         let order = by_due(heap.iter().zip(0..).map(|(it, at)| (it.due, it.nth, at)).collect());
@@ -57,26 +85,26 @@ impl<S: Signal> SavedLog for RwLock<Log<S>> {
             values: values.map(AnySlice::new).collect(),
             targets: targets.collect(),
             due: delayed.clone().map(|it| it.due).collect(),
-            old: log.old.saturating_sub(first) as usize,
+            marks: Marks { old, older, read },
         })
     }
 
-    fn ends(&self) -> (u64, u64) {
+    fn ends(&self) -> [u64; 3] {
         let log = read(self);
-        (log.dropped, log.sent())
+        [log.dropped, log.start(), log.sent()]
     }
 
     fn clear(&self) -> FirstPanic {
         let mut log = write(self);
         let sent = log.sent();
-        log.positions.iter().for_each(|position| position.store(sent, Relaxed));
-        log.old = sent;
+        log.receivers.iter().for_each(|it| it.position.store(sent, Relaxed));
+        (log.old, log.older) = (sent, sent);
         let mut panic = log.trim(sent);
         panic.drop_each(log.delayed.drain());
         panic
     }
 
-    fn fill(&self, values: &mut AnyVec, targets: &[Option<Entity>], due: &[f64], old: usize) {
+    fn fill(&self, values: &mut AnyVec, targets: &[Option<Entity>], due: &[f64], marks: Marks) {
         let mut log = write(self);
         for (nth, (&target, value)) in targets.iter().zip(values.drain::<S>()).enumerate() {
             match (nth + due.len()).checked_sub(targets.len()) {
@@ -84,7 +112,9 @@ impl<S: Signal> SavedLog for RwLock<Log<S>> {
                 None => log.push(target, value),
             }
         }
-        log.old += old as u64;
+        log.old += marks.old as u64;
+        log.older += marks.older as u64;
+        log.receivers.iter().for_each(|it| _ = it.position.fetch_add(marks.read as u64, Relaxed));
     }
 }
 
@@ -96,7 +126,7 @@ impl<S: Signal> Probe<S> {
 }
 
 impl Channels {
-    fn saved_logs(world: &World) -> impl Iterator<Item = &dyn SavedLog> {
+    pub fn saved_logs(world: &World) -> impl Iterator<Item = &dyn SavedLog> {
         world.extension::<Self>().into_iter().flat_map(|it| &it.channels).map(|it| it.saved())
     }
 
@@ -105,18 +135,20 @@ impl Channels {
         own.places.get(info.id).map(|&at| own.channels[at].saved())
     }
 
-    pub fn visit_pending(world: &World, visit: VisitPending<'_>) -> Result<(), Error> {
-        Self::saved_logs(world).try_for_each(|log| log.visit_pending(visit))
-    }
-
     /// The position is one in that type's log, as in the next call.
     pub fn unread(world: &World, info: &TypeInfo, position: &ReadPosition) -> u64 {
-        Self::saved_log(world, info).map_or(0, |log| log.ends().1 - position.load(Relaxed))
+        Self::saved_log(world, info).map_or(0, |log| log.ends()[2] - position.load(Relaxed))
     }
 
-    pub fn set_unread(world: &World, info: &TypeInfo, position: &ReadPosition, unread: u64) {
-        if let Some((first, next)) = Self::saved_log(world, info).map(SavedLog::ends) {
-            position.store(next.saturating_sub(unread).max(first), Relaxed);
+    /// Without a count, the receiver starts as a new one does.
+    pub fn set_unread(
+        world: &World,
+        info: &TypeInfo,
+        position: &ReadPosition,
+        unread: Option<u64>,
+    ) {
+        if let Some([first, start, next]) = Self::saved_log(world, info).map(SavedLog::ends) {
+            position.store(unread.map_or(start, |it| next.saturating_sub(it).max(first)), Relaxed);
         }
     }
 
@@ -133,11 +165,11 @@ impl Channels {
         (info, values): (&TypeInfo, &mut AnyVec),
         targets: &[Option<Entity>],
         due: &[f64],
-        old: usize,
+        marks: Marks,
     ) {
         info.erased.serialisers().open_log(&mut SetUp(world));
         if let Some(log) = Self::saved_log(world, info) {
-            log.fill(values, targets, due, old);
+            log.fill(values, targets, due, marks);
         }
     }
 }

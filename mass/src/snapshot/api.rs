@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::Mutex;
 
 use super::capture::Purpose;
-use super::file;
 use super::image::Image;
-use crate::unwind::FirstPanic;
+use super::{draft, file};
+use crate::unwind::{FirstPanic, lock};
 use crate::{Error, Simulation, SnapshotFormat, World};
 
 impl SnapshotFormat {
@@ -20,14 +21,20 @@ impl SnapshotFormat {
 }
 
 /// A copy of a world's or a simulation's state in memory, to roll back to any number of times.
+///
+/// It is `Send + Sync` whatever it holds, so threads that restore from the same one take turns.
 pub struct Checkpoint {
-    image: Image,
+    /// A `Local` or a subsystem need not be `Sync`.
+    image: Mutex<Image>,
+    frame: u64,
 }
+
+static_assertions::assert_impl_all!(Checkpoint: Send, Sync);
 
 impl Checkpoint {
     /// How many frames had ended when it was made.
     pub fn frame(&self) -> u64 {
-        self.image.time.2
+        self.frame
     }
 }
 
@@ -79,7 +86,7 @@ macro_rules! snapshots {
             /// # Errors
             /// If a type cannot be saved, or the file cannot be written.
             pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-                file::write(path.as_ref(), &self.to_bytes(SnapshotFormat::of(path.as_ref()))?)
+                draft::write(path.as_ref(), &self.to_bytes(SnapshotFormat::of(path.as_ref()))?)
             }
 
             /// A snapshot as bytes.
@@ -112,7 +119,7 @@ macro_rules! snapshots {
             /// # Errors
             /// If a type can neither be cloned nor saved.
             pub fn checkpoint(&self) -> Result<Checkpoint, Error> {
-                self.capture(Purpose::Checkpoint).map(|image| Checkpoint { image })
+                self.capture(Purpose::Checkpoint).map(|image| Checkpoint { frame: image.time.2, image: Mutex::new(image) })
             }
 
             /// Rolls back to a checkpoint, as [`load`](Self::load) does to a file.
@@ -120,7 +127,7 @@ macro_rules! snapshots {
             /// # Errors
             /// If the checkpoint is of another context. Nothing changes then.
             pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), Error> {
-                self.put(&checkpoint.image, true)
+                self.put(&lock(&checkpoint.image), true)
             }
         }
     )*};

@@ -6,12 +6,14 @@ use super::file::VERSION;
 use super::image::{
     FamilyImage, Image, ProcessorImage, RelationImage, SharedImage, SignalImage, Stored, TypeImage,
 };
-use super::prepare::{answering_to, deserialise};
+use super::migration::Migrations;
+use super::prepare::deserialise;
 use super::refusal;
+use super::resolve::answering_to;
 use crate::meta::{AnySlice, KeyMap, Kind, TypeInfo};
 use crate::param::SavedState;
 use crate::processor::Runner;
-use crate::signal::Channels;
+use crate::signal::{Channels, Marks, Pending, Waiting};
 use crate::storage::{
     ArchetypeId, ArchetypeImage, ChunkImage, ElementId, PartitionImage, SharedId, Tick,
 };
@@ -22,8 +24,10 @@ use crate::{Error, SnapshotFormat, World};
 pub(super) enum Purpose {
     File(SnapshotFormat),
     Checkpoint,
-    /// Leaves out what only the host's handles and readers keep alive.
-    Checksum,
+    /// Leaves out cosmetic values, and what only the host's handles and readers keep alive.
+    Checksum {
+        signals: bool,
+    },
 }
 
 impl Purpose {
@@ -31,8 +35,17 @@ impl Purpose {
         match self {
             Self::File(format) => Some(format),
             Self::Checkpoint => None,
-            Self::Checksum => Some(SnapshotFormat::Binary),
+            Self::Checksum { .. } => Some(SnapshotFormat::Binary),
         }
+    }
+
+    pub fn is_checksum(self) -> bool {
+        matches!(self, Self::Checksum { .. })
+    }
+
+    /// Whether the values of that type count.
+    fn covers(self, info: &TypeInfo) -> bool {
+        !(self.is_checksum() && info.is_cosmetic())
     }
 }
 
@@ -62,13 +75,13 @@ impl Capture<'_> {
             kind if kind.is_shared() => "do without the type",
             _ => "mark it `#[mass(transient)]`",
         };
-        let values = if info.kind == Kind::Tag {
+        let values = if info.kind == Kind::Tag || !self.purpose.covers(info) {
             Stored::Nothing
         } else if !info.declaration.saving.transient
             || format.is_none() && serialisers.clone.is_some()
         {
             Stored::of(&serialisers, slices, self.purpose, way_out)?
-        } else if has_default || slices.is_empty() || self.purpose == Purpose::Checksum {
+        } else if has_default || slices.is_empty() || self.purpose.is_checksum() {
             Stored::Nothing
         } else {
             return Err(refusal(format!(
@@ -76,8 +89,43 @@ impl Capture<'_> {
                 info.name()
             )));
         };
-        let name = info.saved_name();
-        Ok(TypeImage { name, kind: kind_of(info), values, shared: Vec::new(), info: Some(info) })
+        let (name, kind) = (info.saved_name(), kind_of(info));
+        let (shared, holders, flipped, ticks, latecomers) = Default::default();
+        Ok(TypeImage {
+            name,
+            kind,
+            values,
+            shared,
+            holders,
+            flipped,
+            ticks,
+            latecomers,
+            info: Some(info),
+        })
+    }
+
+    /// Adds what is kept beside the chunks: a toggle's bits, the ticks of changes, and repeated keys.
+    fn add_hidden(&self, element: ElementId, image: &mut TypeImage) {
+        let (storage, info) = (&self.world.storage, self.world.storage.info(element));
+        if let Some(toggle) = storage.toggle_of(element).filter(|_| self.purpose.covers(info)) {
+            storage
+                .all_chunks()
+                .for_each(|chunk| image.holders.extend(storage.holders(toggle, chunk)));
+            image.flipped.extend(storage.untold_flips(toggle));
+        }
+        if self.purpose.is_checksum() {
+            return;
+        }
+        for watch in self.world.watchers.of(info).filter(|it| it.watcher.is_eager()) {
+            watch.catch_up(self.world.reader(), None);
+            image.latecomers.append(&mut watch.watcher.latecomers());
+        }
+        if let Some(tracker) = storage.tracker(element) {
+            for row in storage.chunks_with(element).flat_map(|chunk| tracker.ticks_after(chunk, 0))
+            {
+                image.ticks.extend([row.added, row.changed()].map(|tick| self.tick(tick)));
+            }
+        }
     }
 
     /// The types, and the archetypes that name them by position.
@@ -89,11 +137,23 @@ impl Capture<'_> {
         used.extend((0..storage.elements().len() as u32).map(ElementId).filter(|&it| {
             storage.info(it).kind.is_shared() && !storage.shared.all_of(it).is_empty()
         }));
+        let is_in_use = |toggle| {
+            storage.families().iter().any(|family| family.toggles.has(toggle))
+                || storage
+                    .all_chunks()
+                    .flat_map(|chunk| storage.holders(toggle, chunk))
+                    .next()
+                    .is_some()
+                || storage.untold_flips(toggle).next().is_some()
+        };
+        used.extend(
+            storage.toggles().filter(|&(toggle, _)| is_in_use(toggle)).map(|(_, element)| element),
+        );
         let mut elements: Vec<ElementId> = used.into_iter().collect();
         elements.sort_by_cached_key(|&element| storage.info(element).saved_name());
 
         let wanted = |&id: &SharedId| {
-            self.purpose != Purpose::Checksum || storage.chunks_sharing(id).next().is_some()
+            !self.purpose.is_checksum() || storage.chunks_sharing(id).next().is_some()
         };
         let shared: Vec<Vec<SharedId>> = elements
             .iter()
@@ -157,7 +217,8 @@ impl Capture<'_> {
         };
         let mut types = Vec::new();
         for ((&element, slices), shared) in elements.iter().zip(&slices).zip(&shared) {
-            let image = self.values(storage.info(element), slices)?;
+            let mut image = self.values(storage.info(element), slices)?;
+            self.add_hidden(element, &mut image);
             types.push(TypeImage { shared: shared.iter().map(describe).collect(), ..image });
         }
         Ok((types, archetypes))
@@ -165,7 +226,12 @@ impl Capture<'_> {
 
     fn subsystems(&self) -> Result<Vec<TypeImage>, Error> {
         let mut images = Vec::new();
-        for info in self.world.subsystems.types().filter(|info| info.declaration.saving.opted_in) {
+        for info in self
+            .world
+            .subsystems
+            .types()
+            .filter(|it| it.declaration.saving.opted_in && self.purpose.covers(it))
+        {
             let Some(value) = self.world.subsystem_slice(info)? else {
                 return Err(refusal(format!(
                     "the subsystem `{}` is not `Send + Sync`, so it cannot be saved; {UNSAVE}",
@@ -180,16 +246,26 @@ impl Capture<'_> {
 
     fn signals(&self) -> Result<Vec<SignalImage>, Error> {
         let mut images = Vec::new();
-        Channels::visit_pending(self.world, &mut |pending| {
-            if self.purpose != Purpose::Checksum && !pending.targets.is_empty() {
-                let signals = self.values(pending.info, &pending.values)?;
-                if !matches!(signals.values, Stored::Nothing) {
-                    let (targets, due, old) = (pending.targets, pending.due, pending.old);
-                    images.push(SignalImage { signals, targets, due, old });
-                }
+        let mut add = |Pending { info, values, targets, due, marks }: Pending<'_>| {
+            let signals = self.values(info, &values)?;
+            if !matches!(signals.values, Stored::Nothing) {
+                let Marks { old, older, read } = marks;
+                images.push(SignalImage { signals, targets, due, old, older, read });
             }
             Ok(())
-        })?;
+        };
+        for log in Channels::saved_logs(self.world) {
+            match self.purpose {
+                Purpose::Checksum { signals: false } => {}
+                Purpose::Checksum { signals: true } => {
+                    log.visit_pending(Waiting::ForProcessors, &mut add)?
+                }
+                // A type that cannot be saved is no obstacle once its signals have been read.
+                _ => log
+                    .visit_pending(Waiting::ForAnyone, &mut add)
+                    .or_else(|_| log.visit_pending(Waiting::ForReceivers, &mut add))?,
+            }
+        }
         images.sort_by(|a, b| a.signals.name.cmp(&b.signals.name));
         Ok(images)
     }
@@ -208,10 +284,16 @@ impl World {
     pub(super) fn capture(&self, purpose: Purpose) -> Result<Image, Error> {
         let (capture, storage) = (Capture { world: self, purpose }, &self.storage);
         let (types, archetypes) = capture.storage()?;
-        let families = storage
-            .families()
-            .iter()
-            .map(|it| FamilyImage { name: it.name.clone(), chunk_bytes: it.chunk_bytes });
+        let families = storage.families().iter().map(|it| {
+            let is_own = |&at: &usize| {
+                types[at]
+                    .info
+                    .and_then(|info| storage.toggle_for(info))
+                    .is_some_and(|toggle| it.toggles.has(toggle))
+            };
+            let toggles = (0..types.len()).filter(is_own).collect();
+            FamilyImage { name: it.name.clone(), chunk_bytes: it.chunk_bytes, toggles }
+        });
         let mut image = Image {
             mass_snapshot: VERSION,
             context: self.context_name().map(str::to_owned),
@@ -232,8 +314,10 @@ impl World {
         if matches!(purpose, Purpose::File(_)) {
             self.check_loadable(&image)?;
         }
-        if purpose != Purpose::Checksum {
-            self.each_runner(&mut |runner| image.add_processor(self, runner, true, purpose))?;
+        if !purpose.is_checksum() {
+            self.each_runner(&mut |runner, enabled| {
+                image.add_processor(self, runner, *enabled, purpose)
+            })?;
         }
         Ok(image)
     }
@@ -251,7 +335,7 @@ impl World {
                 )));
             }
             if let Some(info) = saved.info.filter(|info| info.kind.is_shared()) {
-                deserialise(info, saved, saved.shared.len())?;
+                deserialise(info, saved, saved.shared.len(), &mut Migrations::default().start())?;
             }
         }
         for RelationImage { name, .. } in &image.relations {

@@ -3,11 +3,10 @@
 //! The binary form is a header and then the image as MessagePack, compressed with DEFLATE. Names
 //! of fields are kept, so that types can change, and compression takes their cost away.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::marker::PhantomData;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
@@ -17,7 +16,7 @@ use super::{corrupt, refusal};
 use crate::meta::saving::{Seed, Slot, parse};
 use crate::{Error, SnapshotFormat};
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 const MAGIC: [u8; 8] = *b"MASSSNAP";
 /// The magic, the version, the length of the body, and its checksum.
 const HEADER_BYTES: usize = 8 + 4 + 8 + 8;
@@ -53,7 +52,8 @@ pub(super) fn encode(image: &Image, format: SnapshotFormat) -> Result<Vec<u8>, E
 
 fn check_version(version: u32) -> Result<(), Error> {
     match version {
-        VERSION => Ok(()),
+        // Version 2 has only added fields, which all have defaults.
+        1..=VERSION => Ok(()),
         0 => Err(corrupt("its version is 0")),
         _ => Err(refusal(format!(
             "the snapshot has version {version}, and this program reads up to {VERSION}; update Mass"
@@ -135,7 +135,7 @@ fn decode_json(bytes: &[u8]) -> Result<Image, Error> {
     parse_image(text, SnapshotFormat::Json)
 }
 
-fn failed(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub(super) fn failed(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |source| Error::File { verb, path: path.to_owned(), source }
 }
 
@@ -166,35 +166,4 @@ pub(super) fn read(
         Error::Snapshot { message } => refusal(format!("{}: {message}", path.display())),
         other => other,
     })
-}
-
-/// Writes a file beside the target and renames it, so that the target is always whole.
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    static WRITES: AtomicU64 = AtomicU64::new(0);
-    // Renaming would replace a link, and not the file behind it.
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let old = fs::metadata(&target).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
-        return Err(failed("write", path)(io::Error::other(
-            "it is not a regular file that may be written",
-        )));
-    }
-    let (draft, mut file) = loop {
-        let draft = target.with_file_name(format!(
-            ".mass-{}-{}.tmp",
-            std::process::id(),
-            WRITES.fetch_add(1, Relaxed)
-        ));
-        match File::create_new(&draft) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            created => break (draft, created.map_err(failed("write", path))?),
-        }
-    };
-    let written = old
-        .map_or(Ok(()), |old| file.set_permissions(old.permissions()))
-        .and_then(|()| file.write_all(bytes))
-        .and_then(|()| file.sync_all());
-    drop(file);
-    let placed = written.and_then(|()| fs::rename(&draft, &target));
-    placed.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(failed("write", path))
 }

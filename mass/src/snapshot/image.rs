@@ -7,6 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
+use crate::change::Latecomers;
 use crate::meta::AnyVec;
 use crate::storage::{ArchetypeImage, SlotsImage, Tick};
 use crate::{Entity, SnapshotFormat, TypeInfo};
@@ -39,6 +40,9 @@ pub(super) struct Image {
 pub(super) struct FamilyImage {
     pub name: Option<String>,
     pub chunk_bytes: usize,
+    /// The toggles that new entities of its first archetype start with, as positions among the types.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub toggles: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,6 +53,18 @@ pub(super) struct TypeImage {
     pub values: Stored,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shared: Vec<SharedImage>,
+    /// For a toggle, the entities that have it, in the order of iteration.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub holders: Vec<Entity>,
+    /// For a toggle, the entities whose flip in place has not reached the observers and groups.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flipped: Vec<Entity>,
+    /// For a tracked fragment, two for each value: when it was added, and when it last changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ticks: Vec<Tick>,
+    /// For each primary index of a fragment, who repeats a key.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub latecomers: Vec<Latecomers>,
     /// Within one program, the type itself.
     #[serde(skip)]
     pub info: Option<&'static TypeInfo>,
@@ -70,6 +86,29 @@ pub(super) struct SignalImage {
     pub due: Vec<f64>,
     /// How many were sent before the last frame ended.
     pub old: usize,
+    /// And before the frame before it did.
+    #[serde(default)]
+    pub older: usize,
+    /// How many every receiver has read. They are there for receivers that are yet to come.
+    #[serde(default)]
+    pub read: usize,
+}
+
+impl Image {
+    /// The entities of the archetypes that have one of the types, each with the tick of that type's last
+    /// write in its chunk. The archetypes have been checked.
+    pub fn rows_with(&self, at: usize) -> impl Iterator<Item = (Entity, Tick)> {
+        let having = self
+            .archetypes
+            .iter()
+            .filter_map(move |it| Some((it, it.types.binary_search(&at).ok()?)));
+        having.flat_map(|(archetype, nth)| {
+            let chunks = archetype.partitions.iter().flat_map(|partition| &partition.chunks);
+            chunks.flat_map(move |chunk| {
+                chunk.entities.iter().map(move |&entity| (entity, chunk.versions[nth]))
+            })
+        })
+    }
 }
 
 #[derive(Serialize, Deserialize)]

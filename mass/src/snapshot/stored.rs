@@ -2,6 +2,7 @@
 
 use super::capture::Purpose;
 use super::image::Stored;
+use super::migration::Migration;
 use super::{corrupt, refusal};
 use crate::meta::saving::unreadable;
 use crate::meta::{AnySlice, AnyVec, Moved, Serialisers, TypeInfo};
@@ -63,9 +64,14 @@ impl Stored {
             (format, .., Some(codec)) => {
                 let format = format.unwrap_or(SnapshotFormat::Binary);
                 let failed = |cause| refusal(format!("`{}` cannot be saved: {cause}", name()));
-                let bytes = codec.encode(slices, format).map_err(failed)?;
-                // JSON has been read back already, and a checksum never is.
-                if format == SnapshotFormat::Binary && purpose != Purpose::Checksum {
+                let mut bytes = codec.encode(slices, format).map_err(failed)?;
+                let hidden = codec.hidden_options(slices, format);
+                if purpose.is_checksum() {
+                    bytes.extend(hidden.iter().flatten().flat_map(|it| it.to_le_bytes()));
+                } else if !hidden.is_empty() {
+                    return Err(failed("it has a `Some` of nothing, such as `Some(None)` or `Some(())`, which would load as `None`; use an enum of your own or a `bool` there".to_owned()));
+                } else if format == SnapshotFormat::Binary {
+                    // JSON has been read back already.
                     codec.decode(&bytes, format).map_err(|cause| failed(unreadable(cause)))?;
                 }
                 Ok(Self::Encoded(format, bytes))
@@ -81,30 +87,29 @@ impl Stored {
         }
     }
 
-    /// Exactly `count` values of the type.
-    pub fn load(&self, serialisers: &Serialisers, count: usize) -> Result<Loaded<'_>, Error> {
+    /// Exactly `count` values of the type, which was saved under that name.
+    pub fn load(
+        &self,
+        (saved_name, serialisers): (&str, &Serialisers),
+        count: usize,
+        migration: &mut Migration<'_>,
+    ) -> Result<Loaded<'_>, Error> {
         let name = || serialisers.name();
         let fits = |values: &AnyVec| values.item_type() == serialisers.id();
-        let loaded = match (self, serialisers.clone, serialisers.codec) {
+        let loaded = match (self, serialisers.clone) {
             (Self::Nothing, ..) => Loaded::Nothing,
             (Self::Values(values), ..) if fits(values) && values.is_copy() => {
                 Loaded::Copies(values)
             }
-            (Self::Values(values), Some(clone), _) if fits(values) => {
+            (Self::Values(values), Some(clone)) if fits(values) => {
                 Loaded::Owned(clone(&[values.as_slice()]))
             }
-            (Self::Encoded(format, bytes), _, Some(codec)) => {
-                let failed = |cause| {
-                    refusal(format!(
-                        "the saved values of `{}` do not fit the type: {cause}; give a new field `#[serde(default)]`, and a renamed one `#[serde(alias = \"..\")]`",
-                        name()
-                    ))
-                };
-                Loaded::Owned(codec.decode(bytes, *format).map_err(failed)?)
+            (Self::Encoded(format, bytes), _) => {
+                Loaded::Owned(migration.decode(saved_name, serialisers, (bytes, *format))?)
             }
             _ => {
                 return Err(refusal(format!(
-                    "`{}` cannot be loaded; derive `Serialize` and `Deserialize` for it",
+                    "`{}` cannot be restored; derive `Clone` for it",
                     name()
                 )));
             }

@@ -42,7 +42,8 @@ macro_rules! left_out {
 
         impl<'de, T: Default> Deserialize<'de> for $name<T> {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                IgnoredAny::deserialize(deserializer).map(|_| Self::default())
+                // Asking for an ignored value would have the load report it as lost.
+                deserializer.deserialize_any(IgnoredAny).map(|_| Self::default())
             }
         }
     )*};

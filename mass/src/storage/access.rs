@@ -65,8 +65,18 @@ impl Storage {
     /// Whether the entity at `location` has that type.
     #[inline(always)]
     pub fn has_at(&self, location: Location, info: &TypeInfo) -> bool {
+        if info.is_toggle() {
+            return self.toggle_for(info).is_some_and(|toggle| self.is_on(toggle, location));
+        }
         let archetype = self.archetype(self.chunk(location.chunk).archetype());
         self.element(info.id).is_some_and(|element| archetype.has(element))
+    }
+
+    /// The types of the entity at `location`: its archetype's, and then its toggles.
+    pub fn types_at(&self, location: Location) -> impl Iterator<Item = ElementId> {
+        let archetype = self.archetype(self.chunk(location.chunk).archetype());
+        let toggles = self.toggles().filter(move |&(toggle, _)| self.is_on(toggle, location));
+        archetype.elements.iter().copied().chain(toggles.map(|(_, element)| element))
     }
 
     /// When `element` was last written in a chunk that is in use, or arrived there changed.
@@ -183,6 +193,11 @@ impl<'w> FragmentReader<'w> {
     /// Empty if the chunk lacks the fragment.
     pub fn column<T: Fragment>(self, chunk: ChunkId) -> &'w [T] {
         self.reader.column(chunk, self.element).map_or(&[], AnySlice::typed)
+    }
+
+    /// Whether [`until`](Self::until) takes no new tick.
+    pub fn has_tick(self) -> bool {
+        self.until.is_some()
     }
 
     /// A tick that parts the writes which the reader sees from all later ones.

@@ -6,6 +6,7 @@
 use super::layout::{ColumnType, Table};
 use super::{
     ArchetypeId, Chunk, ChunkId, ElementId, FamilyId, PartitionId, SharedId, Storage, TableId,
+    ToggleSet,
 };
 use crate::meta::Kind;
 
@@ -14,7 +15,9 @@ pub(crate) struct Family {
     pub name: Option<String>,
     pub chunk_bytes: usize,
     /// The archetype that it was made for.
-    first: ArchetypeId,
+    pub first: ArchetypeId,
+    /// The toggles that it was made with, which new entities of that archetype start with.
+    pub toggles: ToggleSet,
 }
 
 const ABSENT: u32 = u32::MAX;
@@ -66,10 +69,16 @@ pub(crate) struct Partition {
 
 impl Storage {
     /// The next archetype to be made must be of this family.
-    pub fn add_family(&mut self, name: Option<String>, chunk_bytes: usize) -> FamilyId {
+    pub fn add_family(
+        &mut self,
+        name: Option<String>,
+        chunk_bytes: usize,
+        toggles: ToggleSet,
+    ) -> FamilyId {
         self.families.push(Family {
             name,
             chunk_bytes,
+            toggles,
             first: ArchetypeId(self.archetypes.len() as u32),
         });
         FamilyId(self.families.len() as u32 - 1)
@@ -107,6 +116,19 @@ impl Storage {
         partitions.flat_map(|id| self.partitions[id.index()].chunks.iter().copied())
     }
 
+    /// Every chunk, in the order of iteration.
+    pub fn all_chunks(&self) -> impl Iterator<Item = ChunkId> {
+        (0..self.archetypes.len() as u32).flat_map(|id| self.chunks_of(ArchetypeId(id)))
+    }
+
+    /// The chunks whose archetype has the type, in the order of iteration.
+    pub fn chunks_with(&self, element: ElementId) -> impl Iterator<Item = ChunkId> {
+        let archetypes = (0..self.archetypes.len() as u32).map(ArchetypeId);
+        archetypes
+            .filter(move |&id| self.archetype(id).has(element))
+            .flat_map(|id| self.chunks_of(id))
+    }
+
     /// The chunks that have rows which share the value.
     pub fn chunks_sharing(&self, value: SharedId) -> impl Iterator<Item = &Chunk> {
         let mut partitions = self.shared.get(value).partitions.clone();
@@ -128,12 +150,13 @@ impl Storage {
         self.archetype_with(self.archetype(id).family, Vec::new())
     }
 
-    /// Finds or makes the archetype of `family` with exactly these elements.
+    /// Finds or makes the archetype of `family` with exactly these elements, less any toggles.
     pub fn archetype_with(
         &mut self,
         family: FamilyId,
         mut elements: Vec<ElementId>,
     ) -> ArchetypeId {
+        elements.retain(|&element| self.toggle_of(element).is_none());
         elements.sort_unstable();
         elements.dedup();
         let key = (family, elements.into_boxed_slice());

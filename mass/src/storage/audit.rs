@@ -3,6 +3,8 @@
 //! A flush looks at a window of each list, and the next one goes on from there. So a small world is
 //! checked whole, a large one costs no more, and one that has been checked and not changed costs nothing.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::chunk::NOT_OPEN;
 use super::{ChunkId, PartitionId, Storage};
 
@@ -87,6 +89,16 @@ impl Storage {
             }
         }
         check(end <= chunk.bytes(), "has a column past its end");
+
+        for (toggle, _) in self.toggles() {
+            let words = self.mask(toggle, id).iter().map(|word| word.load(Relaxed));
+            let ends = (1..).zip(words).filter(|it| it.1 != 0);
+            let end = ends
+                .map(|(nth, word): (usize, u64)| nth * 64 - word.leading_zeros() as usize)
+                .last();
+            check(self.mask(toggle, id).len() * 64 >= chunk.capacity(), "has too short a mask");
+            check(end.unwrap_or(0) <= chunk.len(), "has a toggle on past its last row");
+        }
 
         for row in [0, chunk.len().saturating_sub(1)] {
             if let Some(&entity) = chunk.entities().get(row) {

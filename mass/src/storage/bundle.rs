@@ -7,7 +7,7 @@
 use std::mem::offset_of;
 
 use super::Shared;
-use crate::meta::{Element, SharedFragment, TypeInfo, kind};
+use crate::meta::{Cosmetic, Element, SharedFragment, TypeInfo, kind};
 
 /// How a part of a bundle is given.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,6 +28,26 @@ pub struct Part {
     pub(crate) form: Form,
 }
 
+impl Part {
+    pub(crate) const fn cosmetic(part: Option<Self>) -> Option<Cosmetic> {
+        match part {
+            Some(part) => part.info.declaration.cosmetic,
+            None => None,
+        }
+    }
+
+    /// The one that `Cosmetic::among` would choose.
+    pub const fn most_cosmetic(all: &[Option<Self>]) -> Option<Self> {
+        let [first, rest @ ..] = all else { return None };
+        let later = Self::most_cosmetic(rest);
+        if Cosmetic::outranks(Self::cosmetic(later), Self::cosmetic(*first)) {
+            later
+        } else {
+            *first
+        }
+    }
+}
+
 /// One fragment, tag, shared value or chunk fragment, or a tuple of up to 16 bundles.
 ///
 /// `#[derive(Bundle)]` makes a struct of bundles one too.
@@ -40,6 +60,10 @@ pub struct Part {
     note = "a bundle is a type with `#[derive(Fragment)]`, `Tag`, `SharedFragment`, `ChunkFragment` or `Bundle`, or a tuple of up to 16 such"
 )]
 pub unsafe trait Bundle: Send + Sync + Sized + 'static {
+    /// The part that says most about whether the bundle is cosmetic.
+    #[doc(hidden)]
+    const __COSMETIC: Option<Part> = None;
+
     /// Reports each part, for a bundle that starts at offset `base`.
     #[doc(hidden)]
     fn __parts(base: usize, visit: &mut impl FnMut(Part));
@@ -48,6 +72,9 @@ pub unsafe trait Bundle: Send + Sync + Sized + 'static {
 // SAFETY: the one part is the value.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Element<Kind: kind::OnEntity> + Send + Sync> Bundle for T {
+    const __COSMETIC: Option<Part> =
+        Some(Part { info: TypeInfo::of::<T>(), offset: 0, form: Form::Name });
+
     #[inline(always)]
     fn __parts(offset: usize, visit: &mut impl FnMut(Part)) {
         visit(Part { info: TypeInfo::of::<T>(), offset, form: Form::Value });
@@ -67,6 +94,8 @@ macro_rules! tuple_bundle {
         // SAFETY: a tuple is its fields, each a bundle at its own offset.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($T: Bundle),*> Bundle for ($($T,)*) {
+            const __COSMETIC: Option<Part> = Part::most_cosmetic(&[$($T::__COSMETIC),*]);
+
             #[inline(always)]
             fn __parts(_base: usize, _visit: &mut impl FnMut(Part)) {
                 $($T::__parts(_base + offset_of!(Self, $index), _visit);)*

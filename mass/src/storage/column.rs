@@ -233,19 +233,16 @@ impl Column<'_> {
         unsafe { Source::Default(self.info).write(self.start, 1) };
     }
 
-    /// Sends the fragments of `rows` to the drop queue.
+    /// Sends the fragments of `rows` to `sink`, one by one.
     ///
     /// # Safety
     /// The rows are overwritten or counted out before anything else uses the chunk.
     #[inline(always)]
-    pub unsafe fn drop_rows(&mut self, rows: Rows<'_>, dropped: &mut DropQueue) {
-        if !self.info.needs_drop() {
-            return;
-        }
+    pub unsafe fn take_rows(&mut self, rows: Rows<'_>, mut sink: impl FnMut(Moved<'_>)) {
         assert!(self.info.kind == Kind::Fragment && rows.end() <= self.len as u64);
         for row in rows.iter().map(|row| row as usize) {
             // SAFETY: the row is live, comes up once, and is not read again.
-            dropped.push(unsafe { Moved::new(self.info, self.start.add(row * self.stride), 1) });
+            sink(unsafe { Moved::new(self.info, self.start.add(row * self.stride), 1) });
         }
     }
 

@@ -4,7 +4,8 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::bundle::{Form, Part, parts_of};
-use super::{ArchetypeId, Bundle, EdgeId, EditId, ElementId, PartitionId, Storage};
+use super::hidden::ToggleEdit;
+use super::{ArchetypeId, Bundle, EdgeId, EditId, ElementId, PartitionId, Storage, ToggleSet};
 use crate::Error;
 use crate::meta::{Kind, TypeInfo};
 
@@ -94,7 +95,15 @@ pub(crate) struct Edit {
     pub brings_shared: bool,
     /// Whether it brings only fragments, and tags with nothing to drop.
     pub plain: bool,
+    /// Whether its bundles must be applied one at a time, since each may go its own way.
+    pub goes_singly: bool,
+    /// Whether it only adds and removes cosmetic tags.
+    pub cosmetic: bool,
     remove: Box<[ElementId]>,
+    /// The toggles that a swap replaces. It does nothing to a row that lacks one.
+    pub(super) needs: ToggleSet,
+    /// What it does, if it is plain and names nothing but toggles.
+    pub(super) only_toggles: Option<ToggleEdit>,
     pub(super) cached: super::transfer::CachedMove,
     /// By archetype.
     pub(super) edges: Vec<Option<EdgeId>>,
@@ -196,6 +205,7 @@ pub(crate) struct ArchetypeEdge {
     pub(super) new_columns: Box<[NewColumn]>,
     /// Every fragment column that it leaves behind.
     pub(super) left_columns: Box<[usize]>,
+    pub toggles: ToggleEdit,
 }
 
 pub(super) type EditKey = (Mode, Vec<(ElementId, usize, Form)>, Vec<ElementId>);
@@ -217,13 +227,19 @@ impl Storage {
         Ok(())
     }
 
-    /// The edit that removes these types, which are of kinds that an entity can have.
+    /// The edit that adds some tags, and removes some types of kinds that an entity can have.
     ///
     /// # Errors
     /// If it names a type twice.
-    pub fn removal(&mut self, types: &[&'static TypeInfo]) -> Result<KnownEdit, Error> {
+    pub fn edit_by_names(
+        &mut self,
+        tags: &[&'static TypeInfo],
+        remove: &[&'static TypeInfo],
+    ) -> Result<KnownEdit, Error> {
+        assert!(tags.iter().all(|info| info.kind == Kind::Tag));
         let name = |&info: &&'static TypeInfo| Part { info, offset: 0, form: Form::Name };
-        let id = self.edit_with(Mode::Insert, &[], &types.iter().map(name).collect::<Vec<_>>())?;
+        let [add, remove] = [tags, remove].map(|types| types.iter().map(name).collect::<Vec<_>>());
+        let id = self.edit_with(Mode::Insert, &add, &remove)?;
         Ok(KnownEdit { storage: self.id, id, bundle: TypeId::of::<()>() })
     }
 
@@ -250,23 +266,45 @@ impl Storage {
         let remove: Vec<ElementId> = remove.iter().map(|part| self.register(part.info)).collect();
         let shape = parts.iter().map(|it| (it.element, it.part.offset, it.part.form));
         let key = (mode, shape.collect(), remove.clone());
-        Ok(*self.edit_ids.entry(key).or_insert_with(|| {
-            let plain = |EditPart { part, .. }: &EditPart| match part.info.kind {
-                Kind::Fragment => true,
-                Kind::Tag => !part.info.needs_drop(),
-                _ => false,
-            };
-            self.edits.push(Edit {
-                brings_shared: parts.iter().any(|it| it.part.info.kind.is_shared()),
-                plain: parts.iter().all(plain),
-                parts,
-                mode,
-                remove: remove.into(),
-                edges: Vec::new(),
-                cached: Default::default(),
-            });
-            EditId(self.edits.len() as u32 - 1)
-        }))
+        if let Some(&id) = self.edit_ids.get(&key) {
+            return Ok(id);
+        }
+        let plain = parts.iter().all(|EditPart { part, .. }| match part.info.kind {
+            Kind::Fragment => true,
+            Kind::Tag => !part.info.needs_drop(),
+            _ => false,
+        });
+        let named = parts.iter().map(|it| it.element).chain(remove.iter().copied());
+        let mut types = named.map(|element| self.info(element)).peekable();
+        let is_toggling = types.peek().is_some() && types.clone().all(TypeInfo::is_toggle);
+        let toggles = self.toggle_edit(mode, &parts, &remove);
+        let needs = if mode == Mode::Swap { toggles.off } else { ToggleSet::default() };
+        let brings_shared = parts.iter().any(|it| it.part.info.kind.is_shared());
+        let edit = Edit {
+            brings_shared,
+            plain,
+            goes_singly: brings_shared || !needs.is_empty(),
+            cosmetic: is_toggling && types.all(TypeInfo::is_cosmetic),
+            parts,
+            mode,
+            remove: remove.into(),
+            needs,
+            only_toggles: (plain && is_toggling).then_some(toggles),
+            edges: Vec::new(),
+            cached: Default::default(),
+        };
+        let id = EditId(self.edits.len() as u32);
+        self.edits.push(edit);
+        self.edit_ids.insert(key, id);
+        Ok(id)
+    }
+
+    fn toggle_edit(&self, mode: Mode, parts: &[EditPart], remove: &[ElementId]) -> ToggleEdit {
+        let added = parts.iter().filter(|_| mode != Mode::Set);
+        ToggleEdit {
+            on: added.filter_map(|it| self.toggle_of(it.element)).collect(),
+            off: remove.iter().filter_map(|&element| self.toggle_of(element)).collect(),
+        }
     }
 
     #[inline(always)]
@@ -290,7 +328,10 @@ impl Storage {
     #[cold]
     fn add_edge(&mut self, from: ArchetypeId, id: EditId) -> EdgeId {
         let (edit, source) = (self.edit(id), self.archetype(from));
-        let enabled = edit.mode != Mode::Swap || edit.remove.iter().all(|&e| source.has(e));
+        let may_have =
+            |&element: &ElementId| source.has(element) || self.toggle_of(element).is_some();
+        let enabled = edit.mode != Mode::Swap || edit.remove.iter().all(may_have);
+        let toggles = enabled.then(|| self.toggle_edit(edit.mode, &edit.parts, &edit.remove));
         let applies = |it: &EditPart| match edit.mode {
             Mode::Insert | Mode::Swap => enabled,
             Mode::InsertIfAbsent => !source.has(it.element),
@@ -302,7 +343,7 @@ impl Storage {
             source.elements.iter().copied().filter(|e| !(enabled && edit.remove.contains(e)));
         let to = self.archetype_with(source.family, kept.chain(brought).collect());
 
-        let edge = self.plan_edge(id, from, to, &applied);
+        let edge = self.plan_edge(id, from, to, &applied, toggles.unwrap_or_default());
         self.edges.push(edge);
         let edge = EdgeId(self.edges.len() as u32 - 1);
         let edges = &mut self.edits[id.index()].edges;
@@ -317,6 +358,7 @@ impl Storage {
         from: ArchetypeId,
         to: ArchetypeId,
         applied: &[bool],
+        toggles: ToggleEdit,
     ) -> ArchetypeEdge {
         let parts = &self.edit(edit).parts;
         let (source, target) = (self.archetype(from), self.archetype(to));
@@ -364,6 +406,8 @@ impl Storage {
             .enumerate()
             .filter(|(_, it)| !target.has(it.element));
         let plain = dropped.is_empty()
+            && toggles.touched().is_empty()
+            && self.edit(edit).needs.is_empty()
             && writes.iter().all(|it| matches!(it, Write::Init { .. } | Write::Nothing));
         ArchetypeEdge {
             is_spawn: source.elements.is_empty(),
@@ -380,6 +424,7 @@ impl Storage {
             dropped: dropped.into(),
             shared: (new.first_shared..new.columns.len()).map(shared_source).collect(),
             writes,
+            toggles,
         }
     }
 }

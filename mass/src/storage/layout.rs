@@ -50,6 +50,8 @@ pub(crate) struct Table {
     pub first_shared: usize,
     /// The fragment columns whose values need a drop.
     pub(super) droppable: Box<[usize]>,
+    /// Every fragment column.
+    pub(super) all_fragments: Box<[usize]>,
     /// In order of capacity, and never empty.
     pub classes: Box<[SizeClass]>,
     pub full: u32,
@@ -94,6 +96,7 @@ impl Table {
         Self {
             fragments,
             droppable: (0..fragments).filter(|&at| columns[at].info.needs_drop()).collect(),
+            all_fragments: (0..fragments).collect(),
             first_shared: stored().count(),
             full: classes[classes.len() - 1].capacity,
             classes: classes.into(),

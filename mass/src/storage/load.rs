@@ -9,20 +9,31 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::chunk::NOT_OPEN;
 use super::{
     ArchetypeId, ChunkId, ElementId, FamilyId, PartitionId, SharedId, Slots, Storage, Tick,
+    ToggleSet,
 };
 use super::{ArchetypeImage, PartitionImage, SlotsImage};
 use crate::meta::{Kind, Moved};
 use crate::unwind::without_unwinding;
 
+/// The name, the chunk size and the toggles of a family.
+pub(crate) type LoadedFamily = (Option<String>, usize, ToggleSet);
+
+/// One of an image's types.
+#[derive(Clone, Copy)]
+pub(crate) struct LoadedType {
+    /// `None` if no archetype is to have it. Archetypes that differ only in such types become one.
+    pub element: Option<ElementId>,
+    pub is_shared: bool,
+}
+
 /// The structure of an image, with the entity table that fits it in one storage.
 pub(crate) struct LoadPlan<'a> {
     storage: u64,
     slots: Slots,
-    /// The name and the chunk size of each.
-    families: Vec<(Option<String>, usize)>,
+    families: Vec<LoadedFamily>,
     archetypes: &'a [ArchetypeImage],
     /// The types, which the archetypes name by position.
-    elements: Vec<ElementId>,
+    elements: Vec<LoadedType>,
     /// By type, how many more chunks than were saved will have it.
     splits: Vec<usize>,
 }
@@ -82,13 +93,14 @@ impl Storage {
     pub fn plan_load<'a>(
         &mut self,
         slots: &SlotsImage,
-        families: Vec<(Option<String>, usize)>,
+        families: Vec<LoadedFamily>,
         archetypes: &'a [ArchetypeImage],
-        elements: Vec<ElementId>,
+        elements: Vec<LoadedType>,
     ) -> Result<LoadPlan<'a>, String> {
         let (mut splits, mut chunks) = (vec![0; elements.len()], Vec::new());
         for archetype in archetypes {
-            let mut own: Vec<ElementId> = archetype.types.iter().map(|&at| elements[at]).collect();
+            let mut own: Vec<ElementId> =
+                archetype.types.iter().filter_map(|&at| elements[at].element).collect();
             own.sort_unstable();
             assert!(own.is_sorted_by(|a, b| a < b), "an archetype names a type twice");
             let table = self.table_with(&own, families[archetype.family].1);
@@ -103,11 +115,11 @@ impl Storage {
         Ok(LoadPlan { storage: self.id, slots, families, archetypes, elements, splits })
     }
 
-    /// Replaces all entities, with values for each type of the plan. `now` is the image's tick.
+    /// Replaces all entities, with values for each type of the plan that has an element. `now` is the image's tick.
     ///
     /// It runs no user code. The caller has checked that the image is whole, and that each type has as
     /// many values as its entities need; otherwise the process aborts.
-    pub fn load(&mut self, plan: LoadPlan<'_>, values: Vec<LoadedValues<'_>>, now: Tick) {
+    pub fn load(&mut self, plan: LoadPlan<'_>, values: Vec<Option<LoadedValues<'_>>>, now: Tick) {
         assert!(plan.storage == self.id, "the plan is another world's");
         without_unwinding(|| self.replace_entities(plan, values, now));
     }
@@ -123,6 +135,7 @@ impl Storage {
             }
         }
         self.chunks.clear();
+        self.hidden.clear(&mut self.dropped);
         self.shared.release_all(&mut self.dropped);
         self.edits.iter_mut().for_each(|edit| edit.edges.clear());
         self.families.clear();
@@ -141,7 +154,7 @@ impl Storage {
     fn replace_entities(
         &mut self,
         plan: LoadPlan<'_>,
-        mut types: Vec<LoadedValues<'_>>,
+        mut types: Vec<Option<LoadedValues<'_>>>,
         now: Tick,
     ) {
         let LoadPlan { mut slots, families, archetypes, elements, .. } = plan;
@@ -152,7 +165,11 @@ impl Storage {
         self.tick.store(self.first_tick + now.max(1), Relaxed);
 
         let mut shared: Vec<Vec<SharedId>> = Vec::new();
-        for (loaded, &element) in types.iter_mut().zip(&elements) {
+        for (loaded, it) in types.iter_mut().zip(&elements) {
+            let Some((loaded, element)) = loaded.as_mut().zip(it.element) else {
+                shared.push(Vec::new());
+                continue;
+            };
             assert!(loaded.values.info() == self.info(element));
             let put = |(key, version): (Vec<u8>, Tick)| {
                 let value = loaded.values.take_first(1);
@@ -164,19 +181,27 @@ impl Storage {
         }
 
         let mut positions = vec![usize::MAX; self.elements.len()];
-        elements.iter().enumerate().for_each(|(at, element)| positions[element.index()] = at);
+        for (at, it) in elements.iter().enumerate() {
+            it.element.inspect(|element| positions[element.index()] = at);
+        }
         let (mut families, mut untidy) = (families.into_iter(), Vec::new());
         for image in archetypes {
             if image.family == self.families.len() {
-                let (name, chunk_bytes) = families.next().expect("each family is described");
-                self.add_family(name, chunk_bytes);
+                let (name, chunk_bytes, toggles) =
+                    families.next().expect("each family is described");
+                self.add_family(name, chunk_bytes, toggles);
             }
-            let own: Vec<ElementId> = image.types.iter().map(|&at| elements[at]).collect();
-            let id = self.archetype_with(FamilyId(image.family as u32), own.clone());
+            let own: Vec<Option<ElementId>> =
+                image.types.iter().map(|&at| elements[at].element).collect();
+            let id = self.archetype_with(
+                FamilyId(image.family as u32),
+                own.iter().flatten().copied().collect(),
+            );
             for saved in &image.partitions {
                 let kinds =
-                    image.types.iter().filter(|&&at| self.info(elements[at]).kind.is_shared());
-                let values = kinds.enumerate().map(|(nth, &at)| shared[at][saved.shared[nth]]);
+                    image.types.iter().filter(|&&at| elements[at].is_shared).zip(&saved.shared);
+                let kept = kinds.filter(|(at, _)| elements[**at].element.is_some());
+                let values = kept.map(|(&at, &nth)| shared[at][nth]);
                 let partition = self.partition_with(id, values.collect());
                 self.load_chunks(partition, saved, &own, &mut types, &positions);
                 untidy.extend(saved.untidy.map(|place| (place, partition)));
@@ -200,28 +225,32 @@ impl Storage {
         self.keyed_partition()
     }
 
-    /// Fills an empty partition. `elements` are its types in the order of the image's versions, and
+    /// Adds chunks to a partition. `elements` are its types in the order of the image's versions, and
     /// `positions` says by element which of `types` has the values.
     fn load_chunks(
         &mut self,
         id: PartitionId,
         image: &PartitionImage,
-        elements: &[ElementId],
-        types: &mut [LoadedValues<'_>],
+        elements: &[Option<ElementId>],
+        types: &mut [Option<LoadedValues<'_>>],
         positions: &[usize],
     ) {
         let archetype = self.partitions[id.index()].archetype;
-        let (full, mut places) = (self.table(archetype).full as usize, Vec::new());
+        // The chunks of an archetype that has been merged into this one stay in their order.
+        let mut places = vec![0; self.partitions[id.index()].chunks.len()];
+        let full = self.table(archetype).full as usize;
         for saved in &image.chunks {
             for (piece, entities) in saved.entities.chunks(full).enumerate() {
                 let chunk = self.fill_loaded(id, entities, |element, count| {
                     let LoadedValues { values, spares, .. } =
-                        &mut types[positions[element.index()]];
+                        types[positions[element.index()]].as_mut().expect("it has an element");
                     let is_split = piece > 0 && values.info().kind == Kind::ChunkFragment;
                     if is_split { spares } else { values }.take_first(count)
                 });
                 for (&element, &version) in elements.iter().zip(&saved.versions) {
-                    if let Some(column) = self.archetype(archetype).column(element) {
+                    if let Some(column) =
+                        element.and_then(|it| self.archetype(archetype).column(it))
+                    {
                         self.chunks[chunk.index()].column(column).stamp(self.first_tick + version);
                     }
                 }

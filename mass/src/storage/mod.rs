@@ -17,6 +17,7 @@ mod drop_queue;
 mod dynamic;
 mod edit;
 mod handle;
+mod hidden;
 #[cfg(feature = "serde")]
 mod image;
 mod layout;
@@ -42,15 +43,16 @@ pub(crate) use chunk::{Chunk, Tick};
 pub(crate) use dynamic::DynamicBundles;
 pub(crate) use edit::{EditSpec, Edits, KnownEdit, Mode};
 pub use handle::Shared;
+pub(crate) use hidden::{MAX_TOGGLES, RowTicks, ToggleId, ToggleSet};
 #[cfg(feature = "serde")]
 pub(crate) use image::{ArchetypeImage, ChunkImage, PartitionImage, SlotsImage};
 pub(crate) use layout::{CHUNK_BYTES, DEFAULT_CHUNK_BYTES};
 #[cfg(feature = "serde")]
-pub(crate) use load::{LoadPlan, LoadedValues};
+pub(crate) use load::{LoadPlan, LoadedType, LoadedValues};
 pub(crate) use rows::{RowRange, Rows};
 pub(crate) use shared::Token;
 pub(crate) use slots::Slots;
-pub(crate) use transfer::NewEntity;
+pub(crate) use transfer::{NewEntity, Taken};
 
 use crate::meta::{KeyMap, TypeInfo, TypeMap};
 use crate::unwind::FirstPanic;
@@ -91,6 +93,9 @@ pub(crate) struct Storage {
     pub dropped: drop_queue::DropQueue,
     elements: Vec<&'static TypeInfo>,
     element_ids: TypeMap<ElementId>,
+    /// By element.
+    toggle_ids: Vec<Option<ToggleId>>,
+    hidden: hidden::HiddenColumns,
     families: Vec<archetype::Family>,
     archetypes: Vec<Archetype>,
     archetype_ids: KeyMap<(FamilyId, Box<[ElementId]>), ArchetypeId>,
@@ -138,7 +143,7 @@ impl Storage {
         let mut storage = Self::default();
         storage.id = NEXT_ID.fetch_add(1, Relaxed);
         (storage.slots, storage.epoch, storage.tick) = (slots, 1, AtomicU64::new(1));
-        let unnamed = storage.add_family(None, chunk_bytes);
+        let unnamed = storage.add_family(None, chunk_bytes, ToggleSet::default());
         storage.archetype_with(unnamed, Vec::new());
         storage
     }
@@ -183,6 +188,8 @@ impl Storage {
             let id = ElementId(self.elements.len() as u32);
             self.elements.push(info);
             self.element_ids.insert(info.id, id);
+            let toggle = info.is_toggle().then(|| self.add_toggle(id));
+            self.toggle_ids.push(toggle);
             id
         })
     }
@@ -233,6 +240,7 @@ impl Drop for Storage {
             panic.merge(self.dropped.try_drop_all());
         }
         self.shared.evict_all(&mut self.dropped);
+        self.hidden.clear(&mut self.dropped);
         panic.merge(self.dropped.try_drop_all());
         panic.resume_unless_unwinding();
     }

@@ -51,6 +51,7 @@ impl Storage {
             }
         };
         self.link(id, partition);
+        self.fit_hidden(id);
         id
     }
 

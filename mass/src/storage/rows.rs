@@ -71,6 +71,15 @@ impl<'a> Rows<'a> {
         whole.into_iter().chain(pieces)
     }
 
+    /// Those at some positions among them.
+    pub fn slice(self, at: Range<usize>) -> Self {
+        assert!(at.start <= at.end && at.end <= self.len());
+        match self.0 {
+            RowsRepr::Range { start, .. } => Self::range(start + at.start as u32, at.len() as u32),
+            RowsRepr::List(rows) => Self(RowsRepr::List(&rows[at])),
+        }
+    }
+
     /// The first `count` of them, or all if there are fewer.
     #[inline(always)]
     pub(super) fn first(self, count: usize) -> Self {

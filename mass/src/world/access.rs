@@ -17,7 +17,7 @@ impl World {
     /// The entity's fragment, shared value or chunk fragment.
     #[inline]
     pub fn get<T: Element<Kind: kind::Readable>>(&self, entity: Entity) -> Option<&T> {
-        self.get_at(self.storage.slots.locate(entity)?)
+        self.reader().value(self.storage.slots.locate(entity)?, TypeInfo::of::<T>())?.downcast()
     }
 
     /// The entity's `T`, to write. A shared value changes for all who share it, and keeps the
@@ -27,15 +27,7 @@ impl World {
         self.get_mut_at(entity, self.storage.slots.locate(entity)?)
     }
 
-    /// `location` is where a living entity is, as in the next call.
-    #[inline(always)]
-    pub(super) fn get_at<T: Element<Kind: kind::Readable>>(
-        &self,
-        location: Location,
-    ) -> Option<&T> {
-        self.reader().value(location, TypeInfo::of::<T>())?.downcast()
-    }
-
+    /// `location` is where the living entity is.
     #[inline(always)]
     pub(super) fn get_mut_at<T: Element<Kind: kind::Writable>>(
         &mut self,

@@ -82,7 +82,9 @@ impl World {
         }
         types.types().iter().try_for_each(|info| self.register_type(info))?;
         let elements = types.types().iter().map(|info| self.storage.register(info)).collect();
-        let family = self.storage.add_family(Some(name.to_owned()), chunk_bytes);
+        let toggles =
+            types.types().iter().filter_map(|info| self.storage.toggle_for(info)).collect();
+        let family = self.storage.add_family(Some(name.to_owned()), chunk_bytes, toggles);
         let id = self.storage.archetype_with(family, elements);
         Ok(Archetype::new(self, id))
     }
@@ -100,13 +102,16 @@ impl World {
         ))
     }
 
+    /// The types that an entity which is spawned into the archetype gets.
     pub(crate) fn composition(&self, id: ArchetypeId) -> Composition {
-        self.storage
-            .archetype(id)
-            .elements
-            .iter()
-            .map(|&element| self.storage.info(element))
-            .collect()
+        let (storage, archetype) = (&self.storage, self.storage.archetype(id));
+        let family = Some(storage.family(archetype.family)).filter(|family| family.first == id);
+        let toggles = storage
+            .toggles()
+            .filter(|&(toggle, _)| family.is_some_and(|it| it.toggles.has(toggle)));
+        let elements =
+            archetype.elements.iter().copied().chain(toggles.map(|(_, element)| element));
+        elements.map(|element| storage.info(element)).collect()
     }
 
     /// Spawns an entity of the archetype for each bundle. What the bundle lacks comes from `Default`,
@@ -139,7 +144,7 @@ impl World {
         let mut bundles = self.complete(id, std::iter::once(bundle))?;
         let batch = self.insertion(&mut bundles)?;
         let root = self.storage.root_of(id);
-        self.spawn_entity(root, batch, Some(reserved)).map(drop)
+        self.spawn_entity(root, batch, Some(reserved), |_, _| ()).map(drop)
     }
 
     /// Spawns `count` entities as [`spawn_in`](Self::spawn_in) does for clones of `common`, and has

@@ -70,7 +70,7 @@ impl World {
     ) -> Result<(), Error> {
         #[inline(never)]
         fn general(world: &mut World, entity: Entity, mut batch: Batch<'_>) -> Result<(), Error> {
-            world.edit_one(entity, &mut batch)?;
+            world.edit_one(entity, &mut batch, None)?;
             world.finish_change();
             Ok(())
         }

@@ -28,7 +28,7 @@ impl World {
     /// The upkeep of a flush, without returning the faults.
     #[inline]
     pub(crate) fn maintain(&mut self) {
-        self.finish_cascades();
+        self.announce_flips();
         self.finish_change();
         for watch in self.watchers.iter() {
             watch.check(self.reader(), Some(self.storage.take_ticks(1)), &mut |it| self.report(it));

@@ -13,6 +13,7 @@ mod retain;
 mod shared;
 mod spawn;
 mod subsystems;
+mod take;
 mod view;
 
 use std::fmt;
@@ -22,7 +23,7 @@ pub use builder::WorldBuilder;
 pub use composition::Composition;
 pub use reserve::{Reserve, Status};
 pub use retain::{Leak, Retained};
-pub use view::{EntityMut, EntityRef};
+pub use view::EntityMut;
 
 use crate::meta::{Element, TypeInfo};
 use crate::{Entity, Error, NetMode, Time, World};

@@ -80,8 +80,13 @@ impl World {
     pub fn build<B: Bundle>(&mut self, reserved: Entity, bundle: B) -> Result<(), Error> {
         let mut bundle = Single::new(bundle);
         let edit = self.edit_for(Edits::<B>::INSERT)?;
-        self.spawn_entity(ArchetypeId::EMPTY, Batch::one(edit, &mut bundle), Some(reserved))
-            .map(drop)
+        self.spawn_entity(
+            ArchetypeId::EMPTY,
+            Batch::one(edit, &mut bundle),
+            Some(reserved),
+            |_, _| (),
+        )
+        .map(drop)
     }
 
     /// Gives up a reserved handle, which is dead from then on.

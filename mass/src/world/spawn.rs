@@ -29,19 +29,26 @@ impl World {
         let edit = self.edit_for(Edits::<B>::INSERT)?;
         match self.try_spawn_plain(edit, &mut bundle) {
             Some(entity) => Ok(entity),
-            None => self.spawn_entity(ArchetypeId::EMPTY, Batch::one(edit, &mut bundle), None),
+            None => self.spawn_entity(
+                ArchetypeId::EMPTY,
+                Batch::one(edit, &mut bundle),
+                None,
+                |_, _| (),
+            ),
         }
     }
 
-    /// Spawns a batch of one from `root` as a direct call.
+    /// Spawns a batch of one from `root` as a direct call. `complete` is as in
+    /// [`spawn_one`](Self::spawn_one).
     #[inline(never)]
-    pub(super) fn spawn_entity(
+    pub(crate) fn spawn_entity(
         &mut self,
         root: ArchetypeId,
         mut batch: Batch<'_>,
         reserved: Option<Entity>,
+        complete: impl FnOnce(&mut Self, Entity),
     ) -> Result<Entity, Error> {
-        let entity = self.spawn_one(root, &mut batch, reserved)?;
+        let entity = self.spawn_one(root, &mut batch, reserved, complete)?;
         self.finish_change();
         Ok(entity)
     }

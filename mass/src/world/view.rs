@@ -2,17 +2,9 @@
 
 use std::fmt;
 
-use crate::meta::{Element, TypeInfo, kind};
+use crate::meta::{Element, kind};
 use crate::storage::Location;
-use crate::{Composition, Entity, Error, World};
-
-/// One living entity, to read. `Debug` and `Display` print it with all its values.
-#[derive(Clone, Copy)]
-pub struct EntityRef<'w> {
-    pub(crate) world: &'w World,
-    pub(crate) location: Location,
-    entity: Entity,
-}
+use crate::{Composition, Entities, Entity, EntityRef, Error, World};
 
 /// One living entity, to read and write.
 ///
@@ -46,7 +38,7 @@ impl World {
     /// If it is not alive.
     #[inline]
     pub fn entity(&self, entity: Entity) -> Result<EntityRef<'_>, Error> {
-        Ok(EntityRef { location: self.locate(entity)?, world: self, entity })
+        Entities::of(self).entity(entity)
     }
 
     /// A view of the entity, for several reads and writes.
@@ -59,27 +51,10 @@ impl World {
     }
 }
 
-impl<'w> EntityRef<'w> {
-    /// The entity's handle.
-    pub fn id(&self) -> Entity {
-        self.entity
-    }
-
+impl EntityRef<'_> {
     /// The types that the entity has.
     pub fn composition(&self) -> Composition {
-        self.world.composition(self.world.storage.chunk(self.location.chunk).archetype())
-    }
-
-    /// As [`World::has`].
-    #[inline]
-    pub fn has<T: Element<Kind: kind::OnEntity>>(&self) -> bool {
-        self.world.storage.has_at(self.location, TypeInfo::of::<T>())
-    }
-
-    /// As [`World::get`].
-    #[inline]
-    pub fn get<T: Element<Kind: kind::Readable>>(&self) -> Option<&'w T> {
-        self.world.get_at(self.location)
+        self.types().collect()
     }
 }
 
@@ -92,7 +67,7 @@ impl EntityMut<'_> {
     /// The same view, to read.
     #[inline]
     pub fn as_ref(&self) -> EntityRef<'_> {
-        EntityRef { world: self.world, location: self.location, entity: self.entity }
+        Entities::of(self.world).at(self.entity, self.location)
     }
 
     /// As [`World::has`].
@@ -117,31 +92,5 @@ impl EntityMut<'_> {
 impl fmt::Debug for EntityMut<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_ref().fmt(f)
-    }
-}
-
-/// The handle, then a line for each type.
-impl fmt::Display for EntityRef<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "entity {}", self.id())?;
-        self.composition().types().iter().try_for_each(|info| {
-            match self.world.reader().value(self.location, info) {
-                Some(value) => write!(f, "\n  {value:?}"),
-                None => write!(f, "\n  {}", info.name()),
-            }
-        })
-    }
-}
-
-impl fmt::Debug for EntityRef<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut tuple = f.debug_tuple(&self.id().to_string());
-        for info in self.composition().types() {
-            match self.world.reader().value(self.location, info) {
-                Some(value) => tuple.field(&value),
-                None => tuple.field(&format_args!("{}", info.name())),
-            };
-        }
-        tuple.finish()
     }
 }

@@ -1,6 +1,6 @@
 //! Decides each client's bubble, by the rules of LOD with that client's viewer alone.
 
-use mass::{Entity, World};
+use mass::{Entity, TypeInfo, World};
 
 use super::peer::Peer;
 use super::search::{Candidate, ChunkView, SPHERES, search};
@@ -22,17 +22,32 @@ fn groups<'w>(world: &'w World, schema: &Schema) -> Vec<LodGroup<'w>> {
     let mut groups: Vec<LodGroup<'w>> = Vec::new();
     let chunks = world.query::<(&[Entity], &[Transform], &Settings, &Replicated)>();
     for (entities, transforms, settings, replicated) in chunks.iter() {
-        let admitted = settings.filter.as_ref().is_none_or(|tag| {
-            let first = entities.first().and_then(|&it| world.entity(it).ok());
-            first.zip(world.type_named(tag).ok()).is_some_and(|(it, tag)| it.has_type(tag))
-        });
-        let Some(kind) = schema.position(&replicated.template).filter(|_| admitted) else {
-            continue;
+        let Some(kind) = schema.position(&replicated.template) else { continue };
+        let tag = settings.filter.as_ref().map(|name| world.type_named(name).ok());
+        let admits = |entity: &Entity| {
+            tag.is_none_or(|tag| {
+                tag.zip(world.entity(*entity).ok()).is_some_and(|(tag, it)| it.has_type(tag))
+            })
         };
-        let chunk = ChunkView { entities, transforms, kind };
-        match groups.iter_mut().find(|group| std::ptr::eq(group.settings, settings)) {
-            Some(group) => group.chunks.push(chunk),
-            None => groups.push(LodGroup { settings, chunks: vec![chunk] }),
+        let (toggles, mut start) = (tag.flatten().is_some_and(TypeInfo::is_toggle), 0);
+        while start < entities.len() {
+            // Only a toggle differs within a chunk.
+            let (admitted, rest) = (admits(&entities[start]), &entities[start..]);
+            let len = toggles.then(|| rest.iter().position(|it| admits(it) != admitted)).flatten();
+            let rows = start..start + len.unwrap_or(rest.len());
+            start = rows.end;
+            if !admitted {
+                continue;
+            }
+            let chunk = ChunkView {
+                entities: &entities[rows.clone()],
+                transforms: &transforms[rows],
+                kind,
+            };
+            match groups.iter_mut().find(|group| std::ptr::eq(group.settings, settings)) {
+                Some(group) => group.chunks.push(chunk),
+                None => groups.push(LodGroup { settings, chunks: vec![chunk] }),
+            }
         }
     }
     groups

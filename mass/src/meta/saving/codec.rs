@@ -1,16 +1,18 @@
 //! The values of one type as bytes in either format, and back.
 //!
-//! Only the three functions of a [`Codec`] are compiled for each saved type. Whatever is added to
+//! Only the functions of a [`Codec`] are compiled for each saved type. Whatever is added to
 //! them adds seconds to a user's build, so everything else works without the type.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny, SeqAccess, Visitor};
 use serde::ser::SerializeSeq;
 use serde::{Deserializer, Serialize, Serializer};
 
 use super::SnapshotFormat;
-use super::deserializer::{self, ReadValue, Reader, Seed};
+use super::deserializer::{self, ReadValue, Reader, Seed, finding_ignored};
+use super::options::Options;
 use crate::meta::{AnySlice, AnyVec};
 
 /// As in JSON. Deeper data could overflow the stack.
@@ -60,6 +62,7 @@ pub(crate) struct Codec {
     pack: fn(&[AnySlice<'_>], &mut Vec<u8>) -> Result<(), rmp_serde::encode::Error>,
     /// Writes the nth value of the slice.
     write_json: fn(AnySlice<'_>, usize, &mut Vec<u8>) -> serde_json::Result<()>,
+    find_options: fn(AnySlice<'_>, &mut Options),
     /// Adds one value to a list of the type.
     read: fn(Reader<'_, '_>, &mut AnyVec) -> Result<(), deserializer::Error>,
 }
@@ -86,6 +89,12 @@ fn write_json<T: Serialize + 'static>(
     serde_json::to_writer(out, &slice.typed::<T>()[nth])
 }
 
+fn find_options<T: Serialize + 'static>(slice: AnySlice<'_>, options: &mut Options) {
+    for value in slice.typed::<T>() {
+        _ = value.serialize(&mut *options);
+    }
+}
+
 fn read<T: DeserializeOwned + 'static>(
     reader: Reader<'_, '_>,
     values: &mut AnyVec,
@@ -105,8 +114,17 @@ impl Codec {
             empty: AnyVec::new::<T>,
             pack: pack::<T>,
             write_json: write_json::<T>,
+            find_options: find_options::<T>,
             read: read::<T>,
         }
+    }
+
+    /// Tells where the values have a `Some` that the format writes as `None`, and how deep it is.
+    pub fn hidden_options(&self, slices: &[AnySlice<'_>], format: SnapshotFormat) -> Vec<[u64; 2]> {
+        let mut options = Options::default();
+        options.nulls_unit_structs = format == SnapshotFormat::Json;
+        slices.iter().for_each(|&slice| (self.find_options)(slice, &mut options));
+        options.hidden
     }
 
     /// The slices hold values of the codec's type.
@@ -146,23 +164,61 @@ impl Codec {
     }
 
     pub fn decode(&self, bytes: &[u8], format: SnapshotFormat) -> Result<AnyVec, String> {
-        let mut list = List { codec: self, values: (self.empty)() };
-        match format {
-            SnapshotFormat::Binary => {
-                check_depth(bytes)?;
-                parse(bytes, format, &mut list)?;
-            }
-            SnapshotFormat::Json => {
-                parse(bytes, format, &mut list).map_err(|error| format!("{error} of its values"))?
-            }
-        }
-        Ok(list.values)
+        decode(List { read: &self.read, values: (self.empty)() }, bytes, format)
+    }
+
+    pub fn decoder(&self) -> Decoder {
+        Decoder { empty: self.empty, read: Arc::new(self.read) }
     }
 }
 
-/// Reads a sequence as a `Vec` of the codec's type would.
+type Read = dyn Fn(Reader<'_, '_>, &mut AnyVec) -> Result<(), deserializer::Error> + Send + Sync;
+
+/// Makes the values of one type from those that were saved, of that type or of an older form.
+#[derive(Clone)]
+pub(crate) struct Decoder {
+    empty: fn() -> AnyVec,
+    read: Arc<Read>,
+}
+
+impl Decoder {
+    pub fn converting<Old: DeserializeOwned, New: Send + 'static>(
+        convert: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> Self {
+        let read = move |reader: Reader<'_, '_>, values: &mut AnyVec| {
+            Old::deserialize(reader).map(|old| values.push(convert(old)))
+        };
+        Self { empty: AnyVec::new::<New>, read: Arc::new(read) }
+    }
+
+    /// The values, and the names of the saved fields that none of them has.
+    pub fn decode(
+        &self,
+        bytes: &[u8],
+        format: SnapshotFormat,
+    ) -> Result<(AnyVec, Vec<String>), String> {
+        let list = List { read: &*self.read, values: (self.empty)() };
+        let (values, ignored) = finding_ignored(|| decode(list, bytes, format));
+        Ok((values?, ignored))
+    }
+}
+
+fn decode(mut list: List<'_>, bytes: &[u8], format: SnapshotFormat) -> Result<AnyVec, String> {
+    match format {
+        SnapshotFormat::Binary => {
+            check_depth(bytes)?;
+            parse(bytes, format, &mut list)?;
+        }
+        SnapshotFormat::Json => {
+            parse(bytes, format, &mut list).map_err(|error| format!("{error} of its values"))?
+        }
+    }
+    Ok(list.values)
+}
+
+/// Reads a sequence as a `Vec` of one type would.
 struct List<'a> {
-    codec: &'a Codec,
+    read: &'a Read,
     values: AnyVec,
 }
 
@@ -189,6 +245,6 @@ impl<'de> Visitor<'de> for &mut List<'_> {
 
 impl<'de> ReadValue<'de> for List<'_> {
     fn read(&mut self, reader: Reader<'_, 'de>) -> Result<(), deserializer::Error> {
-        (self.codec.read)(reader, &mut self.values)
+        (self.read)(reader, &mut self.values)
     }
 }

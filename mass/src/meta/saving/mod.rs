@@ -3,10 +3,11 @@
 mod codec;
 mod deserializer;
 mod entity;
+mod options;
 mod serialisers;
 mod wire;
 
-pub(crate) use codec::{parse, unreadable};
+pub(crate) use codec::{Decoder, parse, unreadable};
 pub(crate) use deserializer::{Seed, Slot};
 pub use serialisers::{DeclaredType, Serialisers, SerialisersFallback, SerialisersOf};
 pub use wire::Wire;

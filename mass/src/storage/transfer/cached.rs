@@ -7,8 +7,9 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::Entity;
-use crate::storage::column::copy_value;
-use crate::storage::{ArchetypeId, Batch, ChunkId, EdgeId, EditId, Location, Storage};
+use crate::storage::column::{Holes, copy_value};
+use crate::storage::hidden::Leaving;
+use crate::storage::{ArchetypeId, Batch, ChunkId, EdgeId, EditId, Location, Rows, Storage};
 
 /// The plan of an edit's last move, down to its pointers.
 #[derive(Default)]
@@ -144,6 +145,13 @@ impl Storage {
         }
         let rows @ [row, last, to] = [from.row as usize, source.len() - 1, target.len()];
 
+        if self.hidden.exist {
+            let (chunk, rows) = (plan.source, Rows::one(from.row));
+            let holes = Holes::new(rows, last + 1, &mut self.holes);
+            let target = Some((plan.target, to, &self.archetypes[target.archetype().index()]));
+            let leaving = Leaving { chunk, rows, holes, target };
+            self.hidden.carry(leaving, *self.tick.get_mut(), &mut self.dropped);
+        }
         if *self.watched.get_mut() {
             for carry in &self.edges[plan.edge.index()].carried {
                 target.column(carry.to).inherit_version(&source.column(carry.from));

@@ -4,7 +4,9 @@ use super::two_chunks;
 use crate::Entity;
 use crate::storage::column::Holes;
 use crate::storage::rows::RowsRepr;
-use crate::storage::{Chunk, ChunkId, Location, PartitionId, RowRange, Rows, Slots, Storage};
+use crate::storage::{
+    Chunk, ChunkId, EdgeId, Location, PartitionId, RowRange, Rows, Slots, Storage,
+};
 
 /// Counts `rows` out of their chunk, and into `target` unless they are destroyed.
 ///
@@ -82,11 +84,16 @@ impl Storage {
         entity
     }
 
-    /// Counts in the first `count` spare rows, and gives them new handles.
+    /// Counts in the first `count` spare rows, which have come along `edge`, and gives them new handles.
     ///
     /// # Safety
     /// They have a value in every fragment column.
-    pub(super) unsafe fn commit_spawns(&mut self, id: ChunkId, count: usize) -> RowRange {
+    pub(super) unsafe fn commit_spawns(
+        &mut self,
+        edge: EdgeId,
+        id: ChunkId,
+        count: usize,
+    ) -> RowRange {
         let chunk = &mut self.chunks[id.index()];
         let start = chunk.len();
         let first = Location { chunk: id, row: start as u32 };
@@ -94,7 +101,9 @@ impl Storage {
         // SAFETY: the rows' values are whole, and `create_many` has written all their handles.
         unsafe { chunk.set_len(start + count) };
         self.list_after_arrival(id);
-        RowRange { chunk: id, start: first.row, len: count as u32 }
+        let rows = RowRange { chunk: id, start: first.row, len: count as u32 };
+        self.commit_hidden(edge, id, rows.rows());
+        rows
     }
 
     /// Takes a chunk that has filled up from the list of those with room.

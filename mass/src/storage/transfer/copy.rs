@@ -1,9 +1,9 @@
 //! The second step of a transfer: the values. Nothing here runs user code, or changes a chunk's
 //! length or a list of chunks.
 
+use crate::meta::Moved;
 use crate::storage::batch::TakenPart;
 use crate::storage::column::Holes;
-use crate::storage::drop_queue::DropQueue;
 use crate::storage::edit::{Carry, Write};
 use crate::storage::layout::Table;
 use crate::storage::{Batch, Chunk, ChunkId, EdgeId, Rows, Storage};
@@ -27,7 +27,7 @@ pub(super) fn carry_all(source: &mut Chunk, rows: Rows<'_>, target: &mut Chunk) 
     carry(source, rows, target, all);
 }
 
-/// Sends the values that `rows` leave behind to the drop queue, and fills their holes.
+/// Sends the values that `rows` leave behind to `sink`, and fills their holes.
 ///
 /// # Safety
 /// Every other value of the rows has moved or needs no drop, and a commit counts the rows out before
@@ -38,11 +38,11 @@ pub(super) unsafe fn close_holes(
     table: &Table,
     (rows, holes): (Rows<'_>, Holes<'_>),
     left_behind: &[usize],
-    dropped: &mut DropQueue,
+    mut sink: impl FnMut(Moved<'_>),
 ) {
     for &at in left_behind {
         // SAFETY: each of these rows is filled below, or counted out by the commit.
-        unsafe { chunk.column(at).drop_rows(rows, dropped) };
+        unsafe { chunk.column(at).take_rows(rows, &mut sink) };
     }
     for at in 0..if holes.pairs().is_empty() { 0 } else { table.fragments } {
         // SAFETY: the holes own no value now, and the commit counts the fillers' rows out.

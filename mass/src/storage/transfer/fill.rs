@@ -65,21 +65,22 @@ impl Storage {
         // order, and has found room for that many.
         let ended =
             panic.catch(|| unsafe { scatter(first, rest, block, &self.offsets, room, &mut rows) });
+        let edge = self.edge_from(ArchetypeId::EMPTY, edit.id());
         // SAFETY: `scatter` counts a row only once it has written all its fragments.
-        (unsafe { self.commit_spawns(chunk, rows) }, ended == Some(true))
+        (unsafe { self.commit_spawns(edge, chunk, rows) }, ended == Some(true))
     }
 
     /// Adds up to `most` entities to a chunk that has rows, and returns them. Each part of the edge's
     /// edit has its source, of which those of the fragments are used. If user code panics, it adds none.
     pub fn fill_copies(
         &mut self,
-        edge: EdgeId,
+        along: EdgeId,
         id: ChunkId,
         sources: &[Source<'_>],
         most: usize,
     ) -> RowRange {
         let count = most.min(self.chunk(id).room()).min(self.slots.available());
-        let (chunk, edge) = (&mut self.chunks[id.index()], &self.edges[edge.index()]);
+        let (chunk, edge) = (&mut self.chunks[id.index()], &self.edges[along.index()]);
         assert!(edge.is_spawn && edge.to == chunk.archetype() && chunk.len() > 0);
         assert!(sources.len() == edge.writes.len());
         let columns = edge.writes.iter().zip(sources).filter_map(|(write, source)| match *write {
@@ -99,7 +100,7 @@ impl Storage {
         }
         panic.resume();
         // SAFETY: an edge that starts without types initialises every fragment column of its target.
-        unsafe { self.commit_spawns(id, count) }
+        unsafe { self.commit_spawns(along, id, count) }
     }
 
     /// Adds a chunk of `entities` to a partition. `values` is asked about each column that has bytes:

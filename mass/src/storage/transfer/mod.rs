@@ -21,9 +21,14 @@ mod whole;
 pub(super) use cached::CachedMove;
 
 use super::column::Holes;
+use super::hidden::Leaving;
 use super::{Batch, Chunk, ChunkId, EdgeId, Location, PartitionId, Rows, Storage};
+use crate::meta::{Moved, Value};
 use crate::unwind::without_unwinding;
 use crate::{Entity, Error};
+
+/// What receives the fragments that rows leave behind. Without it they go to the drop queue.
+pub(crate) type Taken<'a> = Option<&'a mut Vec<Value>>;
 
 /// Where rows of a chunk go.
 #[derive(Clone, Copy)]
@@ -80,10 +85,14 @@ impl Storage {
 
     /// Carries out an edit, and returns where its rows are now.
     #[inline(always)]
-    pub fn transfer<'r>(&mut self, transfer: Transfer<'r, '_, '_>) -> (ChunkId, Rows<'r>) {
+    pub fn transfer<'r>(
+        &mut self,
+        transfer: Transfer<'r, '_, '_>,
+        taken: Taken<'_>,
+    ) -> (ChunkId, Rows<'r>) {
         let Transfer { valid_at, edge, chunk, rows, route, batch, first } = transfer;
         assert!(valid_at == self.revision(), "the storage has changed since the plan was made");
-        without_unwinding(
+        let (chunk, rows) = without_unwinding(
             #[inline(always)]
             || match route {
                 Route::Stay | Route::Relink(_) => {
@@ -101,11 +110,13 @@ impl Storage {
                     // SAFETY: the edge ends in the target's table, and its columns have been carried.
                     unsafe { self.copy_bundles(edge, target, arrived, batch, first) };
                     // SAFETY: what an edge carries and what its bundles bring are all of a new row.
-                    unsafe { self.vacate(chunk, rows, Departure::Along(edge, target)) };
+                    unsafe { self.vacate(chunk, rows, Departure::Along(edge, target), taken) };
                     (target, arrived)
                 }
             },
-        )
+        );
+        self.commit_hidden(edge, chunk, rows);
+        (chunk, rows)
     }
 
     /// Spawns one entity along an edge of the batch's edit that starts without types.
@@ -131,14 +142,15 @@ impl Storage {
             },
         );
         self.list_after_arrival(chunk);
+        self.commit_hidden(edge, chunk, Rows::one(row));
         Ok((entity, Location { chunk, row }))
     }
 
-    /// Destroys the entities in `rows`. Their values go to the drop queue.
+    /// Destroys the entities in `rows`.
     #[inline(always)]
-    pub fn despawn(&mut self, chunk: ChunkId, rows: Rows<'_>) {
+    pub fn despawn(&mut self, chunk: ChunkId, rows: Rows<'_>, taken: Taken<'_>) {
         // SAFETY: the rows go nowhere, so nothing needs to have been copied.
-        unsafe { self.vacate(chunk, rows, Departure::Despawn) };
+        unsafe { self.vacate(chunk, rows, Departure::Despawn, taken) };
     }
 
     /// Moves the last `count` rows of `from` to the end of `to`, in the same partition.
@@ -148,7 +160,7 @@ impl Storage {
         let rows = Rows::range((source.len() - count) as u32, count as u32);
         copy::carry_all(source, rows, target);
         // SAFETY: chunks of one partition have one table, and all its columns have been carried.
-        unsafe { self.vacate(from, rows, Departure::Merge(to)) };
+        unsafe { self.vacate(from, rows, Departure::Merge(to), None) };
     }
 
     /// The end of every transfer that takes rows out of a chunk: the copy that closes their holes,
@@ -158,19 +170,41 @@ impl Storage {
     /// If the rows go to a chunk, that many of its spare rows are whole, and hold every value of
     /// `rows` except those that an edge leaves behind.
     #[inline(always)]
-    unsafe fn vacate(&mut self, id: ChunkId, rows: Rows<'_>, departure: Departure) {
-        let Self { chunks, archetypes, tables, edges, slots, dropped, holes, .. } = self;
+    unsafe fn vacate(
+        &mut self,
+        id: ChunkId,
+        rows: Rows<'_>,
+        departure: Departure,
+        taken: Taken<'_>,
+    ) {
+        let Self { chunks, archetypes, tables, edges, slots, dropped, holes, hidden, tick, .. } =
+            self;
         let source = &chunks[id.index()];
         let table = &tables[archetypes[source.archetype().index()].table.index()];
         let holes = Holes::new(rows, source.len(), holes);
-        let (left_behind, target) = match departure {
-            Departure::Despawn => (&table.droppable[..], None),
-            Departure::Along(edge, target) => (&edges[edge.index()].dropped[..], Some(target)),
-            Departure::Merge(target) => (&[][..], Some(target)),
+        let (left_behind, target) = match (departure, taken.is_some()) {
+            (Departure::Despawn, false) => (&table.droppable[..], None),
+            (Departure::Despawn, true) => (&table.all_fragments[..], None),
+            (Departure::Along(edge, to), false) => (&edges[edge.index()].dropped[..], Some(to)),
+            (Departure::Along(edge, to), true) => (&edges[edge.index()].left_columns[..], Some(to)),
+            (Departure::Merge(to), _) => (&[][..], Some(to)),
         };
         without_unwinding(
             #[inline(always)]
             || {
+                if hidden.exist {
+                    let describe = |to: ChunkId| {
+                        let chunk = &chunks[to.index()];
+                        (to, chunk.len(), &archetypes[chunk.archetype().index()])
+                    };
+                    let leaving = Leaving { chunk: id, rows, holes, target: target.map(describe) };
+                    hidden.carry(leaving, *tick.get_mut(), dropped);
+                }
+                let mut taken = taken;
+                let sink = |value: Moved<'_>| match &mut taken {
+                    Some(taken) => taken.push(Value::from_moved(value)),
+                    None => dropped.push(value),
+                };
                 // SAFETY: the other values have moved or need no drop, and the commit follows.
                 unsafe {
                     copy::close_holes(
@@ -178,7 +212,7 @@ impl Storage {
                         table,
                         (rows, holes),
                         left_behind,
-                        dropped,
+                        sink,
                     )
                 };
                 // SAFETY: the holes have been filled, and the target's spare rows are whole.

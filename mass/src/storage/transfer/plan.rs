@@ -24,8 +24,7 @@ impl Storage {
         first: usize,
     ) -> Result<Transfer<'r, 'b, 'v>, Error> {
         assert!(rows.len() > 0 && rows.end() <= self.chunk(chunk).len() as u64);
-        if batch.edit_in(self.id, &self.edits).brings_shared {
-            // Each bundle's shared values may lead to another partition.
+        if batch.edit_in(self.id, &self.edits).goes_singly {
             rows = rows.first(1);
         }
         let edge = self.edge_from(self.chunk(chunk).archetype(), batch.edit());

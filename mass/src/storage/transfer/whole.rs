@@ -77,6 +77,7 @@ impl Storage {
         unsafe { new.set_len(len) };
         *old = new;
         self.pool.give_outgrown(bin, block);
+        self.fit_hidden(id);
         self.epoch += 1;
     }
 

@@ -9,7 +9,7 @@ use serde::de::{
 
 use super::{
     Elements, Entries, Error, Format, Hint, Names, ReadValue, Reader, Result, Token, Variant,
-    Visit, with_hints,
+    Visit, ignored, with_hints,
 };
 
 /// Hands a format's deserializer to a type, as a [`Reader`].
@@ -27,6 +27,18 @@ macro_rules! forward_hints {
     ($($method:ident $hint:ident $dispatch:ident($($name:ident: $ty:ty),*);)*) => {
         fn read(&mut self, hint: Hint, visitor: &mut dyn Visit<'de>) -> Result<()> {
             let format = self.take().ok_or_else(Error::out_of_turn)?;
+            let mut naming;
+            let visitor: &mut dyn Visit<'de> = match hint {
+                Hint::Identifier() => {
+                    naming = Naming(visitor);
+                    &mut naming
+                }
+                Hint::IgnoredAny() => {
+                    ignored::note_ignored();
+                    visitor
+                }
+                _ => visitor,
+            };
             match hint {
                 $(Hint::$hint($($name),*) => format.$method($($name,)* Relay(visitor)),)*
             }
@@ -40,6 +52,22 @@ impl<'de, D: Deserializer<'de>> Format<'de> for Option<D> {
 
     fn is_human_readable(&self) -> bool {
         self.as_ref().is_some_and(D::is_human_readable)
+    }
+}
+
+/// Notes the name of a field on its way to the type.
+struct Naming<'a, 'de>(&'a mut dyn Visit<'de>);
+
+impl<'de> Visit<'de> for Naming<'_, 'de> {
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.expecting(f)
+    }
+
+    fn visit(&mut self, token: Token<'_, 'de>) -> Result<()> {
+        if let Token::Str(name) | Token::BorrowedStr(name) = token {
+            ignored::note_name(name);
+        }
+        self.0.visit(token)
     }
 }
 

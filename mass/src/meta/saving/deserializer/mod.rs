@@ -7,6 +7,7 @@
 
 mod error;
 mod format;
+mod ignored;
 mod reader;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use std::fmt;
 
 pub(super) use error::Error;
 pub(crate) use format::Seed;
+pub(super) use ignored::finding_ignored;
 pub(super) use reader::Reader;
 pub(crate) use reader::Slot;
 

@@ -3,19 +3,23 @@
 //! Links live in a table by slot, beside the chunks, so linking moves no data. The sources of one
 //! target are a doubly linked list, so each link and unlink takes constant time.
 
+mod command;
+mod event;
+
 use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub use event::Relinked;
+
 use crate::change::{Change, ExclusiveCell, Interest, Listener, Role, Transition, WorldCell};
-use crate::error::BoxedError;
 use crate::meta::short_name;
 use crate::param::{ParamState, RunContext, state_param};
 use crate::requirement::Usage;
-use crate::storage::{Slots, Storage};
-use crate::{BatchedCommand, CommandKind, Commands, Entity, Error, Subsystem, World};
+use crate::storage::{ArchetypeId, Batch, Bundle, Edits, Single, Slots, Storage};
+use crate::{Entity, Error, Subsystem, World};
 
 /// A kind of link from a source to one target. A target can have many sources.
 ///
@@ -35,8 +39,8 @@ use crate::{BatchedCommand, CommandKind, Commands, Entity, Error, Subsystem, Wor
 /// # Ok::<(), mass::Error>(())
 /// ```
 pub trait Relation: 'static {
-    /// Whether destroying a target destroys its sources, theirs, and so on. They go right after it,
-    /// with their links cut. Otherwise they are only unlinked.
+    /// Whether destroying a target destroys its sources, theirs, and so on. Their observers all run
+    /// before any link is cut. Otherwise they are only unlinked.
     const CASCADE: bool = false;
 
     /// Its name in snapshots, if not that of the type.
@@ -74,10 +78,15 @@ struct Node {
     next: AtomicEntity,
 }
 
+/// Takes a source, with its old target and its new one.
+type Announce = fn(WorldCell<'_>, Entity, [Option<Entity>; 2]);
+
 pub(crate) struct LinkTable {
     id: TypeId,
     pub name: String,
     cascade: bool,
+    /// Sends [`Relinked`], once something receives that.
+    announce: Option<Announce>,
     /// By slot.
     nodes: Vec<Node>,
 }
@@ -85,6 +94,22 @@ pub(crate) struct LinkTable {
 impl LinkTable {
     fn links<'w, R>(&'w self, slots: &'w Slots) -> Links<'w, R> {
         Links { nodes: &self.nodes, slots, relation: PhantomData }
+    }
+
+    /// Links the source to another target, or to none, and returns the one that it had.
+    fn relink(
+        &self,
+        world: WorldCell<'_>,
+        source: Entity,
+        target: Option<Entity>,
+    ) -> Option<Entity> {
+        let links = self.links::<()>(&world.storage().slots);
+        let old = links.detach(source);
+        target.inspect(|&target| links.attach(source, target));
+        self.announce
+            .filter(|_| old != target)
+            .inspect(|announce| announce(world, source, [old, target]));
+        old
     }
 
     /// Each source with its target; the sources of one target in the order of linking.
@@ -235,24 +260,20 @@ impl Listener for UnlinkOnDespawn {
         for (table, entity) in
             tables.flat_map(|table| change.entities(world.storage()).map(move |it| (table, it)))
         {
-            let links = table.links::<()>(&world.storage().slots);
-            links.detach(entity);
-            if table.cascade && links.sources(entity).next().is_some() {
-                world.despawn_later(links.descendants(entity));
-            }
-            // Depth first without a stack: go down to a leaf, unlink it, and go back up.
-            let mut at = entity;
-            loop {
-                match links.sources(at).next() {
-                    Some(source) if table.cascade => at = source,
-                    Some(source) => _ = links.detach(source),
-                    None => match links.detach(at) {
-                        Some(target) => at = target,
-                        None => break,
-                    },
-                }
+            table.relink(world, entity, None);
+            while let Some(source) =
+                table.links::<()>(&world.storage().slots).sources(entity).next()
+            {
+                table.relink(world, source, None);
             }
         }
+    }
+}
+
+/// Adds the entity's sources in every relation that cascades.
+fn dependants(world: WorldCell<'_>, entity: Entity, list: &mut Vec<Entity>) {
+    for table in link_tables(world).iter().filter(|table| table.cascade) {
+        list.extend(table.links::<()>(&world.storage().slots).sources(entity));
     }
 }
 
@@ -262,8 +283,11 @@ impl World {
     }
 
     fn link_table<R: Relation>(&mut self) -> &mut LinkTable {
+        if R::CASCADE {
+            self.dependants = Some(dependants);
+        }
         let LinkTables(tables) = self.extension_or(|world| {
-            world.listeners.add(Role::Bookkeeping, Arc::new(UnlinkOnDespawn));
+            world.listen(Role::Bookkeeping, Arc::new(UnlinkOnDespawn));
             LinkTables::default()
         });
         let at =
@@ -276,6 +300,7 @@ impl World {
                         id: TypeId::of::<R>(),
                         name,
                         cascade: R::CASCADE,
+                        announce: None,
                         nodes: Vec::new(),
                     },
                 );
@@ -347,14 +372,60 @@ impl World {
         }
         let extent = self.storage.slots.extent();
         self.link_table::<R>().nodes.resize_with(extent, Node::default);
-        self.links::<R>().detach(source);
-        self.links::<R>().attach(source, target);
+        self.relink::<R>(source, Some(target));
         Ok(())
+    }
+
+    fn relink<R: Relation>(&mut self, source: Entity, target: Option<Entity>) -> Option<Entity> {
+        let table = self.link_tables().iter().find(|table| table.id == TypeId::of::<R>())?;
+        table.relink(self.cell(), source, target)
     }
 
     /// Cuts the link of `source`, and returns the target that it had.
     pub fn unlink<R: Relation>(&mut self, source: Entity) -> Option<Entity> {
-        self.links::<R>().detach(source)
+        self.relink::<R>(source, None)
+    }
+
+    /// Spawns an entity that is a child of `parent` already when its observers run.
+    ///
+    /// # Errors
+    /// If the parent is not alive, or as [`try_spawn`](Self::try_spawn). Nothing changes then.
+    pub fn spawn_child(&mut self, parent: Entity, bundle: impl Bundle) -> Result<Entity, Error> {
+        self.make_child(None, parent, bundle)
+    }
+
+    /// As [`spawn_child`](Self::spawn_child), for a reserved handle.
+    ///
+    /// # Errors
+    /// As [`spawn_child`](Self::spawn_child), or if the handle is not reserved.
+    pub fn build_child(
+        &mut self,
+        reserved: Entity,
+        parent: Entity,
+        bundle: impl Bundle,
+    ) -> Result<(), Error> {
+        self.make_child(Some(reserved), parent, bundle).map(drop)
+    }
+
+    fn make_child<B: Bundle>(
+        &mut self,
+        reserved: Option<Entity>,
+        parent: Entity,
+        bundle: B,
+    ) -> Result<Entity, Error> {
+        self.locate(parent)?;
+        self.register_relation::<ChildOf>();
+        let (edit, mut bundle) = (self.edit_for(Edits::<B>::INSERT)?, Single::new(bundle));
+        self.spawn_entity(
+            ArchetypeId::EMPTY,
+            Batch::one(edit, &mut bundle),
+            reserved,
+            |world, child| {
+                world
+                    .set_parent(child, parent)
+                    .expect("both are alive, and a new entity has no children");
+            },
+        )
     }
 
     /// [`link`](Self::link) for [`ChildOf`].
@@ -373,47 +444,5 @@ impl World {
     /// The entity's children, in the order of linking.
     pub fn children(&self, parent: Entity) -> impl Iterator<Item = Entity> {
         self.links::<ChildOf>().sources(parent)
-    }
-}
-
-/// Links and unlinks share one queue, which keeps their order.
-struct Relink<R>(Entity, Option<Entity>, PhantomData<fn() -> R>);
-
-impl<R: Relation> BatchedCommand for Relink<R> {
-    const KIND: CommandKind = CommandKind::Set;
-
-    fn apply(
-        batch: impl ExactSizeIterator<Item = Self>,
-        world: &mut World,
-    ) -> Result<(), BoxedError> {
-        for Self(source, target, _) in batch {
-            match target {
-                _ if !target.into_iter().chain([source]).all(|it| world.contains(it)) => {
-                    world.skipped += 1
-                }
-                Some(target) => {
-                    world.link::<R>(source, target).unwrap_or_else(|error| world.report(error))
-                }
-                None => _ = world.unlink::<R>(source),
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Commands {
-    /// [`World::link`]. A cycle is an error of the flush.
-    pub fn link<R: Relation>(&mut self, source: Entity, target: Entity) {
-        self.push(Relink::<R>(source, Some(target), PhantomData));
-    }
-
-    /// [`World::unlink`].
-    pub fn unlink<R: Relation>(&mut self, source: Entity) {
-        self.push(Relink::<R>(source, None, PhantomData));
-    }
-
-    /// [`World::set_parent`].
-    pub fn set_parent(&mut self, child: Entity, parent: Entity) {
-        self.link::<ChildOf>(child, parent);
     }
 }

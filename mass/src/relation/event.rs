@@ -1,0 +1,61 @@
+//! The signal that a world sends itself when a link changes.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::Relation;
+use crate::Entity;
+use crate::change::WorldCell;
+use crate::meta::{Declaration, Element, kind};
+use crate::signal::Channels;
+use crate::unwind::write;
+
+/// A signal to each entity whose link of the relation `R` is made, changed or cut, also by a despawn of
+/// either end. It is only sent once something receives it.
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = ""))]
+pub struct Relinked<R> {
+    from: Option<Entity>,
+    to: Option<Entity>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    relation: PhantomData<fn() -> R>,
+}
+
+impl<R> Relinked<R> {
+    /// The target that it had.
+    pub fn from(&self) -> Option<Entity> {
+        self.from
+    }
+
+    /// The target that it got.
+    pub fn to(&self) -> Option<Entity> {
+        self.to
+    }
+}
+
+impl<R> fmt::Debug for Relinked<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Relinked").field("from", &self.from).field("to", &self.to).finish()
+    }
+}
+
+fn announce<R: Relation>(world: WorldCell<'_>, source: Entity, [from, to]: [Option<Entity>; 2]) {
+    let signal = Relinked::<R> { from, to, relation: PhantomData };
+    write(Channels::log(world)).push(Some(source), signal);
+}
+
+impl<R: Relation> Element for Relinked<R> {
+    type Kind = kind::Signal;
+    crate::__saving!(element);
+    const DECLARATION: Declaration = Declaration {
+        generic: true,
+        set_up: Some(|set_up| {
+            Channels::open::<Self>(set_up.world());
+            set_up.world().link_table::<R>().announce = Some(announce::<R>);
+        }),
+        ..Declaration::new("Relinked", concat!(module_path!(), "Relinked"))
+    };
+
+    fn __debug(&self) -> Option<&dyn fmt::Debug> {
+        Some(self)
+    }
+}
