@@ -3,6 +3,7 @@
 mod allocations;
 mod cases;
 mod checkpoints;
+mod in_place;
 mod scaling;
 mod shared_memory;
 mod templates;
@@ -20,6 +21,8 @@ fn main() -> anyhow::Result<()> {
         shared_memory::STUDY,
         templates::STUDY,
         checkpoints::STUDY,
+        in_place::TOGGLES,
+        in_place::TRACKED,
         crowds::STUDY,
         city::STUDY,
     ];

@@ -10,13 +10,13 @@ use crate::rows::three_figures;
 use crate::standing::Standing;
 
 const INK: &str = "#757e89";
-const MET: &str = "#3b86d9";
-const MISSED: &str = "#d9772b";
+const AHEAD: &str = "#3b86d9";
+const BEHIND: &str = "#d9772b";
 
 const WIDTH: f64 = 820.0;
 const LEFT: f64 = 140.0;
 const RIGHT: f64 = 640.0;
-const TOP: f64 = 64.0;
+const TOP: f64 = 40.0;
 const ROW_HEIGHT: f64 = 28.0;
 
 /// Powers of two from `2^least` at the left to `2^most` at the right.
@@ -43,8 +43,7 @@ pub(crate) fn draw(standings: &[Standing]) -> Result<String> {
     let bars: Vec<_> =
         standings.iter().filter_map(|bar| Some((bar, bar.best_peer?, bar.ratio()?))).collect();
     ensure!(!bars.is_empty(), "no workload has figures for both Mass and a peer");
-    let axis =
-        Axis::covering(bars.iter().flat_map(|(bar, ..)| [bar.ratio(), bar.target()]).flatten());
+    let axis = Axis::covering(bars.iter().map(|&(.., ratio)| ratio));
     let bottom = TOP + ROW_HEIGHT * bars.len() as f64;
     let height = bottom + 32.0;
 
@@ -66,12 +65,9 @@ pub(crate) fn draw(standings: &[Standing]) -> Result<String> {
     }
     for (place, (bar, peer, ratio)) in bars.into_iter().enumerate() {
         let y = TOP + ROW_HEIGHT * (place as f64 + 0.5);
-        let colour = if bar.is_met() == Some(false) { MISSED } else { MET };
+        let colour = if ratio < 1.0 { BEHIND } else { AHEAD };
         text(&mut svg, LEFT - 12.0, y, "end", bar.mass.workload.name())?;
         span(&mut svg, axis.x(1.0), axis.x(ratio), y, colour)?;
-        if let Some(target) = bar.target() {
-            target_mark(&mut svg, axis.x(target), y)?;
-        }
         text(&mut svg, RIGHT + 60.0, y, "end", &format!("{}x", three_figures(ratio)))?;
         text(&mut svg, RIGHT + 72.0, y, "start", &format!("vs {}", peer.library))?;
     }
@@ -82,14 +78,7 @@ pub(crate) fn draw(standings: &[Standing]) -> Result<String> {
 fn heading(svg: &mut String) -> std::fmt::Result {
     let title = "The best peer's time (or memory) divided by Mass's; right of 1x, Mass is ahead";
     writeln!(svg, "<title>{title}</title>")?;
-    writeln!(svg, r#"<text x="{LEFT}" y="20" font-size="14" font-weight="600">{title}</text>"#)?;
-    let y = 42.0;
-    for (x, colour, label) in [(LEFT, MET, "target met"), (LEFT + 120.0, MISSED, "target missed")] {
-        span(svg, x, x + 16.0, y, colour)?;
-        text(svg, x + 22.0, y, "start", label)?;
-    }
-    target_mark(svg, LEFT + 268.0, y)?;
-    text(svg, LEFT + 278.0, y, "start", "target")
+    writeln!(svg, r#"<text x="{LEFT}" y="20" font-size="14" font-weight="600">{title}</text>"#)
 }
 
 fn text(svg: &mut String, x: f64, middle: f64, anchor: &str, words: &str) -> std::fmt::Result {
@@ -99,12 +88,4 @@ fn text(svg: &mut String, x: f64, middle: f64, anchor: &str, words: &str) -> std
 
 fn span(svg: &mut String, from: f64, to: f64, y: f64, colour: &str) -> std::fmt::Result {
     writeln!(svg, r#"<path d="M{from} {y}H{to}" stroke="{colour}" stroke-width="16"/>"#)
-}
-
-/// White with a dark edge, to show on a bar and on either background.
-fn target_mark(svg: &mut String, x: f64, y: f64) -> std::fmt::Result {
-    writeln!(
-        svg,
-        r##"<path d="M{x} {y}m0 -7l5 7l-5 7l-5 -7z" fill="#fff" stroke="#24292f" stroke-width="1.5"/>"##
-    )
 }

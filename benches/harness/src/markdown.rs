@@ -11,9 +11,8 @@ pub(crate) fn table(rows: &[Row], targets: Targets) -> String {
     libraries.sort_by_key(|&name| (name != MASS, name == FLOOR, name));
     libraries.dedup();
 
-    let mut text =
-        format!("| workload | {} | best peer / Mass | target |\n", libraries.join(" | "));
-    text += &format!("|---|{}\n", "--:|".repeat(libraries.len() + 2));
+    let mut text = format!("| workload | {} | best peer / Mass |\n", libraries.join(" | "));
+    text += &format!("|---|{}\n", "--:|".repeat(libraries.len() + 1));
     for workload in Workload::ALL {
         let own: Vec<_> = rows.iter().filter(|row| row.workload == workload).collect();
         if own.is_empty() {
@@ -29,14 +28,8 @@ pub(crate) fn table(rows: &[Row], targets: Targets) -> String {
         };
         let mut cells: Vec<_> = libraries.iter().map(cell).collect();
 
-        let standing = Standing::of(workload, rows, targets);
-        let standing = standing.as_ref();
-        let times =
-            |ratio: Option<f64>| ratio.map_or(String::new(), |ratio| three_figures(ratio) + "x");
-        let missed =
-            if standing.and_then(Standing::is_met) == Some(false) { ", missed" } else { "" };
-        cells.push(times(standing.and_then(Standing::ratio)));
-        cells.push(times(standing.and_then(Standing::target)) + missed);
+        let ratio = Standing::of(workload, rows, targets).and_then(|it| it.ratio());
+        cells.push(ratio.map_or(String::new(), |ratio| three_figures(ratio) + "x"));
         text += &format!("| `{}` | {} |\n", workload.name(), cells.join(" | "));
     }
     text

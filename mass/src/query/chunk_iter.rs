@@ -1,8 +1,7 @@
-//! The loop over a state's chunks and rows that every way of running a query shares.
-#![allow(unsafe_code)]
+//! The walk over a state's chunks and rows that every way of running a query shares.
 
 use super::runs::{RowFilter, Runs};
-use super::{Cursor, Env, Param, QueryState};
+use super::{Cursor, Env, QueryState};
 use crate::Entity;
 use crate::storage::{ChunkId, Storage, Tick, ValueReader};
 
@@ -128,7 +127,11 @@ impl<'a> ChunkIter<'a> {
 
     /// The next of the [`runs`](Self::runs), or with `only_first` the first of the next span that has one.
     #[inline]
-    fn next_of(&mut self, runs: &mut Option<Runs<'a>>, only_first: bool) -> Option<Span> {
+    pub(super) fn next_of(
+        &mut self,
+        runs: &mut Option<Runs<'a>>,
+        only_first: bool,
+    ) -> Option<Span> {
         loop {
             if let Some(run) = runs.as_mut().and_then(Runs::next) {
                 runs.take_if(|_| only_first);
@@ -191,44 +194,6 @@ impl<'a> ChunkIter<'a> {
             row: span.start,
             nth: span.nth,
             env,
-        }
-    }
-
-    /// Calls `each` for every row, or without `per_row` for every run. If nothing in `P` differs
-    /// between the runs of a span, that is only called once.
-    ///
-    /// # Safety
-    /// The state is current and the spans are rows of its entries. It and `env` were bound for `P`
-    /// and the filter `F`, and nothing else holds access that conflicts with `P` on these rows.
-    #[inline(always)]
-    pub unsafe fn visit<P: Param, F: Param>(
-        mut self,
-        env: Env,
-        per_row: bool,
-        mut each: impl FnMut(P::Item<'_>),
-    ) {
-        let mut runs = None;
-        while let Some(span) = if const { P::ACCESS.shape().runs || F::ACCESS.shape().runs } {
-            let differs = const { P::ACCESS.shape().slices || P::ACCESS.shape().has_toggle };
-            self.next_of(&mut runs, !per_row && !differs)
-        } else {
-            self.next()
-        } {
-            // SAFETY: the cursor is bound for `P`, the span's rows exist, and no item outlives its
-            // call, so no two of them overlap.
-            unsafe {
-                let fetch = P::fetch(&mut self.cursor(span, env));
-                if per_row {
-                    // A `for` loop would cost several calls a row in a debug build.
-                    let (mut row, end) = (span.start as usize, span.end as usize);
-                    while row < end {
-                        each(P::item(fetch, row, 1));
-                        row += 1;
-                    }
-                } else {
-                    each(P::item(fetch, span.start as usize, span.len()));
-                }
-            }
         }
     }
 }

@@ -1,11 +1,51 @@
-//! A query's iterators.
+//! A query's loop, and its iterators.
 #![allow(unsafe_code)]
 
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::{ChunkIter, Data, Env, Span};
+use super::{ChunkIter, Data, Env, Param, Span};
 use crate::storage::Tick;
+
+impl ChunkIter<'_> {
+    /// Calls `each` for every row, or without `per_row` for every run. If nothing in `P` differs
+    /// between the runs of a span, that is only called once.
+    ///
+    /// # Safety
+    /// The state is current and the spans are rows of its entries. It and `env` were bound for `P`
+    /// and the filter `F`, and nothing else holds access that conflicts with `P` on these rows.
+    #[inline(always)]
+    pub(crate) unsafe fn visit<P: Param, F: Param>(
+        mut self,
+        env: Env,
+        per_row: bool,
+        mut each: impl FnMut(P::Item<'_>),
+    ) {
+        let mut runs = None;
+        while let Some(span) = if const { P::ACCESS.shape().runs || F::ACCESS.shape().runs } {
+            let differs = const { P::ACCESS.shape().slices || P::ACCESS.shape().has_toggle };
+            self.next_of(&mut runs, !per_row && !differs)
+        } else {
+            self.next()
+        } {
+            // SAFETY: the cursor is bound for `P`, the span's rows exist, and no item outlives its
+            // call, so no two of them overlap.
+            unsafe {
+                let fetch = P::fetch(&mut self.cursor(span, env));
+                if per_row {
+                    // A `for` loop would cost several calls a row in a debug build.
+                    let (mut row, end) = (span.start as usize, span.end as usize);
+                    while row < end {
+                        each(P::item(fetch, row, 1));
+                        row += 1;
+                    }
+                } else {
+                    each(P::item(fetch, span.start as usize, span.len()));
+                }
+            }
+        }
+    }
+}
 
 /// The rows of a query, one step at a time: a row, or for slices a run.
 struct Steps<'s, D: Data> {

@@ -2,7 +2,6 @@
 //!
 //! The pointers hold for one epoch of one storage. Between two loads archetypes are only added, so
 //! a refresh tests just the new ones.
-#![allow(unsafe_code)]
 
 use std::sync::Mutex;
 
@@ -11,8 +10,8 @@ use super::{Span, Splitter};
 use crate::meta::TypeInfo;
 use crate::requirement::{Access, Presence, Requirement, Usage};
 use crate::storage::{
-    Archetype, ArchetypeId, ChunkId, ElementId, Location, Place, Storage, Tick, ToggleSet,
-    ValueReader,
+    Archetype, ArchetypeId, ChunkId, ElementId, FirstPlace, Location, Place, Storage, Tick,
+    ToggleSet, ValueReader,
 };
 
 #[derive(Clone, Copy)]
@@ -45,18 +44,13 @@ pub(crate) struct QueryState {
     /// [`width`](Self::width) for each entry.
     pub(super) places: Vec<Place>,
     /// By chunk, its places or null. A random look-up is as quick as its chain of loads is short.
-    found: Vec<*const Place>,
+    found: Vec<FirstPlace>,
     /// By chunk, its entry if it has places.
     entries: Vec<u32>,
     /// By entry, what the watched terms said when the run began; empty outside a processor.
     frozen: Vec<bool>,
     pub splitter: Mutex<Splitter>,
 }
-
-// SAFETY: the places are only followed by code that holds the access which they were bound for.
-unsafe impl Send for QueryState {}
-// SAFETY: a shared borrow hands out the places only as raw pointers.
-unsafe impl Sync for QueryState {}
 
 impl QueryState {
     /// The state of one scope. With `looks_up` it can find a chunk's entry.
@@ -125,11 +119,11 @@ impl QueryState {
             }
         }
         if self.looks_up {
-            self.found.resize(storage.chunk_extent(), std::ptr::null());
+            self.found.resize(storage.chunk_extent(), FirstPlace::NONE);
             self.entries.resize(storage.chunk_extent(), 0);
             for (entry, chunk) in self.chunks.iter().enumerate() {
                 self.found[chunk.index()] =
-                    self.places.as_ptr().wrapping_add(entry * self.bound.len());
+                    FirstPlace(self.places.as_ptr().wrapping_add(entry * self.bound.len()));
                 self.entries[chunk.index()] = entry as u32;
             }
         }
@@ -138,7 +132,7 @@ impl QueryState {
 
     fn clear_entries(&mut self) {
         for chunk in self.chunks.drain(..) {
-            self.found.get_mut(chunk.index()).into_iter().for_each(|it| *it = std::ptr::null());
+            self.found.get_mut(chunk.index()).into_iter().for_each(|it| *it = FirstPlace::NONE);
         }
         self.places.clear();
     }
@@ -252,7 +246,7 @@ impl QueryState {
 
     #[inline(always)]
     pub fn entry_of(&self, chunk: ChunkId) -> Option<(*const Place, usize)> {
-        let places = *self.found.get(chunk.index()).filter(|places| !places.is_null())?;
+        let places = self.found.get(chunk.index()).filter(|places| !places.0.is_null())?.0;
         // The two lists are equally long. Without a panic, a look-up that needs no entry loads none.
         Some((places, self.entries.get(chunk.index()).map_or(0, |&entry| entry as usize)))
     }

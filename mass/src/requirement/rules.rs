@@ -405,6 +405,8 @@ impl Rules<'_> {
             "no filter keeps two uses of one shared value apart, so use it in only one of them"
         } else if self.may_be_disjoint(a.scope, b.scope, *kind) {
             return None;
+        } else if self.may_be_disjoint(a.scope, b.scope, Kind::Fragment) {
+            "entities with and without a toggle share their chunk's value, so use it in only one of them"
         } else {
             "keep the two apart with `With<..>` on one and `Without<..>` on the other, or read a copy"
         };

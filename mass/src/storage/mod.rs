@@ -34,7 +34,7 @@ mod transfer;
 use std::any::TypeId;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-pub(crate) use access::{FragmentReader, Place, ValueReader};
+pub(crate) use access::{FirstPlace, FragmentReader, Place, ValueReader};
 pub(crate) use archetype::Archetype;
 pub(crate) use batch::{Batch, PartRef, Single};
 pub use bundle::{Bundle, Part};
