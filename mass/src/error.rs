@@ -210,6 +210,10 @@ impl fmt::Display for Error {
                 "{what} is {seconds}; it must be a finite number of seconds, zero or more"
             ),
             Self::Failed { processor, source } => write!(f, "`{processor}` failed: {source}"),
+            Self::ObserverLoop { rounds, observers } if observers.is_empty() => write!(
+                f,
+                "observers still flip toggles after {rounds} rounds; they trigger each other for ever, so give one that takes `Toggle` a condition that ends it",
+            ),
             Self::ObserverLoop { rounds, observers } => write!(
                 f,
                 "observers still issue commands after {rounds} rounds: {}; they trigger each other for ever, so give one a condition that ends it",

@@ -144,3 +144,40 @@ fn what_a_processor_names_only_while_it_runs_is_refused_then() {
     assert_names(panic_of(|| world.run::<narrow>(0.1)), &[&"`Selected` is cosmetic"]);
     assert_names(panic_of(|| world.run::<peek>(0.1)), &[&"`Tint` is cosmetic"]);
 }
+
+#[test]
+fn a_cosmetic_command_in_any_place_leaves_the_order_of_rows_alone() {
+    #[derive(SharedFragment)]
+    #[mass(const, key)]
+    struct Team(usize);
+    let play = |seed: u64, cosmetic: bool| {
+        let (mut world, mut commands) = (World::new(), Commands::new());
+        let all = world.spawn_batch((0..6).map(|it| (Position(it), Team(0))));
+        let (mut random, mut own) = (Random::new(seed), Random::new(!seed));
+        for _ in 0..8 {
+            let entity = all[random.below(6) as usize];
+            // The first seeds have only the first kind of command.
+            match random.below(1 + seed as usize / 40) {
+                0 => commands.insert(entity, Team(random.below(3))),
+                1 => commands.set_parent(entity, world.spawn(())),
+                2 => commands.insert(entity, (Dead, Selected)),
+                _ => commands.remove::<Dead>(entity),
+            }
+            if cosmetic && own.chance(0.3) {
+                commands.insert(all[own.below(6) as usize], Selected);
+            }
+        }
+        world.apply(&mut commands).unwrap();
+        world.query::<Entity>().entities()
+    };
+    (0..160).for_each(|seed| assert_eq!(play(seed, false), play(seed, true), "seed {seed}"));
+}
+
+#[test]
+fn a_command_cannot_swap_a_cosmetic_tag_for_another() {
+    let (mut world, mut commands) = (World::new(), Commands::new());
+    let entity = world.spawn(Selected);
+    commands.swap_tags::<Selected, Dead>(entity);
+    assert_names(world.apply(&mut commands).unwrap_err(), &[&"cosmetic `Selected`", &"`Dead`"]);
+    assert!(world.has::<Selected>(entity) && !world.has::<Dead>(entity));
+}

@@ -69,3 +69,13 @@ fn a_move_that_the_other_world_refuses_changes_nothing() {
     assert_names(sea.move_to(sailing, &mut harbour).unwrap_err(), &[&"Wake"]);
     assert_eq!((sea.len(), harbour.len()), (2, 1));
 }
+
+#[test]
+fn a_moved_entity_brings_its_chunk_fragment() {
+    #[derive(ChunkFragment, Clone, Default)]
+    struct Alarm(u8);
+    let (mut here, mut there) = (World::new(), World::new());
+    let entity = here.spawn(Alarm(7));
+    let moved = here.move_to(entity, &mut there).unwrap();
+    assert_eq!(there.get::<Alarm>(moved).unwrap().0, 7);
+}

@@ -281,3 +281,54 @@ fn a_world_refuses_more_toggles_than_its_limit() {
     let last = world.spawn(Nth::<15, 7>);
     assert!(world.has::<Nth<15, 7>>(last) && !world.has::<Nth<0, 0>>(last));
 }
+
+#[test]
+fn the_flips_of_observers_reach_theirs_in_the_same_flush_unless_they_never_end() {
+    #[observer(add = Wet)]
+    fn count(number: &mut Number) {
+        number.0 += 10;
+    }
+    #[observer(add = Stunned)]
+    fn soak(mut wet: Toggle<Wet>) {
+        wet.set(true);
+    }
+    #[observer(add = Wet, remove = Wet)]
+    fn flicker(mut stunned: Toggle<Stunned>) {
+        stunned.set(!stunned.get());
+    }
+    #[observer(remove = Stunned)]
+    fn dry(mut wet: Toggle<Wet>) {
+        wet.set(false);
+    }
+    let (mut world, _) = numbered(1);
+    world.observe::<count>();
+    world.observe::<soak>();
+    let flip = |world: &mut World| {
+        world.query_mut::<Toggle<Stunned>>().for_each(|mut it| it.set(!it.get()));
+        world.flush()
+    };
+    flip(&mut world).unwrap();
+    assert_eq!(numbers::<With<Wet>>(&world), [10]);
+    world.observe::<flicker>();
+    world.observe::<dry>();
+    assert_names(flip(&mut world).unwrap_err(), &[&"flip toggles after 1000 rounds"]);
+}
+
+#[test]
+fn an_observer_of_one_flip_finds_the_others_made_and_its_panic_loses_none() {
+    #[observer(add = Stunned)]
+    fn first(wet: Has<Wet>, _: Entity) {
+        panic!("wet: {}", wet.get());
+    }
+    #[observer(add = Wet)]
+    fn second(_: Entity) {}
+    let (mut world, _) = numbered(2);
+    world.observe::<first>();
+    world.observe::<second>();
+    world.query_mut::<(Toggle<Stunned>, Toggle<Wet>)>().for_each(|(mut stunned, mut wet)| {
+        stunned.set(true);
+        wet.set(true);
+    });
+    assert_names(panic_of(|| world.flush()), &[&"wet: true"]);
+    assert_eq!(numbers::<With<(Stunned, Wet)>>(&world), [0, 1]);
+}

@@ -5,13 +5,15 @@
 
 use super::World;
 use crate::Entity;
-use crate::storage::{Batch, KnownEdit, Storage, ToggleId, ToggleSet};
+use crate::storage::{Batch, KnownEdit, ToggleId, ToggleSet};
+use crate::unwind::FirstPanic;
 
-/// The flips of one toggle: those that turned it off, and those that turned it on.
 pub(super) struct Flips {
     toggle: ToggleId,
+    /// The one that turns it off, and the one that turns it on.
     edits: [KnownEdit; 2],
-    entities: [Vec<Entity>; 2],
+    /// It keeps its memory, so that a steady frame allocates nothing.
+    entities: Vec<Entity>,
 }
 
 impl World {
@@ -26,41 +28,56 @@ impl World {
                 let edits = [(&[][..], &tag[..]), (&tag, &[])].map(|(add, remove)| {
                     self.storage.edit_by_names(add, remove).expect("it is one type")
                 });
-                self.flips.push(Flips { toggle, edits, entities: Default::default() });
+                self.flips.push(Flips { toggle, edits, entities: Vec::new() });
             }
         }
     }
 
-    /// The caller finishes the change.
+    /// Returns whether there were any. The caller finishes the change.
     #[inline]
-    pub(crate) fn announce_flips(&mut self) {
+    pub(crate) fn announce_flips(&mut self) -> bool {
         #[inline(never)]
-        fn announce(world: &mut World) {
-            let lent = world.storage.take_lent_toggles();
-            let (flips, storage) = (&mut world.flips, &mut world.storage);
-            for Flips { toggle, entities, .. } in flips {
-                entities.iter_mut().for_each(Vec::clear);
+        fn announce(world: &mut World) -> bool {
+            let (mut any, mut panic) = (false, FirstPanic::default());
+            for at in 0..world.flips.len() {
+                if world.storage.take_lent(world.flips[at].toggle) {
+                    for on in [false, true] {
+                        any |= world.announce_flips_to(at, on, &mut panic);
+                    }
+                }
+            }
+            panic.resume();
+            any
+        }
+        !self.flips.is_empty() && announce(self)
+    }
+
+    /// Only these flips are taken back, so their observers find every other bit as it has been set.
+    fn announce_flips_to(&mut self, at: usize, on: bool, panic: &mut FirstPanic) -> bool {
+        let Flips { toggle, edits, ref mut entities } = self.flips[at];
+        let mut entities = std::mem::take(entities);
+        entities.clear();
+        entities.extend(self.storage.untold_flips_to(toggle, on));
+        let set_all = |world: &mut Self, on: bool| {
+            for &entity in &entities {
                 let location =
-                    |storage: &Storage, it| storage.slots.locate(it).expect("it has a row");
-                for entity in
-                    lent.has(*toggle).then(|| storage.untold_flips(*toggle)).into_iter().flatten()
-                {
-                    entities[usize::from(storage.is_on(*toggle, location(storage, entity)))]
-                        .push(entity);
-                }
-                for (was_on, list) in [true, false].into_iter().zip(entities) {
-                    list.iter()
-                        .for_each(|&it| storage.set_toggle(*toggle, location(storage, it), was_on));
-                }
+                    world.storage.slots.locate(entity).expect("observers destroy nothing");
+                world.storage.set_toggle(toggle, location, on);
             }
-            for (at, side) in (0..world.flips.len()).flat_map(|at| [(at, 0), (at, 1)]) {
-                let entities = std::mem::take(&mut world.flips[at].entities[side]);
-                world.edit_many(&entities, &mut Batch::without_values(world.flips[at].edits[side]));
-                world.flips[at].entities[side] = entities;
+        };
+        let any = !entities.is_empty();
+        if any {
+            set_all(self, !on);
+            let mut own = FirstPanic::default();
+            own.catch(|| {
+                _ = self.edit_many(&entities, &mut Batch::without_values(edits[usize::from(on)]))
+            });
+            if own.happened() {
+                set_all(self, on);
             }
+            panic.merge(own);
         }
-        if !self.flips.is_empty() {
-            announce(self);
-        }
+        self.flips[at].entities = entities;
+        any
     }
 }

@@ -9,7 +9,7 @@ use super::{CommandKind, Commands, Deferred};
 use crate::change::Victims;
 use crate::meta::AnyVec;
 use crate::storage::{Batch, EditSpec};
-use crate::{Entity, World};
+use crate::{Entity, Error, World};
 
 #[derive(Clone, Copy, Default)]
 enum Stage {
@@ -274,7 +274,17 @@ fn edit(
     bundles: &mut AnyVec,
     order: Option<&[u32]>,
 ) {
-    match world.edit_for(spec) {
+    let allowed = world.edit_for(spec).and_then(|edit| match world.storage.edit(edit.id()).leak {
+        Some([from, to]) if world.cell().barred().includes(from.declaration.cosmetic) => {
+            let (from, to) = (from.name(), to.name());
+            let message = format!(
+                "a command swaps the cosmetic `{from}`, which may differ between players, for `{to}`; mark `{to}` `#[mass(cosmetic)]` if it is only for show"
+            );
+            Err(Error::InvalidAccess { message })
+        }
+        _ => Ok(edit),
+    });
+    match allowed {
         Ok(edit) => {
             let mut batch = Batch::many(edit, bundles).in_order(order);
             world.skipped += world.edit_many(targets, &mut batch) as u64;

@@ -10,7 +10,7 @@ use crate::meta::short_name;
 use crate::unwind::{FirstPanic, lock, lock_mut};
 use crate::{Error, World};
 
-const MAX_ROUNDS: usize = 1000;
+pub(crate) const MAX_ROUNDS: usize = 1000;
 
 /// The memory of deeper rounds is not kept.
 const KEPT_ROUNDS: usize = 8;

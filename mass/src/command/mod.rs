@@ -14,6 +14,6 @@ mod turns;
 
 pub(crate) use buffer::Addressee;
 pub use buffer::Commands;
-pub(crate) use deferred::Deferred;
+pub(crate) use deferred::{Deferred, MAX_ROUNDS};
 pub(crate) use spec::{Action, Spec, Specs, Step};
 pub use spec::{BatchedCommand, CommandKind};

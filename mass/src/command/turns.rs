@@ -43,6 +43,7 @@ struct QueueFacts {
     /// How many of its edits are yet to be given a stretch's end.
     len: usize,
     is_cosmetic: bool,
+    names_cosmetic: bool,
     /// Whether it names a type that a step sets as a unique fragment.
     names_unique: bool,
 }
@@ -66,12 +67,14 @@ impl Turns {
         self.later.clear();
         self.waiting.clear();
         self.early_steps.clear();
-        let has_early_step =
-            commands.steps.first().is_some_and(|it| it.stretches < commands.stretches.len());
-        if commands.stretches.len() < 2 && !has_early_step {
+        if commands.stretches.is_empty() {
             return;
         }
         self.describe_queues(commands, world);
+        let is_one_batch = self.is_one_batch(commands);
+        if is_one_batch && commands.stretches.len() == 1 {
+            return;
+        }
         let (world, slots) = (&*world, &world.storage.slots);
         counts.resize(slots.extent().max(counts.len()), 0);
         let concerned = |step: &Option<Step>| match step {
@@ -113,6 +116,7 @@ impl Turns {
                 };
                 let other = if facts.names_unique { unique } else { 0 };
                 let turn = (*count & !AFTER_STEP).max(other & !AFTER_STEP);
+                let turn = if is_one_batch && !facts.is_cosmetic { 0 } else { turn };
                 if turn > 0 || facts.is_cosmetic {
                     let nth = u32::try_from(nth).expect("a queue has fewer than 2^32 commands");
                     self.later.push(Later { turn, order, rank: facts.rank, nth });
@@ -142,6 +146,18 @@ impl Turns {
         self.waiting.sort_unstable();
     }
 
+    /// Whether all edits but the cosmetic ones are of one queue, with nothing that they must follow. They
+    /// then need no turns. Cosmetic edits have no say in this, since it decides the order of rows.
+    fn is_one_batch(&self, commands: &Commands) -> bool {
+        let mut others = commands.stretches.iter().enumerate().rev();
+        let is_cosmetic = |queue: usize| self.queues[queue].is_cosmetic;
+        others.find(|(_, it)| !is_cosmetic(it.queue)).is_some_and(|(at, last)| {
+            !self.queues[last.queue].names_cosmetic
+                && commands.steps.first().is_none_or(|step| step.stretches > at)
+                && others.all(|(_, it)| it.queue == last.queue || is_cosmetic(it.queue))
+        })
+    }
+
     fn describe_queues(&mut self, commands: &Commands, world: &mut World) {
         let uniques = commands.steps.iter().filter_map(|it| match it.step {
             Some(Step::Unique { info, .. }) => Some(info),
@@ -157,7 +173,9 @@ impl Turns {
             if let Action::Edit(spec) = queue.spec.action
                 && let Ok(edit) = world.edit_for(spec)
             {
-                self.queues[at].is_cosmetic = world.storage.edit(edit.id()).cosmetic;
+                let edit = world.storage.edit(edit.id());
+                self.queues[at].is_cosmetic = edit.cosmetic;
+                self.queues[at].names_cosmetic = edit.names_cosmetic;
                 self.queues[at].names_unique =
                     has_uniques && spec.types().any(|info| uniques.clone().any(|it| it == info));
             }

@@ -95,7 +95,13 @@ impl World {
     /// # Errors
     /// If it has not been installed.
     pub fn set_observer_enabled<O: Observer>(&mut self, enabled: bool) -> Result<(), Error> {
-        let missing = || Error::NotAdded { name: O::__DEFINITION.label.name() };
+        let missing = || {
+            let name = O::__DEFINITION.label.name();
+            let message = format!(
+                "the observer `{name}` is not installed in this world; call `observe` first"
+            );
+            Error::InvalidSetting { message }
+        };
         self.installed(O::__DEFINITION).ok_or_else(missing)?.enabled.store(enabled, Relaxed);
         Ok(())
     }

@@ -137,7 +137,12 @@ impl<'a> ChunkIter<'a> {
                 runs.take_if(|_| only_first);
                 return Some(run);
             }
-            *runs = Some(self.next().map(|span| Runs::new(self.row_filter(span), span))?);
+            let span = self.next()?;
+            match self.row_filter(span).verdict_on_all(span) {
+                Some(true) => return Some(span),
+                Some(false) => {}
+                None => *runs = Some(Runs::new(self.row_filter(span), span)),
+            }
         }
     }
 

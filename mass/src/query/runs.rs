@@ -2,7 +2,7 @@
 //!
 //! They come as runs of consecutive rows, so a loop over one is as plain as a loop over a chunk.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Span;
 use crate::storage::{Archetype, ChunkId, ElementId, RowTicks, Storage, Tick, ToggleId, ToggleSet};
@@ -58,7 +58,37 @@ impl RowFilter<'_> {
     /// The first run within the span.
     #[inline(never)]
     pub fn first_run(self, span: Span) -> Option<Span> {
-        Runs::new(self, span).next()
+        match self.verdict_on_all(span) {
+            Some(passes) => passes.then_some(span),
+            None => Runs::new(self, span).next(),
+        }
+    }
+
+    /// Whether the rows pass, if it is plain that they are all alike. In most chunks of a large world,
+    /// a toggle is on for all rows or for none.
+    #[inline]
+    pub fn verdict_on_all(self, span: Span) -> Option<bool> {
+        let [RowTest::With(toggle) | RowTest::Without(toggle) | RowTest::Has(toggle)] = *self.tests
+        else {
+            return None;
+        };
+        let (first, last) = (span.start as usize / 64, (span.end as usize - 1) / 64);
+        let words = &self.storage.mask(toggle, self.chunk)[first..=last];
+        let is_on = words[0].load(Relaxed) >> (span.start % 64) & 1 == 1;
+        let (expected, mut wanted) =
+            (u64::from(is_on).wrapping_neg(), u64::MAX << (span.start % 64));
+        let (end, others) = words.split_last()?;
+        let differs = |word: &AtomicU64, rows: u64| (word.load(Relaxed) ^ expected) & rows != 0;
+        if others.iter().any(|word| differs(word, std::mem::replace(&mut wanted, u64::MAX)))
+            || differs(end, wanted & u64::MAX >> (span.end.wrapping_neg() % 64))
+        {
+            return None;
+        }
+        Some(match self.tests[0] {
+            RowTest::With(_) => is_on,
+            RowTest::Without(_) => !is_on,
+            _ => true,
+        })
     }
 
     /// Fills the words that hold `rows`: which pass, and which differ from the row before in a toggle

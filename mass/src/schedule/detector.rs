@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use crate::meta::{Kind, ThreadSafety, TypeInfo};
 use crate::processor::{Label, Runner};
-use crate::requirement::{Presence, Requirement, Usage};
+use crate::requirement::{Access, Presence, Requirement, Usage};
 use crate::storage::{Archetype, Storage};
 use crate::unwind::lock;
 
@@ -36,9 +36,12 @@ impl Detector {
     /// If that processor and one that is running could reach one value while either writes it.
     pub fn enter(&self, at: usize, storage: &Storage) -> Running<'_> {
         let mut running = lock(&self.running);
-        running
-            .iter()
-            .for_each(|&other| self.claims[other].assert_apart(&self.claims[at], storage));
+        running.iter().for_each(|&other| {
+            let (own, other) = (&self.claims[at], &self.claims[other]);
+            other.assert_apart(own, storage);
+            own.assert_unread_by(other);
+            other.assert_unread_by(own);
+        });
         running.push(at);
         Running(self, at)
     }
@@ -51,6 +54,20 @@ impl Drop for Running<'_> {
 }
 
 impl Claims {
+    /// For one that takes `Entities`.
+    fn assert_unread_by(&self, other: &Self) {
+        let writes = |it: &Requirement| {
+            it.usage == Usage::Write && it.info.is_some_and(|info| info.kind.is_on_entity())
+        };
+        assert!(
+            !(other.requirements.iter().any(|it| matches!(it.source, Access::Entities))
+                && self.requirements.iter().any(writes)),
+            "broken schedule: `{}` reads every entity while `{}` writes some",
+            other.label.name(),
+            self.label.name(),
+        );
+    }
+
     fn assert_apart(&self, other: &Self, storage: &Storage) {
         for own in &self.requirements {
             let Some(info) = own.info else { continue };

@@ -99,6 +99,10 @@ pub(crate) struct Edit {
     pub goes_singly: bool,
     /// Whether it only adds and removes cosmetic tags.
     pub cosmetic: bool,
+    /// Whether it adds or removes a cosmetic tag, perhaps among other types.
+    pub names_cosmetic: bool,
+    /// For a swap that a cosmetic tag decides and that adds another kind of tag, those two.
+    pub leak: Option<[&'static TypeInfo; 2]>,
     remove: Box<[ElementId]>,
     /// The toggles that a swap replaces. It does nothing to a row that lacks one.
     pub(super) needs: ToggleSet,
@@ -284,7 +288,11 @@ impl Storage {
             brings_shared,
             plain,
             goes_singly: brings_shared || !needs.is_empty(),
+            names_cosmetic: types.clone().any(|it| it.is_toggle() && it.is_cosmetic()),
             cosmetic: is_toggling && types.all(TypeInfo::is_cosmetic),
+            leak: (remove.first().zip(add.first()).filter(|_| mode == Mode::Swap))
+                .map(|(&from, to)| [self.info(from), to.info])
+                .filter(|[from, to]| from.is_cosmetic() && !to.is_cosmetic()),
             parts,
             mode,
             remove: remove.into(),

@@ -1,5 +1,6 @@
 //! A flush: the commands, and the upkeep that follows them.
 
+use crate::command::MAX_ROUNDS;
 use crate::{Commands, Error, World};
 
 impl World {
@@ -28,7 +29,16 @@ impl World {
     /// The upkeep of a flush, without returning the faults.
     #[inline]
     pub(crate) fn maintain(&mut self) {
-        self.announce_flips();
+        // Observers can flip too. None is left for a later flush, which only some players might make.
+        let mut rounds = 0;
+        while self.announce_flips() {
+            self.finish_change();
+            rounds += 1;
+            if rounds == MAX_ROUNDS {
+                self.report(Error::ObserverLoop { rounds, observers: Vec::new() });
+                break;
+            }
+        }
         self.finish_change();
         for watch in self.watchers.iter() {
             watch.check(self.reader(), Some(self.storage.take_ticks(1)), &mut |it| self.report(it));

@@ -22,7 +22,8 @@ impl World {
     ///
     /// To the observers and groups of this world it is destroyed, and to those of the other one spawned.
     /// Its links are cut, so its children stay here. It keeps its archetype's name if the other world has
-    /// one of that name. Handles inside its fragments are not translated.
+    /// one of that name. Handles inside its fragments are not translated. Chunk fragments are cloned,
+    /// or without `Clone` start from their default.
     ///
     /// # Errors
     /// If it is not alive, has a shared fragment without `Clone`, or as [`try_spawn`](Self::try_spawn) in
@@ -35,6 +36,10 @@ impl World {
             match (info.kind, view.value(info)) {
                 (Kind::Fragment, Some(value)) => other.validate_value(value)?,
                 (kind, Some(value)) if kind.is_shared() => values.push(value.try_clone()?),
+                (Kind::ChunkFragment, Some(value)) => match value.try_clone() {
+                    Ok(value) => values.push(value),
+                    Err(_) => names.push(Source::Name(info)),
+                },
                 _ => names.push(Source::Name(info)),
             }
         }

@@ -11,9 +11,9 @@ pub(crate) use toggles::{MAX_TOGGLES, ToggleEdit, ToggleId, ToggleSet};
 pub(crate) use tracking::RowTicks;
 use tracking::Tracker;
 
-use super::column::Holes;
+use super::column::{HoleScratch, Holes};
 use super::drop_queue::DropQueue;
-use super::{Archetype, ChunkId, EdgeId, Rows, Storage, Tick};
+use super::{Archetype, ChunkId, EdgeId, Location, Rows, Storage, Tick};
 
 #[derive(Default)]
 pub(super) struct HiddenColumns {
@@ -41,6 +41,20 @@ impl HiddenColumns {
     pub fn carry(&mut self, leaving: Leaving<'_>, now: Tick, dropped: &mut DropQueue) {
         self.toggles.iter_mut().for_each(|toggle| toggle.carry(leaving));
         self.trackers.iter_mut().for_each(|tracker| tracker.carry(leaving, now, dropped));
+    }
+
+    /// The same for one row, of a chunk of that length.
+    #[inline(never)]
+    pub fn carry_one(
+        &mut self,
+        (Location { chunk, row }, len): (Location, usize),
+        target: (ChunkId, usize, &Archetype),
+        now: Tick,
+        (holes, dropped): (&mut HoleScratch, &mut DropQueue),
+    ) {
+        let rows = Rows::one(row);
+        let holes = Holes::new(rows, len, holes);
+        self.carry(Leaving { chunk, rows, holes, target: Some(target) }, now, dropped);
     }
 
     /// Forgets every row.

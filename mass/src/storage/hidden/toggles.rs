@@ -2,7 +2,8 @@
 //!
 //! Every chunk has a mask for every toggle, so that any row can gain one at any time. The bits past a
 //! chunk's last row are zero. Processors flip bits through a shared borrow, which is why the words are
-//! atomic; the scheduler orders them against all readers.
+//! atomic; the scheduler orders them against all readers. Queries keep pointers to the words, so nothing
+//! borrows one mutably.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -84,13 +85,13 @@ impl Masks {
 
     #[inline]
     fn set(&mut self, chunk: ChunkId, row: u32, on: bool) {
-        let word = self.0[chunk.index()][row as usize / 64].get_mut();
-        *word = *word & !(1 << (row % 64)) | u64::from(on) << (row % 64);
+        let word = &self.0[chunk.index()][row as usize / 64];
+        word.store(word.load(Relaxed) & !(1 << (row % 64)) | u64::from(on) << (row % 64), Relaxed);
     }
 
     fn carry(&mut self, Leaving { chunk, rows, holes, target }: Leaving<'_>) {
         // Most toggles are rare, and a scan of the mask is quicker than many moves of zeros.
-        if rows.len() > 8 && self.0[chunk.index()].iter_mut().all(|word| *word.get_mut() == 0) {
+        if rows.len() > 8 && self.0[chunk.index()].iter().all(|word| word.load(Relaxed) == 0) {
             return;
         }
         for (nth, row) in rows.iter().enumerate() {
@@ -295,20 +296,34 @@ impl Storage {
         self.hidden.observed.iter().filter(is_on).collect()
     }
 
-    /// The observed toggles that may have been flipped in place since the last call.
+    /// Whether an observed toggle may have been flipped in place since the last call.
     #[inline]
-    pub fn take_lent_toggles(&mut self) -> ToggleSet {
-        let observed = self.hidden.observed.iter();
-        observed.filter(|&id| std::mem::take(self.toggle_mut(id).lent.get_mut()) != 0).collect()
+    pub fn take_lent(&mut self, id: ToggleId) -> bool {
+        self.toggle(id).lent.swap(0, Relaxed) != 0
     }
 
     /// The entities whose toggle has been flipped in place, unknown to the listeners, in the order of
     /// iteration.
+    #[cfg(feature = "serde")]
     pub fn untold_flips(&self, id: ToggleId) -> impl Iterator<Item = Entity> {
+        self.untold(id, |now, told| now ^ told)
+    }
+
+    /// Those of them whose toggle is now as `on` says.
+    pub fn untold_flips_to(&self, id: ToggleId, on: bool) -> impl Iterator<Item = Entity> {
+        self.untold(id, move |now, told| if on { now & !told } else { told & !now })
+    }
+
+    fn untold(
+        &self,
+        id: ToggleId,
+        pick: impl Fn(u64, u64) -> u64 + Copy,
+    ) -> impl Iterator<Item = Entity> {
         self.toggle(id).told.iter().flat_map(move |told| {
             self.all_chunks().flat_map(move |chunk| {
                 let words = self.mask(id, chunk).iter().zip(&told.0[chunk.index()]);
-                let rows = ones(words.map(|(now, told)| now.load(Relaxed) ^ told.load(Relaxed)));
+                let rows =
+                    ones(words.map(move |(now, told)| pick(now.load(Relaxed), told.load(Relaxed))));
                 rows.map(move |row| self.chunk(chunk).entities()[row as usize])
             })
         })
@@ -324,6 +339,6 @@ impl Storage {
     pub fn mark_untold(&mut self, id: ToggleId, Location { chunk, row }: Location) {
         let Toggle { masks, told, lent, .. } = self.toggle_mut(id);
         told.iter_mut().for_each(|told| told.set(chunk, row, !masks.get(chunk, row)));
-        *lent.get_mut() = 1;
+        lent.store(1, Relaxed);
     }
 }

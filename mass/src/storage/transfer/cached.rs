@@ -7,9 +7,8 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::Entity;
-use crate::storage::column::{Holes, copy_value};
-use crate::storage::hidden::Leaving;
-use crate::storage::{ArchetypeId, Batch, ChunkId, EdgeId, EditId, Location, Rows, Storage};
+use crate::storage::column::copy_value;
+use crate::storage::{ArchetypeId, Batch, ChunkId, EdgeId, EditId, Location, Storage};
 
 /// The plan of an edit's last move, down to its pointers.
 #[derive(Default)]
@@ -146,11 +145,9 @@ impl Storage {
         let rows @ [row, last, to] = [from.row as usize, source.len() - 1, target.len()];
 
         if self.hidden.exist {
-            let (chunk, rows) = (plan.source, Rows::one(from.row));
-            let holes = Holes::new(rows, last + 1, &mut self.holes);
-            let target = Some((plan.target, to, &self.archetypes[target.archetype().index()]));
-            let leaving = Leaving { chunk, rows, holes, target };
-            self.hidden.carry(leaving, *self.tick.get_mut(), &mut self.dropped);
+            let target = (plan.target, to, &self.archetypes[target.archetype().index()]);
+            let buffers = (&mut self.holes, &mut self.dropped);
+            self.hidden.carry_one((from, last + 1), target, *self.tick.get_mut(), buffers);
         }
         if *self.watched.get_mut() {
             for carry in &self.edges[plan.edge.index()].carried {

@@ -67,21 +67,23 @@ impl Storage {
     /// chunks alone, so the caller must see to it if the row fills the chunk.
     ///
     /// # Safety
-    /// The row has a value in every fragment column.
+    /// The chunk exists and has such a row, with a value in every fragment column.
     #[inline(always)]
     pub(super) unsafe fn commit_row(&mut self, id: ChunkId, reserved: Option<Entity>) -> Entity {
         self.transfers += 1;
-        let chunk = &mut self.chunks[id.index()];
-        let row = chunk.len();
-        let (place, location) =
-            (&mut chunk.handles_mut().1[0], Location { chunk: id, row: row as u32 });
-        let entity = *place.write(match reserved {
-            Some(entity) => self.slots.build(entity, location),
-            None => self.slots.create(location),
-        });
-        // SAFETY: the row's values are whole, and its handle has just been written.
-        unsafe { chunk.set_len(row + 1) };
-        entity
+        // SAFETY: the chunk and its spare row exist, and the row is whole once it has its handle.
+        unsafe {
+            let chunk = self.chunks.get_unchecked_mut(id.index());
+            let (row, place) = (chunk.len(), chunk.start().cast::<Entity>());
+            let location = Location { chunk: id, row: row as u32 };
+            let entity = match reserved {
+                Some(entity) => self.slots.build(entity, location),
+                None => self.slots.create(location),
+            };
+            place.add(row).write(entity);
+            chunk.set_len(row + 1);
+            entity
+        }
     }
 
     /// Counts in the first `count` spare rows, which have come along `edge`, and gives them new handles.
