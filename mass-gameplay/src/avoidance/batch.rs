@@ -67,8 +67,9 @@ impl NeighbourBatch {
     pub fn add(&mut self, columns: [&[f32]; 5], range: Range<usize>) {
         let at = self.closed * LANES + self.pending;
         for (own, column) in self.columns.iter_mut().zip(columns) {
-            own[at..at + COPY_WIDTH]
-                .copy_from_slice(&column[range.start..range.start + COPY_WIDTH]);
+            // As arrays, so that it is one vector move whether or not a call is inlined.
+            *own[at..].first_chunk_mut().expect("it is padded") =
+                *column[range.start..].first_chunk::<COPY_WIDTH>().expect("it is padded");
         }
         self.pending += (range.end - range.start).min(COPY_WIDTH);
     }
