@@ -273,20 +273,23 @@ impl Runner {
         }
         let Self { globals, pointers, own, commands, since, .. } = self;
         let (pointers, mut failure) = (&pointers.0[..], None);
-        let env = run.peek(|world| Env {
-            globals: pointers.as_ptr().cast(),
-            time: world.time(),
-            ..Env::at(world.storage().stamp(run.tick))
-        });
+        // Made where it is used, since one that a closure has borrowed is slow to copy.
+        let env = || {
+            run.peek(|world| Env {
+                globals: pointers.as_ptr().cast(),
+                time: world.time(),
+                ..Env::at(world.storage().stamp(run.tick))
+            })
+        };
         if self.has_states {
             let mut start = || {
                 *since = run.tick;
-                failure = body(own, env, commands, pointers);
+                failure = body(own, env(), commands, pointers);
             };
             lend_states(globals, pointers, run, &mut start);
         } else {
             *since = run.tick;
-            failure = body(own, env, commands, pointers);
+            failure = body(own, env(), commands, pointers);
         }
         failure.map_or(Ok(()), |source| {
             Err(Error::Failed { processor: self.definition.label.name(), source })
