@@ -138,7 +138,7 @@ fn flipping_toggles_and_finding_changes_allocate_nothing() {
     #[processor(manual)]
     fn stun(health: &mut Health, mut stunned: Toggle<Stunned>) {
         health.0 += 1;
-        stunned.set(health.0 % 4 == 0);
+        stunned.set(health.0.is_multiple_of(4));
     }
     #[processor(manual)]
     fn wake(entity: Entity, commands: &mut Commands, _: (Changed<Health>, With<Stunned>)) {

@@ -155,7 +155,7 @@ fn a_cosmetic_command_in_any_place_leaves_the_order_of_rows_alone() {
         let all = world.spawn_batch((0..6).map(|it| (Position(it), Team(0))));
         let (mut random, mut own) = (Random::new(seed), Random::new(!seed));
         for _ in 0..8 {
-            let entity = all[random.below(6) as usize];
+            let entity = all[random.below(6)];
             // The first seeds have only the first kind of command.
             match random.below(1 + seed as usize / 40) {
                 0 => commands.insert(entity, Team(random.below(3))),
@@ -164,7 +164,7 @@ fn a_cosmetic_command_in_any_place_leaves_the_order_of_rows_alone() {
                 _ => commands.remove::<Dead>(entity),
             }
             if cosmetic && own.chance(0.3) {
-                commands.insert(all[own.below(6) as usize], Selected);
+                commands.insert(all[own.below(6)], Selected);
             }
         }
         world.apply(&mut commands).unwrap();

@@ -257,10 +257,10 @@ impl<'s> ProcessorRef<'s> {
                 Access::Changed(info) | Access::Added(info) => {
                     waits.push(Hindrance::AwaitsChange(info))
                 }
-                Access::Where(info, accepts) => {
-                    if view.value(info).is_some_and(|value| !accepts(value)) {
-                        failed.push(vec![term]);
-                    }
+                Access::Where(info, accepts)
+                    if view.value(info).is_some_and(|value| !accepts(value)) =>
+                {
+                    failed.push(vec![term])
                 }
                 _ => {}
             }

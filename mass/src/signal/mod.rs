@@ -14,7 +14,7 @@ pub(crate) use channel::Channels;
 pub(crate) use inbox::{Inbox, Trigger};
 pub use reader::{SignalReader, Signals};
 #[cfg(feature = "serde")]
-pub(crate) use saved::{Marks, Pending, Waiting};
+pub(crate) use saved::{Marks, Pending, WaitingFor};
 
 use std::fmt::Debug;
 

@@ -32,19 +32,19 @@ pub(crate) struct Marks {
 
 /// Which of the signals that have been sent count as pending.
 #[derive(Clone, Copy)]
-pub(crate) enum Waiting {
+pub(crate) enum WaitingFor {
     /// Those that any receiver, now or later, would get.
-    ForAnyone,
+    Anyone,
     /// Those that a receiver has yet to read.
-    ForReceivers,
+    Receivers,
     /// Those that a processor has yet to read, which no host's reader sways.
-    ForProcessors,
+    Processors,
 }
 
 type VisitPending<'v> = &'v mut dyn FnMut(Pending<'_>) -> Result<(), Error>;
 
 pub(crate) trait SavedLog {
-    fn visit_pending(&self, waiting: Waiting, visit: VisitPending<'_>) -> Result<(), Error>;
+    fn visit_pending(&self, waiting: WaitingFor, visit: VisitPending<'_>) -> Result<(), Error>;
     /// The positions of the first signal in the log, of a new receiver's first, and of the next to be sent.
     fn ends(&self) -> [u64; 3];
     fn clear(&self) -> FirstPanic;
@@ -61,15 +61,15 @@ fn by_due(mut delayed: Vec<(f64, u64, usize)>) -> Vec<(f64, u64, usize)> {
 }
 
 impl<S: Signal> SavedLog for RwLock<Log<S>> {
-    fn visit_pending(&self, waiting: Waiting, visit: VisitPending<'_>) -> Result<(), Error> {
+    fn visit_pending(&self, waiting: WaitingFor, visit: VisitPending<'_>) -> Result<(), Error> {
         let log = read(self);
         let counts = |it: &&Receiver| {
-            it.is_alive() && !(it.is_host && matches!(waiting, Waiting::ForProcessors))
+            it.is_alive() && !(it.is_host && matches!(waiting, WaitingFor::Processors))
         };
         let positions = log.receivers.iter().filter(counts).map(|it| it.position.load(Relaxed));
         let unread = positions.min().unwrap_or(log.start());
         let first =
-            if matches!(waiting, Waiting::ForAnyone) { unread.min(log.start()) } else { unread };
+            if matches!(waiting, WaitingFor::Anyone) { unread.min(log.start()) } else { unread };
         let [old, older, read] =
             [log.old, log.older, unread].map(|it| it.saturating_sub(first) as usize);
         let from = (first - log.dropped) as usize;

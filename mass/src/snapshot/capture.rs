@@ -13,7 +13,7 @@ use super::resolve::answering_to;
 use crate::meta::{AnySlice, KeyMap, Kind, TypeInfo};
 use crate::param::SavedState;
 use crate::processor::Runner;
-use crate::signal::{Channels, Marks, Pending, Waiting};
+use crate::signal::{Channels, Marks, Pending, WaitingFor};
 use crate::storage::{
     ArchetypeId, ArchetypeImage, ChunkImage, ElementId, PartitionImage, SharedId, Tick,
 };
@@ -258,12 +258,12 @@ impl Capture<'_> {
             match self.purpose {
                 Purpose::Checksum { signals: false } => {}
                 Purpose::Checksum { signals: true } => {
-                    log.visit_pending(Waiting::ForProcessors, &mut add)?
+                    log.visit_pending(WaitingFor::Processors, &mut add)?
                 }
                 // A type that cannot be saved is no obstacle once its signals have been read.
                 _ => log
-                    .visit_pending(Waiting::ForAnyone, &mut add)
-                    .or_else(|_| log.visit_pending(Waiting::ForReceivers, &mut add))?,
+                    .visit_pending(WaitingFor::Anyone, &mut add)
+                    .or_else(|_| log.visit_pending(WaitingFor::Receivers, &mut add))?,
             }
         }
         images.sort_by(|a, b| a.signals.name.cmp(&b.signals.name));
