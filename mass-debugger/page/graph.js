@@ -93,7 +93,7 @@ export function phaseGraph(processors, { allEdges, chosen, verdicts, choose }) {
   const nodes = spots.map(({ processor: it, x, row, width }) => {
     if (!it) return null;
     const verdict = verdicts?.find(({ id }) => id === it.id);
-    const facts = it.enabled ? [it.ms !== null && duration(it.ms), it.parallel && 'parallel'] : ['switched off'];
+    const facts = it.enabled ? [it.ms !== null && duration(it.ms), it.fused ? 'fused' : it.parallel && 'parallel'] : ['switched off'];
     return svg('g', {
       class: ['node', it.id === chosen && 'on', !it.enabled && 'off'].filter(Boolean).join(' '),
       transform: `translate(${x - width / 2} ${row * pitch})`, tabindex: 0, role: 'button', 'aria-label': it.name,

@@ -31,6 +31,7 @@ function panel(it, all, { requirements, archetypes }, verdict) {
       it.in_graph && el('button', { class: !it.enabled && 'on', onclick: () => act(`processors/${it.id}/enabled`, { enabled: !it.enabled }) },
         it.enabled ? 'Switch off' : 'Switch on')),
     el('p.dim', {}, [it.phase, ...it.groups, `once for each ${it.grain === 'shared' ? 'shared value' : it.grain}`, it.parallel && 'parallel', it.ms !== null && duration(it.ms)].filter(Boolean).join(' · ')),
+    el('div', {}, [it, all[it.id + 1]].map((own) => own?.fusion && el('p.dim', {}, `${own.name} is ${own.fusion}.`))),
     el('div', {}, verdict && el('div.card', { style: 'margin-top:10px' },
       el('b', { class: verdict.verdict }, `${words[verdict.verdict]} ${state.entity}`), verdict.reasons.map((reason) => el('div', {}, sentence(reason))))),
     el('h3', {}, 'Requirements'),

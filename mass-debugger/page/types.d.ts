@@ -28,7 +28,7 @@ interface Variant { entities: number; chunks: number; values: string[] }
 interface Edge { id: number; reasons: string[]; ambiguous: boolean }
 interface Processor {
   id: number; name: string; path: string; phase: string; in_graph: boolean; groups: string[]; grain: string;
-  parallel: boolean; enabled: boolean; ms: number | null; entities: number; after: Edge[];
+  parallel: boolean; fused: boolean; fusion: string | null; enabled: boolean; ms: number | null; entities: number; after: Edge[];
 }
 interface ProcessorDetails {
   id: number; requirements: { parameter: string; text: string; usage: string }[]; archetypes: Page<ArchetypeBrief>;

@@ -154,7 +154,7 @@ pub fn params(input: TokenStream) -> TokenStream {
 /// | `game_thread` | it runs on the thread that calls `tick` |
 /// | `flags = Client \| Server \| Standalone` | the modes that it runs in; all by default |
 /// | `on = S` | it visits only the entities that were sent the signal `S` |
-/// | `run_if = f` | it runs only when `f(&World)` is true |
+/// | `run_if = f` | it runs only when `f` is true; `f` takes `&Time`, a subsystem, or `&World`, which waits for all earlier processors |
 /// | `drop_missed` | it never gets the signals that were sent while it was off, or its `run_if` false |
 /// | `name = "game::walk"` | its stable name, which stands for its path in saved games, random numbers and the order of `add_registered` |
 /// | `manual` | `add_registered` leaves it out, as it does every generic one |

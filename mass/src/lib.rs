@@ -45,6 +45,7 @@ macro_rules! for_tuples {
 
 mod change;
 mod command;
+mod copier;
 mod draw;
 mod entity;
 mod error;
@@ -62,6 +63,7 @@ mod reflect;
 mod relation;
 mod requirement;
 mod schedule;
+mod shrink;
 mod signal;
 #[cfg(feature = "serde")]
 mod snapshot;
@@ -97,7 +99,7 @@ pub use meta::{
 };
 pub use param::{Concurrent, Entities, EntityRef, Item, Lent, Local, Params, Received};
 pub use phase::Phase;
-pub use processor::{Addable, Observer, Orderable, Processor, ProcessorGroup};
+pub use processor::{Addable, ConditionInput, Observer, Orderable, Processor, ProcessorGroup};
 pub use query::{
     Added, AnyOf, ChangeCursor, Changed, ChunkFilter, ElementSet, Filter, Has, Iter, IterMut,
     IterableData, Narrowing, ParallelData, Query, QueryData, ReadOnlyData, Scratch, Toggle,
@@ -108,13 +110,13 @@ pub use reflect::{ArchetypeReport, ChunkRef, FieldLayout, LayoutReport, NewRows}
 pub use relation::{ChildOf, Links, Relation, Relinked};
 pub use requirement::{Grain, Presence, Requirement, Requirements, Usage};
 pub use schedule::{
-    Edge, FixedStep, Frame, Graph, Hindrance, Occasion, Plugin, ProcessorRef, Reason, Simulation,
-    SimulationBuilder,
+    Edge, FixedStep, Frame, Fusion, Graph, Hindrance, Occasion, Plugin, ProcessorRef, Reason,
+    Simulation, SimulationBuilder,
 };
 pub use signal::{SignalReader, Signals};
 #[cfg(feature = "serde")]
 pub use snapshot::{Checkpoint, Transient};
-pub use storage::{Bundle, Shared};
+pub use storage::{Bundle, Columns, Shared};
 pub use time::Time;
 pub use workers::{Activity, Simd, TimelineSpan};
 pub use world::{Archetype, Composition, EntityMut, Leak, Reserve, Retained, Status, WorldBuilder};
@@ -153,7 +155,7 @@ pub mod __private {
     pub use crate::meta::{DeclaredType, Serialisers, SerialisersFallback, SerialisersOf, Wire};
     pub use crate::param::{On, signal};
     pub use crate::processor::{
-        Definition, Event, Label, Options, Parameter, Registration, Signature,
+        Condition, Definition, Event, Label, Options, Parameter, Registration, Signature,
     };
     pub use crate::query::{Cursor, Param};
     pub use crate::requirement::{Access, Verdict, check};

@@ -6,6 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 thread_local!(static COUNTER: Cell<Option<Counter>> = const { Cell::new(None) });
 
+thread_local!(static HELD: Cell<isize> = const { Cell::new(0) });
+
+/// The bytes that this thread has allocated, less those that it has freed.
+pub fn held_bytes() -> isize {
+    HELD.get()
+}
+
 #[derive(Clone, Copy)]
 pub struct Counter(&'static AtomicUsize);
 
@@ -46,11 +53,13 @@ unsafe impl GlobalAlloc for Counting {
         if let Some(counter) = COUNTER.get() {
             counter.0.fetch_add(1, Relaxed);
         }
+        HELD.set(HELD.get() + layout.size() as isize);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        HELD.set(HELD.get() - layout.size() as isize);
         // SAFETY: the block came from the system's allocator.
         unsafe { System.dealloc(block, layout) }
     }

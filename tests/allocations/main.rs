@@ -2,5 +2,6 @@
 
 mod counter;
 mod frame;
+mod shrinking;
 mod spawning;
 mod walking;

@@ -11,14 +11,17 @@ use std::path::Path;
 use order::Layers;
 
 const CORE: Layers = &[
-    ("base", &["unwind", "stopwatch", "memory", "entity", "phase", "error", "time", "workers"]),
+    (
+        "base",
+        &["unwind", "stopwatch", "memory", "entity", "phase", "error", "time", "workers", "copier"],
+    ),
     ("types", &["meta", "requirement"]),
     ("storage", &["storage"]),
     ("change", &["change"]),
     ("access", &["query", "command", "random", "param"]),
     ("world", &["world", "signal"]),
     ("execution", &["probing", "processor", "schedule"]),
-    ("features", &["index", "group", "relation", "reflect", "draw", "snapshot"]),
+    ("features", &["index", "group", "relation", "reflect", "draw", "snapshot", "shrink"]),
 ];
 
 const GAMEPLAY: Layers = &[

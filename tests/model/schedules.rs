@@ -1,4 +1,4 @@
-//! Random schedules, which must give the same world on any number of threads.
+//! Random schedules, which must give the same world on any number of threads, fused or not.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -9,6 +9,10 @@ struct Value<const N: u8>(u32);
 
 #[derive(Tag)]
 struct Mark<const N: u8>;
+
+#[derive(Tag)]
+#[mass(toggle)]
+struct Lit;
 
 #[derive(Signal)]
 struct Nudge(u32);
@@ -63,6 +67,22 @@ fn sum<const W: u8, const R: u8>(value: &Value<R>, total: &mut Total, _: Changed
     total.0 = mix(total.0, value.0);
 }
 
+#[processor(parallel)]
+fn follow<const W: u8, const R: u8>(
+    own: &mut Value<R>,
+    _: Changed<Value<W>>,
+    mut lit: Toggle<Lit>,
+) {
+    own.0 = mix(own.0, 3);
+    lit.set(own.0 % 3 == 0);
+}
+
+#[processor(parallel)]
+fn glow<const W: u8, const R: u8>(own: &mut [Value<W>], _: Has<Mark<R>>, _: With<Lit>) {
+    let len = own.len() as u32;
+    own.iter_mut().for_each(|own| own.0 = mix(own.0, len));
+}
+
 fn bundle(seed: u32) -> impl Bundle {
     let value = |n| mix(seed, n);
     (Value::<0>(value(0)), Value::<1>(value(1)), Value::<2>(value(2)), Value::<3>(value(3)))
@@ -75,8 +95,10 @@ fn place<P: Processor>(builder: SimulationBuilder, random: &mut Random) -> Simul
     builder.add::<P>().phase::<P>(phases[random.below(phases.len())])
 }
 
-fn steps<const W: u8, const R: u8>() -> [Step; 5] {
+fn steps<const W: u8, const R: u8>() -> [Step; 7] {
     [
+        place::<follow<W, R>>,
+        place::<glow<W, R>>,
         place::<marked<W, R>>,
         place::<unmarked<W, R>>,
         place::<restructure<W, R>>,
@@ -96,12 +118,13 @@ fn close(value: &mut Value<0>) {
     value.0 = mix(value.0, 1);
 }
 
-fn checksum(seed: u64, threads: usize) -> u64 {
+fn checksum(seed: u64, threads: usize, fuse: bool) -> u64 {
     let mut random = Random::new(seed);
     let mut left = [steps::<0, 1>(), steps::<1, 2>(), steps::<2, 0>(), steps::<3, 1>()].concat();
     let world = World::builder().chunk_bytes(2048).build().unwrap();
-    let mut builder = Simulation::builder().world(world).threads(threads).subsystem(Total(0));
-    for _ in 0..4 + random.below(16) {
+    let mut builder =
+        Simulation::builder().world(world).threads(threads).fuse(fuse).subsystem(Total(0));
+    for _ in 0..4 + random.below(22) {
         builder = left.swap_remove(random.below(left.len()))(builder, &mut random);
     }
     let mut sim = builder.add::<close>().build().unwrap();
@@ -121,8 +144,12 @@ fn checksum(seed: u64, threads: usize) -> u64 {
 fn compare(seeds: std::ops::Range<u64>) {
     let mut seen = std::collections::BTreeSet::new();
     for seed in seeds.clone() {
-        let serial = checksum(seed, 1);
-        assert_eq!([checksum(seed, 2), checksum(seed, 8)], [serial; 2], "seed {seed}");
+        let serial = checksum(seed, 1, false);
+        assert_eq!(
+            [1, 2, 8].map(|threads| checksum(seed, threads, true)),
+            [serial; 3],
+            "seed {seed}"
+        );
         seen.insert(serial);
     }
     assert!(seen.len() * 10 >= seeds.count() * 9, "the schedules hardly differ");

@@ -11,6 +11,7 @@ mod files;
 mod hidden;
 mod migrating;
 mod refusals;
+mod rollback;
 mod route;
 mod sample;
 mod stable_names;

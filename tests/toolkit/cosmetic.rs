@@ -181,3 +181,15 @@ fn a_command_cannot_swap_a_cosmetic_tag_for_another() {
     assert_names(world.apply(&mut commands).unwrap_err(), &[&"cosmetic `Selected`", &"`Dead`"]);
     assert!(world.has::<Selected>(entity) && !world.has::<Dead>(entity));
 }
+
+#[test]
+fn a_cosmetic_subsystem_cannot_decide_whether_the_simulation_runs() {
+    #[processor(manual)]
+    fn advance(position: &mut Position) {
+        position.0 += 1;
+    }
+    let builder =
+        || Simulation::builder().add::<advance>().run_when::<advance, Camera>(|it| it.0 > 0);
+    assert_names(builder().build().unwrap_err(), &[&"`advance`", &"the cosmetic `Camera`"]);
+    assert!(builder().allow_cosmetic::<advance>().build().is_ok());
+}

@@ -13,6 +13,7 @@ mod frames;
 mod groups;
 mod indexes;
 mod inspection;
+mod limits;
 mod message;
 mod opaque;
 mod panics;

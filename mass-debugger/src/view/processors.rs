@@ -1,6 +1,6 @@
 //! The processors, the edges between them, and whom they run on.
 
-use mass::{Entity, Hindrance, Occasion, ProcessorRef, Simulation};
+use mass::{Entity, Fusion, Hindrance, Occasion, ProcessorRef, Simulation};
 use serde_json::{Value, json};
 
 use super::Paging;
@@ -20,7 +20,10 @@ fn occasion(processor: &ProcessorRef<'_>) -> String {
 pub(crate) fn list(session: &Session, simulation: &Simulation, paging: Paging) -> Value {
     let (ms, reports) = (session.timeline.processor_ms(), simulation.world().occupancy());
     paging.page(simulation.processors().enumerate(), |(id, processor)| {
-        let edges = simulation.graph().edges().iter().filter(|edge| edge.positions().1 == id);
+        let (edges, fusions) = (simulation.graph().edges(), simulation.graph().fusions());
+        let edges = &edges[edges.partition_point(|edge| edge.positions().1 < id)..];
+        let edges = edges.iter().take_while(|edge| edge.positions().1 == id);
+        let fusion_at = |at: usize| fusions.iter().find(|it| it.position() == at);
         let after = edges.map(|edge| {
             json!({
                 "id": edge.positions().0,
@@ -39,6 +42,8 @@ pub(crate) fn list(session: &Session, simulation: &Simulation, paging: Paging) -
             "groups": processor.groups(),
             "grain": format!("{:?}", processor.requirements().grain()).to_lowercase(),
             "parallel": processor.is_parallel(),
+            "fused": (id..=id + 1).filter_map(fusion_at).any(Fusion::is_fused),
+            "fusion": fusion_at(id).map(ToString::to_string),
             "enabled": processor.is_enabled(),
             "ms": ms.get(id),
             "entities": matched.map(|report| report.entities).sum::<usize>(),

@@ -90,6 +90,12 @@ fn processors_come_with_their_edges_and_say_why_they_skip_an_entity() {
     let reasons = json!(["stated order", "Position: write, then read"]);
     assert_eq!(all[1]["after"], json!([{ "id": 0, "ambiguous": false, "reasons": reasons }]));
 
+    assert_eq!(column(all, "fused"), json!([false, false, false]));
+    assert_eq!(
+        column(all, "fusion"),
+        json!([null, "not fused with crawl (drizzle is not parallel)", null])
+    );
+
     let crawl = client.get("processors/0").json();
     assert_eq!(
         crawl["requirements"][1],

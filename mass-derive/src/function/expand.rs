@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, Group, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{GenericParam, PatType, ReturnType};
+use syn::{Expr, GenericParam, Pat, PatType, ReturnType, Type};
 
 use super::parse::{Function, Role, name_of};
 use crate::lifetimes;
@@ -62,6 +62,18 @@ impl Generics {
     }
 }
 
+/// Whether a run condition is a function, or a closure whose parameter has its type written out.
+fn names_its_input(condition: &TokenStream) -> bool {
+    let is_typed = |input: &Pat| {
+        matches!(input, Pat::Type(PatType { ty, .. })
+            if matches!(&**ty, Type::Reference(to) if !matches!(*to.elem, Type::Infer(_))))
+    };
+    match syn::parse2(condition.clone()) {
+        Ok(Expr::Closure(closure)) => closure.inputs.first().is_some_and(is_typed),
+        other => matches!(other, Ok(Expr::Path(_))),
+    }
+}
+
 fn options(function: &Function, callable: bool) -> TokenStream {
     let (options, modes) = (&function.options, &function.modes);
     let (mass, mut fields) = (options.mass(), options.order());
@@ -69,17 +81,18 @@ fn options(function: &Function, callable: bool) -> TokenStream {
     let name = options.words("name").pop();
     fields.extend(name.map(|name| quote!(name: ::core::option::Option::Some(#name),)));
     fields.extend(options.tokens("run_if").map(|condition| {
-        quote!(run_if: {
-            let __condition: fn(&#mass::World) -> ::core::primitive::bool = #condition;
-            ::core::option::Option::Some(__condition)
-        },)
+        // A closure that does not say what it takes gets the world.
+        let input = if names_its_input(&condition) { quote!(_) } else { quote!(#mass::World) };
+        quote!(run_if: ::core::option::Option::Some(const {
+            &#mass::__private::Condition::<#input>::new(#condition)
+        }),)
     }));
     let (game_thread, parallel) =
         (options.has("game_thread"), options.has("parallel") && !options.has("game_thread"));
 
     let locals = function
         .parameters()
-        .filter(|it| callable && !matches!(*it.ty, syn::Type::Reference(_)))
+        .filter(|it| callable && !matches!(*it.ty, Type::Reference(_)))
         .map(|parameter| {
             let (cfgs, ty) = (
                 cfgs(parameter),

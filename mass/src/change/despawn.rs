@@ -5,11 +5,21 @@
 
 use super::listeners::Told;
 use super::{Change, Transition, World, WorldCell};
+use crate::memory::Paged;
 use crate::storage::{ChunkId, Location, Rows, Taken};
 use crate::{Entity, Error};
 
 /// Adds to the list the entities that must go with one that is destroyed, but not theirs in turn.
-pub(crate) type Dependants = fn(WorldCell<'_>, Entity, &mut Vec<Entity>);
+type Dependants = fn(WorldCell<'_>, Entity, &mut Vec<Entity>);
+
+/// What relations do in a despawn. No listener could, since they add entities to it and change the world.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LinkHooks {
+    /// `None` until the world has a relation that cascades.
+    pub dependants: Option<Dependants>,
+    /// Cuts the links of rows that are about to go, and touches no value. `None` without a relation.
+    pub cut: Option<fn(&mut World, ChunkId, Rows<'_>)>,
+}
 
 /// The entities that a list of despawns will destroy. It keeps its memory.
 #[derive(Default)]
@@ -17,7 +27,7 @@ pub(crate) struct Victims {
     /// Each once, with its dependants right after it.
     all: Vec<Entity>,
     /// By slot: zero, or one more than the position of the despawn that destroys it.
-    causes: Vec<u32>,
+    causes: Paged<u32>,
     /// The slots that have a cause.
     marked: Vec<usize>,
     stack: Vec<Entity>,
@@ -27,18 +37,21 @@ impl Victims {
     pub fn find(&mut self, world: &World, targets: &[Entity]) {
         let slots = &world.storage.slots;
         self.all.clear();
-        self.marked.drain(..).for_each(|slot| self.causes[slot] = 0);
-        self.causes.resize(slots.extent().max(self.causes.len()), 0);
+        self.marked.drain(..).for_each(|slot| *self.causes.entry(slot) = 0);
+
         for (cause, &target) in (1..).zip(targets).filter(|(_, it)| slots.locate(**it).is_some()) {
             self.stack.push(target);
             while let Some(entity) = self.stack.pop() {
-                let noted = &mut self.causes[slots.position(entity)];
+                let noted = self.causes.entry(slots.position(entity));
                 if *noted == 0 {
                     *noted = cause;
                     self.all.push(entity);
                     self.marked.push(slots.position(entity));
                     let below = self.stack.len();
-                    world.dependants.inspect(|add| add(world.cell(), entity, &mut self.stack));
+                    world
+                        .link_hooks
+                        .dependants
+                        .inspect(|add| add(world.cell(), entity, &mut self.stack));
                     self.stack[below..].reverse();
                 }
             }
@@ -57,7 +70,7 @@ impl World {
     #[inline]
     pub(crate) fn despawn_one(&mut self, entity: Entity) -> Result<(), Error> {
         let Location { chunk, row } = self.locate(entity)?;
-        if self.dependants.is_some() {
+        if self.link_hooks.dependants.is_some() {
             self.despawn_many(&[entity]);
         } else {
             self.despawn_rows(chunk, Rows::one(row), Told::All, None);
@@ -73,16 +86,20 @@ impl World {
     /// Destroys each target in turn, then what cascades from them. Returns how many of the targets
     /// were not alive.
     pub(crate) fn despawn_many(&mut self, targets: &[Entity]) -> usize {
-        let Some(dependants) = self.dependants else {
+        let Some(dependants) = self.link_hooks.dependants else {
             return self.despawn_listed(targets, Told::All);
         };
         let mut victims = std::mem::take(&mut self.victims);
-        targets.iter().for_each(|&entity| dependants(self.cell(), entity, &mut victims.stack));
-        let missing = if victims.stack.drain(..).len() == 0 {
+        let cascades = targets.iter().any(|&entity| {
+            dependants(self.cell(), entity, &mut victims.stack);
+            victims.stack.drain(..).len() > 0
+        });
+        let missing = if !cascades {
             self.despawn_listed(targets, Told::All)
         } else {
             victims.find(self, targets);
-            self.for_each_row_set(&victims.all, usize::MAX, |world, chunk, rows, _| {
+            let observed = if self.listeners.is_empty() { &[] } else { &victims.all[..] };
+            self.for_each_row_set(observed, usize::MAX, |world, chunk, rows, _| {
                 world.notify_despawn(chunk, rows, Told::Observers);
                 rows.len()
             });
@@ -95,7 +112,7 @@ impl World {
     }
 
     fn despawn_listed(&mut self, targets: &[Entity], told: Told) -> usize {
-        self.for_each_row_set(targets, usize::MAX, |world, chunk, rows, _| {
+        self.transfer_row_sets(targets, usize::MAX, &mut |world, chunk, rows, _| {
             world.despawn_rows(chunk, rows, told, None);
             rows.len()
         })
@@ -112,6 +129,9 @@ impl World {
     #[inline(always)]
     fn despawn_rows(&mut self, chunk: ChunkId, rows: Rows<'_>, told: Told, taken: Taken<'_>) {
         self.notify_despawn(chunk, rows, told);
+        if let Some(cut) = self.link_hooks.cut {
+            cut(self, chunk, rows);
+        }
         self.storage.despawn(chunk, rows, taken);
     }
 }

@@ -48,7 +48,7 @@ impl World {
         }
         // A longer set of rows would be found again and again.
         let most = if self.storage.edit(batch.edit()).goes_singly { 1 } else { usize::MAX };
-        self.for_each_row_set(targets, most, |world, chunk, rows, first| {
+        self.transfer_row_sets(targets, most, &mut |world, chunk, rows, first| {
             world.edit_rows(chunk, rows, batch, first, None).unwrap_or_else(|error| {
                 world.report(error);
                 rows.len()

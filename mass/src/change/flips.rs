@@ -13,7 +13,7 @@ pub(super) struct Flips {
     /// The one that turns it off, and the one that turns it on.
     edits: [KnownEdit; 2],
     /// It keeps its memory, so that a steady frame allocates nothing.
-    entities: Vec<Entity>,
+    pub entities: Vec<Entity>,
 }
 
 impl World {

@@ -243,6 +243,7 @@ impl World {
     }
 
     pub(super) fn notify_before(&mut self, id: SubscribersId, told: Told, change: Change<'_>) {
+        self.storage.settle();
         let mut toggles = std::mem::take(&mut self.toggles_before);
         toggles.clear();
         if !self.flips.is_empty() {
@@ -267,6 +268,7 @@ impl World {
         id: SubscribersId,
         changes: impl Iterator<Item = Change<'a>> + Clone,
     ) {
+        self.storage.settle();
         let toggles = std::mem::take(&mut self.toggles_before);
         let mut world = self.exclusive();
         for (_, listener) in &world.listeners().subscribers(id).after {

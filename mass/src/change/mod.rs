@@ -15,6 +15,7 @@ mod listeners;
 mod spawn;
 mod state;
 mod subsystems;
+mod threads;
 mod tracking;
 mod validate;
 mod watchers;
@@ -25,6 +26,7 @@ pub(crate) use listeners::{Change, Interest, Listener, Role, Transition};
 pub(crate) use spawn::LARGE_BUNDLE_BYTES;
 pub use state::{NetMode, World};
 pub use tracking::declare_tracked;
+pub(crate) use validate::{check_memory, short_of_its_hint};
 #[cfg(feature = "serde")]
 pub(crate) use watchers::Latecomers;
 pub(crate) use watchers::{Watcher, Written};

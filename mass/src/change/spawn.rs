@@ -7,10 +7,10 @@ use std::iter::once;
 
 use super::{Change, Transition, World};
 use crate::memory::reserve;
-use crate::meta::Source;
+use crate::meta::{AnySlice, Source};
 use crate::storage::{
     ArchetypeId, Batch, Bundle, DynamicBundles, EdgeId, EditId, KnownEdit, Location, NewEntity,
-    RowRange, Rows, Single, Storage,
+    RowRange, Rows, Single, Slices, Storage,
 };
 use crate::unwind::FirstPanic;
 use crate::{Entity, Error};
@@ -20,7 +20,7 @@ use crate::{Entity, Error};
 pub(crate) const LARGE_BUNDLE_BYTES: usize = 4096;
 
 /// No more than this is set aside on the word of an iterator's size hint.
-const TRUSTED_HINT: usize = 1 << 24;
+pub(super) const TRUSTED_HINT: usize = 1 << 24;
 
 /// New entities of one edit that are being put in place, and that no listener has seen yet.
 pub(crate) struct SpawnBatch<'w> {
@@ -103,6 +103,17 @@ impl SpawnBatch<'_> {
                 break;
             }
         }
+    }
+
+    /// Places `count` rows of the columns, whose edit is plain. `fragments` are [theirs](Slices::fragments).
+    pub fn add_columns<C: Slices>(
+        &mut self,
+        edit: KnownEdit,
+        fragments: &[AnySlice<'_>],
+        count: usize,
+    ) {
+        self.world.storage.slots.make_room(count);
+        self.world.fill_columns::<C>(edit, (fragments, count), self.ranges);
     }
 
     fn expect(&mut self, count: usize) {

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::sync::Mutex;
 
-use super::despawn::{Dependants, Victims};
+use super::despawn::{LinkHooks, Victims};
 use super::flips::Flips;
 use super::listeners::Listeners;
 use super::subsystems::Subsystems;
@@ -64,8 +64,7 @@ pub struct World {
     /// The types whose set-up has run.
     registered: TypeMap<()>,
     faults: Mutex<Faults>,
-    /// `None` until the world has a relation that cascades.
-    pub(crate) dependants: Option<Dependants>,
+    pub(crate) link_hooks: LinkHooks,
     /// One for each toggle that a listener follows.
     pub(super) flips: Vec<Flips>,
     /// Scratch space for batches.
@@ -82,7 +81,7 @@ impl World {
     pub(crate) fn with_storage(storage: Storage) -> Self {
         Self {
             storage,
-            workers: Workers::on_rayon(None),
+            workers: Workers::fallback(),
             listeners: Listeners::default(),
             watchers: Watchers::default(),
             subsystems: Subsystems::default(),
@@ -95,7 +94,7 @@ impl World {
             extensions: TypeMap::default(),
             registered: TypeMap::default(),
             faults: Mutex::default(),
-            dependants: None,
+            link_hooks: LinkHooks::default(),
             flips: Vec::new(),
             victims: Victims::default(),
             toggles_before: Vec::new(),
@@ -199,6 +198,14 @@ impl World {
     #[cfg(feature = "serde")]
     pub(crate) fn forget_old_entities(&mut self) {
         self.listeners.forget_transitions();
+    }
+
+    /// Frees the scratch space of changes, and what the watchers and the storage can spare.
+    pub(crate) fn shrink_state(&mut self) {
+        (self.victims, self.toggles_before, self.rows, self.ranges) = Default::default();
+        self.flips.iter_mut().for_each(|it| it.entities = Vec::new());
+        self.watchers.iter().for_each(|it| it.watcher.shrink());
+        self.storage.shrink();
     }
 
     /// Keeps a fault for the running or the next `tick`, `run` or `flush`.

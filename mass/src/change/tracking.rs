@@ -96,8 +96,12 @@ impl Watcher for Changes {
         self.is_lent.store(false, Ordering::Release);
     }
 
+    fn shrink(&self) {
+        lock(&self.lent).entities.shrink_to_fit();
+    }
+
     #[cfg(feature = "serde")]
-    fn reload(&self, _: FragmentReader<'_>, _: &[super::Latecomers]) {
+    fn reload(&self, _: FragmentReader<'_>, _: &[super::Latecomers], _: bool) {
         // No row has its copy now, and the next comparison makes them all.
         *lock(&self.lent) = Loans::default();
         self.mark(Written::Columns);

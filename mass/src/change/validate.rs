@@ -1,6 +1,7 @@
 //! The first step of a change: every reason to refuse it, found before anything changes.
 
 use super::World;
+use super::spawn::TRUSTED_HINT;
 use crate::storage::{Batch, EditId, EditSpec, Form, KnownEdit, Mode, PartRef};
 use crate::{Entity, Error, ValueRef};
 
@@ -106,12 +107,40 @@ impl World {
         }
     }
 
-    /// Fails unless there are handles for `count` more entities.
-    pub(crate) fn check_room(&mut self, count: usize) -> Result<(), Error> {
+    /// Fails unless there are handles for `count` more entities, and the system could have memory for
+    /// them if their values take `bytes` each.
+    pub(crate) fn check_room(&mut self, count: usize, bytes: usize) -> Result<(), Error> {
         if count <= self.storage.slots.available() {
-            return Ok(());
+            return check_memory(count, bytes + 2 * size_of::<Entity>());
         }
         let message = format!("the world has too few entity indexes left for {count} more");
         Err(Error::InvalidSetting { message })
     }
+}
+
+/// Running out of memory would abort the process, so the system is asked before a very large batch.
+pub(crate) fn check_memory(count: usize, bytes: usize) -> Result<(), Error> {
+    let fits =
+        |all: usize| std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(all).is_ok();
+    if count <= TRUSTED_HINT
+        || u32::try_from(count).is_ok() && count.checked_mul(bytes).is_some_and(fits)
+    {
+        return Ok(());
+    }
+    let message = format!(
+        "{count} entities of {bytes} bytes each are more than a world or this system's memory can hold; spawn fewer"
+    );
+    Err(Error::InvalidSetting { message })
+}
+
+/// For an iterator that promises more bundles than there is room for. It may promise more than it has, so
+/// it is only refused with `error` once it has yielded some tens of thousands.
+pub(crate) fn short_of_its_hint<B>(
+    bundles: impl Iterator<Item = B>,
+    error: Error,
+) -> Result<Vec<B>, Error> {
+    let most = bundles.size_hint().0.min(((64 << 20) / size_of::<B>().max(1)).clamp(1, 1 << 16));
+    let mut all = Vec::new();
+    bundles.take(most).for_each(|bundle| all.push(bundle));
+    if all.len() < most { Ok(all) } else { Err(error) }
 }

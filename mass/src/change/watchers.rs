@@ -38,6 +38,9 @@ pub(crate) trait Watcher: Send + Sync {
         Ok(())
     }
 
+    /// Frees the memory that it can spare.
+    fn shrink(&self);
+
     /// Reports the values that are not allowed and have not been reported. It has just caught up.
     fn report_violations(&self, _report: &mut dyn FnMut(Error)) {}
 
@@ -47,9 +50,10 @@ pub(crate) trait Watcher: Send + Sync {
         Vec::new()
     }
 
-    /// The world has been given other entities, which were saved with these latecomers.
+    /// The world has been given other entities, which were saved with these latecomers. In a `rollback`,
+    /// most are likely to be the same, and a handle has the slot that it had.
     #[cfg(feature = "serde")]
-    fn reload(&self, values: FragmentReader<'_>, latecomers: &[Latecomers]);
+    fn reload(&self, values: FragmentReader<'_>, latecomers: &[Latecomers], rollback: bool);
 }
 
 /// The entities that have a primary key which another one holds, each key's in their order, and

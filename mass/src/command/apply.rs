@@ -7,6 +7,7 @@ use super::spec::{Action, Step};
 use super::turns::Turns;
 use super::{CommandKind, Commands, Deferred};
 use crate::change::Victims;
+use crate::memory::Paged;
 use crate::meta::AnyVec;
 use crate::storage::{Batch, EditSpec};
 use crate::{Entity, Error, World};
@@ -43,7 +44,7 @@ pub(super) struct Progress {
 /// Tables by slot, which no stage needs for longer than it runs.
 #[derive(Default)]
 pub(super) struct SlotTables {
-    counts: Vec<u32>,
+    counts: Paged<u32>,
     victims: Victims,
 }
 

@@ -1,4 +1,4 @@
-//! The buffer: its queues, how two buffers are joined, and its lanes for parallel loops.
+//! The buffer and its queues.
 #![allow(unsafe_code)]
 
 use std::fmt;
@@ -7,8 +7,9 @@ use crossbeam_utils::CachePadded;
 
 use super::spec::{Action, Spec, Step};
 use crate::Entity;
+use crate::copier::Copier;
 use crate::meta::{AnyVec, TypeMap};
-use crate::query::WorkerState;
+
 use crate::unwind::FirstPanic;
 
 pub(super) struct Queue {
@@ -17,7 +18,7 @@ pub(super) struct Queue {
     pub payloads: AnyVec,
     /// One for each signal.
     pub addressees: Vec<Addressee>,
-    used: bool,
+    pub used: bool,
 }
 
 /// Whom a signal is for, and what decides whether it is sent.
@@ -79,7 +80,7 @@ pub(super) struct Stretch {
 #[derive(Default)]
 pub struct Commands {
     /// The address of the spec of the last edit, and its queue. Zero matches no spec.
-    last_edit: (usize, usize),
+    pub(super) last_edit: (usize, usize),
     /// Kept when they are emptied, so that a steady frame allocates nothing.
     pub(super) queues: Vec<Queue>,
     pub(super) despawns: Vec<Entity>,
@@ -91,10 +92,12 @@ pub struct Commands {
     /// The first `barriers` hold what was recorded before each barrier. The rest keep their memory.
     pub(super) earlier: Vec<Commands>,
     pub(super) barriers: usize,
-    lanes: Vec<CachePadded<Commands>>,
-    open_lanes: usize,
+    pub(super) lanes: Vec<CachePadded<Commands>>,
+    pub(super) open_lanes: usize,
+    /// `None` until large buffers have been joined to it.
+    pub(super) copier: Option<Box<Copier>>,
     /// How many parallel loops it is lent to. In one, it holds an arbitrary part of the commands.
-    nesting: u32,
+    pub(super) nesting: u32,
 }
 
 static_assertions::assert_impl_all!(Commands: Send);
@@ -153,7 +156,7 @@ impl Commands {
     }
 
     /// Starts a stretch, unless the last one is of that queue and no step has come since.
-    fn start_stretch(&mut self, stretch: Stretch) {
+    pub(super) fn start_stretch(&mut self, stretch: Stretch) {
         let follows_step = self.steps.last().is_some_and(|it| it.stretches == self.stretches.len());
         if follows_step || self.stretches.last().is_none_or(|last| last.queue != stretch.queue) {
             self.stretches.push(stretch);
@@ -195,45 +198,11 @@ impl Commands {
         self.discard().resume();
     }
 
-    /// Moves the commands of `other` behind these, as if they had been recorded here.
-    pub fn append(&mut self, other: &mut Self) {
-        other.check_whole();
-        for part in &mut other.earlier[..std::mem::take(&mut other.barriers)] {
-            self.append_last_part(part);
-            self.barrier();
+    /// Frees the memory of a buffer that is empty.
+    pub(crate) fn shrink(&mut self) {
+        if !self.has_any() {
+            *self = Self::new();
         }
-        self.append_last_part(other);
-        other.clear();
-    }
-
-    /// Moves what `other` has recorded since its last barrier.
-    fn append_last_part(&mut self, other: &mut Self) {
-        let (despawns, mut steps) = (self.despawns.len(), other.steps.drain(..).peekable());
-        for nth in 0..=other.stretches.len() {
-            while let Some(step) = steps.next_if(|step| step.stretches == nth) {
-                let (stretches, despawns) = (self.stretches.len(), despawns + step.despawns);
-                self.steps.push(RecordedStep { stretches, despawns, ..step });
-            }
-            if let Some(stretch) = other.stretches.get(nth) {
-                let queue = self.place_of(other.queues[stretch.queue].spec);
-                self.start_stretch(Stretch {
-                    queue,
-                    start: self.queues[queue].targets.len() + stretch.start,
-                });
-            }
-        }
-        for at in other.used.drain(..) {
-            let from = &mut other.queues[at];
-            let to = self.queue(from.spec);
-            to.targets.append(&mut from.targets);
-            to.payloads.append(&mut from.payloads);
-            let later = |it: Addressee| Addressee { despawns: it.despawns + despawns as u32, ..it };
-            to.addressees.extend(from.addressees.drain(..).map(later));
-            from.used = false;
-        }
-        self.despawns.append(&mut other.despawns);
-        other.stretches.clear();
-        (self.last_edit, other.last_edit) = ((0, 0), (0, 0));
     }
 
     /// Empties the buffer, and returns the first panic of a payload's `Drop`.
@@ -260,7 +229,7 @@ impl Commands {
     }
 
     /// Empties the lanes of a loop that panicked.
-    fn discard_lanes(&mut self) -> FirstPanic {
+    pub(super) fn discard_lanes(&mut self) -> FirstPanic {
         let mut panic = FirstPanic::default();
         for lane in &mut self.lanes[..std::mem::take(&mut self.open_lanes)] {
             panic.merge(lane.discard());
@@ -269,7 +238,7 @@ impl Commands {
     }
 
     #[inline(always)]
-    fn place_of(&mut self, spec: &'static Spec) -> usize {
+    pub(super) fn place_of(&mut self, spec: &'static Spec) -> usize {
         #[cold]
         fn add(commands: &mut Commands, spec: &'static Spec) -> usize {
             commands.places.insert(spec.key, commands.queues.len());
@@ -322,42 +291,5 @@ impl Commands {
 impl fmt::Debug for Commands {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Commands").finish_non_exhaustive()
-    }
-}
-
-// SAFETY: each task has a buffer of its own. A task can replace the buffer that it is given, so the
-// one that owns the lanes is only given to a task that is alone.
-unsafe impl WorkerState for &mut Commands {
-    type Item<'a> = &'a mut Commands;
-    type Lanes = *mut Commands;
-
-    fn __open(&mut self, tasks: usize, _: usize) -> *mut Commands {
-        self.discard_lanes().resume();
-        self.nesting += 1;
-        if tasks <= 1 {
-            return &raw mut **self;
-        }
-        self.lanes.resize_with(tasks.max(self.lanes.len()), CachePadded::default);
-        self.lanes.iter_mut().for_each(|lane| lane.nesting = 1);
-        self.open_lanes = tasks;
-        let start = self.lanes.as_mut_ptr();
-        let inner = std::ptr::from_ref::<Commands>(&self.lanes[0]).addr();
-        start.cast::<Commands>().with_addr(inner)
-    }
-
-    #[inline(always)]
-    unsafe fn __lane<'a>(lanes: *mut Commands, task: usize, _: usize) -> Self::Item<'a> {
-        // SAFETY: there is a lane for each task, that far apart, and this one's is not in use.
-        unsafe { &mut *lanes.byte_add(task * size_of::<CachePadded<Commands>>()) }
-    }
-
-    fn __close(&mut self) {
-        let mut lanes = std::mem::take(&mut self.lanes);
-        for lane in &mut lanes[..std::mem::take(&mut self.open_lanes)] {
-            lane.nesting = 0;
-            self.append(lane);
-        }
-        self.nesting = self.nesting.saturating_sub(1);
-        self.lanes = lanes;
     }
 }

@@ -12,6 +12,11 @@ use crate::{Error, World};
 
 pub(crate) const MAX_ROUNDS: usize = 1000;
 
+/// How many commands a round may have once an observer answers what it has caused itself: this many, or
+/// [`MAX_GROWTH`] times those of the first round. One that multiplies would fill the memory long before
+/// the last round.
+const MAX_ROUND_COMMANDS: usize = 1 << 21;
+const MAX_GROWTH: usize = 8;
 /// The memory of deeper rounds is not kept.
 const KEPT_ROUNDS: usize = 8;
 
@@ -24,6 +29,20 @@ struct Round {
     commands: Commands,
     /// The paths of the observers that gave them.
     observers: Vec<&'static str>,
+    /// How many they have given.
+    len: usize,
+}
+
+/// What is known of the rounds that a change has caused so far.
+#[derive(Default)]
+struct Cascade {
+    next: Round,
+    /// The observers of the rounds before the next.
+    earlier: Vec<&'static str>,
+    /// The most commands that those may bring the next round to.
+    limit: usize,
+    /// Whether one has gone past that. Its commands have been dropped.
+    has_overflowed: bool,
 }
 
 /// What is needed while commands are applied. It is kept, so that a steady frame allocates nothing.
@@ -39,7 +58,7 @@ struct Workspace {
 /// What a world keeps for applying commands.
 #[derive(Default)]
 pub(crate) struct Deferred {
-    next: Mutex<Round>,
+    cascade: Mutex<Cascade>,
     workspace: Option<Box<Workspace>>,
     /// Whether a buffer is being applied. A closure command may replace the world, so whoever sets
     /// this keeps a hold on it.
@@ -57,70 +76,103 @@ impl Deferred {
         // The entity that an observer signals may be on its way out.
         let is_alive = |entity| world.storage().slots.locate(entity).is_some();
         commands.addressees().for_each(|it| it.was_alive = it.target.is_some_and(is_alive));
-        let mut next = lock(&world.extension::<Self>().expect("an observer is installed").next);
-        next.commands.append(commands);
+        let own = world.extension::<Self>().expect("an observer is installed");
+        let Cascade { next, earlier, limit, has_overflowed } = &mut *lock(&own.cascade);
+        next.len += commands.len();
         if !next.observers.contains(&observer) {
             next.observers.push(observer);
         }
+        *has_overflowed |= next.len > *limit && earlier.contains(&observer);
+        if *has_overflowed { commands.clear() } else { next.commands.append(commands) }
     }
 
     /// Drops the commands of the next round.
     pub fn discard(&mut self) -> FirstPanic {
-        self.next().commands.discard()
+        let cascade = self.cascade();
+        cascade.earlier.clear();
+        cascade.has_overflowed = false;
+        cascade.next.discard()
+    }
+
+    pub fn shrink(&mut self) {
+        self.workspace = None;
+        self.cascade().next.commands.shrink();
     }
 
     /// Whether observers have given commands that wait.
     #[inline]
     pub(super) fn has_commands(world: &mut World) -> bool {
         !world.listeners.is_empty()
-            && world.extension_mut::<Self>().is_some_and(|it| it.next().commands.has_any())
+            && world
+                .extension_mut::<Self>()
+                .is_some_and(|it| !it.cascade().next.observers.is_empty())
     }
 
     #[inline]
-    fn next(&mut self) -> &mut Round {
-        lock_mut(&mut self.next)
+    fn cascade(&mut self) -> &mut Cascade {
+        lock_mut(&mut self.cascade)
+    }
+}
+
+impl Round {
+    fn discard(&mut self) -> FirstPanic {
+        self.observers.clear();
+        self.len = 0;
+        self.commands.discard()
     }
 }
 
 impl Workspace {
     /// Applies the observers' commands, and those that they cause.
     fn apply_rounds(&mut self, world: &mut World) {
-        let mut depth = 0;
+        let (mut depth, mut has_overflowed) = (0, false);
         loop {
             if Deferred::has_commands(world) {
                 if self.rounds.len() == depth {
                     self.rounds.push(Default::default());
                 }
-                std::mem::swap(&mut self.rounds[depth].0, Deferred::of(world).next());
-                self.rounds[depth].1.restart();
+                let ((round, progress), cascade) =
+                    (&mut self.rounds[depth], Deferred::of(world).cascade());
+                std::mem::swap(round, &mut cascade.next);
+                progress.restart();
+                if depth == 0 {
+                    cascade.limit = MAX_ROUND_COMMANDS.max(round.len.saturating_mul(MAX_GROWTH));
+                }
+                for observer in &round.observers {
+                    cascade
+                        .earlier
+                        .extend((!cascade.earlier.contains(observer)).then_some(observer));
+                }
+                has_overflowed = cascade.has_overflowed;
                 depth += 1;
             }
-            if depth > MAX_ROUNDS {
-                let last = self.rounds[depth - BLAMED_ROUNDS..depth].iter();
+            if depth > MAX_ROUNDS || has_overflowed {
+                let last = self.rounds[depth.saturating_sub(BLAMED_ROUNDS)..depth].iter();
                 let mut blamed: Vec<&str> =
                     last.flat_map(|(round, _)| round.observers.iter().copied()).collect();
                 blamed.sort_unstable();
                 blamed.dedup();
                 let observers = blamed.into_iter().map(short_name).collect();
-                world.report(Error::ObserverLoop { rounds: MAX_ROUNDS, observers });
-                return self.discard_rounds().resume();
+                world.report(Error::ObserverLoop { rounds: depth - 1, observers });
+                let mut panic = self.discard_rounds();
+                panic.merge(Deferred::of(world).discard());
+                return panic.resume();
             }
             let Some((round, progress)) = self.rounds[..depth].last_mut() else { return };
             if !round.commands.advance(world, progress, &mut self.tables) {
-                round.observers.clear();
-                round.commands.discard().resume();
+                round.discard().resume();
                 world.storage.dropped.drop_all();
                 depth -= 1;
+                if depth == 0 {
+                    Deferred::of(world).cascade().earlier.clear();
+                }
             }
         }
     }
 
     fn discard_rounds(&mut self) -> FirstPanic {
         let mut panic = FirstPanic::default();
-        for (round, _) in &mut self.rounds {
-            round.observers.clear();
-            panic.merge(round.commands.discard());
-        }
+        self.rounds.iter_mut().for_each(|(round, _)| panic.merge(round.discard()));
         panic
     }
 }

@@ -8,6 +8,7 @@
 mod apply;
 mod buffer;
 mod deferred;
+mod join;
 mod record;
 mod spec;
 mod turns;

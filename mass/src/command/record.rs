@@ -2,6 +2,7 @@
 
 use super::spec::{Closure, Spec, Specs};
 use super::{BatchedCommand, CommandKind, Commands};
+use crate::change::{check_memory, short_of_its_hint};
 use crate::storage::Bundle;
 use crate::{Entity, Error, Tag, World};
 
@@ -13,9 +14,25 @@ impl Commands {
         self.push_payload(Specs::<B>::SPAWN, bundle);
     }
 
-    /// [`World::spawn_batch`].
+    /// [`World::spawn_batch`]. More than any world could hold are an error of the flush.
     pub fn spawn_batch(&mut self, bundles: impl IntoIterator<Item: Bundle>) {
-        bundles.into_iter().for_each(|bundle| self.spawn(bundle));
+        self.with_room_for(bundles.into_iter(), Self::spawn);
+    }
+
+    /// Calls `each` with every bundle, or if there are too many with none, and records that fault.
+    #[inline]
+    pub(crate) fn with_room_for<B>(
+        &mut self,
+        bundles: impl Iterator<Item = B>,
+        mut each: impl FnMut(&mut Self, B),
+    ) {
+        match check_memory(bundles.size_hint().0, size_of::<B>() + 2 * size_of::<Entity>()) {
+            Ok(()) => bundles.for_each(|bundle| each(self, bundle)),
+            Err(error) => match short_of_its_hint(bundles, error) {
+                Ok(all) => all.into_iter().for_each(|bundle| each(self, bundle)),
+                Err(error) => self.try_as(CommandKind::Create, |_| Err(error)),
+            },
+        }
     }
 
     /// [`World::build`].

@@ -9,6 +9,7 @@
 
 use super::spec::{Action, Step};
 use super::{CommandKind, Commands};
+use crate::memory::Paged;
 use crate::{Entity, World};
 
 /// In a slot's count: a step that concerns its entity has come since its last edit.
@@ -63,7 +64,7 @@ pub(super) struct Turns {
 
 impl Turns {
     /// `counts` is by slot, and all zero between calls.
-    pub fn assign(&mut self, commands: &Commands, world: &mut World, counts: &mut Vec<u32>) {
+    pub fn assign(&mut self, commands: &Commands, world: &mut World, counts: &mut Paged<u32>) {
         self.later.clear();
         self.waiting.clear();
         self.early_steps.clear();
@@ -76,14 +77,15 @@ impl Turns {
             return;
         }
         let (world, slots) = (&*world, &world.storage.slots);
-        counts.resize(slots.extent().max(counts.len()), 0);
+        // A handle may be of another world, with any index.
+        let slot_of =
+            |entity: Entity| Some(slots.position(entity)).filter(|&it| it < slots.extent());
         let concerned = |step: &Option<Step>| match step {
             Some(Step::Link { source, target, .. }) => [Some(*source), *target],
             Some(Step::Unique { holder, .. }) => [holder(world), None],
             None => [None; 2],
         };
-        let slots_of =
-            |step| concerned(step).into_iter().flatten().map(|it: Entity| slots.position(it));
+        let slots_of = |step| concerned(step).into_iter().flatten().filter_map(slot_of);
         // The unique fragments are counted together, as if they were one more entity.
         let (mut steps, mut early, mut unique) = (commands.steps.iter().peekable(), 0, 0);
         let mut highest = 0;
@@ -99,7 +101,7 @@ impl Turns {
                     own.chain(is_unique.then_some(unique)).chain(self.early_steps.last().copied());
                 let turn = earliest.fold(0, |turn, count| turn.max(count & !AFTER_STEP));
                 for slot in slots_of(&recorded.step) {
-                    counts.get_mut(slot).into_iter().for_each(|count| *count = turn | AFTER_STEP);
+                    *counts.entry(slot) = turn | AFTER_STEP;
                 }
                 unique = if is_unique { turn | AFTER_STEP } else { unique };
                 self.early_steps.push(turn);
@@ -111,7 +113,7 @@ impl Turns {
                 Order::Kind(queue.spec.kind)
             };
             for nth in stretch.start..end {
-                let Some(count) = counts.get_mut(slots.position(queue.targets[nth])) else {
+                let Some(count) = slot_of(queue.targets[nth]).map(|slot| counts.entry(slot)) else {
                     continue;
                 };
                 let other = if facts.names_unique { unique } else { 0 };

@@ -6,7 +6,7 @@
 
 use std::any::Any;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, Mutex, RwLock, RwLockReadGuard};
 
 use super::IndexKey;
 use super::table::{AnyKeyTable, KeyTable};
@@ -17,7 +17,7 @@ use crate::change::{
 };
 use crate::meta::{Fragment, TypeInfo, ValueRef};
 use crate::storage::{ChunkId, ElementId, FragmentReader, Storage, Tick};
-use crate::unwind::{read, write};
+use crate::unwind::{lock, read, write};
 use crate::{Entity, Error, World};
 
 /// Tells the indexes of a fragment apart, together with the type of their keys.
@@ -28,7 +28,7 @@ pub(super) enum Name {
     Unique,
 }
 
-struct Tables<T> {
+pub(super) struct Tables<T> {
     all: Vec<(Name, Box<dyn AnyKeyTable<T>>)>,
     /// Every write of a column up to this tick has been compared.
     seen: Tick,
@@ -36,10 +36,21 @@ struct Tables<T> {
     marked: Vec<Entity>,
 }
 
+impl<T: Fragment> Tables<T> {
+    #[inline]
+    pub fn find<K: IndexKey>(&self, name: Name) -> Option<&KeyTable<T, K>> {
+        let mut named = self.all.iter().filter(|(other, _)| *other == name);
+        named.find_map(|(_, table)| (&**table as &dyn Any).downcast_ref())
+    }
+}
+
 /// All indexes of the fragment `T` in one world.
 pub(super) struct FragmentIndexes<T> {
     element: ElementId,
     tables: RwLock<Tables<T>>,
+    /// Held while catching up. A run keeps the tables locked to read, so one that finds the work done must
+    /// not ask to write them.
+    turn: Mutex<()>,
     columns_marked: AtomicBool,
     entities_marked: AtomicBool,
     /// Whether one of them is primary.
@@ -72,8 +83,14 @@ impl<T: Fragment> FragmentIndexes<T> {
         let indexes = world.extension_or(|world| {
             let tables = RwLock::new(Tables { all: Vec::new(), seen: 0, marked: Vec::new() });
             let [columns_marked, entities_marked, strict] = [false; 3].map(AtomicBool::new);
-            let indexes =
-                Arc::new(Self { element, tables, columns_marked, entities_marked, strict });
+            let indexes = Arc::new(Self {
+                element,
+                tables,
+                turn: Mutex::default(),
+                columns_marked,
+                entities_marked,
+                strict,
+            });
             world.listen(Role::Bookkeeping, indexes.clone());
             world.watchers.add(TypeInfo::of::<T>(), element, indexes.clone());
             indexes
@@ -83,16 +100,15 @@ impl<T: Fragment> FragmentIndexes<T> {
         Ok(())
     }
 
-    /// Reads a table as it is. `None` if there is no such table.
+    /// The tables as they are.
     #[inline]
-    pub fn read<K: IndexKey, R>(
-        &self,
-        name: Name,
-        look_up: impl FnOnce(&KeyTable<T, K>) -> R,
-    ) -> Option<R> {
-        let tables = read(&self.tables);
-        let mut named = tables.all.iter().filter(|(other, _)| *other == name);
-        named.find_map(|(_, table)| (&**table as &dyn Any).downcast_ref()).map(look_up)
+    pub fn tables(&self) -> RwLockReadGuard<'_, Tables<T>> {
+        read(&self.tables)
+    }
+
+    #[inline]
+    fn is_marked(&self) -> bool {
+        self.columns_marked.load(Relaxed) || self.entities_marked.load(Relaxed)
     }
 
     /// Brings the tables up to date.
@@ -102,6 +118,10 @@ impl<T: Fragment> FragmentIndexes<T> {
     }
 
     fn compare_marked(&self, values: FragmentReader<'_>) {
+        let _turn = lock(&self.turn);
+        if !self.is_marked() {
+            return;
+        }
         let (storage, until) = (values.storage(), values.until());
         let Tables { all, seen, marked } = &mut *write(&self.tables);
         let mut compare = |chunk: ChunkId, rows: std::ops::Range<usize>| {
@@ -190,7 +210,7 @@ impl<T: Fragment> Watcher for FragmentIndexes<T> {
 
     #[inline]
     fn catch_up(&self, values: FragmentReader<'_>) {
-        if self.columns_marked.load(Relaxed) || self.entities_marked.load(Relaxed) {
+        if self.is_marked() {
             self.compare_marked(values);
         }
     }
@@ -198,6 +218,12 @@ impl<T: Fragment> Watcher for FragmentIndexes<T> {
     fn validate(&self, arrivals: &[(Option<Entity>, ValueRef<'_>)]) -> Result<(), Error> {
         let values = arrivals.iter().filter_map(|&(entity, it)| Some((entity, it.downcast()?)));
         read(&self.tables).all.iter().try_for_each(|(_, table)| table.validate(&mut values.clone()))
+    }
+
+    fn shrink(&self) {
+        let Tables { all, marked, .. } = &mut *write(&self.tables);
+        all.iter_mut().for_each(|(_, table)| table.shrink());
+        marked.shrink_to_fit();
     }
 
     fn report_violations(&self, report: &mut dyn FnMut(Error)) {
@@ -212,13 +238,22 @@ impl<T: Fragment> Watcher for FragmentIndexes<T> {
     }
 
     #[cfg(feature = "serde")]
-    fn reload(&self, values: FragmentReader<'_>, latecomers: &[Latecomers]) {
+    fn reload(&self, values: FragmentReader<'_>, latecomers: &[Latecomers], rollback: bool) {
         let mut tables = write(&self.tables);
         let Tables { all, seen, marked } = &mut *tables;
-        // Every chunk now counts as written, so the next look-up fills the tables again.
+        // Every chunk now counts as written, so the next look-up compares every key.
         *seen = 0;
         self.mark(Written::Columns);
         marked.clear();
+        // Who holds a repeated primary key depends on the order of arrival, which must be the saved one.
+        let has_repeats =
+            |it: &dyn AnyKeyTable<T>| it.latecomers().is_some_and(|it| !it.is_empty());
+        if rollback && latecomers.is_empty() && !all.iter().any(|(_, table)| has_repeats(&**table))
+        {
+            return all
+                .iter_mut()
+                .for_each(|(_, table)| table.prune(values.storage(), self.element));
+        }
         all.iter_mut().for_each(|(_, table)| table.clear());
         let primary = all.iter_mut().filter(|(_, table)| table.latecomers().is_some());
         for ((_, table), latecomers) in primary.zip(latecomers) {

@@ -5,10 +5,11 @@ use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 use std::hash::Hash;
 use std::marker::PhantomData;
+use std::sync::RwLockReadGuard;
 
-use super::fragment::{FragmentIndexes, Name};
+use super::fragment::{FragmentIndexes, Name, Tables};
 use super::table::{DuplicateError, KeySource, KeyTable};
-use crate::change::WorldCell;
+
 use crate::meta::{Fragment, SetUp, TypeInfo, short_name};
 use crate::param::{ParamState, RunContext, state_param};
 use crate::requirement::Usage;
@@ -49,7 +50,12 @@ impl<K: Hash + Eq + Clone + Send + Sync + 'static> IndexKey for K {}
 /// assert_eq!(Player::by_name(&world, "troll"), None);
 /// # Ok::<(), mass::Error>(())
 /// ```
-pub struct Index<'w, T>(WorldCell<'w>, PhantomData<fn(T) -> T>);
+pub struct Index<'w, T> {
+    /// In a processor. They are locked once for its run, so its threads share no lock.
+    lent: Option<&'w Tables<T>>,
+    /// Elsewhere.
+    indexes: Option<&'w FragmentIndexes<T>>,
+}
 
 impl<T> Clone for Index<'_, T> {
     fn clone(&self) -> Self {
@@ -102,24 +108,33 @@ impl<T: Fragment> Index<'_, T> {
         name: Name,
         read: impl FnOnce(&KeyTable<T, K>) -> R,
     ) -> Option<R> {
-        FragmentIndexes::<T>::of(self.0)?.read(name, read)
+        match self.lent {
+            Some(tables) => tables.find(name).map(read),
+            None => self.indexes?.tables().find(name).map(read),
+        }
     }
 }
 
 /// The runner brings the indexes up to date, as it does for every type that a parameter watches.
-#[derive(Default)]
-struct IndexState;
+struct IndexState<T>(PhantomData<fn(T) -> T>);
 
-impl ParamState for IndexState {
-    type View<'a> = WorldCell<'a>;
+impl<T> Default for IndexState<T> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
 
-    fn prepare<'a>(&'a mut self, run: &RunContext<'a>) -> WorldCell<'a> {
-        run.world()
+impl<T: Fragment> ParamState for IndexState<T> {
+    type View<'a> = Option<RwLockReadGuard<'a, Tables<T>>>;
+
+    fn prepare<'a>(&'a mut self, run: &RunContext<'a>) -> Self::View<'a> {
+        FragmentIndexes::of(run.world()).map(FragmentIndexes::tables)
     }
 }
 
 state_param! {
-    [T: Fragment] Index<'_, T> => Index<'a, T>, IndexState, |&world| Index(world, PhantomData),
+    [T: Fragment] Index<'_, T> => Index<'a, T>, IndexState<T>,
+    |tables| Index { lent: tables.as_deref(), indexes: None },
     name: "`Index`", shareable: true, uses: T as Usage::Watch
 }
 
@@ -174,8 +189,8 @@ impl World {
     /// The indexes of `T`, brought up to date.
     #[inline]
     pub fn index<T: Fragment>(&self) -> Index<'_, T> {
-        FragmentIndexes::<T>::of(self.cell()).inspect(|indexes| indexes.refresh(self));
-        Index(self.cell(), PhantomData)
+        let indexes = FragmentIndexes::of(self.cell()).inspect(|indexes| indexes.refresh(self));
+        Index { lent: None, indexes }
     }
 
     /// Indexes `T` by a key that is computed from it, for [`Index::find_all`]. The key's type names

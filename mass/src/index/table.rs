@@ -10,8 +10,11 @@ use std::hash::Hash;
 use super::IndexKey;
 #[cfg(feature = "serde")]
 use crate::change::Latecomers;
+use crate::memory::Paged;
 use crate::meta::KeyMap;
 use crate::storage::Slots;
+#[cfg(feature = "serde")]
+use crate::storage::{ElementId, Location, Storage};
 use crate::{Entity, Error};
 
 pub(super) enum KeySource<T, K> {
@@ -29,15 +32,21 @@ struct Holders {
     rest: Vec<Entity>,
 }
 
+/// What the table knows of one entity.
+struct Shadow<K> {
+    entity: Entity,
+    key: K,
+    /// Its place among the rest of its key's holders, if it is one of those.
+    place: u32,
+}
+
 pub(super) struct KeyTable<T, K> {
     source: KeySource<T, K>,
     /// Only a primary index has one.
     refusal: Option<DuplicateError<K>>,
     holders: KeyMap<K, Holders>,
     /// By slot.
-    shadow: Vec<Option<K>>,
-    /// By slot, the entity's place among the rest of its key's holders, if it is one of those.
-    places: Vec<u32>,
+    shadow: Paged<Option<Shadow<K>>>,
     /// Lists of keys that have gone, kept so that a steady frame allocates nothing.
     spare: Vec<Vec<Entity>>,
     /// Those whose key is in the shadow and not yet among the holders, with their slots.
@@ -54,8 +63,13 @@ pub(super) trait AnyKeyTable<T>: Any + Send + Sync {
     /// [`commit`](Self::commit), so that two entities can swap.
     fn compare(&mut self, slots: &Slots, entities: &[Entity], values: &[T]);
     fn commit(&mut self);
+    fn shrink(&mut self);
     #[cfg(feature = "serde")]
     fn clear(&mut self);
+    /// Takes out the entities that do not have the fragment any more.
+    #[cfg(feature = "serde")]
+    fn prune(&mut self, storage: &Storage, element: ElementId);
+
     /// `None` unless it is primary.
     #[cfg(feature = "serde")]
     fn latecomers(&self) -> Option<Latecomers>;
@@ -77,8 +91,7 @@ impl<T, K: IndexKey> KeyTable<T, K> {
             source,
             refusal,
             holders: KeyMap::default(),
-            shadow: Vec::new(),
-            places: Vec::new(),
+            shadow: Paged::new(),
             spare: Vec::new(),
             arriving: Vec::new(),
             duplicates: Vec::new(),
@@ -119,16 +132,20 @@ impl<T, K: IndexKey> KeyTable<T, K> {
 
     fn take_out(&mut self, slots: &Slots, entity: Entity) {
         let slot = slots.position(entity);
-        let Some(key) = self.shadow.get_mut(slot).and_then(Option::take) else { return };
+        let Some(Shadow { key, place, .. }) = self.shadow.get_mut(slot).and_then(Option::take)
+        else {
+            return;
+        };
         let Some(holders) = self.holders.get_mut(&key) else { return };
-        let place = self.places[slot] as usize;
+        let place = place as usize;
         if holders.rest.get(place) == Some(&entity) {
             holders.rest.swap_remove(place);
             self.repeats -= 1;
-            holders
+            let moved = holders
                 .rest
                 .get(place)
-                .inspect(|&&moved| self.places[slots.position(moved)] = place as u32);
+                .and_then(|&it| self.shadow.get_mut(slots.position(it))?.as_mut());
+            moved.into_iter().for_each(|moved| moved.place = place as u32);
         } else if holders.first != entity {
             // Its key had not been committed.
         } else if let Some(next) = holders.rest.pop() {
@@ -142,19 +159,35 @@ impl<T, K: IndexKey> KeyTable<T, K> {
 
 impl<T: 'static, K: IndexKey> AnyKeyTable<T> for KeyTable<T, K> {
     fn compare(&mut self, slots: &Slots, entities: &[Entity], values: &[T]) {
-        if self.shadow.len() < slots.extent() {
-            self.shadow.resize_with(slots.extent(), || None);
-            self.places.resize(slots.extent(), 0);
-        }
         for (&entity, value) in entities.iter().zip(values) {
             let (slot, key) = (slots.position(entity), self.key_of(value));
-            if self.shadow[slot].as_ref() != Some(&key) {
+            if !matches!(self.shadow.get(slot), Some(Some(known)) if known.key == *key) {
                 let key = key.into_owned();
                 self.take_out(slots, entity);
-                self.shadow[slot] = Some(key);
+                *self.shadow.entry(slot) = Some(Shadow { entity, key, place: 0 });
                 self.arriving.push((entity, slot));
             }
         }
+    }
+
+    fn shrink(&mut self) {
+        self.holders.shrink_to_fit();
+        self.shadow.shrink(Option::is_some);
+        self.spare = Vec::new();
+        self.arriving.shrink_to_fit();
+        self.duplicates.shrink_to_fit();
+    }
+
+    #[cfg(feature = "serde")]
+    fn prune(&mut self, storage: &Storage, element: ElementId) {
+        self.commit();
+        let has =
+            |at: Location| storage.archetype(storage.chunk(at.chunk).archetype()).has(element);
+        let mut gone = Vec::new();
+        self.shadow.iter().flatten().for_each(|it| {
+            gone.extend((!storage.slots.locate(it.entity).is_some_and(has)).then_some(it.entity))
+        });
+        gone.into_iter().for_each(|entity| self.take_out(&storage.slots, entity));
     }
 
     #[cfg(feature = "serde")]
@@ -182,7 +215,7 @@ impl<T: 'static, K: IndexKey> AnyKeyTable<T> for KeyTable<T, K> {
 
     fn commit(&mut self) {
         for (entity, slot) in self.arriving.drain(..) {
-            let Some(key) = &self.shadow[slot] else { continue };
+            let Some(Some(Shadow { key, place, .. })) = self.shadow.get_mut(slot) else { continue };
             match self.holders.get_mut(key) {
                 None => {
                     _ = self
@@ -190,12 +223,12 @@ impl<T: 'static, K: IndexKey> AnyKeyTable<T> for KeyTable<T, K> {
                         .insert(key.clone(), Holders { first: entity, rest: Vec::new() })
                 }
                 Some(holders) if holders.first == entity => {}
-                Some(holders) if holders.rest.get(self.places[slot] as usize) == Some(&entity) => {}
+                Some(holders) if holders.rest.get(*place as usize) == Some(&entity) => {}
                 Some(holders) => {
                     if holders.rest.capacity() == 0 {
                         holders.rest = self.spare.pop().unwrap_or_default();
                     }
-                    self.places[slot] = holders.rest.len() as u32;
+                    *place = holders.rest.len() as u32;
                     holders.rest.push(entity);
                     self.repeats += 1;
                     self.duplicates.extend(self.refusal.is_some().then_some((entity, slot)));
@@ -242,11 +275,11 @@ impl<T: 'static, K: IndexKey> AnyKeyTable<T> for KeyTable<T, K> {
         self.duplicates.sort_unstable();
         self.duplicates.dedup();
         for (entity, slot) in self.duplicates.drain(..) {
-            let Some(key) = &self.shadow[slot] else { continue };
+            let Some(Some(Shadow { key, place, .. })) = self.shadow.get(slot) else { continue };
             if let Some(holders) = self
                 .holders
                 .get(key)
-                .filter(|holders| holders.rest.get(self.places[slot] as usize) == Some(&entity))
+                .filter(|holders| holders.rest.get(*place as usize) == Some(&entity))
             {
                 report(refusal(key, Some(holders.first), Some(entity)));
             }

@@ -1,7 +1,10 @@
-//! Raw memory that knows nothing of the values inside: owned blocks, and advice about their pages.
+//! Raw memory that knows nothing of the values inside: owned blocks, sparse tables, and advice about
+//! the system's pages.
 
 mod block;
+mod paged;
 pub(crate) mod pages;
 
 pub(crate) use block::Block;
+pub(crate) use paged::Paged;
 pub(crate) use pages::reserve;

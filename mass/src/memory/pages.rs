@@ -47,3 +47,14 @@ pub(crate) unsafe fn discard(start: *mut u8, bytes: usize) {
     }
     let _ = (start, bytes);
 }
+
+/// Has the C library return what has been freed. It would keep the room of many small values.
+pub(crate) fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
+    {
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> i32;
+        }
+        malloc_trim(0);
+    }
+}

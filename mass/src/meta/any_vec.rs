@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 
 use super::erased::{DropFn, drop_fn};
 use super::{TypeInfo, ValueRef};
+use crate::copier::{Copier, Step};
 use crate::memory::Block;
 use crate::unwind::FirstPanic;
 
@@ -103,6 +104,29 @@ impl AnyVec {
         let count = std::mem::take(&mut other.len);
         // SAFETY: they are live values of this type, and `other` has just forgotten them.
         unsafe { self.extend_raw(other.block.start(), count) };
+    }
+
+    /// As [`append`](Self::append), with the copy left to `copier`.
+    ///
+    /// # Safety
+    /// It is called within [`Copier::share`]. Until the copier has finished, neither list's values are
+    /// touched, and `other` gets no new ones and is not dropped.
+    pub unsafe fn append_later(&mut self, other: &mut Self, copier: &mut Copier) {
+        self.check(other.id);
+        other.check_untaken();
+        let (used, len) = (self.len * self.layout.size(), other.len * self.layout.size());
+        if used + len > self.block.size() {
+            copier.finish();
+            self.reserve(other.len);
+        }
+        self.len += std::mem::take(&mut other.len);
+        let (from, to) = (other.block.start(), self.block.start().wrapping_add(used));
+        // SAFETY: there is room, and the list only grows, and so moves, once the copier has finished.
+        unsafe { copier.note(Step::Bytes { from, to, len }) };
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.len * self.layout.size()
     }
 
     /// # Safety
@@ -271,7 +295,6 @@ pub(crate) struct AnySlice<'a> {
 }
 
 impl<'a> AnySlice<'a> {
-    #[cfg(feature = "serde")]
     pub fn new<T: 'static>(values: &'a [T]) -> Self {
         let (start, len) = (values.as_ptr().cast(), values.len());
         Self { id: TypeId::of::<T>(), start, len, values: PhantomData }
@@ -292,6 +315,12 @@ impl<'a> AnySlice<'a> {
     #[cfg(feature = "serde")]
     pub fn total_len(slices: &[Self]) -> usize {
         slices.iter().map(|slice| slice.len).sum()
+    }
+
+    /// Where some of the values start, which are of the type `info`.
+    pub fn start_of(self, info: &TypeInfo, part: std::ops::Range<usize>) -> *const u8 {
+        assert!(self.id == info.id && part.start <= part.end && part.end <= self.len);
+        self.start.wrapping_add(part.start * info.size())
     }
 
     /// # Panics

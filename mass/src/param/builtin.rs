@@ -68,6 +68,10 @@ impl AnyState for QueryParamState {
         self.0.reset();
     }
 
+    fn shrink(&mut self) {
+        self.0.shrink();
+    }
+
     fn lend(&mut self, run: &RunContext<'_>, body: &mut dyn FnMut(*mut u8)) {
         let (world, workers, since) = (run.world(), run.workers, run.since);
         self.0.refresh(world.storage());

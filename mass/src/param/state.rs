@@ -117,6 +117,9 @@ pub(crate) trait AnyState: Send {
 
     fn skip_signals(&mut self, _world: WorldCell<'_>) {}
 
+    /// Frees what it only caches.
+    fn shrink(&mut self) {}
+
     fn attach(&mut self, world: &mut World);
 
     /// Calls `body` with the parameter's global: the address of its view.

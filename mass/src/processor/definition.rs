@@ -3,13 +3,14 @@
 use std::any::{TypeId, type_name};
 use std::borrow::Cow;
 
+use super::AnyCondition;
 use super::signature::Kernel;
 use crate::meta::{Barred, Cosmetic, short_name};
 use crate::probing::Locals;
 use crate::requirement::{Requirements, Setting, Verdict};
 use crate::signal::Trigger;
 use crate::storage::{Bundle, Part, parts_of};
-use crate::{Error, NetMode, Phase, World};
+use crate::{Error, NetMode, Phase};
 
 /// A function with `#[processor]` or `#[observer]`.
 #[diagnostic::on_unimplemented(
@@ -152,7 +153,7 @@ pub struct Options {
     pub drop_missed: bool,
     /// Empty for all.
     pub modes: &'static [NetMode],
-    pub run_if: Option<fn(&World) -> bool>,
+    pub run_if: Option<&'static dyn AnyCondition>,
     /// Empty unless it is an observer.
     pub events: &'static [Event],
     pub locals: Locals,

@@ -25,8 +25,28 @@ unsafe impl<T> Send for RunPointers<T> {}
 // if all that they lead to may be shared.
 unsafe impl<T> Sync for RunPointers<T> {}
 
+/// The failure that one thread would have met first.
+#[derive(Default)]
+pub(super) struct FirstFailure(Mutex<Option<(usize, BoxedError)>>);
+
+impl FirstFailure {
+    #[inline]
+    pub fn note(&self, task: usize, failure: Option<BoxedError>) {
+        if let Some(failure) = failure {
+            let mut first = lock(&self.0);
+            if first.as_ref().is_none_or(|(nth, _)| task < *nth) {
+                *first = Some((task, failure));
+            }
+        }
+    }
+
+    pub fn take(&self) -> Option<BoxedError> {
+        lock(&self.0).take().map(|(_, failure)| failure)
+    }
+}
+
 /// The loop over a processor's own entities.
-pub(super) struct OwnLoop {
+pub(crate) struct OwnLoop {
     pub definition: &'static Definition,
     pub grain: Grain,
     pub splits_chunks: bool,
@@ -53,6 +73,9 @@ impl OwnLoop {
         if self.grain == Grain::Frame {
             // SAFETY: the rules leave a processor that runs once a frame nothing to fetch in chunks.
             return unsafe { kernel(&Call { chunks: None, env: env.with(commands), triggered }) };
+        }
+        if self.inbox.as_ref().is_some_and(|(inbox, _)| !inbox.has_unread(run.world())) {
+            return None;
         }
         self.state.refresh(storage);
         let reader = run.values();
@@ -93,12 +116,12 @@ impl OwnLoop {
                 // SAFETY: all spans are taken from the state's own chunks. It and `env` were bound for
                 // the kernel, whose access the run holds.
                 let failure = unsafe { kernel(&call) };
-                lane.inspect(|_| commands.__close());
+                lane.inspect(|_| commands.__close(run.workers));
                 return failure;
             }
             let tasks = splitter.cut(chunks, threads, *splits_chunks);
             let shared = &RunPointers((env, commands.__open(tasks, threads)));
-            let first = Mutex::new(None::<(usize, BoxedError)>);
+            let first = FirstFailure::default();
             splitter.run(run.workers, &|task| {
                 let (env, lanes) = shared.0;
                 // SAFETY: the rules allow this processor in parallel. Each task has its own rows and
@@ -108,15 +131,10 @@ impl OwnLoop {
                     let chunks = Some(entries.over(task.spans));
                     kernel(&Call { chunks, env, triggered })
                 };
-                if let Some(failure) = failure {
-                    let mut first = lock(&first);
-                    if first.as_ref().is_none_or(|(nth, _)| task.nth < *nth) {
-                        *first = Some((task.nth, failure));
-                    }
-                }
+                first.note(task.nth, failure);
             });
-            commands.__close();
-            lock(&first).take().map(|(_, failure)| failure)
+            commands.__close(run.workers);
+            first.take()
         };
         if let Some((inbox, received)) = &mut self.inbox {
             let mut failure = None;

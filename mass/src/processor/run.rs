@@ -1,7 +1,9 @@
 //! Running one processor without a simulation.
 
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
 
+use super::observer::InstalledObservers;
 use super::{Definition, Processor, Runner};
 use crate::unwind::{FirstPanic, lock};
 use crate::{Error, World};
@@ -53,5 +55,22 @@ impl World {
         panic.resume();
         self.apply_buffer(&mut runner.commands);
         self.maintain();
+    }
+}
+
+impl World {
+    /// Visits the observers, and the processors that [`run`](Self::run) has run, each with its switch.
+    pub(crate) fn each_runner(
+        &self,
+        visit: &mut dyn FnMut(&mut Runner, &mut bool) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        for (_, observer) in self.extension::<InstalledObservers>().into_iter().flat_map(|it| &it.0)
+        {
+            let mut enabled = observer.enabled.load(Relaxed);
+            visit(&mut lock(&observer.runner), &mut enabled)?;
+            observer.enabled.store(enabled, Relaxed);
+        }
+        let Some(kept) = self.extension::<KeptRunners>() else { return Ok(()) };
+        lock(&kept.0).iter_mut().try_for_each(|runner| visit(runner, &mut true))
     }
 }

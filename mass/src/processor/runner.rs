@@ -35,12 +35,12 @@ pub(crate) struct Runner {
     /// Where each global is during a run.
     pointers: RunPointers<Vec<Cell<*mut u8>>>,
     has_states: bool,
-    own: OwnLoop,
+    pub own: OwnLoop,
     /// The fragments that it writes, and whether only those of its own entities.
     written: Vec<(&'static TypeInfo, bool)>,
     /// Whether one of them is compared as soon as it has been written.
     writes_compared: bool,
-    changes_simulation: bool,
+    pub changes_simulation: bool,
     /// The fragments whose watchers must be up to date when it starts: those whose indexes it takes, and
     /// the tracked ones whose changes it asks for or makes.
     looked_up: Vec<&'static TypeInfo>,
@@ -145,6 +145,19 @@ impl Runner {
         Ok(())
     }
 
+    /// Frees its buffers and cached matches.
+    pub fn shrink(&mut self) {
+        self.commands.shrink();
+        self.own.state.shrink();
+        (self.own.spans, self.own.splitter) = Default::default();
+        self.own.inbox.iter_mut().for_each(|(inbox, _)| inbox.shrink());
+        for global in &mut self.globals {
+            if let Global::State(state) = global {
+                state.shrink();
+            }
+        }
+    }
+
     /// Makes the signals that wait for it count as read, if it is one that drops what it has missed.
     pub fn miss_signals(&mut self, world: &World) {
         if self.definition.options.drop_missed && self.world == world.id() {
@@ -197,6 +210,38 @@ impl Runner {
         tick: Tick,
         report: &mut dyn FnMut(Error),
     ) {
+        // SAFETY: the conditions are the same, and the loop gets its own bindings.
+        unsafe {
+            self.run_as(
+                world,
+                workers,
+                tick,
+                report,
+                #[inline(always)]
+                |run, own, env, commands, pointers| own.run(run, env, commands, pointers),
+            );
+        }
+    }
+
+    /// As [`run`](Self::run), with `body` in place of the loop. It is not called if the run is refused.
+    ///
+    /// # Safety
+    /// As [`run`](Self::run), but for the rows that `body` keeps from conflicting runs itself.
+    #[inline(always)]
+    pub(super) unsafe fn run_as(
+        &mut self,
+        world: WorldCell<'_>,
+        workers: &Workers,
+        tick: Tick,
+        report: &mut dyn FnMut(Error),
+        mut body: impl FnMut(
+            &RunContext<'_>,
+            &mut OwnLoop,
+            Env,
+            &mut Commands,
+            &[Cell<*mut u8>],
+        ) -> Option<BoxedError>,
+    ) {
         let definition = self.definition;
         let name = || definition.stable_name();
         let (owner, ticks) = ((world, false, self.changes_simulation), (tick, self.since));
@@ -207,9 +252,8 @@ impl Runner {
         let result = self.bind(
             &run,
             None,
-            // SAFETY: `bind` gives the loop its own bindings.
             #[inline(always)]
-            |own, env, commands, pointers| unsafe { own.run(&run, env, commands, pointers) },
+            |own, env, commands, pointers| body(&run, own, env, commands, pointers),
         );
         if let Err(error) = result {
             report(error);

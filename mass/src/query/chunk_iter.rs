@@ -3,7 +3,7 @@
 use super::runs::{RowFilter, Runs};
 use super::{Cursor, Env, QueryState};
 use crate::Entity;
-use crate::storage::{ChunkId, Storage, Tick, ValueReader};
+use crate::storage::{ChunkId, SharedId, Storage, Tick, ValueReader};
 
 /// Consecutive rows of one entry of a state. Never empty.
 #[derive(Clone, Copy)]
@@ -27,7 +27,15 @@ impl Span {
     }
 }
 
-pub(crate) type Narrow<'a> = &'a (dyn Fn(&Storage, ChunkId) -> bool + 'a);
+/// Chooses among a query's chunks at run time.
+pub(crate) trait ChunkTest {
+    fn accepts(&self, storage: &Storage, chunk: ChunkId) -> bool;
+
+    /// A value that all the chunks which it accepts share.
+    fn shared(&self) -> Option<SharedId>;
+}
+
+pub(crate) type Narrow<'a> = &'a (dyn ChunkTest + 'a);
 
 /// Yields the spans of a run: those of a list, or else each chunk that passes the filters.
 /// If the state has runs, only [some rows](Self::runs) of each span match.
@@ -40,6 +48,7 @@ pub(crate) struct ChunkIter<'a> {
     since: Tick,
     filtered: bool,
     has_runs: bool,
+    /// One more than the last entry, or the position in the list.
     at: usize,
 }
 
@@ -156,7 +165,7 @@ impl<'a> ChunkIter<'a> {
             narrow: Option<Narrow<'_>>,
         ) -> bool {
             state.passes(reader, entry, since)
-                && narrow.is_none_or(|narrow| narrow(reader.storage(), state.chunks[entry]))
+                && narrow.is_none_or(|narrow| narrow.accepts(reader.storage(), state.chunks[entry]))
         }
         !self.filtered || test(self.reader, self.state, entry, self.since, self.narrow)
     }
@@ -166,11 +175,21 @@ impl<'a> ChunkIter<'a> {
     #[inline(always)]
     pub fn find(&self, entity: Entity) -> Option<(Span, Cursor)> {
         let location = self.reader.storage().slots.locate_loosely(entity)?;
-        let (places, entry) = self.state.entry_of(location.chunk)?;
+        let entry = self.state.entry_of(location.chunk)?;
         let span = Span::new(entry, location.row, 1);
         let passes =
             self.accepts(entry) && (!self.has_runs || self.row_filter(span).passes(span.start));
-        passes.then(|| (span, Cursor { places, ..self.cursor(span, Env::at(0)) }))
+        passes.then(|| (span, self.cursor(span, Env::at(0))))
+    }
+
+    /// Spans that are sorted by entry and row are put in the order of iteration.
+    pub fn put_in_order(&self, spans: &mut [Span]) {
+        if self.state.is_mended {
+            let rank = |span: &Span| {
+                self.reader.storage().chunk_rank(self.state.chunks[span.entry as usize])
+            };
+            spans.sort_unstable_by_key(|span| (rank(span), span.start));
+        }
     }
 
     /// How many rows are left.
@@ -209,12 +228,17 @@ impl Iterator for ChunkIter<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<Span> {
         loop {
-            let at = self.at;
-            self.at += 1;
+            let mut at = self.at;
             if let Some(list) = self.list {
+                self.at += 1;
                 return list.get(at).copied();
             }
+            if self.state.is_mended || self.narrow.is_some() {
+                let sharing = self.narrow.and_then(ChunkTest::shared);
+                at = self.state.entry_after(self.reader.storage(), at.checked_sub(1), sharing)?;
+            }
             let len = self.reader.storage().chunk(*self.state.chunks.get(at)?).len();
+            self.at = at + 1;
             if len > 0 && self.accepts(at) {
                 return Some(Span::new(at, 0, len as u32));
             }

@@ -32,7 +32,7 @@ pub use view::Query;
 
 pub(crate) use chunk_iter::{ChunkIter, Chunks, Span};
 pub(crate) use fetch::Env;
-pub(crate) use splitter::Splitter;
+pub(crate) use splitter::{Splitter, Task};
 pub(crate) use standalone::{QueryCache, RowVisitor};
 pub(crate) use state::QueryState;
 pub(crate) use view::View;

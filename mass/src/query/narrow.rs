@@ -2,11 +2,11 @@
 
 use std::marker::PhantomData;
 
-use super::chunk_iter::Narrow;
+use super::chunk_iter::{ChunkTest, Narrow};
 use super::{Data, Filter, Query};
 use crate::Shared;
 use crate::meta::{Element, SharedFragment, kind};
-use crate::storage::{ChunkId, Storage};
+use crate::storage::{ChunkId, SharedId, Storage};
 
 /// Which of its chunks a query visits: all, or those chosen by [`Query::filter_chunks`] and
 /// [`Query::sharing`].
@@ -30,28 +30,46 @@ impl Tested for Unnarrowed {
     }
 }
 
-struct Narrowed<T>(T);
+struct Narrowed<T>(T, Option<SharedId>);
+
+impl<T: Fn(&Storage, ChunkId) -> bool> ChunkTest for Narrowed<T> {
+    fn accepts(&self, storage: &Storage, chunk: ChunkId) -> bool {
+        self.0(storage, chunk)
+    }
+
+    fn shared(&self) -> Option<SharedId> {
+        self.1
+    }
+}
 
 impl<T: Fn(&Storage, ChunkId) -> bool> Tested for Narrowed<T> {
     fn test(&self) -> Option<Narrow<'_>> {
-        Some(&self.0)
+        Some(self)
     }
 }
 
 impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
-    fn narrow<T: Fn(&Storage, ChunkId) -> bool>(self, test: T) -> Query<'w, D, F, impl Narrowing> {
+    fn narrow<T: Fn(&Storage, ChunkId) -> bool>(
+        self,
+        test: T,
+        shared: Option<SharedId>,
+    ) -> Query<'w, D, F, impl Narrowing> {
         let Self { view, narrowing: earlier, elements, has_runs, .. } = self;
+        let known = earlier.test().and_then(ChunkTest::shared).into_iter().chain(shared);
+        let shared = known.min_by_key(|&value| view.world.storage().partitions_sharing(value));
         let both = move |storage: &Storage, chunk: ChunkId| {
-            earlier.test().is_none_or(|earlier| earlier(storage, chunk)) && test(storage, chunk)
+            earlier.test().is_none_or(|earlier| earlier.accepts(storage, chunk))
+                && test(storage, chunk)
         };
-        Query { view, narrowing: Narrowed(both), types: PhantomData, elements, has_runs }
+        Query { view, narrowing: Narrowed(both, shared), types: PhantomData, elements, has_runs }
     }
 
     /// The same query for a while, to narrow it and still have the whole one afterwards.
     pub fn reborrow(&mut self) -> Query<'_, D, F, impl Narrowing> {
         let test = self.narrowing.test();
-        let narrowing =
-            Narrowed(move |storage: &Storage, chunk| test.is_none_or(|test| test(storage, chunk)));
+        let accepts =
+            move |storage: &Storage, chunk| test.is_none_or(|test| test.accepts(storage, chunk));
+        let narrowing = Narrowed(accepts, test.and_then(ChunkTest::shared));
         Query {
             view: self.view,
             narrowing,
@@ -71,10 +89,11 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         test: impl Fn(&T) -> bool,
     ) -> Query<'w, D, F, impl Narrowing> {
         let test = self.chunk_test(test);
-        self.narrow(test)
+        self.narrow(test, None)
     }
 
-    /// Keeps the entities that share this value.
+    /// Keeps the entities that share this value. A loop then costs what those do, however many others
+    /// there are.
     ///
     /// # Panics
     /// If the handle comes from another world.
@@ -86,8 +105,9 @@ impl<'w, D: Data, F: Filter, N: Narrowing> Query<'w, D, F, N> {
         let storage = self.view.world.storage();
         let id = crate::error::OrRaise::or_raise(value.id_in(storage));
         let element = storage.shared.get(id).element;
-        self.narrow(move |storage, chunk| {
-            storage.shared_in(storage.chunk(chunk), element) == Some(id)
-        })
+        self.narrow(
+            move |storage, chunk| storage.shared_in(storage.chunk(chunk), element) == Some(id),
+            Some(id),
+        )
     }
 }

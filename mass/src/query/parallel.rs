@@ -4,7 +4,7 @@
 use crossbeam_utils::CachePadded;
 
 use super::{ChunkIter, Data, Env, Filter, Narrowing, ParallelData, Query, Splitter, View};
-use crate::workers::vectorised;
+use crate::workers::{Workers, vectorised};
 
 /// What a parallel loop lends to its closure: `&mut Commands`, `&mut Scratch<T>`, or a pair.
 ///
@@ -22,7 +22,7 @@ pub unsafe trait WorkerState {
     #[doc(hidden)]
     unsafe fn __lane<'a>(lanes: Self::Lanes, task: usize, worker: usize) -> Self::Item<'a>;
     #[doc(hidden)]
-    fn __close(&mut self) {}
+    fn __close(&mut self, _workers: &Workers) {}
 }
 
 // SAFETY: there is nothing to overlap.
@@ -51,9 +51,9 @@ unsafe impl<A: WorkerState, B: WorkerState> WorkerState for (A, B) {
         unsafe { (A::__lane(lanes.0, task, worker), B::__lane(lanes.1, task, worker)) }
     }
 
-    fn __close(&mut self) {
-        self.0.__close();
-        self.1.__close();
+    fn __close(&mut self, workers: &Workers) {
+        self.0.__close(workers);
+        self.1.__close(workers);
     }
 }
 
@@ -185,6 +185,6 @@ impl<D: Data, F: Filter, N: Narrowing> Query<'_, D, F, N> {
                 run(all.over(task.spans), &lanes, task.nth, task.worker);
             });
         }
-        state.__close();
+        state.__close(workers);
     }
 }

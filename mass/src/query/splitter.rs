@@ -57,7 +57,8 @@ impl Splitter {
         self.pieces.reserve(self.spans.len() + threads * TASKS_PER_THREAD);
         self.cuts.reserve(threads * TASKS_PER_THREAD);
 
-        let cheap = self.row_ns.is_some_and(|ns| ns * (self.rows as f32) < WORTH_SHARING_NS);
+        let cheap = threads == 1
+            || self.row_ns.is_some_and(|ns| ns * (self.rows as f32) < WORTH_SHARING_NS);
         let mut share = self.rows.div_ceil(if cheap { 1 } else { threads * TASKS_PER_THREAD });
         if share > ROW_STEP {
             share = share.next_multiple_of(ROW_STEP);

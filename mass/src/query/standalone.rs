@@ -79,7 +79,7 @@ impl QueryCache {
                 .or_insert(Box::new(UnsafeCell::new(QueryState::checked(world, chain, name)?)))
                 .get(),
         };
-        // SAFETY: a state is boxed and never removed. It goes stale only under `&mut` of the storage,
+        // SAFETY: a state is boxed, and only removed under `&mut World`. It goes stale only under `&mut` of the storage,
         // which ends every borrow handed out here, so nobody is reading one that is stale.
         unsafe {
             if !(*state).is_current(storage) {

@@ -1,18 +1,24 @@
 //! A query's cached matches: its archetypes, their chunks, and where the data is in each.
 //!
 //! The pointers hold for one epoch of one storage. Between two loads archetypes are only added, so
-//! a refresh tests just the new ones.
+//! a refresh tests just the new ones. It ignores the changes of other archetypes' chunks, and a large
+//! state that may be used for look-ups alone mends just the entries that have changed.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::runs::RowTest;
 use super::{Span, Splitter};
 use crate::meta::TypeInfo;
 use crate::requirement::{Access, Presence, Requirement, Usage};
 use crate::storage::{
-    Archetype, ArchetypeId, ChunkId, ElementId, FirstPlace, Location, Place, Storage, Tick,
+    Archetype, ArchetypeId, ChunkId, ElementId, Location, Place, SharedId, Storage, Tick,
     ToggleSet, ValueReader,
 };
+
+const NO_ENTRY: u32 = u32::MAX;
+/// Mending an entry costs about as much as making this many.
+const MENDING_COST: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Term {
@@ -39,14 +45,16 @@ pub(crate) struct QueryState {
     archetypes_seen: usize,
     elements_seen: usize,
     archetypes: Vec<ArchetypeId>,
-    /// The entries: every chunk of those archetypes, in order.
+    /// The entries: every chunk of those archetypes, in the order of iteration unless it is mended.
     pub(super) chunks: Vec<ChunkId>,
     /// [`width`](Self::width) for each entry.
     pub(super) places: Vec<Place>,
-    /// By chunk, its places or null. A random look-up is as quick as its chain of loads is short.
-    found: Vec<FirstPlace>,
-    /// By chunk, its entry if it has places.
+    /// By chunk, its entry, if the state looks up.
     entries: Vec<u32>,
+    /// Whether entries have been mended since they were made, so that the storage must tell their order.
+    pub(super) is_mended: bool,
+    /// Whether a loop has gone through them all since. Making them anew then costs no more than that.
+    was_walked: AtomicBool,
     /// By entry, what the watched terms said when the run began; empty outside a processor.
     frozen: Vec<bool>,
     pub splitter: Mutex<Splitter>,
@@ -78,6 +86,17 @@ impl QueryState {
         self.elements_seen = 0;
     }
 
+    /// Frees its entries. The next refresh makes them again.
+    pub fn shrink(&mut self) {
+        self.epoch = 0;
+        (self.chunks, self.places, self.entries, self.frozen, self.splitter) = Default::default();
+    }
+
+    #[inline(always)]
+    pub fn chunks(&self) -> &[ChunkId] {
+        &self.chunks
+    }
+
     #[inline(always)]
     pub fn width(&self) -> usize {
         self.bound.len()
@@ -105,36 +124,89 @@ impl QueryState {
 
     #[inline(always)]
     pub fn refresh(&mut self, storage: &Storage) {
-        if !self.is_current(storage) {
-            self.rebuild(storage);
+        if !self.is_current(storage) || *self.was_walked.get_mut() {
+            self.update(storage);
         }
     }
 
-    fn rebuild(&mut self, storage: &Storage) {
+    fn update(&mut self, storage: &Storage) {
         self.match_new_archetypes(storage);
-        self.clear_entries();
-        for at in 0..self.archetypes.len() {
-            for chunk in storage.chunks_of(self.archetypes[at]) {
-                self.add_entry(storage, chunk);
-            }
-        }
-        if self.looks_up {
-            self.found.resize(storage.chunk_extent(), FirstPlace::NONE);
-            self.entries.resize(storage.chunk_extent(), 0);
-            for (entry, chunk) in self.chunks.iter().enumerate() {
-                self.found[chunk.index()] =
-                    FirstPlace(self.places.as_ptr().wrapping_add(entry * self.bound.len()));
-                self.entries[chunk.index()] = entry as u32;
+        if std::mem::take(self.was_walked.get_mut()) || self.epoch == 0 || !self.mend(storage) {
+            self.clear_entries();
+            for at in 0..self.archetypes.len() {
+                for chunk in storage.chunks_of(self.archetypes[at]) {
+                    self.add_entry(storage, chunk);
+                }
             }
         }
         self.epoch = storage.epoch();
     }
 
+    /// Brings the entries up to date one by one, unless making them anew is as quick.
+    fn mend(&mut self, storage: &Storage) -> bool {
+        let size = self.chunks.len() + self.archetypes.len();
+        let Some(changes) =
+            storage.changes_since(self.epoch).filter(|it| it.len() <= size + MENDING_COST)
+        else {
+            return false;
+        };
+        let is_own = |state: &Self, archetype| state.archetypes.binary_search(&archetype).is_ok();
+        let own = changes.clone().filter(|it| is_own(self, it.archetype)).count();
+        if own > 0 && (!self.looks_up || own * MENDING_COST > size) {
+            return false;
+        }
+        self.is_mended |= own > 0;
+        for id in changes.take(if own > 0 { usize::MAX } else { 0 }).filter_map(|it| it.chunk) {
+            self.remove_entry(id);
+            let chunk = storage.chunk(id);
+            if chunk.capacity() > 0 && is_own(self, chunk.archetype()) {
+                self.add_entry(storage, id);
+            }
+        }
+        true
+    }
+
+    fn remove_entry(&mut self, id: ChunkId) {
+        let Some(entry) = self.entry_of(id) else { return };
+        let (last, width) = (self.chunks.len() - 1, self.width());
+        self.entries[self.chunks[last].index()] = entry as u32;
+        self.entries[self.chunks.swap_remove(entry).index()] = NO_ENTRY;
+        self.places.copy_within(last * width.., entry * width);
+        self.places.truncate(last * width);
+    }
+
     fn clear_entries(&mut self) {
         for chunk in self.chunks.drain(..) {
-            self.found.get_mut(chunk.index()).into_iter().for_each(|it| *it = FirstPlace::NONE);
+            self.entries.get_mut(chunk.index()).into_iter().for_each(|it| *it = NO_ENTRY);
         }
         self.places.clear();
+        self.is_mended = false;
+    }
+
+    /// The entry that comes after `last` in the order of iteration, or the first. With a shared value, it
+    /// may skip those that do not have it.
+    #[inline(never)]
+    pub(super) fn entry_after(
+        &self,
+        storage: &Storage,
+        last: Option<usize>,
+        sharing: Option<SharedId>,
+    ) -> Option<usize> {
+        let is_rare =
+            |&value: &SharedId| storage.partitions_sharing(value) <= self.chunks.len().isqrt();
+        let chunk = last.map(|entry| self.chunks[entry]);
+        let next = match sharing.filter(is_rare) {
+            Some(value) => storage.next_chunk_sharing(chunk, &self.archetypes, value),
+            None if !self.is_mended => return Some(last.map_or(0, |entry| entry + 1)),
+            None => storage.next_chunk(chunk, &self.archetypes).or_else(|| {
+                // Many threads may be walking, so they only read the flag once it is set.
+                if !self.was_walked.load(Relaxed) {
+                    self.was_walked.store(true, Relaxed);
+                }
+                None
+            }),
+        };
+        self.entry_of(next?)
     }
 
     /// Makes `chunk` the only entry, or says that it does not match.
@@ -226,6 +298,10 @@ impl QueryState {
     #[inline]
     fn add_entry(&mut self, storage: &Storage, id: ChunkId) {
         let chunk = storage.chunk(id);
+        if self.looks_up {
+            self.entries.resize(self.entries.len().max(id.index() + 1), NO_ENTRY);
+            self.entries[id.index()] = self.chunks.len() as u32;
+        }
         self.chunks.push(id);
         for &at in &self.bound {
             let Term { requirement, info, element } = &self.terms[at];
@@ -245,10 +321,11 @@ impl QueryState {
     }
 
     #[inline(always)]
-    pub fn entry_of(&self, chunk: ChunkId) -> Option<(*const Place, usize)> {
-        let places = self.found.get(chunk.index()).filter(|places| !places.0.is_null())?.0;
-        // The two lists are equally long. Without a panic, a look-up that needs no entry loads none.
-        Some((places, self.entries.get(chunk.index()).map_or(0, |&entry| entry as usize)))
+    pub fn entry_of(&self, chunk: ChunkId) -> Option<usize> {
+        self.entries
+            .get(chunk.index())
+            .filter(|&&entry| entry != NO_ENTRY)
+            .map(|&entry| entry as usize)
     }
 
     /// What the span's first row fetches, as numbers that are equal where that is the same.
@@ -281,7 +358,8 @@ impl QueryState {
         }
     }
 
-    fn test(&self, reader: ValueReader<'_>, id: ChunkId, since: Tick) -> bool {
+    /// As [`passes`](Self::passes), by the values and versions as they are now.
+    pub fn test(&self, reader: ValueReader<'_>, id: ChunkId, since: Tick) -> bool {
         let (storage, chunk) = (reader.storage(), reader.storage().chunk(id));
         let holds = |&at: &usize| {
             let Term { requirement, info, element } = self.terms[at];

@@ -69,7 +69,7 @@ impl World {
         fill: &mut dyn FnMut(NewRows<'_>),
     ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
-        self.check_room(count)?;
+        self.check_room(count, self.storage.table(id).row_bytes())?;
         let source = |&value: &ValueRef<'v>| match value.info().kind {
             Kind::Tag => Ok(Source::Name(value.info())),
             _ => value.info().check_clone().map(|()| Source::Clone(value)),

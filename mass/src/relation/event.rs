@@ -4,11 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::Relation;
-use crate::Entity;
-use crate::change::WorldCell;
 use crate::meta::{Declaration, Element, kind};
 use crate::signal::Channels;
-use crate::unwind::write;
+use crate::{Entity, World};
 
 /// A signal to each entity whose link of the relation `R` is made, changed or cut, also by a despawn of
 /// either end. It is only sent once something receives it.
@@ -38,9 +36,13 @@ impl<R> fmt::Debug for Relinked<R> {
     }
 }
 
-fn announce<R: Relation>(world: WorldCell<'_>, source: Entity, [from, to]: [Option<Entity>; 2]) {
-    let signal = Relinked::<R> { from, to, relation: PhantomData };
-    write(Channels::log(world)).push(Some(source), signal);
+fn announce<R: Relation>(world: &mut World) {
+    let mut events = std::mem::take(&mut world.link_table::<R>().events);
+    let log = Channels::open::<Relinked<R>>(world);
+    for (source, [from, to]) in events.drain(..) {
+        log.push(Some(source), Relinked { from, to, relation: PhantomData });
+    }
+    world.link_table::<R>().events = events;
 }
 
 impl<R: Relation> Element for Relinked<R> {

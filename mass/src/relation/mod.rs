@@ -1,24 +1,24 @@
 //! One-to-many links between entities, such as children to their parent.
 //!
-//! Links live in a table by slot, beside the chunks, so linking moves no data. The sources of one
-//! target are a doubly linked list, so each link and unlink takes constant time.
+//! Links live in a table by slot, beside the chunks, so linking moves no data.
 
 mod command;
 mod event;
+mod table;
 
 use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub use event::Relinked;
+pub(crate) use table::LinkNodes;
+use table::{LinkTable, Position};
 
-use crate::change::{Change, ExclusiveCell, Interest, Listener, Role, Transition, WorldCell};
+use crate::change::WorldCell;
 use crate::meta::short_name;
 use crate::param::{ParamState, RunContext, state_param};
 use crate::requirement::Usage;
-use crate::storage::{ArchetypeId, Batch, Bundle, Edits, Single, Slots, Storage};
+use crate::storage::{ArchetypeId, Batch, Bundle, ChunkId, Edits, Rows, Single, Slots};
 use crate::{Entity, Error, Subsystem, World};
 
 /// A kind of link from a source to one target. A target can have many sources.
@@ -55,74 +55,6 @@ impl Relation for ChildOf {
     const CASCADE: bool = true;
 }
 
-/// An optional handle that a listener, which only shares the tables, can write.
-#[derive(Default)]
-struct AtomicEntity(AtomicU64);
-
-impl AtomicEntity {
-    fn get(&self) -> Option<Entity> {
-        Entity::from_bits(self.0.load(Relaxed))
-    }
-
-    fn set(&self, entity: Option<Entity>) {
-        self.0.store(entity.map_or(0, Entity::to_bits), Relaxed);
-    }
-}
-
-#[derive(Default)]
-struct Node {
-    target: AtomicEntity,
-    first_source: AtomicEntity,
-    last_source: AtomicEntity,
-    previous: AtomicEntity,
-    next: AtomicEntity,
-}
-
-/// Takes a source, with its old target and its new one.
-type Announce = fn(WorldCell<'_>, Entity, [Option<Entity>; 2]);
-
-pub(crate) struct LinkTable {
-    id: TypeId,
-    pub name: String,
-    cascade: bool,
-    /// Sends [`Relinked`], once something receives that.
-    announce: Option<Announce>,
-    /// By slot.
-    nodes: Vec<Node>,
-}
-
-impl LinkTable {
-    fn links<'w, R>(&'w self, slots: &'w Slots) -> Links<'w, R> {
-        Links { nodes: &self.nodes, slots, relation: PhantomData }
-    }
-
-    /// Links the source to another target, or to none, and returns the one that it had.
-    fn relink(
-        &self,
-        world: WorldCell<'_>,
-        source: Entity,
-        target: Option<Entity>,
-    ) -> Option<Entity> {
-        let links = self.links::<()>(&world.storage().slots);
-        let old = links.detach(source);
-        target.inspect(|&target| links.attach(source, target));
-        self.announce
-            .filter(|_| old != target)
-            .inspect(|announce| announce(world, source, [old, target]));
-        old
-    }
-
-    /// Each source with its target; the sources of one target in the order of linking.
-    #[cfg(feature = "serde")]
-    pub fn pairs(&self, slots: &Slots) -> Vec<(Entity, Entity)> {
-        let links = self.links::<()>(slots);
-        let targets = self.nodes.iter().filter_map(|node| links.target(node.first_source.get()?));
-        targets
-            .flat_map(|target| links.sources(target).map(move |source| (source, target)))
-            .collect()
-    }
-}
-
 /// Sorted by name, so that the order of cascades does not depend on which was used first.
 #[derive(Default)]
 struct LinkTables(Vec<LinkTable>);
@@ -130,7 +62,7 @@ struct LinkTables(Vec<LinkTable>);
 /// The links of the relation `R`: a parameter, or the result of [`World::links`]. Links change only
 /// at a flush, so the parameter conflicts with nothing.
 pub struct Links<'w, R> {
-    nodes: &'w [Node],
+    nodes: &'w LinkNodes,
     slots: &'w Slots,
     relation: PhantomData<fn(R) -> R>,
 }
@@ -186,25 +118,31 @@ fn link_tables(world: WorldCell<'_>) -> &[LinkTable] {
 impl<'w, R: Relation> Links<'w, R> {
     fn of(world: WorldCell<'w>) -> Self {
         let table = link_tables(world).iter().find(|table| table.id == TypeId::of::<R>());
-        let nodes = table.map_or(&[][..], |table| &table.nodes);
-        Self { nodes, slots: &world.storage().slots, relation: PhantomData }
+        static NONE: LinkNodes = LinkNodes::new();
+        let nodes = table.map_or(&NONE, |table| &table.nodes);
+        Self::new(nodes, &world.storage().slots)
     }
 }
 
 impl<'w, R> Links<'w, R> {
-    fn node(self, entity: Entity) -> Option<&'w Node> {
-        self.slots.locate(entity).and_then(|_| self.nodes.get(self.slots.position(entity)))
+    fn new(nodes: &'w LinkNodes, slots: &'w Slots) -> Self {
+        Self { nodes, slots, relation: PhantomData }
+    }
+
+    fn position(self, entity: Entity) -> Option<Position> {
+        self.slots.locate(entity).map(|_| Position::of(entity, self.slots))
     }
 
     /// What the entity is linked to: its parent.
     pub fn target(self, source: Entity) -> Option<Entity> {
-        self.node(source)?.target.get()
+        Some(self.nodes.get(self.position(source)?).target?.entity(self.slots))
     }
 
     /// The entities that are linked to this one, its children, in the order of linking.
     pub fn sources(self, target: Entity) -> impl Iterator<Item = Entity> + use<'w, R> {
-        let first = self.node(target).and_then(|node| node.first_source.get());
-        std::iter::successors(first, move |&source| self.node(source)?.next.get())
+        let first = self.position(target).and_then(|at| self.nodes.get(at).first_source);
+        std::iter::successors(first, move |&it| self.nodes.get(it).next)
+            .map(move |it| it.entity(self.slots))
     }
 
     /// The entity's target, that one's target, and so on.
@@ -214,66 +152,35 @@ impl<'w, R> Links<'w, R> {
 
     /// The entity's sources, each followed by its own descendants.
     pub fn descendants(self, root: Entity) -> impl Iterator<Item = Entity> + use<'w, R> {
-        std::iter::successors(self.sources(root).next(), move |&entity| {
-            let mut upwards =
-                std::iter::once(entity).chain(self.ancestors(entity)).take_while(|&it| it != root);
-            self.sources(entity).next().or_else(|| upwards.find_map(|it| self.node(it)?.next.get()))
-        })
-    }
-
-    fn detach(self, source: Entity) -> Option<Entity> {
-        let node = self.node(source)?;
-        let target = node.target.get()?;
-        let (ends, previous, next) = (self.node(target)?, node.previous.get(), node.next.get());
-        previous.and_then(|it| self.node(it)).map_or(&ends.first_source, |it| &it.next).set(next);
-        next.and_then(|it| self.node(it))
-            .map_or(&ends.last_source, |it| &it.previous)
-            .set(previous);
-        [&node.target, &node.previous, &node.next].iter().for_each(|cell| cell.set(None));
-        Some(target)
-    }
-
-    /// The source has no link.
-    fn attach(self, source: Entity, target: Entity) {
-        let (Some(node), Some(ends)) = (self.node(source), self.node(target)) else { return };
-        let last = ends.last_source.get();
-        last.and_then(|it| self.node(it))
-            .map_or(&ends.first_source, |it| &it.next)
-            .set(Some(source));
-        ends.last_source.set(Some(source));
-        node.previous.set(last);
-        node.target.set(Some(target));
+        let (root, node) = (self.position(root), move |at: Position| self.nodes.get(at));
+        let all = std::iter::successors(root.and_then(|at| node(at).first_source), move |&at| {
+            let upwards = std::iter::successors(Some(at), |&it| node(it).target);
+            node(at)
+                .first_source
+                .or_else(|| upwards.take_while(|&it| Some(it) != root).find_map(|it| node(it).next))
+        });
+        all.map(move |it| it.entity(self.slots))
     }
 }
 
-/// Cuts the links of entities that are destroyed.
-struct UnlinkOnDespawn;
-
-impl Listener for UnlinkOnDespawn {
-    fn interest(&self, _: &Storage, transition: Transition) -> Interest {
-        Interest { before: transition.edge.is_none(), after: false }
-    }
-
-    fn before(&self, world: &mut ExclusiveCell<'_>, change: Change<'_>) {
-        let tables = link_tables(**world).iter().filter(|table| !table.nodes.is_empty());
-        let world = **world;
-        for (table, entity) in
-            tables.flat_map(|table| change.entities(world.storage()).map(move |it| (table, it)))
-        {
-            table.relink(world, entity, None);
-            while let Some(source) =
-                table.links::<()>(&world.storage().slots).sources(entity).next()
-            {
-                table.relink(world, source, None);
-            }
+/// Cuts the links of entities that are about to be destroyed.
+fn cut_links(world: &mut World, chunk: ChunkId, rows: Rows<'_>) {
+    for at in 0..world.link_tables().len() {
+        let Some((LinkTables(tables), storage)) = world.extension_and_storage() else { return };
+        let (table, slots, entities) =
+            (&mut tables[at], &storage.slots, storage.chunk(chunk).entities());
+        if table.has_links() {
+            rows.iter()
+                .for_each(|row| table.isolate(slots, Position::of(entities[row as usize], slots)));
+            table.announce.inspect(|announce| announce(world));
         }
     }
 }
 
 /// Adds the entity's sources in every relation that cascades.
 fn dependants(world: WorldCell<'_>, entity: Entity, list: &mut Vec<Entity>) {
-    for table in link_tables(world).iter().filter(|table| table.cascade) {
-        list.extend(table.links::<()>(&world.storage().slots).sources(entity));
+    for table in link_tables(world).iter().filter(|table| table.cascade && table.has_links()) {
+        list.extend(Links::<()>::new(&table.nodes, &world.storage().slots).sources(entity));
     }
 }
 
@@ -283,13 +190,11 @@ impl World {
     }
 
     fn link_table<R: Relation>(&mut self) -> &mut LinkTable {
+        self.link_hooks.cut = Some(cut_links);
         if R::CASCADE {
-            self.dependants = Some(dependants);
+            self.link_hooks.dependants = Some(dependants);
         }
-        let LinkTables(tables) = self.extension_or(|world| {
-            world.listen(Role::Bookkeeping, Arc::new(UnlinkOnDespawn));
-            LinkTables::default()
-        });
+        let LinkTables(tables) = self.extension_or(|_| LinkTables::default());
         let at =
             tables.iter().position(|table| table.id == TypeId::of::<R>()).unwrap_or_else(|| {
                 let name = R::NAME.map_or_else(|| short_name(type_name::<R>()), str::to_owned);
@@ -301,7 +206,8 @@ impl World {
                         name,
                         cascade: R::CASCADE,
                         announce: None,
-                        nodes: Vec::new(),
+                        events: Vec::new(),
+                        nodes: LinkNodes::new(),
                     },
                 );
                 at
@@ -315,30 +221,35 @@ impl World {
         self.link_table::<R>();
     }
 
-    /// Gives the tables at these positions these links between living entities, and the others none.
+    /// Gives the tables at these positions these links between living entities, and the others none. The
+    /// links are pairs, or the nodes of a checkpoint.
     #[cfg(feature = "serde")]
     pub(crate) fn replace_links<'a>(
         &mut self,
-        links: impl Iterator<Item = (usize, &'a [(Entity, Entity)])>,
+        links: impl Iterator<Item = (usize, &'a [(Entity, Entity)], Option<&'a LinkNodes>)> + Clone,
     ) {
-        if self.link_tables().is_empty() {
-            return;
-        }
-        let mut tables = std::mem::take(&mut self.extension_or(|_| LinkTables::default()).0);
-        tables.iter_mut().for_each(|table| table.nodes.clear());
-        for (at, pairs) in links {
-            tables[at].nodes.resize_with(self.storage.slots.extent(), Node::default);
+        let Some((LinkTables(tables), storage)) = self.extension_and_storage() else { return };
+        for (at, table) in tables.iter_mut().enumerate() {
+            let (_, pairs, nodes) = links.clone().find(|it| it.0 == at).unwrap_or_default();
+            table.nodes.clone_from(nodes.unwrap_or(&LinkNodes::new()));
+            let position = |entity: Entity| Position::of(entity, &storage.slots);
             pairs.iter().for_each(|&(source, target)| {
-                tables[at].links::<()>(&self.storage.slots).attach(source, target)
+                table.nodes.attach(position(source), position(target))
             });
         }
-        self.extension_or(|_| LinkTables::default()).0 = tables;
+    }
+
+    pub(crate) fn shrink_links(&mut self) {
+        let tables = self.extension_mut::<LinkTables>().into_iter().flat_map(|it| &mut it.0);
+        tables.for_each(LinkTable::shrink);
     }
 
     /// The name and the links of every relation that the world knows.
     pub fn relations(&self) -> impl Iterator<Item = (&str, Links<'_, ()>)> {
         let slots = &self.storage.slots;
-        self.link_tables().iter().map(|table| (table.name.as_str(), table.links(slots)))
+        self.link_tables()
+            .iter()
+            .map(|table| (table.name.as_str(), Links::new(&table.nodes, slots)))
     }
 
     /// The links of the relation `R`.
@@ -370,15 +281,24 @@ impl World {
         if links.target(source) == Some(target) {
             return Ok(());
         }
-        let extent = self.storage.slots.extent();
-        self.link_table::<R>().nodes.resize_with(extent, Node::default);
+        self.register_relation::<R>();
         self.relink::<R>(source, Some(target));
         Ok(())
     }
 
     fn relink<R: Relation>(&mut self, source: Entity, target: Option<Entity>) -> Option<Entity> {
-        let table = self.link_tables().iter().find(|table| table.id == TypeId::of::<R>())?;
-        table.relink(self.cell(), source, target)
+        let (LinkTables(tables), storage) = self.extension_and_storage()?;
+        let (table, slots) =
+            (tables.iter_mut().find(|it| it.id == TypeId::of::<R>())?, &storage.slots);
+        let position = |entity: Entity| Position::of(entity, slots);
+        let old = table.relink(
+            slots,
+            slots.locate(source).map(|_| position(source))?,
+            target.map(position),
+        );
+        let old = old.map(|it| it.entity(slots));
+        table.announce.inspect(|announce| announce(self));
+        old
     }
 
     /// Cuts the link of `source`, and returns the target that it had.

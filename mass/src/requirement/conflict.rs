@@ -1,35 +1,76 @@
 //! Whether two processors may run at the same time.
 
+use std::hash::BuildHasher;
+
 use super::rules::{contradict, is_per_archetype, separates};
 use super::{Access, Requirement, Usage};
-use crate::meta::{Kind, ThreadSafety, TypeInfo};
+use crate::meta::{KeyMap, Kind, ThreadSafety, TypeInfo};
 
-/// Each type over which the two must not overlap, with what each does to it.
-pub(crate) fn conflicts(
-    first: &[Requirement],
-    second: &[Requirement],
-) -> Vec<(&'static TypeInfo, Usage, Usage)> {
-    let mut found = Vec::new();
-    for (a, b) in first.iter().flat_map(|a| second.iter().map(move |b| (a, b))) {
-        let conflict = match (a.source, a.info, b.source, b.info) {
-            (Access::Entities, _, _, Some(info)) if info.kind.is_on_entity() => {
-                (info, Usage::Read, b.usage)
-            }
-            (_, Some(info), Access::Entities, _) if info.kind.is_on_entity() => {
-                (info, a.usage, Usage::Read)
+/// Two requirements that must not be held at once. One that has no type reads every entity.
+pub(crate) struct Conflict<'a> {
+    pub info: &'static TypeInfo,
+    pub first: &'a Requirement,
+    pub then: &'a Requirement,
+}
+
+impl Conflict<'_> {
+    /// What each does to the type.
+    pub fn usages(&self) -> [Usage; 2] {
+        [self.first, self.then].map(|it| if it.info.is_some() { it.usage } else { Usage::Read })
+    }
+}
+
+pub(crate) fn conflicts<'a>(
+    first: &'a [Requirement],
+    second: &'a [Requirement],
+) -> impl Iterator<Item = Conflict<'a>> {
+    let pairs = first.iter().flat_map(move |a| second.iter().map(move |b| (a, b)));
+    pairs.filter_map(move |(a, b)| {
+        let info = match (a.source, a.info, b.source, b.info) {
+            (Access::Entities, _, _, Some(info)) | (_, Some(info), Access::Entities, _)
+                if info.kind.is_on_entity() =>
+            {
+                info
             }
             (_, Some(info), _, other)
                 if other == a.info && !disjoint((first, a), (second, b), info) =>
             {
-                (info, a.usage, b.usage)
+                info
             }
-            _ => continue,
+            _ => return None,
         };
-        if clash(conflict.0.kind, conflict.1, conflict.2) && !found.contains(&conflict) {
-            found.push(conflict);
+        let conflict = Conflict { info, first: a, then: b };
+        let [one, other] = conflict.usages();
+        clash(info.kind, one, other).then_some(conflict)
+    })
+}
+
+/// A hash of some requirements, which shows at once that most pairs of processors have no conflict.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Footprint {
+    used: u128,
+    /// Used in a way that can clash with a read.
+    held: u128,
+}
+
+impl Footprint {
+    pub fn with(mut self, requirements: &[Requirement]) -> Self {
+        for it in requirements {
+            if let Some(info) = it.info.filter(|_| it.usage != Usage::None) {
+                let bit = 1 << (KeyMap::<(), ()>::default().hasher().hash_one(info.id) % 128);
+                self.used |= bit;
+                self.held |= if clash(info.kind, it.usage, Usage::Read) { bit } else { 0 };
+            } else if matches!(it.source, Access::Entities) {
+                self.used = u128::MAX;
+            }
         }
+        self
     }
-    found
+
+    #[inline]
+    pub fn may_conflict(self, other: Self) -> bool {
+        self.used & other.held | self.held & other.used != 0
+    }
 }
 
 fn clash(kind: Kind, a: Usage, b: Usage) -> bool {

@@ -9,7 +9,7 @@ mod rules;
 mod set;
 
 pub use access::{Access, StateSpec};
-pub(crate) use conflict::conflicts;
+pub(crate) use conflict::{Conflict, Footprint, conflicts};
 pub(crate) use rules::Setting;
 pub use rules::{Verdict, check};
 pub(crate) use set::OWN;

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use rayon_core::ThreadPool;
 
-use super::execute::Schedule;
+use super::Schedule;
 use super::registry::{Adjustment, Order, Registry};
 use crate::error::Faults;
 use crate::meta::short_name;
 use crate::processor::{
-    Addable, Definition, Label, Orderable, Processor, ProcessorGroup, Registration,
+    Addable, Condition, ConditionInput, Definition, Label, Orderable, Processor, ProcessorGroup,
+    Registration,
 };
 use crate::workers::Workers;
 use crate::{Error, NetMode, Phase, Simd, Simulation, Subsystem, World};
@@ -67,6 +68,7 @@ pub struct SimulationBuilder {
     threads: Option<Threads>,
     serial_graph: bool,
     serial_chunks: bool,
+    unfused: bool,
     timings: bool,
     lockstep: bool,
     faults: Faults,
@@ -186,11 +188,41 @@ impl SimulationBuilder {
 
     /// Runs a processor, or each in a group, only when `condition` holds. It is asked once all
     /// processors before that one have ended, so those overlap with none after it.
+    /// [`run_when`](Self::run_when) avoids that wait.
     pub fn run_if<P: Orderable>(
         self,
         condition: impl Fn(&World) -> bool + Send + Sync + 'static,
     ) -> Self {
-        self.adjust::<P>(Adjustment::RunIf(Arc::new(condition)))
+        self.run_when::<P, World>(condition)
+    }
+
+    /// As [`run_if`](Self::run_if), for a condition that reads only the [`Time`](crate::Time) or one
+    /// subsystem. Processors still overlap and fuse across it, unless an earlier one writes that subsystem.
+    ///
+    /// ```
+    /// use mass::prelude::*;
+    ///
+    /// #[derive(Subsystem)]
+    /// struct Weather { is_raining: bool }
+    ///
+    /// #[processor]
+    /// fn sprout(commands: &mut Commands) { commands.spawn(()); }
+    ///
+    /// let mut sim = Simulation::builder()
+    ///     .subsystem(Weather { is_raining: true })
+    ///     .add::<sprout>()
+    ///     .run_when::<sprout, Weather>(|weather| weather.is_raining)
+    ///     .run_when::<sprout, Time>(|time| time.frame() % 2 == 0)
+    ///     .build()?;
+    /// (0..4).try_for_each(|_| sim.tick(0.1))?;
+    /// assert_eq!(sim.world().len(), 2);
+    /// # Ok::<(), mass::Error>(())
+    /// ```
+    pub fn run_when<P: Orderable, T: ConditionInput>(
+        self,
+        condition: impl Fn(&T) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.adjust::<P>(Adjustment::RunIf(Arc::new(Condition::<T, _>::of(condition))))
     }
 
     /// Runs `New` instead of `Old`, with the phase, the group and the order of `Old`.
@@ -229,9 +261,15 @@ impl SimulationBuilder {
         Self { serial_graph, ..self }
     }
 
-    /// Runs every `parallel` loop and `par_for_each` on one thread. The result is the same.
+    /// Runs every `parallel` loop, `par_for_each` and flush on one thread. The result is the same.
     pub fn serial_chunks(self, serial_chunks: bool) -> Self {
         Self { serial_chunks, ..self }
+    }
+
+    /// Whether consecutive `parallel` processors run together, chunk by chunk; on by default. The result
+    /// is the same. [`Graph::fusions`](crate::Graph::fusions) says which do.
+    pub fn fuse(self, fuse: bool) -> Self {
+        Self { unfused: !fuse, ..self }
     }
 
     /// Times every processor, for [`Simulation::timings`].
@@ -283,6 +321,7 @@ impl SimulationBuilder {
             (self.registry, self.timings, self.mode);
         (schedule.lockstep, world.lockstep) = (self.lockstep, self.lockstep);
         schedule.workers = (unless(self.serial_graph), unless(self.serial_chunks));
+        schedule.fuses = !self.unfused;
         for label in self.startup {
             schedule.start_with(label, &mut world)?;
         }

@@ -3,10 +3,11 @@
 //! The graph reasons about filters. This asks the archetypes that exist instead, so a fault in that
 //! reasoning, in the edges or in the executor shows as a panic before it can be a data race.
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use crate::meta::{Kind, ThreadSafety, TypeInfo};
-use crate::processor::{Label, Runner};
+use crate::processor::Label;
 use crate::requirement::{Access, Presence, Requirement, Usage};
 use crate::storage::{Archetype, Storage};
 use crate::unwind::lock;
@@ -16,8 +17,8 @@ pub(super) struct Detector {
     running: Mutex<Vec<usize>>,
 }
 
-/// While it lives, its processor counts as running.
-pub(super) struct Running<'a>(&'a Detector, usize);
+/// While it lives, its processors count as running.
+pub(super) struct Running<'a>(&'a Detector, Range<usize>);
 
 struct Claims {
     label: Label,
@@ -25,31 +26,33 @@ struct Claims {
 }
 
 impl Detector {
-    pub fn of<'a>(runners: impl Iterator<Item = &'a Runner>) -> Self {
-        let claims: Vec<Claims> = runners
-            .map(|it| Claims { label: it.definition.label, requirements: it.requirements.clone() })
+    pub fn of<'a>(processors: impl Iterator<Item = (Label, &'a [Requirement])>) -> Self {
+        let claims: Vec<Claims> = processors
+            .map(|(label, requirements)| Claims { label, requirements: requirements.to_vec() })
             .collect();
         Self { running: Mutex::new(Vec::with_capacity(claims.len())), claims }
     }
 
     /// # Panics
-    /// If that processor and one that is running could reach one value while either writes it.
-    pub fn enter(&self, at: usize, storage: &Storage) -> Running<'_> {
+    /// If one of these fused processors and one that is running could reach one value while either writes it.
+    pub fn enter(&self, unit: Range<usize>, storage: &Storage) -> Running<'_> {
         let mut running = lock(&self.running);
-        running.iter().for_each(|&other| {
-            let (own, other) = (&self.claims[at], &self.claims[other]);
-            other.assert_apart(own, storage);
-            own.assert_unread_by(other);
-            other.assert_unread_by(own);
-        });
-        running.push(at);
-        Running(self, at)
+        unit.clone().flat_map(|at| running.iter().map(move |&other| (at, other))).for_each(
+            |(at, other)| {
+                let (own, other) = (&self.claims[at], &self.claims[other]);
+                other.assert_apart(own, storage);
+                own.assert_unread_by(other);
+                other.assert_unread_by(own);
+            },
+        );
+        running.extend(unit.clone());
+        Running(self, unit)
     }
 }
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
-        lock(&self.0.running).retain(|&other| other != self.1);
+        lock(&self.0.running).retain(|other| !self.1.contains(other));
     }
 }
 
@@ -139,6 +142,7 @@ mod tests {
     use super::*;
     use crate::Addable;
     use crate::prelude::*;
+    use crate::processor::Runner;
 
     #[derive(Fragment)]
     struct Health(u32);
@@ -160,15 +164,16 @@ mod tests {
     fn two_that_reach_one_archetype_at_once_are_caught() {
         let runners =
             [heal_red::__DEFINITION, read_blue::__DEFINITION].map(|it| Runner::new(it).unwrap());
-        let (detector, mut world) = (Detector::of(runners.iter()), World::new());
+        let claims = runners.iter().map(|it| (it.definition.label, &it.requirements[..]));
+        let (detector, mut world) = (Detector::of(claims), World::new());
         world.spawn((Health(0), Red));
         world.spawn((Health(0), Blue));
         let sound = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            drop([detector.enter(0, &world.storage), detector.enter(1, &world.storage)]);
+            drop([detector.enter(0..1, &world.storage), detector.enter(1..2, &world.storage)]);
             world.spawn((Health(0), Red, Blue));
-            (0..2).for_each(|at| drop(detector.enter(at, &world.storage)));
+            (0..2).for_each(|at| drop(detector.enter(at..at + 1, &world.storage)));
         }));
         assert!(sound.is_ok(), "they were apart, or took turns");
-        drop([detector.enter(0, &world.storage), detector.enter(1, &world.storage)]);
+        drop([detector.enter(0..1, &world.storage), detector.enter(1..2, &world.storage)]);
     }
 }

@@ -1,11 +1,13 @@
 //! The dependency graph: the stated orders, and the conflicts turned the way of the sorted list.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Write};
+use std::sync::Arc;
 
-use super::order::Sorted;
+use super::Fusion;
+use super::bits::Bits;
+use super::layout::{Listed, Placement};
 use crate::meta::{Kind, TypeInfo};
-use crate::processor::Runner;
+
 use crate::requirement::conflicts;
 use crate::{Phase, Usage};
 
@@ -55,7 +57,7 @@ impl fmt::Display for Reason {
 pub struct Edge {
     /// Positions in the graph's list.
     pub(super) ends: (usize, usize),
-    names: (String, String),
+    names: (Arc<str>, Arc<str>),
     reasons: Vec<Reason>,
     ambiguous: bool,
 }
@@ -100,65 +102,57 @@ impl fmt::Display for Edge {
 /// The processors of a simulation, and which waits for which. `Display` prints it as text.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    processors: Vec<(Phase, String)>,
+    processors: Vec<(Phase, Arc<str>)>,
     /// Ordered by the one that waits.
     edges: Vec<Edge>,
+    fusions: Vec<Fusion>,
 }
 
 impl Graph {
-    /// `processors` are in the order that `sorted` was made from.
-    pub(super) fn new(processors: &[(Phase, &Runner)], sorted: &Sorted) -> Self {
-        let list: Vec<(Phase, &Runner)> = sorted.list.iter().map(|&at| processors[at]).collect();
-        let mut position = vec![0; list.len()];
-        sorted.list.iter().enumerate().for_each(|(nth, &at)| position[at] = nth);
-        let mut stated = BTreeMap::<(usize, usize), bool>::new();
-        for &(first, then, flush) in &sorted.stated {
-            *stated.entry((position[first], position[then])).or_default() |= flush;
-        }
-
-        let names: Vec<String> =
-            list.iter().map(|(_, runner)| runner.definition.label.name()).collect();
+    pub(super) fn new(list: &[Listed<'_>], placements: &[Placement]) -> Self {
+        let names: Vec<Arc<str>> = list.iter().map(|it| it.member.name.as_str().into()).collect();
         // For each processor, those that a chain of stated orders puts before it.
-        let mut preceded_by: Vec<Vec<bool>> = Vec::new();
+        let mut preceded_by: Vec<Bits> = Vec::new();
         let mut edges = Vec::new();
-        for (then, &(phase, later)) in list.iter().enumerate() {
-            let mut preceding = vec![false; then];
-            for first in (0..then).rev().take_while(|&first| list[first].0 == phase) {
-                let (earlier, mut reasons) = (list[first].1, Vec::new());
-                if let Some(&flush) = stated.get(&(first, then)) {
+        for (then, later) in list.iter().enumerate() {
+            let (mut preceding, start) = (Bits::default(), edges.len());
+            let in_phase = |&first: &usize| list[first].member.phase == later.member.phase;
+            for first in (0..then).rev().take_while(in_phase) {
+                let (earlier, mut reasons) = (list[first], Vec::new());
+                if later.stated.earlier.has(first) {
+                    let flush = later.stated.flushed.has(first);
                     reasons.push(if flush { Reason::Flush } else { Reason::Stated });
-                    preceding[first] = true;
-                    preceding
-                        .iter_mut()
-                        .zip(&preceded_by[first])
-                        .for_each(|(own, other)| *own |= other);
+                    preceding.insert(first);
+                    preceding.extend(&preceded_by[first]);
                 }
                 reasons.extend((earlier.exclusive || later.exclusive).then_some(Reason::Exclusive));
-                let found = conflicts(&earlier.requirements, &later.requirements).into_iter();
-                reasons.extend(found.map(|(info, first, then)| Reason::Conflict {
-                    info,
-                    first,
-                    then,
-                }));
+                for conflict in conflicts(earlier.requirements, later.requirements) {
+                    let [first, then] = conflict.usages();
+                    let reason = Reason::Conflict { info: conflict.info, first, then };
+                    reasons.extend((!reasons.contains(&reason)).then_some(reason));
+                }
                 let matters = |reason: &Reason| !matches!(reason, Reason::Conflict { info, .. } if info.kind == Kind::Signal);
                 if !reasons.is_empty() {
-                    let ambiguous = !preceding[first] && reasons.iter().any(matters);
+                    let ambiguous = !preceding.has(first) && reasons.iter().any(matters);
                     let names = (names[first].clone(), names[then].clone());
                     edges.push(Edge { ends: (first, then), names, reasons, ambiguous });
                 }
             }
+            edges[start..].reverse();
             preceded_by.push(preceding);
         }
-        edges.sort_by_key(|edge| (edge.ends.1, edge.ends.0));
-        Self { processors: list.iter().map(|(phase, _)| *phase).zip(names).collect(), edges }
+        let fusions =
+            (0..list.len()).filter_map(|at| Fusion::new(list, at, placements[at].obstacle));
+        let processors = list.iter().map(|it| it.member.phase).zip(names).collect();
+        Self { processors, edges, fusions: fusions.collect() }
     }
 
     /// The phase and the name of each processor, in the order that one thread runs them.
     pub fn processors(&self) -> impl Iterator<Item = (Phase, &str)> {
-        self.processors.iter().map(|(phase, name)| (*phase, name.as_str()))
+        self.processors.iter().map(|(phase, name)| (*phase, &**name))
     }
 
-    /// Every edge.
+    /// Every edge, ordered by the processor that waits.
     pub fn edges(&self) -> &[Edge] {
         &self.edges
     }
@@ -168,7 +162,13 @@ impl Graph {
         self.edges.iter().filter(|edge| edge.ambiguous)
     }
 
-    /// The graph in Graphviz's DOT language: a box for each phase, and ambiguous edges dashed.
+    /// One for each pair of neighbours in a phase of which at least one is `parallel`, in their order.
+    pub fn fusions(&self) -> &[Fusion] {
+        &self.fusions
+    }
+
+    /// The graph in Graphviz's DOT language: a box for each phase, ambiguous edges dashed, and a thick
+    /// line between fused processors.
     pub fn to_dot(&self) -> String {
         let quoted =
             |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
@@ -189,6 +189,10 @@ impl Graph {
             let _ =
                 writeln!(dot, "    p{first} -> p{then} [label={}{style}];", quoted(&edge.why()));
         }
+        for then in self.fusions.iter().filter(|it| it.is_fused()).map(Fusion::position) {
+            let _ =
+                writeln!(dot, "    p{} -> p{then} [label=fused, style=bold, dir=none];", then - 1);
+        }
         dot + "}\n"
     }
 }
@@ -196,6 +200,7 @@ impl Graph {
 impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (mut edges, mut last_phase) = (self.edges.iter().peekable(), None);
+        let mut fusions = self.fusions.iter().peekable();
         for (nth, (phase, name)) in self.processors().enumerate() {
             if last_phase.replace(phase) != Some(phase) {
                 writeln!(f, "{phase}")?;
@@ -203,6 +208,9 @@ impl fmt::Display for Graph {
             writeln!(f, "  {name}")?;
             while let Some(edge) = edges.next_if(|edge| edge.ends.1 == nth) {
                 writeln!(f, "    after {} ({})", edge.first(), edge.why())?;
+            }
+            if let Some(fusion) = fusions.next_if(|it| it.position() == nth) {
+                writeln!(f, "    {fusion}")?;
             }
         }
         Ok(())

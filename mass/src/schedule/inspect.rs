@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::execute::Node;
+use super::node::Node;
 use super::registry::Member;
 use crate::meta::{Kind, TypeInfo};
 use crate::requirement::{Access, OWN};
@@ -120,6 +120,8 @@ impl fmt::Display for Hindrance {
 pub struct ProcessorRef<'s> {
     simulation: &'s Simulation,
     member: usize,
+    /// Its place among the nodes, followed by those of start-up.
+    node: Option<usize>,
 }
 
 impl<'s> ProcessorRef<'s> {
@@ -129,13 +131,12 @@ impl<'s> ProcessorRef<'s> {
 
     fn node<R>(&self, read: impl FnOnce(&Node) -> R) -> Option<R> {
         let schedule = &self.simulation.schedule;
-        let mut nodes = schedule.nodes.iter().chain(&schedule.startup).map(lock);
-        nodes.find(|node| node.member == self.member).map(|node| read(&node))
+        schedule.nodes.iter().chain(&schedule.startup).nth(self.node?).map(|node| read(&lock(node)))
     }
 
     /// Its name without module paths.
     pub fn name(&self) -> String {
-        self.member().runs.label.name()
+        self.member().name.clone()
     }
 
     /// Its name with module paths.
@@ -295,12 +296,19 @@ impl Simulation {
     /// Every processor and observer that was added: first those of the [`graph`](Self::graph), in
     /// its order.
     pub fn processors(&self) -> impl Iterator<Item = ProcessorRef<'_>> {
+        let (in_graph, startup) = (&self.schedule.nodes, &self.schedule.startup);
         let mut members: Vec<usize> =
-            self.schedule.nodes.iter().map(|node| lock(node).member).collect();
-        let all = 0..self.schedule.registry.members.len();
-        let others: Vec<usize> = all.filter(|at| !members.contains(at)).collect();
-        members.extend(others);
-        members.into_iter().map(|member| ProcessorRef { simulation: self, member })
+            in_graph.iter().chain(startup).map(|it| lock(it).member).collect();
+        let mut nodes = vec![None; self.schedule.registry.members.len()];
+        members.iter().enumerate().for_each(|(at, &member)| nodes[member] = Some(at));
+        members.truncate(in_graph.len());
+        members
+            .extend((0..nodes.len()).filter(|&it| nodes[it].is_none_or(|at| at >= in_graph.len())));
+        members.into_iter().map(move |member| ProcessorRef {
+            simulation: self,
+            member,
+            node: nodes[member],
+        })
     }
 
     /// As [`set_enabled`](Self::set_enabled), for the processor at a position of the graph.

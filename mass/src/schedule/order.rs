@@ -5,18 +5,54 @@
 
 use std::any::TypeId;
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, VecDeque};
+use std::collections::{BinaryHeap, VecDeque};
 
+use super::bits::Bits;
 use super::registry::{Member, Order};
+use crate::meta::KeyMap;
 use crate::processor::{Label, Options};
 use crate::{Error, Phase};
 
 /// The processors in the order that one thread would run them.
+#[derive(Default)]
 pub(super) struct Sorted {
     /// Positions in the list that was given.
     pub list: Vec<usize>,
-    /// Each stated order between two of them, directly or through groups, and whether it flushes.
-    pub stated: Vec<(usize, usize, bool)>,
+    /// The same, with the groups' vertices among them.
+    vertices: Vec<usize>,
+    next: Vec<Vec<(usize, bool)>>,
+}
+
+/// Those that are stated to run before one processor, directly or through groups, as positions in the
+/// sorted list.
+#[derive(Clone, Default)]
+pub(super) struct Stated {
+    pub earlier: Bits,
+    /// Those of them with a flush in between.
+    pub flushed: Bits,
+}
+
+impl Sorted {
+    /// For each processor, in the sorted order.
+    pub fn stated(&self) -> Vec<Stated> {
+        let (mut by_vertex, mut sorted) = (vec![Stated::default(); self.next.len()], Vec::new());
+        for &vertex in &self.vertices {
+            let mut passed = std::mem::take(&mut by_vertex[vertex]);
+            if vertex < self.list.len() {
+                sorted.push(std::mem::take(&mut passed));
+                passed.earlier.insert(sorted.len() - 1);
+            }
+            for &(next, flush) in &self.next[vertex] {
+                by_vertex[next].earlier.extend(&passed.earlier);
+                by_vertex[next].flushed.extend(if flush {
+                    &passed.earlier
+                } else {
+                    &passed.flushed
+                });
+            }
+        }
+        sorted
+    }
 }
 
 struct Vertices<'a> {
@@ -24,7 +60,7 @@ struct Vertices<'a> {
     /// The nth group's vertices follow the members', at `2n` and `2n + 1`.
     groups: Vec<Label>,
     /// The first and the last vertex of each processor and group.
-    ends: HashMap<TypeId, (usize, usize)>,
+    ends: KeyMap<TypeId, (usize, usize)>,
     next: Vec<Vec<(usize, bool)>>,
 }
 
@@ -133,21 +169,23 @@ impl Vertices<'_> {
         }
     }
 
-    /// The processors that `from` precedes with only groups in between.
-    fn followers(&self, from: usize) -> Vec<(usize, bool)> {
-        let (mut seen, mut open) = (Vec::new(), self.next[from].clone());
-        while let Some((vertex, flush)) = open.pop() {
-            if !seen.contains(&(vertex, flush)) {
-                seen.push((vertex, flush));
-                if vertex >= self.members.len() {
-                    open.extend(
-                        self.next[vertex].iter().map(|&(next, more)| (next, flush || more)),
-                    );
-                }
+    /// Refuses an order that puts a processor before one of an earlier phase.
+    fn check_phases(&self, sorted: &[usize]) -> Result<(), Error> {
+        // By vertex, the processor of the latest phase among those that precede it.
+        let mut latest: Vec<Option<(Phase, usize)>> = vec![None; self.next.len()];
+        for &then in sorted {
+            let own = self.phase(then).map(|phase| (phase, then));
+            if let Some(((_, first), _)) = latest[then].zip(own).filter(|(a, b)| a.0 > b.0) {
+                let chain = self.chain(&self.path(first, |it| it == then).unwrap_or_default());
+                let [first, second] = [first, then]
+                    .map(|at| (self.members[at].runs.label.name(), self.members[at].phase));
+                return Err(Error::PhaseOrder { chain, first, second });
+            }
+            for &(next, _) in &self.next[then] {
+                latest[next] = latest[next].max(own.or(latest[then]));
             }
         }
-        seen.retain(|&(vertex, _)| vertex < self.members.len());
-        seen
+        Ok(())
     }
 }
 
@@ -168,20 +206,8 @@ pub(super) fn sort(members: &[&Member], orders: &[Order]) -> Result<Sorted, Erro
     }
     orders.iter().for_each(|&order| vertices.order(order));
 
-    let mut list = vertices.sort()?;
-    list.retain(|&vertex| vertex < members.len());
-    let mut stated = Vec::new();
-    for first in 0..members.len() {
-        for (then, flush) in vertices.followers(first) {
-            if members[then].phase < members[first].phase {
-                let chain = vertices
-                    .chain(&vertices.path(first, |vertex| vertex == then).unwrap_or_default());
-                let [first, second] =
-                    [first, then].map(|at| (members[at].runs.label.name(), members[at].phase));
-                return Err(Error::PhaseOrder { chain, first, second });
-            }
-            stated.push((first, then, flush));
-        }
-    }
-    Ok(Sorted { list, stated })
+    let sorted = vertices.sort()?;
+    vertices.check_phases(&sorted)?;
+    let list = sorted.iter().copied().filter(|&vertex| vertex < members.len()).collect();
+    Ok(Sorted { list, vertices: sorted, next: vertices.next })
 }

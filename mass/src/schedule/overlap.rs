@@ -4,20 +4,18 @@
 //! order, so the result is the same either way.
 #![allow(unsafe_code)]
 
-use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
 #[cfg(debug_assertions)]
 use super::detector::Detector;
-use super::execute::Node;
-use super::graph::Graph;
-use crate::World;
-use crate::stopwatch::Instant;
-use crate::storage::Tick;
+use super::layout::Listed;
+use super::node::{Node, SegmentRun, Unit};
+use super::waits::Waits;
 use crate::unwind::{FirstPanic, lock, lock_mut};
-use crate::workers::{Job, SpanRecorder, WORTH_SHARING_NS, Workers};
+use crate::workers::{Job, WORTH_SHARING_NS, Workers};
 
 /// How many frames a segment goes on overlapping after the last in which that paid.
 const PATIENCE_FRAMES: u8 = 8;
@@ -25,59 +23,71 @@ const PATIENCE_FRAMES: u8 = 8;
 /// What handing one processor to a thread costs, in nanoseconds.
 const HANDOVER_NS: f32 = 500.0;
 
-#[derive(Default)]
-struct Progress {
-    /// By node, how many others it still waits for.
-    waits: Vec<u32>,
-    ready: Vec<usize>,
-    running: usize,
-    panic: FirstPanic,
+/// A bit for each unit that can start, and that no thread has taken.
+struct Ready(Vec<AtomicU64>);
+
+impl Ready {
+    fn new(units: usize) -> Self {
+        Self((0..units.div_ceil(64)).map(|_| AtomicU64::new(0)).collect())
+    }
+
+    fn insert(&self, at: usize) {
+        self.0[at / 64].fetch_or(1 << (at % 64), Release);
+    }
+
+    fn take_first(&self) -> Option<usize> {
+        self.0.iter().enumerate().find_map(|(nth, word)| {
+            let without_lowest = |bits: u64| (bits != 0).then(|| bits & (bits - 1));
+            let bits = word.fetch_update(Acquire, Relaxed, without_lowest).ok()?;
+            Some(nth * 64 + bits.trailing_zeros() as usize)
+        })
+    }
+
+    fn len(&self) -> usize {
+        self.0.iter().map(|word| word.load(Relaxed).count_ones() as usize).sum()
+    }
 }
 
 pub(super) struct Overlap {
-    /// By node, those that wait for it.
-    followers: Vec<Vec<usize>>,
-    waits: Vec<u32>,
+    waits: Waits,
+    /// By unit, whether it must run on the calling thread.
     on_caller: Vec<bool>,
-    progress: Mutex<Progress>,
-    /// By node, when it could start if there were threads enough.
-    starts: Vec<Duration>,
+    /// By gate, how many units it still waits for.
+    pending: Vec<AtomicUsize>,
+    for_anyone: Ready,
+    for_caller: Ready,
+    /// By gate, when it could open if there were threads enough.
+    opens_at: Vec<Duration>,
     frames_left: u8,
     expensive: bool,
     #[cfg(debug_assertions)]
     detector: Detector,
 }
 
+/// What the threads of one run share.
+struct Progress<'a> {
+    run_unit: &'a (dyn Fn(usize) + Sync),
+    units_left: AtomicUsize,
+    caller_needed: AtomicBool,
+    /// After a panic the other units only count as run.
+    has_panicked: AtomicBool,
+    panic: Mutex<FirstPanic>,
+}
+
 impl Overlap {
-    /// `None` if each of the nodes waits for the one before.
-    pub fn new(graph: &Graph, range: Range<usize>, nodes: &mut [Mutex<Node>]) -> Option<Self> {
-        let (mut followers, mut waits) = (vec![Vec::new(); range.len()], vec![0; range.len()]);
-        let inside = graph
-            .edges()
-            .iter()
-            .map(|edge| edge.ends)
-            .filter(|(a, b)| range.contains(a) && range.contains(b));
-        for (first, then) in inside {
-            followers[first - range.start].push(then - range.start);
-            waits[then - range.start] += 1;
-        }
-        if (1..range.len()).all(|at| followers[at - 1].contains(&at)) {
-            return None;
-        }
+    /// `None` if each of the units waits for the one before. The arguments are those of [`Waits::new`].
+    pub fn new(list: &[Listed<'_>], start: usize, units: &[Unit]) -> Option<Self> {
+        let waits = Some(Waits::new(list, start, units)).filter(|it| !it.is_chain())?;
+        let on_caller = |unit: &Unit| list[unit.nodes.clone()].iter().any(|it| it.on_caller);
         Some(Self {
             #[cfg(debug_assertions)]
-            detector: Detector::of(nodes[range.clone()].iter_mut().map(|it| &lock_mut(it).runner)),
-            followers,
+            detector: Detector::of(list.iter().map(|it| (it.member.runs.label, it.requirements))),
+            on_caller: units.iter().map(on_caller).collect(),
+            pending: waits.gates.iter().map(|_| AtomicUsize::new(0)).collect(),
+            for_anyone: Ready::new(units.len()),
+            for_caller: Ready::new(units.len()),
+            opens_at: vec![Duration::ZERO; waits.gates.len()],
             waits,
-            progress: Mutex::new(Progress {
-                ready: Vec::with_capacity(range.len()),
-                ..Progress::default()
-            }),
-            starts: vec![Duration::ZERO; range.len()],
-            on_caller: nodes[range]
-                .iter_mut()
-                .map(|node| lock_mut(node).runner.on_caller)
-                .collect(),
             frames_left: PATIENCE_FRAMES,
             expensive: true,
         })
@@ -97,113 +107,103 @@ impl Overlap {
     }
 
     /// Decides from the nodes' last times whether the next frames overlap.
-    pub fn review(&mut self, nodes: &mut [Mutex<Node>]) {
-        self.starts.fill(Duration::ZERO);
+    pub fn review(&mut self, units: &[Unit], nodes: &mut [Mutex<Node>]) {
+        self.opens_at.fill(Duration::ZERO);
         let (mut total, mut longest_chain) = (Duration::ZERO, Duration::ZERO);
-        for (at, node) in nodes.iter_mut().map(lock_mut).enumerate() {
-            let time = if node.is_on() { node.last } else { Duration::ZERO };
-            let end = self.starts[at] + time;
-            self.followers[at]
-                .iter()
-                .for_each(|&next| self.starts[next] = self.starts[next].max(end));
+        for (at, unit) in units.iter().enumerate() {
+            let own = nodes[unit.nodes.clone()].iter_mut().map(lock_mut);
+            let time: Duration = own.filter(|node| node.is_on()).map(|node| node.last).sum();
+            let end = self.opens_at[self.waits.gate_of[at]] + time;
+            for &gate in &self.waits.followers[at] {
+                self.opens_at[gate] = self.opens_at[gate].max(end);
+            }
             (total, longest_chain) = (total + time, longest_chain.max(end));
         }
         // Two threads save half of the total at most.
         let gain_ns = (total - longest_chain).min(total / 2).as_secs_f32() * 1e9;
-        let pays = gain_ns > WORTH_SHARING_NS + HANDOVER_NS * nodes.len() as f32;
+        let pays = gain_ns > WORTH_SHARING_NS + HANDOVER_NS * units.len() as f32;
         self.frames_left = if pays { PATIENCE_FRAMES } else { self.frames_left.saturating_sub(1) };
     }
 
-    /// Runs the nodes. The ticks from `first_tick` on are set aside for them.
+    /// Runs every unit, and leaves the faults with the nodes.
     ///
     /// # Safety
-    /// The nodes are those that it was made from, attached to the world, and none is exclusive.
+    /// The units and their nodes are those that it was made from. They are attached to the world and
+    /// not exclusive, and the cell comes from a mutable borrow.
     pub unsafe fn run(
         &mut self,
-        nodes: &mut [Mutex<Node>],
-        world: &mut World,
-        workers: (&Workers, &Workers),
-        first_tick: Tick,
+        units: &[Unit],
+        nodes: &[Mutex<Node>],
+        workers: &Workers,
+        run: SegmentRun<'_>,
     ) {
-        let progress = lock_mut(&mut self.progress);
-        progress.waits.clone_from(&self.waits);
-        progress.ready.clear();
-        progress.ready.extend((0..nodes.len()).filter(|&at| self.waits[at] == 0));
-
-        let (this, shared, world) = (&*self, &*nodes, *world.exclusive());
-        let run_node = |at: usize| {
-            let node = &mut *lock(&shared[at]);
-            if node.is_on() {
-                #[cfg(debug_assertions)]
-                let _running = this.detector.enter(at, world.storage());
-                let (start, _span) =
-                    (Instant::now(), node.recorder.as_ref().map(SpanRecorder::enter));
-                // SAFETY: the node is attached and not exclusive, and all that conflict with it have
-                // ended or wait for it.
-                unsafe {
-                    node.runner.run(world, workers.1, first_tick + at as Tick, &mut |it| {
-                        node.faults.push(it)
-                    })
-                };
-                node.note(start.elapsed());
-            }
+        for (pending, gate) in self.pending.iter_mut().zip(&self.waits.gates) {
+            *pending.get_mut() = gate.waits;
+        }
+        let run_unit = |at: usize| {
+            #[cfg(debug_assertions)]
+            let _running = self.detector.enter(units[at].nodes.clone(), run.world.storage());
+            // SAFETY: its gate is open, so all that conflict with it have ended or wait for it.
+            unsafe { units[at].run(nodes, run) };
         };
-        let caller_needed = AtomicBool::new(false);
-        workers.0.share(&|job| _ = this.work(job, Some(&caller_needed), &run_node), |job| {
-            while !this.work(job, None, &run_node) {
-                job.help_others_until(&caller_needed);
+        let mut progress = Progress {
+            run_unit: &run_unit,
+            units_left: AtomicUsize::new(units.len()),
+            caller_needed: AtomicBool::new(false),
+            has_panicked: AtomicBool::new(false),
+            panic: Mutex::default(),
+        };
+        self.open(0);
+        workers.share(&|job| self.work(job, &progress, false), |job| {
+            self.work(job, &progress, true);
+            while progress.units_left.load(Acquire) > 0 {
+                job.help_others_until(&progress.caller_needed);
+                self.work(job, &progress, true);
             }
         });
-
-        for node in nodes.iter_mut().map(lock_mut) {
-            node.faults.drain(..).for_each(|error| world.report(error));
-        }
-        std::mem::take(&mut lock_mut(&mut self.progress).panic).resume();
+        std::mem::take(lock_mut(&mut progress.panic)).resume();
     }
 
-    /// Runs nodes until none is ready for this thread, and says whether the segment has ended. A
-    /// helper brings the flag that calls the caller back.
-    fn work(
-        &self,
-        job: &Job<'_>,
-        helper: Option<&AtomicBool>,
-        run_node: &(dyn Fn(usize) + Sync),
-    ) -> bool {
-        let mut progress = lock(&self.progress);
-        loop {
-            if progress.panic.happened() {
-                progress.ready.clear();
-            }
-            // The caller first takes those that no helper can.
-            let ready = progress.ready.iter().enumerate();
-            let mine = ready.filter(|&(_, &at)| helper.is_none() || !self.on_caller[at]);
-            let next =
-                mine.min_by_key(|&(_, &at)| (!self.on_caller[at], at)).map(|(place, _)| place);
-            let next = next.map(|place| progress.ready.swap_remove(place));
-            progress.running += usize::from(next.is_some());
+    fn open(&self, gate: usize) {
+        for &at in &self.waits.gates[gate].opens {
+            if self.on_caller[at] { &self.for_caller } else { &self.for_anyone }.insert(at);
+        }
+    }
 
-            let for_helpers = progress.ready.iter().filter(|&&at| !self.on_caller[at]).count();
-            let (ended, more) =
-                (progress.running == 0 && progress.ready.is_empty(), !progress.ready.is_empty());
-            drop(progress);
-            if let Some(flag) = helper.filter(|_| ended || more) {
-                job.wake_owner(flag);
+    /// Runs units until none is ready for this thread. Whoever opens a gate looks for work afterwards,
+    /// so no unit is left behind, whether or not a helper comes.
+    fn work(&self, job: &Job<'_>, progress: &Progress<'_>, is_caller: bool) {
+        let mut has_opened = is_caller;
+        loop {
+            // The caller first takes those that no helper can.
+            let next = is_caller.then(|| self.for_caller.take_first()).flatten();
+            let next = next.or_else(|| self.for_anyone.take_first());
+            if std::mem::take(&mut has_opened) {
+                let waiting = self.for_anyone.len();
+                if !is_caller && waiting + self.for_caller.len() > 0 {
+                    job.wake_owner(&progress.caller_needed);
+                }
+                if waiting > 0 {
+                    job.request_helpers(waiting);
+                }
             }
-            let Some(at) = next else { return ended };
-            if for_helpers > 0 {
-                job.request_helpers(for_helpers);
-            }
+            let Some(at) = next else { return };
 
             let mut panic = FirstPanic::default();
-            panic.catch(|| run_node(at));
-            progress = lock(&self.progress);
-            progress.panic.merge(panic);
-            progress.running -= 1;
-            for &follower in &self.followers[at] {
-                progress.waits[follower] -= 1;
-                if progress.waits[follower] == 0 {
-                    progress.ready.push(follower);
+            if !progress.has_panicked.load(Relaxed)
+                && panic.catch(|| (progress.run_unit)(at)).is_none()
+            {
+                progress.has_panicked.store(true, Relaxed);
+                lock(&progress.panic).merge(panic);
+            }
+            for &gate in &self.waits.followers[at] {
+                if self.pending[gate].fetch_sub(1, AcqRel) == 1 {
+                    self.open(gate);
+                    has_opened = true;
                 }
+            }
+            if progress.units_left.fetch_sub(1, Release) == 1 && !is_caller {
+                job.wake_owner(&progress.caller_needed);
             }
         }
     }

@@ -1,14 +1,12 @@
 //! What has been added to a simulation, and what the caller has said about it.
 
 use std::any::TypeId;
-use std::collections::BTreeMap;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::error::Faults;
-use crate::processor::{Definition, Label};
+use crate::processor::{AnyCondition, Definition, Label};
 use crate::{Error, NetMode, Phase, World};
-
-pub(super) type Condition = Arc<dyn Fn(&World) -> bool + Send + Sync>;
 
 /// A stated order. With `flush`, commands are flushed between the two.
 #[derive(Clone, Copy)]
@@ -23,7 +21,7 @@ pub(super) enum Adjustment {
     Enabled(bool),
     Phase(Phase),
     Group(Label),
-    RunIf(Condition),
+    RunIf(Arc<dyn AnyCondition>),
     AllowCosmetic,
     Replace(&'static Definition),
 }
@@ -41,7 +39,10 @@ pub(super) struct Member {
     pub allows_cosmetic: bool,
     pub phase: Phase,
     pub group: Option<Label>,
-    pub conditions: Vec<Condition>,
+    conditions: Vec<Arc<dyn AnyCondition>>,
+    /// The names of what runs.
+    pub name: String,
+    stable_name: Cow<'static, str>,
 }
 
 impl Member {
@@ -59,17 +60,26 @@ impl Member {
         groups
     }
 
-    pub fn is_conditional(&self) -> bool {
-        !self.conditions.is_empty() || self.runs.options.run_if.is_some()
+    pub fn conditions(&self) -> impl Iterator<Item = &dyn AnyCondition> {
+        self.runs.options.run_if.into_iter().chain(self.conditions.iter().map(|it| &**it))
     }
 
+    /// A condition whose subsystem is missing is false, and a fault.
     pub fn may_run(&self, world: &World) -> bool {
-        self.runs.options.run_if.is_none_or(|condition| condition(world))
-            && self.conditions.iter().all(|condition| condition(world))
+        self.conditions().all(|condition| {
+            condition.holds(world).unwrap_or_else(|missing| {
+                let (processor, subsystem) = (self.name.clone(), missing.name());
+                world.report(Error::MissingSubsystem { processor, subsystem });
+                false
+            })
+        })
     }
 
-    pub fn is_or_is_in(&self, id: TypeId) -> bool {
-        self.is(id) || self.groups().iter().any(|group| group.id == id)
+    pub fn is_or_is_in(&self, label: Label) -> bool {
+        match (label.group)() {
+            None => self.is(label.id),
+            Some(_) => self.groups().iter().any(|group| group.id == label.id),
+        }
     }
 }
 
@@ -98,10 +108,12 @@ impl Registry {
                     phase: definition.options.phase,
                     group: definition.options.group,
                     conditions: Vec::new(),
+                    name: definition.label.name(),
+                    stable_name: definition.stable_name(),
                 });
                 let at = self.members.len() - 1;
                 for (label, adjustment) in self.adjustments.clone() {
-                    if self.members[at].is_or_is_in(label.id) {
+                    if self.members[at].is_or_is_in(label) {
                         self.adjust_member(at, &adjustment)?;
                     }
                 }
@@ -111,17 +123,19 @@ impl Registry {
     }
 
     /// Refuses a `name` option that is the stable name of another member, since the two would draw
-    /// the same random numbers. Paths alone may repeat, as in two blocks of one function.
-    pub fn check_names(&self) -> Result<(), Error> {
-        let mut seen = BTreeMap::new();
-        for second in self.members.iter().map(|member| member.runs) {
-            if let Some(first) = seen.insert(second.stable_name(), second)
-                && (first.options.name.is_some() || second.options.name.is_some())
-            {
-                let [first_path, second_path] = [first, second].map(|it| (it.label.path)());
+    /// the same random numbers. Paths alone may repeat, as in two blocks of one function. Those before
+    /// `from` have been checked.
+    pub fn check_names(&self, from: usize) -> Result<(), Error> {
+        let is_named = |member: &Member| member.runs.options.name.is_some();
+        for (at, second) in self.members.iter().enumerate().skip(from) {
+            let clashes = |first: &&Member| {
+                (is_named(first) || is_named(second)) && first.stable_name == second.stable_name
+            };
+            if let Some(first) = self.members[..at].iter().find(clashes) {
+                let [first_path, second_path] = [first, second].map(|it| (it.runs.label.path)());
                 let message = format!(
                     "`{first_path}` and `{second_path}` both have the stable name `{}`; give one of them another `name`",
-                    second.stable_name()
+                    second.stable_name
                 );
                 return Err(Error::Name { message });
             }
@@ -129,11 +143,12 @@ impl Registry {
         Ok(())
     }
 
-    /// Refuses the members that could let a cosmetic type reach the simulation in that mode.
-    pub fn check_lockstep(&self, mode: NetMode) -> Result<(), Error> {
+    /// Refuses the members from that position on that could let a cosmetic type reach the simulation in that mode.
+    pub fn check_lockstep(&self, from: usize, mode: NetMode) -> Result<(), Error> {
         let mut faults = Faults::default();
-        for member in
-            self.members.iter().filter(|it| !it.allows_cosmetic && it.runs.options.runs_in(mode))
+        for member in self.members[from..]
+            .iter()
+            .filter(|it| !it.allows_cosmetic && it.runs.options.runs_in(mode))
         {
             member.runs.check_lockstep().unwrap_or_else(|error| faults.push(error));
         }
@@ -143,7 +158,7 @@ impl Registry {
     /// The members that `label` names: one processor, or all in a group.
     pub fn named(&self, label: Label) -> Result<Vec<usize>, Error> {
         let named: Vec<usize> =
-            (0..self.members.len()).filter(|&at| self.members[at].is_or_is_in(label.id)).collect();
+            (0..self.members.len()).filter(|&at| self.members[at].is_or_is_in(label)).collect();
         if named.is_empty() && (label.group)().is_none() {
             return Err(Error::NotAdded { name: label.name() });
         }
@@ -172,7 +187,11 @@ impl Registry {
             {
                 return Err(Error::AddedTwice { name: new.label.name() });
             }
-            Adjustment::Replace(new) => self.members[at].runs = new,
+            Adjustment::Replace(new) => {
+                let member = &mut self.members[at];
+                (member.runs, member.name, member.stable_name) =
+                    (new, new.label.name(), new.stable_name());
+            }
         }
         Ok(())
     }

@@ -1,12 +1,11 @@
 //! A world with the processors that run on it.
 
 use std::fmt;
-use std::sync::Mutex;
+
 use std::time::Duration;
 
-use super::execute::Schedule;
 use super::registry::Adjustment;
-use super::{Frame, Graph, SimulationBuilder};
+use super::{Frame, Graph, Schedule, SimulationBuilder};
 use crate::processor::{Addable, Label, Orderable, Processor};
 use crate::unwind::{FirstPanic, lock, lock_mut};
 use crate::workers::{Timeline, TimelineSpan, Workers};
@@ -115,7 +114,7 @@ impl Simulation {
         self.schedule.registry.adjust(Label::of::<P>(), &Adjustment::Enabled(enabled))?;
         let named = self.schedule.registry.named(Label::of::<P>())?;
         let nodes = self.schedule.nodes.iter_mut().chain(&mut self.schedule.startup).map(lock_mut);
-        for node in nodes.filter(|node| named.contains(&node.member)) {
+        for node in nodes.filter(|node| named.binary_search(&node.member).is_ok()) {
             if !std::mem::replace(&mut node.enabled, enabled) {
                 node.runner.miss_signals(&self.world);
             }
@@ -131,14 +130,19 @@ impl Simulation {
 
     /// Which processor waits for which, and why.
     pub fn graph(&self) -> &Graph {
-        &self.schedule.graph
+        self.schedule.graph()
     }
 
     /// The name of each processor and all the time that it has taken, in the order of the graph.
-    /// Empty unless the simulation was built with [`timings`](SimulationBuilder::timings).
+    /// Empty unless the simulation was built with [`timings`](SimulationBuilder::timings). The time of a
+    /// fused loop is divided by how long the threads spent in each of its processors.
     pub fn timings(&self) -> impl Iterator<Item = (&str, Duration)> {
-        let times = self.schedule.nodes.iter().map(|node: &Mutex<_>| lock(node).spent);
-        self.graph().processors().map(|(_, name)| name).zip(times).filter(|_| self.schedule.timed)
+        self.names_and_times().filter(|_| self.schedule.timed)
+    }
+
+    fn names_and_times(&self) -> impl Iterator<Item = (&str, Duration)> {
+        let members = &self.schedule.registry.members;
+        self.schedule.nodes.iter().map(lock).map(|node| (&*members[node.member].name, node.spent))
     }
 
     /// Starts or stops recording which thread does what. Nothing is recorded on
@@ -163,7 +167,7 @@ impl Simulation {
 
 impl fmt::Debug for Simulation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let processors: Vec<&str> = self.graph().processors().map(|(_, name)| name).collect();
+        let processors: Vec<&str> = self.names_and_times().map(|(name, _)| name).collect();
         f.debug_struct("Simulation")
             .field("world", &self.world)
             .field("processors", &processors)

@@ -140,6 +140,8 @@ pub(super) trait Channel: Any + Send + Sync {
     fn release_due(&mut self, now: f64, slots: &Slots) -> u64;
     fn end_frame(&mut self) -> FirstPanic;
     fn visit_last_frame(&mut self, visit: Visit<'_>);
+
+    fn shrink(&mut self);
 }
 
 impl<S: Signal> Channel for RwLock<Log<S>> {
@@ -166,6 +168,13 @@ impl<S: Signal> Channel for RwLock<Log<S>> {
         let sent = log.sent();
         log.older = std::mem::replace(&mut log.old, sent);
         log.trim(log.older)
+    }
+
+    fn shrink(&mut self) {
+        let log = write_mut(self);
+        log.targets.shrink_to_fit();
+        log.values.shrink_to_fit();
+        log.delayed.shrink_to_fit();
     }
 
     fn visit_last_frame(&mut self, visit: Visit<'_>) {
@@ -215,6 +224,10 @@ impl Channels {
             world.extension::<Self>().and_then(|it| Some((it, find(it)?))).expect("it is open");
         let channel: &dyn Any = &*channels.channels[at];
         channel.downcast_ref().expect("the place is that type's")
+    }
+
+    pub fn shrink(&mut self) {
+        self.channels.iter_mut().for_each(|channel| channel.shrink());
     }
 
     /// Sends the delayed signals that are due. Those whose entity has died are skipped.

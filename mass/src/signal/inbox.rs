@@ -5,6 +5,7 @@
 //! signal do not run at the same time.
 
 use std::marker::PhantomData;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Channels;
 use crate::World;
@@ -42,6 +43,10 @@ pub(crate) trait Inbox: Send {
 
     /// Makes the signals that wait for it count as read.
     fn skip_signals(&mut self, world: WorldCell<'_>);
+
+    fn has_unread(&self, world: WorldCell<'_>) -> bool;
+
+    fn shrink(&mut self);
 
     /// Calls `body` with the rows among `chunks` that have unread signals, and with the address of
     /// their [`Delivery`]. The signals count as read.
@@ -96,6 +101,7 @@ impl Sorter {
             self.bounds.push(self.bounds[nth] + signals.len());
         }
 
+        chunks.put_in_order(&mut self.spans);
         self.swaps.clear();
         for &(_, mut at) in &self.order {
             // An earlier swap may have moved the signal away. Each swap moves one, so over the whole
@@ -139,6 +145,15 @@ impl<S: Signal> Inbox for InboxOf<S> {
 
     fn skip_signals(&mut self, world: WorldCell<'_>) {
         read(Channels::log::<S>(world)).unread(self.position.as_ref().expect("it is attached"));
+    }
+
+    fn has_unread(&self, world: WorldCell<'_>) -> bool {
+        let sent = read(Channels::log::<S>(world)).sent();
+        self.position.as_ref().is_some_and(|position| position.load(Relaxed) < sent)
+    }
+
+    fn shrink(&mut self) {
+        self.sorter = Sorter::default();
     }
 
     fn deliver(

@@ -45,8 +45,8 @@ impl fmt::Debug for Checkpoint {
 }
 
 impl World {
-    fn put(&mut self, image: &Image, whole: bool) -> Result<(), Error> {
-        self.restore_image(image, whole, &mut |_| Ok(()))
+    fn put(&mut self, image: &Image) -> Result<(), Error> {
+        self.restore_image(image, &mut |_| Ok(()))
     }
 }
 
@@ -60,12 +60,12 @@ impl Simulation {
         Ok(image)
     }
 
-    fn put(&mut self, image: &Image, whole: bool) -> Result<(), Error> {
+    fn put(&mut self, image: &Image) -> Result<(), Error> {
         let Self { world, schedule, .. } = self;
         schedule.attach(world)?;
         let (generation, mut panic) = (world.storage.generation, FirstPanic::default());
-        let result = panic
-            .catch(|| world.restore_image(image, whole, &mut |visit| schedule.each_runner(visit)));
+        let result =
+            panic.catch(|| world.restore_image(image, &mut |visit| schedule.each_runner(visit)));
         // A `Drop` that panics does so after the world has been replaced.
         if world.storage.generation != generation {
             // A world that was saved alone has been set up already.
@@ -103,7 +103,7 @@ macro_rules! snapshots {
             /// If the file cannot be read, is cut short, damaged or of a newer version, or names a
             /// type that is unknown or no longer fits. Nothing changes then.
             pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-                file::read(path.as_ref(), |image| self.put(image, false))
+                file::read(path.as_ref(), |image| self.put(image))
             }
 
             /// As [`load`](Self::load), from bytes.
@@ -111,7 +111,7 @@ macro_rules! snapshots {
             /// # Errors
             /// As [`load`](Self::load).
             pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
-                self.put(&file::decode(bytes)?, false)
+                self.put(&file::decode(bytes)?)
             }
 
             /// Copies all that a snapshot holds, in memory. Types that are `Copy` are quickest.
@@ -127,7 +127,7 @@ macro_rules! snapshots {
             /// # Errors
             /// If the checkpoint is of another context. Nothing changes then.
             pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), Error> {
-                self.put(&lock(&checkpoint.image), true)
+                self.put(&lock(&checkpoint.image))
             }
         }
     )*};

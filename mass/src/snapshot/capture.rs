@@ -10,7 +10,8 @@ use super::migration::Migrations;
 use super::prepare::deserialise;
 use super::refusal;
 use super::resolve::answering_to;
-use crate::meta::{AnySlice, KeyMap, Kind, TypeInfo};
+use crate::memory::Paged;
+use crate::meta::{AnySlice, KeyMap, KeyWriter, Kind, TypeInfo};
 use crate::param::SavedState;
 use crate::processor::Runner;
 use crate::signal::{Channels, Marks, Pending, WaitingFor};
@@ -134,9 +135,16 @@ impl Capture<'_> {
         let mut used: BTreeSet<ElementId> =
             storage.archetypes().iter().flat_map(|it| it.elements.iter().copied()).collect();
         // A handle can hold a shared value before any archetype has its type.
-        used.extend((0..storage.elements().len() as u32).map(ElementId).filter(|&it| {
-            storage.info(it).kind.is_shared() && !storage.shared.all_of(it).is_empty()
-        }));
+        let all = (0..storage.elements().len() as u32).map(ElementId);
+        let mut values: Vec<Vec<SharedId>> = all
+            .clone()
+            .map(|element| match self.purpose {
+                _ if !storage.info(element).kind.is_shared() => Vec::new(),
+                Purpose::Checkpoint => storage.shared.unsorted_of(element),
+                _ => storage.shared.all_of(element),
+            })
+            .collect();
+        used.extend(all.filter(|it| !values[it.index()].is_empty()));
         let is_in_use = |toggle| {
             storage.families().iter().any(|family| family.toggles.has(toggle))
                 || storage
@@ -157,10 +165,12 @@ impl Capture<'_> {
         };
         let shared: Vec<Vec<SharedId>> = elements
             .iter()
-            .map(|&it| storage.shared.all_of(it).into_iter().filter(wanted).collect())
+            .map(|it| values[it.index()].drain(..).filter(wanted).collect())
             .collect();
-        let positions: KeyMap<SharedId, usize> =
-            shared.iter().flat_map(|ids| ids.iter().copied().zip(0..)).collect();
+        let mut positions = Paged::<Option<u32>>::new();
+        for (id, at) in shared.iter().flat_map(|ids| ids.iter().zip(0..)) {
+            *positions.entry(id.index()) = Some(at);
+        }
         let value = |&id: &SharedId| reader.shared(id);
         let mut slices: Vec<Vec<AnySlice<'_>>> =
             shared.iter().map(|ids| ids.iter().map(value).collect()).collect();
@@ -173,12 +183,14 @@ impl Capture<'_> {
             let mut types: Vec<usize> =
                 archetype.elements.iter().map(|element| place_of[element.index()]).collect();
             types.sort_unstable();
-            let mut partitions = Vec::new();
+            let mut partitions = Vec::with_capacity(storage.partitions_of(id).size_hint().0);
             for (partition, chunks) in storage.partitions_of(id) {
                 let values =
                     types.iter().filter_map(|&at| storage.shared_of(partition, elements[at]));
                 // A panic may have left a place that no value has filled, and no row shares.
-                let Some(shared) = values.map(|id| positions.get(&id).copied()).collect() else {
+                let Some(shared) =
+                    values.map(|id| Some((*positions.get(id.index())?)? as usize)).collect()
+                else {
                     continue;
                 };
                 let chunks = chunks.iter().filter(|&&id| storage.chunk(id).len() > 0).map(|&id| {
@@ -209,10 +221,20 @@ impl Capture<'_> {
 
         let describe = |&id: &SharedId| {
             let value = storage.shared.get(id);
-            let key = value.drifted_key(reader.shared(id).get(value.info, 0));
+            let version = self.tick(value.version().load(std::sync::atomic::Ordering::Relaxed));
+            if self.purpose == Purpose::Checkpoint {
+                return SharedImage {
+                    version,
+                    key: None,
+                    interned: Some((value.key().into(), id)),
+                };
+            }
+            let mut own = KeyWriter::default();
+            value.info.erased.write_key(reader.shared(id).get(value.info, 0), &mut own);
             SharedImage {
-                version: self.tick(value.version().load(std::sync::atomic::Ordering::Relaxed)),
-                key,
+                version,
+                key: (own.bytes != value.key()).then(|| value.key().to_vec()),
+                interned: None,
             }
         };
         let mut types = Vec::new();
@@ -272,11 +294,14 @@ impl Capture<'_> {
 
     fn relations(&self) -> Vec<RelationImage> {
         let tables = self.world.link_tables().iter();
-        let images = tables.map(|table| RelationImage {
-            name: table.name.clone(),
-            links: table.pairs(&self.world.storage.slots),
+        let images = tables.filter(|table| table.has_links()).map(|table| {
+            let (links, nodes) = match self.purpose {
+                Purpose::Checkpoint => (Vec::new(), Some(table.nodes().clone())),
+                _ => (table.pairs(&self.world.storage.slots), None),
+            };
+            RelationImage { name: table.name.clone(), links, nodes }
         });
-        images.filter(|image| !image.links.is_empty()).collect()
+        images.collect()
     }
 }
 
@@ -310,6 +335,7 @@ impl World {
             relations: capture.relations(),
             processors: Vec::new(),
             started: None,
+            is_checkpoint: purpose == Purpose::Checkpoint,
         };
         if matches!(purpose, Purpose::File(_)) {
             self.check_loadable(&image)?;

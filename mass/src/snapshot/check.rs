@@ -69,7 +69,7 @@ pub(super) fn check_archetypes(image: &Image, kinds: &[Kind]) -> Result<Vec<usiz
         let shared: Vec<usize> =
             archetype.types.iter().copied().filter(|&at| kinds[at].is_shared()).collect();
         check(
-            distinct(archetype.partitions.iter().map(|it| &it.shared)),
+            image.is_checkpoint || distinct(archetype.partitions.iter().map(|it| &it.shared)),
             "a combination of shared values appears twice",
         )?;
         for partition in &archetype.partitions {

@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 
 use crate::change::Latecomers;
 use crate::meta::AnyVec;
-use crate::storage::{ArchetypeImage, SlotsImage, Tick};
+use crate::relation::LinkNodes;
+use crate::storage::{ArchetypeImage, KeyBytes, SharedId, SlotsImage, Tick};
 use crate::{Entity, SnapshotFormat, TypeInfo};
 
 #[derive(Serialize, Deserialize)]
@@ -34,6 +35,9 @@ pub(super) struct Image {
     pub processors: Vec<ProcessorImage>,
     /// How many start-up processors have run; only in the image of a simulation.
     pub started: Option<usize>,
+    /// Whether it is a checkpoint. That never leaves the process, so the slow checks of a file are spared.
+    #[serde(skip)]
+    pub is_checkpoint: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,6 +79,9 @@ pub(super) struct SharedImage {
     pub version: Tick,
     /// The key that it was interned with, if a write has changed the value's own since.
     pub key: Option<Vec<u8>>,
+    /// In a checkpoint instead: the key that it was interned with, and its id.
+    #[serde(skip)]
+    pub interned: Option<(KeyBytes, SharedId)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,6 +123,9 @@ pub(super) struct RelationImage {
     pub name: String,
     /// Sources and their targets; the sources of one target in the order of linking.
     pub links: Vec<(Entity, Entity)>,
+    /// In a checkpoint instead: the table as it is.
+    #[serde(skip)]
+    pub nodes: Option<LinkNodes>,
 }
 
 #[derive(Serialize, Deserialize)]

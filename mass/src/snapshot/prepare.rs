@@ -16,7 +16,7 @@ const MAX_COUNTER: u64 = 1 << 52;
 pub(super) struct TypeValues<'a> {
     pub info: &'static TypeInfo,
     pub values: Loaded<'a>,
-    /// Of a shared fragment's values.
+    /// Of a shared fragment's values, unless they are a checkpoint's.
     pub keys: Vec<Vec<u8>>,
 }
 
@@ -62,11 +62,12 @@ pub(super) fn deserialise<'a>(
             key.bytes
         })
     };
-    let keys: Vec<Vec<u8>> = if info.kind.is_shared() {
-        image.shared.iter().enumerate().map(key).collect()
-    } else {
-        Vec::new()
-    };
+    let keys: Vec<Vec<u8>> =
+        if info.kind.is_shared() && image.shared.iter().any(|it| it.interned.is_none()) {
+            image.shared.iter().enumerate().map(key).collect()
+        } else {
+            Vec::new()
+        };
     if !distinct(keys.iter()) {
         return Err(refusal(format!(
             "two saved values of `{}` have one key, and would merge; mark the field that tells them apart `#[mass(key)]`",

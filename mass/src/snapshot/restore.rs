@@ -12,7 +12,7 @@ use crate::meta::{AnyVec, KeyMap};
 use crate::param::SavedState;
 use crate::processor::Runner;
 use crate::signal::{Channels, Marks};
-use crate::storage::{Batch, LoadedValues, Location, Rows, Storage};
+use crate::storage::{Batch, LoadedValues, Location, Rows, SharedId, Storage};
 use crate::unwind::FirstPanic;
 use crate::{Entity, Error, TypeInfo, World};
 
@@ -74,14 +74,15 @@ impl<'a> ProcessorState<'a> {
 }
 
 impl World {
-    /// With `whole`, saved subsystems that the image lacks are removed. If it fails, nothing has
+    /// A checkpoint removes the saved subsystems that it lacks. If it fails, nothing has
     /// changed but which types the world has registered.
     pub(super) fn restore_image(
         &mut self,
         image: &Image,
-        whole: bool,
         processors: &mut Processors<'_>,
     ) -> Result<(), Error> {
+        let whole = image.is_checkpoint;
+        let rollback = whole && image.slots.first_index == self.storage.slots.first_index();
         let migrations = self.extension::<Migrations>().cloned().unwrap_or_default();
         let mut migration = migrations.start();
         let mut prepared = self.prepare(image, &mut migration)?;
@@ -101,7 +102,12 @@ impl World {
         let types = prepared.types.iter_mut().zip(&image.types).zip(&mut prepared.spares);
         let values = types.map(|((own, image), spares)| {
             own.as_mut().map(|own| LoadedValues {
-                shared: own.keys.drain(..).zip(image.shared.iter().map(|it| it.version)).collect(),
+                shared: Box::new(image.shared.iter().enumerate().map(
+                    |(nth, it)| match &it.interned {
+                        Some((key, id)) => (&key[..], *id, it.version),
+                        None => (&own.keys[nth][..], SharedId::default(), it.version),
+                    },
+                )),
                 values: own.values.take_all(own.info),
                 spares: spares.take_all(own.info),
             })
@@ -116,11 +122,10 @@ impl World {
         if !whole {
             *self.extension_or(|_| Dropped::default()) = Dropped(migration.dropped);
         }
-        let links = prepared
-            .relations
-            .iter()
-            .zip(&image.relations)
-            .filter_map(|(&at, relation)| Some((at?, &relation.links[..])));
+        let links =
+            prepared.relations.iter().zip(&image.relations).filter_map(|(&at, relation)| {
+                Some((at?, &relation.links[..], relation.nodes.as_ref()))
+            });
         self.replace_links(links);
 
         // From here on user code runs: `Drop` and `Default`.
@@ -172,7 +177,7 @@ impl World {
             let saved = known().find(|&(_, info)| info == self.storage.info(watch.element));
             let latecomers = saved.map_or(&[][..], |(at, _)| &image.types[at].latecomers);
             panic.catch(|| {
-                watch.watcher.reload(self.reader().only(watch.element, None), latecomers)
+                watch.watcher.reload(self.reader().only(watch.element, None), latecomers, rollback)
             });
         }
         panic.merge(self.storage.dropped.try_drop_all());

@@ -64,8 +64,8 @@ impl Stored {
             (format, .., Some(codec)) => {
                 let format = format.unwrap_or(SnapshotFormat::Binary);
                 let failed = |cause| refusal(format!("`{}` cannot be saved: {cause}", name()));
+                let hidden = codec.survey(slices, format).map_err(failed)?;
                 let mut bytes = codec.encode(slices, format).map_err(failed)?;
-                let hidden = codec.hidden_options(slices, format);
                 if purpose.is_checksum() {
                     bytes.extend(hidden.iter().flatten().flat_map(|it| it.to_le_bytes()));
                 } else if !hidden.is_empty() {

@@ -23,19 +23,6 @@ unsafe impl Send for Place {}
 // SAFETY: a shared borrow gives only raw pointers.
 unsafe impl Sync for Place {}
 
-/// The first of a chunk's places in a list of them, or null.
-#[derive(Clone, Copy)]
-pub(crate) struct FirstPlace(pub *const Place);
-
-impl FirstPlace {
-    pub const NONE: Self = Self(std::ptr::null());
-}
-
-// SAFETY: it is only read through, and a place is `Sync`.
-unsafe impl Send for FirstPlace {}
-// SAFETY: a shared borrow gives only a raw pointer.
-unsafe impl Sync for FirstPlace {}
-
 impl Place {
     pub const ABSENT: Self = Self { data: std::ptr::null_mut(), version: std::ptr::null() };
 }

@@ -3,6 +3,8 @@
 //! Tables are never removed, and archetypes only by a load, all at once. A partition with shared
 //! values goes at the first tidy-up that finds it empty.
 
+use smallvec::SmallVec;
+
 use super::layout::{ColumnType, Table};
 use super::{
     ArchetypeId, Chunk, ChunkId, ElementId, FamilyId, PartitionId, SharedId, Storage, TableId,
@@ -48,16 +50,19 @@ impl Archetype {
     }
 }
 
+/// A world can have one for every few entities, so its short lists need no allocation.
 #[derive(Default)]
 pub(crate) struct Partition {
     pub(super) archetype: ArchetypeId,
     /// In the order of the table's shared columns.
-    pub(super) shared: Vec<SharedId>,
+    pub(super) shared: SmallVec<[SharedId; 4]>,
+    /// For each of those, its place in that value's list of partitions.
+    pub(super) held_at: SmallVec<[u32; 4]>,
     /// While it is free, the memory of its last key.
     spare_key: Vec<u32>,
-    pub(super) chunks: Vec<ChunkId>,
+    pub(super) chunks: SmallVec<[ChunkId; 4]>,
     /// The chunks that have room, or can grow. Rows go to the last.
-    pub(super) open: Vec<ChunkId>,
+    pub(super) open: SmallVec<[ChunkId; 4]>,
     /// The size class of the chunk that it released last. One that empties and fills in every frame
     /// starts there again, and does not grow through the classes each time.
     pub(super) last_class: usize,
@@ -123,18 +128,73 @@ impl Storage {
 
     /// The chunks whose archetype has the type, in the order of iteration.
     pub fn chunks_with(&self, element: ElementId) -> impl Iterator<Item = ChunkId> {
-        let archetypes = (0..self.archetypes.len() as u32).map(ArchetypeId);
-        archetypes
-            .filter(move |&id| self.archetype(id).has(element))
-            .flat_map(|id| self.chunks_of(id))
+        self.archetypes_with[element.index()].iter().flat_map(|&id| self.chunks_of(id))
+    }
+
+    /// Where a partition comes in the order of iteration.
+    fn rank_of(&self, id: PartitionId) -> (ArchetypeId, u32) {
+        (self.partitions[id.index()].archetype, self.partitions[id.index()].listed_at)
+    }
+
+    /// Where a chunk comes in the order of iteration.
+    pub fn chunk_rank(&self, id: ChunkId) -> impl Ord + use<> {
+        (self.rank_of(self.chunk(id).partition()), self.chunk(id).listing.listed_at)
+    }
+
+    fn next_in_partition(&self, id: ChunkId) -> Option<ChunkId> {
+        let listing = self.chunk(id).listing;
+        self.partitions[listing.partition.index()]
+            .chunks
+            .get(listing.listed_at as usize + 1)
+            .copied()
+    }
+
+    /// The chunk after `last`, or the first, among those of the sorted `archetypes`.
+    pub fn next_chunk(&self, last: Option<ChunkId>, archetypes: &[ArchetypeId]) -> Option<ChunkId> {
+        let (own, later) = match last.map(|id| self.rank_of(self.chunk(id).partition())) {
+            Some((archetype, at)) => (
+                &self.archetype(archetype).partitions[at as usize + 1..],
+                &archetypes[archetypes.partition_point(|&it| it <= archetype)..],
+            ),
+            None => (&[][..], archetypes),
+        };
+        let mut partitions =
+            own.iter().chain(later.iter().flat_map(|&it| &self.archetype(it).partitions));
+        last.and_then(|id| self.next_in_partition(id)).or_else(|| {
+            partitions.find_map(|id| self.partitions[id.index()].chunks.first().copied())
+        })
+    }
+
+    /// How many partitions have the value.
+    pub fn partitions_sharing(&self, value: SharedId) -> usize {
+        self.shared.get(value).partitions.len()
+    }
+
+    /// As [`next_chunk`](Self::next_chunk), among those that share the value. It looks at every partition
+    /// that does.
+    pub fn next_chunk_sharing(
+        &self,
+        last: Option<ChunkId>,
+        archetypes: &[ArchetypeId],
+        value: SharedId,
+    ) -> Option<ChunkId> {
+        last.and_then(|id| self.next_in_partition(id)).or_else(|| {
+            let passed = last.map(|id| self.rank_of(self.chunk(id).partition()));
+            let all = self.shared.get(value).partitions.iter();
+            let all = all.filter_map(|&id| {
+                Some((self.rank_of(id), *self.partitions[id.index()].chunks.first()?))
+            });
+            let left = all.filter(|&(rank, _)| {
+                Some(rank) > passed && archetypes.binary_search(&rank.0).is_ok()
+            });
+            left.min().map(|(_, chunk)| chunk)
+        })
     }
 
     /// The chunks that have rows which share the value.
     pub fn chunks_sharing(&self, value: SharedId) -> impl Iterator<Item = &Chunk> {
         let mut partitions = self.shared.get(value).partitions.clone();
-        partitions.sort_unstable_by_key(|id| {
-            (self.partitions[id.index()].archetype, self.partitions[id.index()].listed_at)
-        });
+        partitions.sort_unstable_by_key(|&id| self.rank_of(id));
         let chunks = partitions.into_iter().flat_map(|id| &self.partitions[id.index()].chunks);
         chunks.map(|&id| self.chunk(id)).filter(|chunk| chunk.len() > 0)
     }
@@ -172,6 +232,7 @@ impl Storage {
         let mut columns = vec![ABSENT; elements.last().map_or(0, |last| last.index() + 1)];
         for element in &elements {
             columns[element.index()] = NO_COLUMN;
+            self.archetypes_with[element.index()].push(id);
         }
         for (at, column) in layout.columns.iter().enumerate() {
             columns[column.element.index()] = at as u32;
@@ -207,15 +268,24 @@ impl Storage {
     /// Finds or makes the partition whose key, an archetype and then its shared values, is in
     /// `partition_key`.
     pub(super) fn keyed_partition(&mut self) -> PartitionId {
-        if let Some(&id) = self.partition_ids.get(&*self.partition_key) {
+        let archetype = ArchetypeId(self.partition_key[0]);
+        let values = self.partition_key[1..].iter().map(|&value| SharedId(value));
+        let is_it = |id: &PartitionId| {
+            let partition = &self.partitions[id.index()];
+            partition.archetype == archetype && partition.shared.iter().copied().eq(values.clone())
+        };
+        let home = values.clone().filter_map(|value| self.shared.get(value).home).find(is_it);
+        if let Some(id) = home.or_else(|| self.partition_ids.get(&*self.partition_key).copied()) {
             return id;
         }
-        let id = self.add_partition(ArchetypeId(self.partition_key[0]));
-        let Partition { shared, spare_key, .. } = &mut self.partitions[id.index()];
+        let id = self.add_partition(archetype);
+        let Partition { shared, held_at, spare_key, .. } = &mut self.partitions[id.index()];
         shared.extend(self.partition_key[1..].iter().map(|&value| SharedId(value)));
-        shared.iter().for_each(|&value| self.shared.hold(value, id));
-        spare_key.clone_from(&self.partition_key);
-        self.partition_ids.insert(std::mem::take(spare_key), id);
+        held_at.extend(shared.iter().map(|&value| self.shared.hold(value, id)));
+        if !shared.iter().any(|&value| self.shared.offer_home(value, id)) {
+            spare_key.clone_from(&self.partition_key);
+            self.partition_ids.insert(std::mem::take(spare_key), id);
+        }
         // It stays empty if a panic stops the rows from arriving.
         self.mark_untidy(id);
         id
@@ -240,19 +310,27 @@ impl Storage {
         let (archetype, at) = (partition.archetype, partition.listed_at);
         self.partition_key.clear();
         self.partition_key.push(archetype.0);
-        for value in partition.shared.drain(..) {
-            self.partition_key.push(value.0);
-            self.shared.release(value, id);
+        self.partition_key.extend(partition.shared.iter().map(|value| value.0));
+        if !partition.shared.iter().any(|&value| self.shared.get(value).home == Some(id)) {
+            partition.spare_key =
+                self.partition_ids.remove_entry(&*self.partition_key).unwrap_or_default().0;
         }
-        partition.spare_key =
-            self.partition_ids.remove_entry(&*self.partition_key).unwrap_or_default().0;
+        while let Partition { shared, held_at, .. } = &mut self.partitions[id.index()]
+            && let Some((value, place)) = shared.pop().zip(held_at.pop())
+        {
+            if let Some(moved) = self.shared.release(value, place) {
+                let Partition { shared, held_at, .. } = &mut self.partitions[moved.index()];
+                held_at[shared.iter().position(|&it| it == value).expect("it holds the value")] =
+                    place;
+            }
+        }
         let list = &mut self.archetypes[archetype.index()].partitions;
         list.swap_remove(at as usize);
         if let Some(moved) = list.get(at as usize) {
             self.partitions[moved.index()].listed_at = at;
         }
         self.free_partitions.push(id);
-        self.epoch += 1;
+        self.note_change(None, archetype);
     }
 
     #[inline(always)]

@@ -128,6 +128,11 @@ impl Storage {
         let values = partition.shared.iter().map(|&value| self.shared.get(value).element);
         let columns = table.columns[table.first_shared..].iter().map(|column| column.element);
         check(values.eq(columns), "has shared values of other types than its archetype");
+        let mut places = partition.shared.iter().zip(&partition.held_at);
+        check(
+            places.all(|(&it, &at)| self.shared.get(it).partitions[at as usize] == id),
+            "is not where its values list it",
+        );
     }
 }
 

@@ -10,49 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::drop_queue::DropQueue;
 use super::rows::RowsRepr;
 use super::{Chunk, Rows, Tick};
+use crate::copier::{Step, copy_value};
 use crate::meta::{Kind, Moved, Source, TypeInfo};
-
-/// Runs `$body` with `$size` as a constant for the usual sizes, so that its copies are inlined.
-macro_rules! by_size {
-    ($size:ident, $body:expr) => {
-        by_size!($size, $body, 4 8 12 16)
-    };
-    ($size:ident, $body:expr, $($usual:literal)*) => {
-        match $size {
-            0 => {}
-            $($usual => {
-                let $size = $usual;
-                $body
-            })*
-            _ => $body,
-        }
-    };
-}
-
-/// Copies one value. For the usual sizes this is several times quicker than a call to `memcpy`.
-///
-/// # Safety
-/// As [`std::ptr::copy_nonoverlapping`].
-#[inline(always)]
-pub(super) unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
-    #[inline(always)]
-    unsafe fn both_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
-        // SAFETY: `N <= size`, so both pieces lie within the value.
-        unsafe {
-            to.copy_from_nonoverlapping(from, N);
-            to.add(size - N).copy_from_nonoverlapping(from.add(size - N), N);
-        }
-    }
-    // SAFETY: each arm copies exactly the `size` bytes that both pointers are valid for.
-    unsafe {
-        match size {
-            8..=16 => both_ends::<8>(from, to, size),
-            4..=7 => both_ends::<4>(from, to, size),
-            17..=32 => both_ends::<16>(from, to, size),
-            _ => to.copy_from_nonoverlapping(from, size),
-        }
-    }
-}
 
 /// The holes that leaving rows make in a chunk, each with the row from its end that will fill it.
 #[derive(Clone, Copy)]
@@ -158,28 +117,30 @@ impl Column<'_> {
         self.start.wrapping_add((self.len + skip) * self.stride)
     }
 
-    /// Copies the bytes of `rows` of `source` to the first spare rows, and inherits its version.
+    /// Inherits the version of `source`, and returns the step that copies its `rows` to the first spare
+    /// rows.
     #[inline(always)]
-    pub fn copy_from(&mut self, source: &Column<'_>, rows: Rows<'_>) {
+    pub fn step_from(&mut self, source: &Column<'_>, rows: Rows<'_>) -> Step {
         self.check_type(source.info);
         assert!(rows.end() <= source.len as u64, "the rows are not in the chunk");
-        let (from, to, size) = (source.start, self.spare(0, rows.len()), self.stride);
+        self.inherit_version(source);
+        let (from, to, size) = (source.start.cast_const(), self.spare(0, rows.len()), self.stride);
+        match rows.repr() {
+            RowsRepr::Range { start, len } => Step::Bytes {
+                from: from.wrapping_add(start as usize * size),
+                to,
+                len: len as usize * size,
+            },
+            RowsRepr::List(_) => Step::Gather { from, to, size },
+        }
+    }
+
+    /// Makes that step.
+    #[inline(always)]
+    pub fn copy_from(&mut self, source: &Column<'_>, rows: Rows<'_>) {
         // SAFETY: both columns have one type, and so one stride. The rows are in the source and fit
         // into the spare rows, and two exclusive borrows cannot overlap.
-        unsafe {
-            match rows.repr() {
-                RowsRepr::Range { start, len } => {
-                    copy_value(from.add(start as usize * size), to, len as usize * size);
-                }
-                RowsRepr::List(rows) => by_size!(
-                    size,
-                    for (nth, &row) in rows.iter().enumerate() {
-                        copy_value(from.add(row as usize * size), to.add(nth * size), size);
-                    }
-                ),
-            }
-        }
-        self.inherit_version(source);
+        unsafe { self.step_from(source, rows).make(rows.listed(), &[]) };
     }
 
     /// Moves fragments into the spare rows, from `skip` rows past the chunk's end on.
@@ -246,23 +207,12 @@ impl Column<'_> {
         }
     }
 
-    /// Copies each filler into its hole.
-    ///
-    /// # Safety
-    /// The values in the holes have been moved out, and the fillers' rows are counted out before
-    /// anything else uses the chunk.
+    /// The step that copies each filler into its hole. `Holes` pairs two different rows below the
+    /// chunk's length. Afterwards two rows own each of those values, until the fillers are counted out.
     #[inline(always)]
-    pub unsafe fn fill_holes(&mut self, holes: Holes<'_>) {
+    pub fn filling_step(&mut self, holes: Holes<'_>) -> Step {
         assert!(holes.len == self.len, "the holes are another chunk's");
-        let (start, size) = (self.start, self.stride);
-        by_size!(
-            size,
-            for &(hole, filler) in holes.pairs {
-                let [hole, filler] = [hole, filler].map(|row| row as usize * size);
-                // SAFETY: `Holes` pairs two different rows below the chunk's length.
-                unsafe { copy_value(start.add(filler), start.add(hole), size) };
-            }
-        );
+        Step::Fill { start: self.start, size: self.stride }
     }
 
     /// Gives up all live values: the fragments, or the one chunk fragment.

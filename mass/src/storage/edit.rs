@@ -195,6 +195,8 @@ pub(crate) struct ArchetypeEdge {
     pub writes: Box<[Write]>,
     /// Whether any part is stored or dropped.
     pub(super) has_writes: bool,
+    /// Whether it neither drops nor overwrites a value of the rows, so that their bytes can move later.
+    pub(super) only_moves_bytes: bool,
     pub(super) same_table: bool,
     /// The columns on both sides.
     pub(super) carried: Box<[Carry]>,
@@ -427,6 +429,8 @@ impl Storage {
             added: target.elements.iter().copied().filter(|&e| !source.has(e)).collect(),
             removed: source.elements.iter().copied().filter(|&e| !target.has(e)).collect(),
             has_writes: writes.iter().any(|write| *write != Write::Nothing),
+            only_moves_bytes: dropped.is_empty()
+                && !writes.iter().any(|it| matches!(it, Write::Overwrite { .. })),
             same_table: source.table == target.table,
             carried: carried.into(),
             dropped: dropped.into(),

@@ -1,6 +1,7 @@
 //! The structure of a storage as plain data. These types are part of the format of snapshots.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::Tick;
 use crate::Entity;
@@ -27,17 +28,38 @@ pub(crate) struct ArchetypeImage {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct PartitionImage {
     /// For each shared fragment among the archetype's types, a position among its values.
-    pub shared: Vec<usize>,
+    #[serde(with = "list")]
+    pub shared: SmallVec<[usize; 2]>,
     /// Its place in the queue for the next tidy-up.
     pub untidy: Option<usize>,
-    pub chunks: Vec<ChunkImage>,
+    #[serde(with = "list")]
+    pub chunks: SmallVec<[ChunkImage; 1]>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ChunkImage {
     pub entities: Vec<Entity>,
     /// When each of the archetype's types was last written.
-    pub versions: Vec<Tick>,
+    #[serde(with = "list")]
+    pub versions: SmallVec<[Tick; 4]>,
     /// Its place among the partition's chunks that have room.
     pub open: Option<u32>,
+}
+
+/// A short list is written as a `Vec` is, whose reader does not believe a file's word for its length.
+mod list {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<T: Serialize, S: Serializer>(
+        list: &[T],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        list.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, T: Deserialize<'de>, L: From<Vec<T>>, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<L, D::Error> {
+        Vec::deserialize(deserializer).map(L::from)
+    }
 }

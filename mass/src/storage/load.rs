@@ -6,7 +6,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use smallvec::SmallVec;
+
 use super::chunk::NOT_OPEN;
+use super::pool::POOL_BYTES;
 use super::{
     ArchetypeId, ChunkId, ElementId, FamilyId, PartitionId, SharedId, Slots, Storage, Tick,
     ToggleSet,
@@ -54,8 +57,8 @@ pub(crate) struct LoadedValues<'a> {
     pub values: Moved<'a>,
     /// For a chunk fragment, a default for each chunk that a split adds.
     pub spares: Moved<'a>,
-    /// For a shared fragment, each value's key and version.
-    pub shared: Vec<(Vec<u8>, Tick)>,
+    /// For a shared fragment, each value's key, the id that it is likely to have, and its version.
+    pub shared: Box<dyn Iterator<Item = (&'a [u8], SharedId, Tick)> + 'a>,
 }
 
 impl Storage {
@@ -136,18 +139,19 @@ impl Storage {
         }
         self.chunks.clear();
         self.hidden.clear(&mut self.dropped);
-        self.shared.release_all(&mut self.dropped);
+
         self.edits.iter_mut().for_each(|edit| edit.edges.clear());
         self.families.clear();
         self.archetypes.clear();
         self.archetype_ids.clear();
+        self.archetypes_with.iter_mut().for_each(Vec::clear);
         self.partitions.clear();
         self.partition_ids.clear();
         self.free_partitions.clear();
         self.free_chunks.clear();
         self.untidy.clear();
         self.edges.clear();
-        self.epoch += 1;
+        self.note_change_of_all();
         self.generation += 1;
     }
 
@@ -171,14 +175,15 @@ impl Storage {
                 continue;
             };
             assert!(loaded.values.info() == self.info(element));
-            let put = |(key, version): (Vec<u8>, Tick)| {
+            let put = |(key, likely, version): (&[u8], SharedId, Tick)| {
                 let value = loaded.values.take_first(1);
-                let id = self.shared.put(element, key, value, &mut self.dropped);
+                let id = self.shared.put(element, (key, likely), value, &mut self.dropped);
                 self.shared.get(id).version().store(self.first_tick + version, Relaxed);
                 id
             };
-            shared.push(loaded.shared.drain(..).map(put).collect());
+            shared.push(loaded.shared.by_ref().map(put).collect());
         }
+        self.shared.release_all(&mut self.dropped);
 
         let mut positions = vec![usize::MAX; self.elements.len()];
         for (at, it) in elements.iter().enumerate() {
@@ -210,11 +215,15 @@ impl Storage {
         self.untidy.drain(..).for_each(|id| self.partitions[id.index()].untidy = false);
         untidy.sort_unstable();
         untidy.into_iter().for_each(|(_, id)| self.mark_untidy(id));
-        self.pool.trim();
+        self.pool.trim(POOL_BYTES);
     }
 
     /// The partition that has one value for each of the archetype's shared fragments, in any order.
-    fn partition_with(&mut self, id: ArchetypeId, mut values: Vec<SharedId>) -> PartitionId {
+    fn partition_with(
+        &mut self,
+        id: ArchetypeId,
+        mut values: SmallVec<[SharedId; 4]>,
+    ) -> PartitionId {
         if values.is_empty() {
             return self.archetype(id).partitions[0];
         }
@@ -237,7 +246,8 @@ impl Storage {
     ) {
         let archetype = self.partitions[id.index()].archetype;
         // The chunks of an archetype that has been merged into this one stay in their order.
-        let mut places = vec![0; self.partitions[id.index()].chunks.len()];
+        let mut places: SmallVec<[u32; 4]> =
+            smallvec::smallvec![0; self.partitions[id.index()].chunks.len()];
         let full = self.table(archetype).full as usize;
         for saved in &image.chunks {
             for (piece, entities) in saved.entities.chunks(full).enumerate() {

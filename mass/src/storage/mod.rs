@@ -13,9 +13,11 @@ mod batch;
 mod bundle;
 mod chunk;
 mod column;
+mod columns;
 mod drop_queue;
 mod dynamic;
 mod edit;
+mod epoch;
 mod handle;
 mod hidden;
 #[cfg(feature = "serde")]
@@ -27,6 +29,7 @@ mod pool;
 mod room;
 mod rows;
 mod shared;
+mod shrink;
 mod slots;
 mod tidy;
 mod transfer;
@@ -34,12 +37,14 @@ mod transfer;
 use std::any::TypeId;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-pub(crate) use access::{FirstPlace, FragmentReader, Place, ValueReader};
+pub(crate) use access::{FragmentReader, Place, ValueReader};
 pub(crate) use archetype::Archetype;
 pub(crate) use batch::{Batch, PartRef, Single};
 pub use bundle::{Bundle, Part};
 pub(crate) use bundle::{Form, parts_of};
 pub(crate) use chunk::{Chunk, Tick};
+pub use columns::Columns;
+pub(crate) use columns::Slices;
 pub(crate) use dynamic::DynamicBundles;
 pub(crate) use edit::{EditSpec, Edits, KnownEdit, Mode};
 pub use handle::Shared;
@@ -50,6 +55,8 @@ pub(crate) use layout::{CHUNK_BYTES, DEFAULT_CHUNK_BYTES};
 #[cfg(feature = "serde")]
 pub(crate) use load::{LoadPlan, LoadedType, LoadedValues};
 pub(crate) use rows::{RowRange, Rows};
+#[cfg(feature = "serde")]
+pub(crate) use shared::KeyBytes;
 pub(crate) use shared::Token;
 pub(crate) use slots::Slots;
 pub(crate) use transfer::{NewEntity, Taken};
@@ -98,10 +105,13 @@ pub(crate) struct Storage {
     hidden: hidden::HiddenColumns,
     families: Vec<archetype::Family>,
     archetypes: Vec<Archetype>,
+    /// By element, those that have it, in order.
+    archetypes_with: Vec<Vec<ArchetypeId>>,
     archetype_ids: KeyMap<(FamilyId, Box<[ElementId]>), ArchetypeId>,
     tables: Vec<layout::Table>,
     table_ids: KeyMap<(usize, Box<[ElementId]>), TableId>,
     partitions: Vec<archetype::Partition>,
+    /// Those with shared values that are not the home of one.
     partition_ids: KeyMap<Vec<u32>, PartitionId>,
     free_partitions: Vec<PartitionId>,
     untidy: Vec<PartitionId>,
@@ -114,6 +124,7 @@ pub(crate) struct Storage {
     edges: Vec<edit::ArchetypeEdge>,
     /// Changes whenever a chunk appears, goes, moves or changes its place in the iteration order.
     epoch: u64,
+    changes: epoch::ChunkChanges,
     /// Changes whenever a chunk gains or loses its room, and at each tidy-up.
     reshuffles: u64,
     /// Changes whenever a transfer is planned or committed.
@@ -133,6 +144,7 @@ pub(crate) struct Storage {
     partition_key: Vec<u32>,
     brought: Vec<SharedId>,
     holes: column::HoleScratch,
+    copies: transfer::DeferredCopies,
     offsets: Vec<usize>,
     sorted: Vec<ChunkId>,
 }
@@ -152,12 +164,6 @@ impl Storage {
     #[inline(always)]
     pub fn id(&self) -> u64 {
         self.id
-    }
-
-    /// Never zero.
-    #[inline(always)]
-    pub fn epoch(&self) -> u64 {
-        self.epoch
     }
 
     #[inline(always)]
@@ -190,6 +196,7 @@ impl Storage {
             self.element_ids.insert(info.id, id);
             let toggle = info.is_toggle().then(|| self.add_toggle(id));
             self.toggle_ids.push(toggle);
+            self.archetypes_with.push(Vec::new());
             id
         })
     }
@@ -206,11 +213,6 @@ impl Storage {
     #[inline(always)]
     pub fn info(&self, element: ElementId) -> &'static TypeInfo {
         self.elements[element.index()]
-    }
-
-    /// One more than the highest chunk id.
-    pub fn chunk_extent(&self) -> usize {
-        self.chunks.len()
     }
 
     #[inline(always)]

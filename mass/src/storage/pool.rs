@@ -12,7 +12,7 @@ use crate::memory::Block;
 use crate::memory::pages::{self, HUGE_PAGE};
 
 /// The most memory that a world keeps in empty chunks.
-const POOL_BYTES: usize = 32 << 20;
+pub(super) const POOL_BYTES: usize = 32 << 20;
 
 /// Ten thousand shared variants that all grow would otherwise fill the pool with blocks that
 /// nobody asks for again.
@@ -165,13 +165,15 @@ impl Pool {
         self.bins[bin.0 as usize].1.push(block);
     }
 
-    /// Comes back within the limit.
-    #[cfg(feature = "serde")]
-    pub fn trim(&mut self) {
+    /// Keeps no more than that many bytes.
+    pub fn trim(&mut self, most: usize) {
         for (_, blocks) in &mut self.bins {
-            while let Some(block) = blocks.pop_if(|_| self.bytes > POOL_BYTES) {
+            while let Some(block) = blocks.pop_if(|_| self.bytes > most) {
                 self.bytes -= block.size();
                 self.slabs.give(block);
+            }
+            if most == 0 {
+                blocks.shrink_to_fit();
             }
         }
     }

@@ -64,7 +64,7 @@ impl Storage {
             self.reopen(id);
         }
         self.mark_untidy(to);
-        self.epoch += 1;
+        self.note_change(Some(id), self.chunk(id).archetype());
     }
 
     pub(super) fn unlink(&mut self, id: ChunkId) {
@@ -76,7 +76,7 @@ impl Storage {
             self.chunks[moved.index()].listing.listed_at = listed_at;
         }
         self.mark_untidy(partition);
-        self.epoch += 1;
+        self.note_change(Some(id), self.chunk(id).archetype());
     }
 
     pub(super) fn reopen(&mut self, id: ChunkId) {
@@ -108,7 +108,7 @@ impl Storage {
         let bin = self.table(chunk.archetype()).classes[class].bin;
         self.partitions[partition.index()].last_class = class;
         let block = self.empty_chunk(id);
-        self.pool.give(bin, block);
+        self.give_block(id, bin, block);
         self.free_chunks.push(id);
     }
 }

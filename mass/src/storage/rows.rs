@@ -39,6 +39,12 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// Empty if they are a range.
+    #[inline(always)]
+    pub(super) fn listed(self) -> &'a [u32] {
+        if let RowsRepr::List(rows) = self.0 { rows } else { &[] }
+    }
+
     /// One more than the highest row.
     #[inline(always)]
     pub(super) fn end(self) -> u64 {

@@ -8,17 +8,31 @@
 use std::alloc::Layout;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use smallvec::SmallVec;
 
 use super::drop_queue::DropQueue;
 use super::{ElementId, PartitionId, SharedId, Storage};
 use crate::Error;
 use crate::memory::Block;
 use crate::meta::{KeyMap, KeyWriter, Moved, SharedFragment, SharedKey, TypeInfo, ValueRef};
-use crate::unwind::lock;
+use crate::unwind::{lock, lock_mut};
 
 /// What a user's handle holds on to. Its address proves which world it came from.
-pub(crate) struct Token(SharedId);
+pub(crate) struct Token(SharedId, OnceLock<Released>);
+
+/// The values whose last handle has gone, after a sweep found that only handles held them.
+type Released = Arc<Mutex<Vec<SharedId>>>;
+
+impl Drop for Token {
+    fn drop(&mut self) {
+        self.1.get().inspect(|released| lock(released).push(self.0));
+    }
+}
+
+/// Most keys are short, and a world can have a million.
+pub(crate) type KeyBytes = SmallVec<[u8; 16]>;
 
 pub(crate) struct SharedValue {
     pub element: ElementId,
@@ -28,10 +42,15 @@ pub(crate) struct SharedValue {
     /// A place is made before the value moves in, and a panic may come between the two. No chunk
     /// ever has a row that shares an unfilled place.
     filled: bool,
-    key: Arc<[u8]>,
-    pub(super) partitions: Vec<PartitionId>,
+    key: KeyBytes,
+    pub(super) partitions: SmallVec<[PartitionId; 4]>,
+    /// One of those, which is found through the value and not by a hash.
+    pub(super) home: Option<PartitionId>,
     token: Mutex<Weak<Token>>,
     queued: bool,
+    /// Whether the running load has put it there.
+    #[cfg(feature = "serde")]
+    is_loaded: bool,
 }
 
 impl SharedValue {
@@ -59,9 +78,11 @@ impl SharedValue {
 pub(crate) struct SharedValues {
     values: Vec<Option<SharedValue>>,
     free: Vec<SharedId>,
-    ids: KeyMap<Arc<[u8]>, SharedId>,
+    ids: KeyMap<KeyBytes, SharedId>,
     /// The values that no partition held when last seen.
     unheld: Vec<SharedId>,
+    /// `None` until a sweep has needed it.
+    released: Option<Released>,
     key: KeyWriter,
 }
 
@@ -77,13 +98,27 @@ impl SharedValues {
 
     /// In the order of their keys, which a load keeps.
     pub fn all_of(&self, element: ElementId) -> Vec<SharedId> {
+        let mut ids = self.unsorted_of(element);
+        ids.sort_unstable_by_key(|&id| &self.get(id).key);
+        ids
+    }
+
+    pub fn unsorted_of(&self, element: ElementId) -> Vec<SharedId> {
         let is_one = |id: &SharedId| {
             self.values[id.index()].as_ref().is_some_and(|it| it.filled && it.element == element)
         };
-        let mut ids: Vec<SharedId> =
-            (0..self.values.len() as u32).map(SharedId).filter(is_one).collect();
-        ids.sort_unstable_by_key(|&id| &self.get(id).key);
-        ids
+        (0..self.values.len() as u32).map(SharedId).filter(is_one).collect()
+    }
+
+    pub(super) fn shrink(&mut self) {
+        while self.values.pop_if(|value| value.is_none()).is_some() {}
+        self.values.shrink_to_fit();
+        self.free.retain(|id| id.index() < self.values.len());
+        self.free.shrink_to_fit();
+        self.ids.shrink_to_fit();
+        self.unheld.shrink_to_fit();
+        self.released.iter().for_each(|released| lock(released).shrink_to_fit());
+        self.values.iter_mut().flatten().for_each(|value| value.partitions.shrink_to_fit());
     }
 
     /// A value that has moved into its place.
@@ -113,12 +148,12 @@ impl SharedValues {
         let block = Block::new(layout);
         // SAFETY: the block's layout starts with room for a version.
         unsafe { block.start().cast::<AtomicU64>().write(AtomicU64::new(0)) };
-        let key: Arc<[u8]> = self.key.bytes.as_slice().into();
+        let key = KeyBytes::from_slice(&self.key.bytes);
         let id = self.free.pop().unwrap_or_else(|| {
             self.values.push(None);
             SharedId(self.values.len() as u32 - 1)
         });
-        self.ids.insert(Arc::clone(&key), id);
+        self.ids.insert(key.clone(), id);
         self.unheld.push(id);
         self.values[id.index()] = Some(SharedValue {
             element,
@@ -126,9 +161,12 @@ impl SharedValues {
             block,
             filled: false,
             key,
-            partitions: Vec::new(),
+            partitions: SmallVec::new(),
+            home: None,
             token: Mutex::default(),
             queued: true,
+            #[cfg(feature = "serde")]
+            is_loaded: false,
         });
         id
     }
@@ -147,7 +185,7 @@ impl SharedValues {
     pub fn token(&self, id: SharedId) -> Arc<Token> {
         let mut known = lock(&self.get(id).token);
         known.upgrade().unwrap_or_else(|| {
-            let token = Arc::new(Token(id));
+            let token = Arc::new(Token(id, OnceLock::new()));
             *known = Arc::downgrade(&token);
             token
         })
@@ -171,39 +209,63 @@ impl SharedValues {
         }
     }
 
-    pub(super) fn hold(&mut self, id: SharedId, by: PartitionId) {
-        self.get_mut(id).partitions.push(by);
+    /// Returns the partition's place in the value's list.
+    pub(super) fn hold(&mut self, id: SharedId, by: PartitionId) -> u32 {
+        let partitions = &mut self.get_mut(id).partitions;
+        partitions.push(by);
+        partitions.len() as u32 - 1
     }
 
-    pub(super) fn release(&mut self, id: SharedId, by: PartitionId) {
+    /// Makes the partition the value's home unless it has one, and says so.
+    pub(super) fn offer_home(&mut self, id: SharedId, partition: PartitionId) -> bool {
+        *self.get_mut(id).home.get_or_insert(partition) == partition
+    }
+
+    /// Takes the partition at that place from the value's list, and returns the one that is there now.
+    pub(super) fn release(&mut self, id: SharedId, place: u32) -> Option<PartitionId> {
         let value = self.get_mut(id);
-        let at = value.partitions.iter().rposition(|&holder| holder == by);
-        value.partitions.swap_remove(at.expect("the partition holds the value"));
-        if value.partitions.is_empty() && !std::mem::replace(&mut value.queued, true) {
+        let partition = value.partitions.swap_remove(place as usize);
+        value.home.take_if(|home| *home == partition);
+        let moved = value.partitions.get(place as usize).copied();
+        self.queue_if_unheld(id);
+        moved
+    }
+
+    fn queue_if_unheld(&mut self, id: SharedId) {
+        if let Some(Some(value)) = self.values.get_mut(id.index())
+            && value.partitions.is_empty()
+            && !std::mem::replace(&mut value.queued, true)
+        {
             self.unheld.push(id);
         }
     }
 
     #[inline]
     pub(super) fn needs_sweep(&self) -> bool {
-        !self.unheld.is_empty()
+        !self.unheld.is_empty() || self.released.as_ref().is_some_and(|it| !lock(it).is_empty())
     }
 
     /// Sends the values that nothing holds to the drop queue.
     pub(super) fn sweep(&mut self, dropped: &mut DropQueue) {
+        if let Some(released) = self.released.clone() {
+            let released = &mut *lock(&released);
+            // Handles may be dropped on any thread, and the order decides that of the drops.
+            released.sort_unstable();
+            released.drain(..).for_each(|id| self.queue_if_unheld(id));
+        }
         let mut unheld = std::mem::take(&mut self.unheld);
-        unheld.retain(|&id| {
+        for id in unheld.drain(..) {
             let value = self.get_mut(id);
-            if !value.partitions.is_empty() {
-                value.queued = false;
-                return false;
+            value.queued = false;
+            if value.partitions.is_empty() {
+                match lock_mut(&mut value.token).upgrade() {
+                    Some(token) => {
+                        _ = token.1.get_or_init(|| self.released.get_or_insert_default().clone())
+                    }
+                    None => self.evict(id, dropped),
+                }
             }
-            let held = self.has_token(id);
-            if !held {
-                self.evict(id, dropped);
-            }
-            held
-        });
+        }
         self.unheld = unheld;
     }
 
@@ -222,41 +284,50 @@ impl SharedValues {
 
 #[cfg(feature = "serde")]
 impl SharedValue {
-    /// The key that it was interned with, if that is no longer the key of `current`, its value.
-    /// Runs user code.
-    pub fn drifted_key(&self, current: ValueRef<'_>) -> Option<Vec<u8>> {
-        let (mut own, key) =
-            (KeyWriter::default(), &self.key[..self.key.len() - size_of::<ElementId>()]);
-        self.info.erased.write_key(current, &mut own);
-        (own.bytes != key).then(|| key.to_vec())
+    /// The key that it was interned with.
+    pub fn key(&self) -> &[u8] {
+        &self.key[..self.key.len() - size_of::<ElementId>()]
     }
 }
 
 #[cfg(feature = "serde")]
 impl SharedValues {
-    /// Every partition is gone. Only the values that a handle holds stay.
-    pub(super) fn release_all(&mut self, dropped: &mut DropQueue) {
-        for (id, value) in (0..).map(SharedId).zip(&mut self.values) {
-            let Some(value) = value else { continue };
-            value.partitions.clear();
-            self.unheld.extend((!std::mem::replace(&mut value.queued, true)).then_some(id));
-        }
-        self.sweep(dropped);
-    }
-
-    /// Moves `value` in under that key, in place of any that a handle has kept.
+    /// Moves `value` in under that key, in place of any that is there. `likely` saves the look-up if it
+    /// is that one.
     pub(super) fn put(
         &mut self,
         element: ElementId,
-        key: Vec<u8>,
+        (key, likely): (&[u8], SharedId),
         value: Moved<'_>,
         dropped: &mut DropQueue,
     ) -> SharedId {
-        self.key.bytes = key;
-        let id = self.place_of_key(element, value.info());
+        let id = match self.values.get(likely.index()) {
+            Some(Some(it)) if it.element == element && it.key() == key => likely,
+            _ => {
+                key.clone_into(&mut self.key.bytes);
+                self.place_of_key(element, value.info())
+            }
+        };
         self.get_mut(id).empty(dropped);
         self.fill(id, value, dropped);
+        self.get_mut(id).is_loaded = true;
         id
+    }
+
+    /// Every partition is gone. Only the values that have been put since, or that a handle holds, stay.
+    pub(super) fn release_all(&mut self, dropped: &mut DropQueue) {
+        self.unheld.clear();
+        for id in (0..self.values.len() as u32).map(SharedId) {
+            let Some(value) = &mut self.values[id.index()] else { continue };
+            if std::mem::take(&mut value.is_loaded) || lock_mut(&mut value.token).strong_count() > 0
+            {
+                value.partitions.clear();
+                (value.home, value.queued) = (None, true);
+                self.unheld.push(id);
+            } else {
+                self.evict(id, dropped);
+            }
+        }
     }
 }
 

@@ -28,7 +28,8 @@ impl Storage {
 
     fn tidy_partition(&mut self, id: PartitionId) {
         let mut open = std::mem::take(&mut self.sorted);
-        open.clone_from(&self.partitions[id.index()].open);
+        open.clear();
+        open.extend_from_slice(&self.partitions[id.index()].open);
         while let Some(at) = open.iter().position(|&chunk| self.chunk(chunk).len() == 0) {
             self.release(open.swap_remove(at));
         }

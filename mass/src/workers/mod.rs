@@ -27,11 +27,13 @@ const MAX_THREADS: usize = 1024;
 
 /// The calling thread and whoever helps it. Clones share the helpers.
 #[derive(Clone, Default)]
-pub(crate) struct Workers(Option<Arc<ThreadPool>>);
+pub struct Workers(Option<Arc<ThreadPool>>);
 
 struct ThreadPool {
     queue: Arc<JobQueue>,
     threads: Vec<JoinHandle<()>>,
+    /// Whether it is only what a world has before any simulation gives it threads.
+    is_fallback: bool,
 }
 
 impl Workers {
@@ -47,8 +49,7 @@ impl Workers {
         if threads == 1 {
             return Ok(Self(None));
         }
-        let mut pool =
-            ThreadPool { queue: JobQueue::new(Helpers::Own(threads - 1)), threads: Vec::new() };
+        let mut pool = ThreadPool::new(Helpers::Own(threads - 1), false);
         for nth in 1..threads {
             let queue = Arc::clone(&pool.queue);
             let thread =
@@ -63,10 +64,23 @@ impl Workers {
 
     /// The caller and the threads of `pool`, or without one of the caller's current rayon pool.
     pub fn on_rayon(pool: Option<Arc<rayon_core::ThreadPool>>) -> Self {
-        Self(Some(Arc::new(ThreadPool {
-            queue: JobQueue::new(Helpers::Rayon(pool)),
-            threads: Vec::new(),
-        })))
+        Self(Some(Arc::new(ThreadPool::new(Helpers::Rayon(pool), false))))
+    }
+
+    /// The caller's current rayon pool, for the calls that say that they use threads.
+    pub fn fallback() -> Self {
+        Self(Some(Arc::new(ThreadPool::new(Helpers::Rayon(None), true))))
+    }
+
+    /// Whether there is never a helper.
+    pub fn is_alone(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Whether the user has chosen more than one thread. Mass must not start rayon's global pool unasked,
+    /// since the host may want to configure it later.
+    pub fn has_chosen_helpers(&self) -> bool {
+        self.0.as_ref().is_some_and(|pool| !pool.is_fallback) && self.threads() > 1
     }
 
     /// How many threads may work on one job, the caller included.
@@ -79,8 +93,14 @@ impl Workers {
     /// another thread that calls `help`. Waits for those calls, and raises the first panic.
     ///
     /// Nothing waits for a helper that has not started, so `own` must be able to finish alone.
-    pub fn share(&self, help: &(dyn Fn(&Job<'_>) + Sync), own: impl FnOnce(&Job<'_>)) {
+    pub(crate) fn share(&self, help: &(dyn Fn(&Job<'_>) + Sync), own: impl FnOnce(&Job<'_>)) {
         Job::run(self.0.as_ref().map(|pool| &pool.queue), help, own);
+    }
+}
+
+impl ThreadPool {
+    fn new(helpers: Helpers, is_fallback: bool) -> Self {
+        Self { queue: JobQueue::new(helpers), threads: Vec::new(), is_fallback }
     }
 }
 

@@ -42,6 +42,10 @@ pub struct TimelineSpan {
 pub(crate) struct Timeline(Arc<Mutex<Vec<TimelineSpan>>>);
 
 impl Timeline {
+    pub fn len(&self) -> usize {
+        lock(&self.0).len()
+    }
+
     pub fn take(&self) -> Vec<TimelineSpan> {
         std::mem::take(&mut lock(&self.0))
     }
@@ -63,6 +67,31 @@ impl SpanRecorder {
             Self(timeline, Activity::Running(at)) => Some(Self(timeline, Activity::Helping(at))),
             other => Some(other),
         }
+    }
+
+    /// Divides its spans from that position on among fused processors: its own and those after it, each
+    /// by its share. They took turns far more often than a timeline could hold.
+    #[cold]
+    pub fn divide(&self, from: usize, shares: &[Option<f32>]) {
+        let Self(timeline, Activity::Running(first)) = self else { return };
+        let mut spans = lock(&timeline.0);
+        for whole in spans.split_off(from) {
+            let activity = match whole.activity {
+                Activity::Running(at) if at == *first => Activity::Running,
+                Activity::Helping(at) if at == *first => Activity::Helping,
+                _ => {
+                    spans.push(whole);
+                    continue;
+                }
+            };
+            let mut start = whole.start;
+            for (at, share) in (*first..).zip(shares).filter_map(|(at, it)| Some((at, (*it)?))) {
+                let end = whole.end.min(start + (whole.end - whole.start).mul_f32(share));
+                spans.push(TimelineSpan { activity: activity(at), start, end, ..whole });
+                start = end;
+            }
+        }
+        spans.truncate(MAX_SPANS);
     }
 
     /// Starts a span, which lasts until the result is dropped.

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use super::builder::check_chunk_bytes;
-use crate::change::Written;
+use crate::change::{Written, short_of_its_hint};
 use crate::meta::KeyMap;
 use crate::query::{QueryData, RowVisitor};
 use crate::storage::{ArchetypeId, Bundle, DynamicBundles, FamilyId};
@@ -126,7 +126,12 @@ impl World {
         bundles: impl IntoIterator<Item = B>,
     ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
-        let mut bundles = self.complete(id, bundles.into_iter())?;
+        let bundles = bundles.into_iter();
+        let mut bundles =
+            match self.check_room(bundles.size_hint().0, self.storage.table(id).row_bytes()) {
+                Ok(()) => self.complete(id, bundles)?,
+                Err(error) => self.complete(id, short_of_its_hint(bundles, error)?.into_iter())?,
+            };
         self.spawn_dynamic_bundles(id, &mut bundles)
     }
 
@@ -162,7 +167,7 @@ impl World {
     ) -> Result<Vec<Entity>, Error> {
         let id = archetype.id_in(self)?;
         let mut visitor = RowVisitor::<D>::new(self)?;
-        self.check_room(count)?;
+        self.check_room(count, self.storage.table(id).row_bytes())?;
         let mut bundles = self.complete(id, std::iter::repeat_n(common, count))?;
         let mut batch = self.insertion(&mut bundles)?;
         let root = self.storage.root_of(id);
@@ -225,8 +230,9 @@ impl Commands {
         archetype: Archetype,
         bundles: impl IntoIterator<Item = B>,
     ) {
-        let bundles: Vec<B> = bundles.into_iter().collect();
-        self.try_as(CommandKind::Create, move |world| world.spawn_in(archetype, bundles).map(drop));
+        let mut all = Vec::new();
+        self.with_room_for(bundles.into_iter(), |_, bundle| all.push(bundle));
+        self.try_as(CommandKind::Create, move |world| world.spawn_in(archetype, all).map(drop));
     }
 
     /// [`World::build_in`].

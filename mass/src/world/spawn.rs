@@ -1,9 +1,9 @@
 //! Spawning and despawning.
 
-use crate::change::LARGE_BUNDLE_BYTES;
+use crate::change::{LARGE_BUNDLE_BYTES, short_of_its_hint};
 use crate::error::OrRaise;
 use crate::meta::AnyVec;
-use crate::storage::{ArchetypeId, Batch, Bundle, Edits, Single};
+use crate::storage::{ArchetypeId, Batch, Bundle, Columns, Edits, Single};
 use crate::unwind::FirstPanic;
 use crate::{Entity, Error, World};
 
@@ -66,7 +66,8 @@ impl World {
     /// As [`spawn_batch`](Self::spawn_batch), returning the error.
     ///
     /// # Errors
-    /// As [`try_spawn`](Self::try_spawn), for any of the bundles. None is spawned then.
+    /// As [`try_spawn`](Self::try_spawn), for any of the bundles, or if the iterator promises more than
+    /// the world or the memory can hold. None is spawned then.
     pub fn try_spawn_batch<B: Bundle>(
         &mut self,
         bundles: impl IntoIterator<Item = B>,
@@ -85,6 +86,51 @@ impl World {
         self.spawn_into(bundles.into_iter(), None)
     }
 
+    /// As [`extend`](Self::extend), from one slice for each type. Columns of fragments and tags are
+    /// copied whole, on the simulation's threads, or without a simulation on the current rayon pool.
+    ///
+    /// ```
+    /// use mass::prelude::*;
+    ///
+    /// #[derive(Fragment, Clone, Copy)]
+    /// struct Height(f32);
+    /// #[derive(Tag, Clone, Copy)]
+    /// struct Tree;
+    ///
+    /// let heights = vec![Height(3.0), Height(5.0)];
+    /// let mut world = World::new();
+    /// world.extend_from_columns((&heights[..], &vec![Tree; heights.len()][..]))?;
+    /// assert_eq!(world.query::<&Height>().filtered::<With<Tree>>().count(), 2);
+    /// # Ok::<(), mass::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the slices differ in length, or as [`try_spawn_batch`](Self::try_spawn_batch).
+    pub fn extend_from_columns<C: Columns>(&mut self, columns: C) -> Result<(), Error> {
+        let lens = columns.lens();
+        let count = lens[0];
+        if lens.iter().any(|&len| len != count) {
+            let message = format!(
+                "the columns have the lengths {lens:?}; give each one value for every entity"
+            );
+            return Err(Error::InvalidSetting { message });
+        }
+        let edit = self.edit_for(Edits::<C::Row>::INSERT)?;
+        let Some(fragments) = columns.fragments().filter(|_| !self.may_refuse(edit.id())) else {
+            return self.extend((0..count).map(|nth| columns.row(nth)));
+        };
+        self.check_room(count, size_of::<C::Row>())?;
+        let mut panic = FirstPanic::default();
+        panic.catch(|| {
+            self.spawn_many(ArchetypeId::EMPTY, edit.id(), None, &mut |new| {
+                new.add_columns::<C>(edit, &fragments, count)
+            })
+        });
+        panic.catch(|| self.finish_change());
+        panic.resume();
+        Ok(())
+    }
+
     fn spawn_into<B: Bundle>(
         &mut self,
         mut bundles: impl Iterator<Item = B>,
@@ -94,9 +140,13 @@ impl World {
         let mut panic = FirstPanic::default();
         let mut result = Ok(());
         let root = ArchetypeId::EMPTY;
-        if size_of::<B>() > LARGE_BUNDLE_BYTES || self.may_refuse(edit.id()) {
+        let room = self.check_room(bundles.size_hint().0, size_of::<B>());
+        if size_of::<B>() > LARGE_BUNDLE_BYTES || self.may_refuse(edit.id()) || room.is_err() {
             let mut all = AnyVec::new::<B>();
-            panic.catch(|| bundles.for_each(|bundle| all.push(bundle)));
+            match room {
+                Ok(()) => _ = panic.catch(|| bundles.for_each(|bundle| all.push(bundle))),
+                Err(error) => all = AnyVec::collect(short_of_its_hint(bundles, error)?.into_iter()),
+            }
             let (count, mut batch) = (all.len(), Batch::many(edit, &mut all));
             result = self.validate(&batch, None, count);
             if result.is_ok() {

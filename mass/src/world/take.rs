@@ -43,7 +43,7 @@ impl World {
                 _ => names.push(Source::Name(info)),
             }
         }
-        other.check_room(1)?;
+        other.check_room(1, 0)?;
         let archetype = self.storage.archetype(self.storage.chunk(location.chunk).archetype());
         let name = self.storage.family(archetype.family).name.as_deref();
         let like = name.and_then(|name| other.storage.archetype_named(name));

@@ -21,7 +21,7 @@ fn in_a_processor() {}
 #[mass(after = Dead)] // error
 struct Movement;
 
-#[processor(run_if = |time: &Time| time.dt() > 0.0)] // error
+#[processor(run_if = |dt: &f32| *dt > 0.0)] // error
 fn conditional() {}
 
 #[processor(after = (after_a_fragment, before_an_observer, in_a_processor, conditional))]

@@ -12,7 +12,7 @@ use serde::{Deserializer, Serialize, Serializer};
 
 use super::SnapshotFormat;
 use super::deserializer::{self, ReadValue, Reader, Seed, finding_ignored};
-use super::options::Options;
+use super::survey::{MAX_NESTING, Survey};
 use crate::meta::{AnySlice, AnyVec};
 
 /// As in JSON. Deeper data could overflow the stack.
@@ -62,7 +62,7 @@ pub(crate) struct Codec {
     pack: fn(&[AnySlice<'_>], &mut Vec<u8>) -> Result<(), rmp_serde::encode::Error>,
     /// Writes the nth value of the slice.
     write_json: fn(AnySlice<'_>, usize, &mut Vec<u8>) -> serde_json::Result<()>,
-    find_options: fn(AnySlice<'_>, &mut Options),
+    survey: fn(AnySlice<'_>, &mut Survey),
     /// Adds one value to a list of the type.
     read: fn(Reader<'_, '_>, &mut AnyVec) -> Result<(), deserializer::Error>,
 }
@@ -89,9 +89,9 @@ fn write_json<T: Serialize + 'static>(
     serde_json::to_writer(out, &slice.typed::<T>()[nth])
 }
 
-fn find_options<T: Serialize + 'static>(slice: AnySlice<'_>, options: &mut Options) {
+fn survey<T: Serialize + 'static>(slice: AnySlice<'_>, survey: &mut Survey) {
     for value in slice.typed::<T>() {
-        _ = value.serialize(&mut *options);
+        _ = value.serialize(survey.walk());
     }
 }
 
@@ -114,17 +114,27 @@ impl Codec {
             empty: AnyVec::new::<T>,
             pack: pack::<T>,
             write_json: write_json::<T>,
-            find_options: find_options::<T>,
+            survey: survey::<T>,
             read: read::<T>,
         }
     }
 
-    /// Tells where the values have a `Some` that the format writes as `None`, and how deep it is.
-    pub fn hidden_options(&self, slices: &[AnySlice<'_>], format: SnapshotFormat) -> Vec<[u64; 2]> {
-        let mut options = Options::default();
-        options.nulls_unit_structs = format == SnapshotFormat::Json;
-        slices.iter().for_each(|&slice| (self.find_options)(slice, &mut options));
-        options.hidden
+    /// Tells where the values have a `Some` that the format writes as `None`, and how deep it is. It
+    /// must precede [`encode`](Self::encode), since it refuses a value that would overflow the stack there.
+    pub fn survey(
+        &self,
+        slices: &[AnySlice<'_>],
+        format: SnapshotFormat,
+    ) -> Result<Vec<[u64; 2]>, String> {
+        let mut survey = Survey::default();
+        survey.nulls_unit_structs = format == SnapshotFormat::Json;
+        slices.iter().for_each(|&slice| (self.survey)(slice, &mut survey));
+        if survey.is_too_deep {
+            return Err(format!(
+                "a value is nested more than {MAX_NESTING} deep; keep a chain in a `Vec`"
+            ));
+        }
+        Ok(survey.hidden)
     }
 
     /// The slices hold values of the codec's type.

@@ -3,8 +3,8 @@
 mod codec;
 mod deserializer;
 mod entity;
-mod options;
 mod serialisers;
+mod survey;
 mod wire;
 
 pub(crate) use codec::{Decoder, parse, unreadable};

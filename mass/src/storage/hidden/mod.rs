@@ -13,7 +13,7 @@ use tracking::Tracker;
 
 use super::column::{HoleScratch, Holes};
 use super::drop_queue::DropQueue;
-use super::{Archetype, ChunkId, EdgeId, Location, Rows, Storage, Tick};
+use super::{Archetype, Chunk, ChunkId, EdgeId, Location, Rows, Storage, Tick};
 
 #[derive(Default)]
 pub(super) struct HiddenColumns {
@@ -55,6 +55,11 @@ impl HiddenColumns {
         let rows = Rows::one(row);
         let holes = Holes::new(rows, len, holes);
         self.carry(Leaving { chunk, rows, holes, target: Some(target) }, now, dropped);
+    }
+
+    pub fn shrink(&mut self, chunks: &[Chunk]) {
+        self.toggles.iter_mut().for_each(|toggle| toggle.shrink(chunks));
+        self.trackers.iter_mut().for_each(|tracker| tracker.shrink(chunks.len()));
     }
 
     /// Forgets every row.

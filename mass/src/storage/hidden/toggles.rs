@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::Leaving;
 use crate::Entity;
 use crate::meta::TypeInfo;
-use crate::storage::{Batch, ChunkId, ElementId, Location, Place, Rows, Storage};
+use crate::storage::{Batch, Chunk, ChunkId, ElementId, Location, Place, Rows, Storage};
 
 pub(crate) const MAX_TOGGLES: usize = u128::BITS as usize;
 
@@ -135,6 +135,19 @@ impl Toggle {
         }
     }
 
+    /// Frees the masks of the chunks that have gone.
+    pub fn shrink(&mut self, chunks: &[Chunk]) {
+        for Masks(masks) in self.all_masks() {
+            masks.truncate(chunks.len());
+            masks.shrink_to_fit();
+            masks
+                .iter_mut()
+                .zip(chunks)
+                .filter(|it| it.1.capacity() == 0)
+                .for_each(|it| *it.0 = Vec::new());
+        }
+    }
+
     pub fn clear(&mut self) {
         self.all_masks().flat_map(|masks| &mut masks.0).for_each(Vec::clear);
     }
@@ -166,7 +179,7 @@ impl Storage {
         self.hidden.toggles.push(toggle);
         self.hidden.exist = true;
         // A query may have named it before the world knew it.
-        self.epoch += 1;
+        self.note_change_of_all();
         ToggleId(self.hidden.toggles.len() as u8 - 1)
     }
 

@@ -26,6 +26,12 @@ impl<T: Default> ByRow<T> {
         &mut self.0[chunk.index()]
     }
 
+    fn shrink(&mut self, chunks: usize) {
+        self.0.truncate(chunks);
+        self.0.shrink_to_fit();
+        self.0.iter_mut().for_each(Vec::shrink_to_fit);
+    }
+
     /// Moves the rows' entries to `target`, or without one to `lose`.
     fn carry(&mut self, leaving: Leaving<'_>, target: Option<ChunkId>, mut lose: impl FnMut(T)) {
         let mut source = std::mem::take(self.of_mut(leaving.chunk));
@@ -62,6 +68,7 @@ trait Copies: Send {
     fn extend_to(&mut self, chunk: ChunkId, len: usize);
     fn carry(&mut self, leaving: Leaving<'_>, target: Option<ChunkId>, dropped: &mut DropQueue);
     fn clear(&mut self, dropped: &mut DropQueue);
+    fn shrink(&mut self, chunks: usize);
     /// Brings the copies of some rows up to date, and names those whose value was different.
     fn compare(
         &mut self,
@@ -93,6 +100,10 @@ impl<T: Fragment + Clone + PartialEq> Copies for ByRow<Option<T>> {
 
     fn clear(&mut self, dropped: &mut DropQueue) {
         queue_drops(dropped, |lose| self.0.iter_mut().flat_map(|it| it.drain(..)).for_each(lose));
+    }
+
+    fn shrink(&mut self, chunks: usize) {
+        ByRow::shrink(self, chunks);
     }
 
     fn compare(
@@ -178,6 +189,13 @@ impl Tracker {
         } else if let Some((to, len, _)) = target {
             self.extend_to(to, len + leaving.rows.len(), now);
         }
+    }
+
+    pub(super) fn shrink(&mut self, chunks: usize) {
+        self.ticks.shrink(chunks);
+        self.latest.truncate(chunks);
+        self.latest.shrink_to_fit();
+        lock_mut(&mut self.copies).shrink(chunks);
     }
 
     pub(super) fn clear(&mut self, dropped: &mut DropQueue) {

@@ -112,7 +112,7 @@ impl Slots {
     /// The living entity of the slot at that position.
     #[cfg(debug_assertions)]
     pub(super) fn occupant(&self, position: usize) -> Option<(Entity, Location)> {
-        let entity = self.handle(position, self.slots[position].serial());
+        let entity = self.entity_at(position);
         Some((entity, self.locate(entity)?))
     }
 
@@ -138,6 +138,23 @@ impl Slots {
         self.flush_reservations();
         let unused = (1 << 32) - u64::from(self.first_index) - self.slots.len() as u64;
         usize::try_from(unused).unwrap_or(usize::MAX).saturating_add(self.free.len())
+    }
+
+    /// Every slot stays, since its serial keeps old handles dead.
+    pub(super) fn shrink(&mut self) {
+        self.slots.shrink_to_fit();
+        self.free.shrink_to_fit();
+    }
+
+    /// The handle of the entity at that position, which is alive.
+    #[inline]
+    pub fn entity_at(&self, position: usize) -> Entity {
+        self.handle(position, self.slots[position].serial())
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn first_index(&self) -> u32 {
+        self.first_index
     }
 
     pub fn make_room(&mut self, more: usize) {

@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::Entity;
-use crate::storage::column::copy_value;
+use crate::copier::copy_value;
 use crate::storage::{ArchetypeId, Batch, ChunkId, EdgeId, EditId, Location, Storage};
 
 /// The plan of an edit's last move, down to its pointers.

@@ -46,7 +46,7 @@ pub(super) unsafe fn close_holes(
     }
     for at in 0..if holes.pairs().is_empty() { 0 } else { table.fragments } {
         // SAFETY: the holes own no value now, and the commit counts the fillers' rows out.
-        unsafe { chunk.column(at).fill_holes(holes) };
+        unsafe { chunk.column(at).filling_step(holes).make(&[], holes.pairs()) };
     }
 }
 

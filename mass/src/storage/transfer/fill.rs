@@ -6,10 +6,11 @@ use std::any::TypeId;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::Entity;
-use crate::meta::{Kind, Source};
+use crate::copier::Step;
+use crate::meta::{AnySlice, Kind, Source};
 use crate::storage::edit::{KnownEdit, Write};
 use crate::storage::{
-    ArchetypeId, Batch, Bundle, ChunkId, EdgeId, Part, RowRange, Single, Storage,
+    ArchetypeId, Batch, Bundle, ChunkId, EdgeId, Part, RowRange, Single, Slices, Storage,
 };
 use crate::unwind::FirstPanic;
 
@@ -68,6 +69,36 @@ impl Storage {
         let edge = self.edge_from(ArchetypeId::EMPTY, edit.id());
         // SAFETY: `scatter` counts a row only once it has written all its fragments.
         (unsafe { self.commit_spawns(edge, chunk, rows) }, ended == Some(true))
+    }
+
+    /// Spawns the rows from `first` on, of `count` in all, until they end or a chunk is full. The edit
+    /// inserts the columns' rows and is plain, and `fragments` are [theirs](Slices::fragments).
+    ///
+    /// # Safety
+    /// It is called while [deferring copies](Self::deferring_copies), which ends before the columns do.
+    pub unsafe fn fill_columns<C: Slices>(
+        &mut self,
+        edit: KnownEdit,
+        fragments: &[AnySlice<'_>],
+        first: usize,
+        count: usize,
+    ) -> RowRange {
+        let (id, room) = self.plan_typed(edit.checked_for(TypeId::of::<C::Row>()), count - first);
+        let (edge, rows) = (self.edge_from(ArchetypeId::EMPTY, edit.id()), room.min(count - first));
+        self.copies.expect_arrivals(id);
+        let (chunk, columns) = (&self.chunks[id.index()], &self.edges[edge.index()].new_columns);
+        assert!(columns.len() == fragments.len());
+        // SAFETY: each slice has those rows of its column's type, which is `Copy` as every part of the
+        // row is. The plan has found room for them, the chunk is marked, and they are all its fragments.
+        unsafe {
+            for ((slice, new), &offset) in fragments.iter().zip(columns).zip(&self.offsets) {
+                let info = chunk.columns()[new.column].info;
+                let (from, to) =
+                    (slice.start_of(info, first..first + rows), chunk.start().add(offset));
+                self.copies.copier.note(Step::Bytes { from, to, len: rows * info.size() });
+            }
+            self.commit_spawns(edge, id, rows)
+        }
     }
 
     /// Adds up to `most` entities to a chunk that has rows, and returns them. Each part of the edge's

@@ -8,17 +8,19 @@
 //! The fast paths replace one step each. `cached` keeps the plan of a single row's move from call to
 //! call. `fill` copies new rows column by column, from typed bundles, clones or a snapshot. Handing a
 //! whole chunk to another archetype is a plan that has nothing to copy. `whole` makes, resizes and
-//! empties chunks.
+//! empties chunks. `deferred` leaves the copies of a large change to other threads.
 #![allow(unsafe_code)]
 
 mod cached;
 mod commit;
 mod copy;
+mod deferred;
 mod fill;
 mod plan;
 mod whole;
 
 pub(super) use cached::CachedMove;
+pub(super) use deferred::DeferredCopies;
 
 use super::column::Holes;
 use super::hidden::Leaving;
@@ -96,6 +98,9 @@ impl Storage {
             #[inline(always)]
             || match route {
                 Route::Stay | Route::Relink(_) => {
+                    if self.edge(edge).has_writes {
+                        self.settle();
+                    }
                     // SAFETY: the rows are live, and the edge starts and ends in their table.
                     unsafe { self.copy_bundles(edge, chunk, rows, batch, first) };
                     if let Route::Relink(partition) = route {
@@ -105,12 +110,22 @@ impl Storage {
                 }
                 Route::Move(target) => {
                     let arrived = Rows::range(self.chunk(target).len() as u32, rows.len() as u32);
-                    let [source, to] = two_chunks(&mut self.chunks, chunk, target);
-                    copy::carry(source, rows, to, self.edges[edge.index()].carried.iter().copied());
-                    // SAFETY: the edge ends in the target's table, and its columns have been carried.
+                    let departure = Departure::Along(edge, target);
+                    let defers = self.defers(chunk, rows.len(), departure, taken.is_some());
+                    if !defers {
+                        let [source, to] = two_chunks(&mut self.chunks, chunk, target);
+                        copy::carry(
+                            source,
+                            rows,
+                            to,
+                            self.edges[edge.index()].carried.iter().copied(),
+                        );
+                    }
+                    // SAFETY: the edge ends in the target's table. Its columns have been carried, or else it
+                    // overwrites none of them.
                     unsafe { self.copy_bundles(edge, target, arrived, batch, first) };
                     // SAFETY: what an edge carries and what its bundles bring are all of a new row.
-                    unsafe { self.vacate(chunk, rows, Departure::Along(edge, target), taken) };
+                    unsafe { self.vacate(chunk, rows, (departure, defers), taken) };
                     (target, arrived)
                 }
             },
@@ -149,8 +164,9 @@ impl Storage {
     /// Destroys the entities in `rows`.
     #[inline(always)]
     pub fn despawn(&mut self, chunk: ChunkId, rows: Rows<'_>, taken: Taken<'_>) {
+        let defers = self.defers(chunk, rows.len(), Departure::Despawn, taken.is_some());
         // SAFETY: the rows go nowhere, so nothing needs to have been copied.
-        unsafe { self.vacate(chunk, rows, Departure::Despawn, taken) };
+        unsafe { self.vacate(chunk, rows, (Departure::Despawn, defers), taken) };
     }
 
     /// Moves the last `count` rows of `from` to the end of `to`, in the same partition.
@@ -160,7 +176,7 @@ impl Storage {
         let rows = Rows::range((source.len() - count) as u32, count as u32);
         copy::carry_all(source, rows, target);
         // SAFETY: chunks of one partition have one table, and all its columns have been carried.
-        unsafe { self.vacate(from, rows, Departure::Merge(to), None) };
+        unsafe { self.vacate(from, rows, (Departure::Merge(to), false), None) };
     }
 
     /// The end of every transfer that takes rows out of a chunk: the copy that closes their holes,
@@ -168,17 +184,29 @@ impl Storage {
     ///
     /// # Safety
     /// If the rows go to a chunk, that many of its spare rows are whole, and hold every value of
-    /// `rows` except those that an edge leaves behind.
+    /// `rows` except those that an edge leaves behind. If [`defers`](Self::defers) has just agreed, they
+    /// need only hold those that the edge adds.
     #[inline(always)]
     unsafe fn vacate(
         &mut self,
         id: ChunkId,
         rows: Rows<'_>,
-        departure: Departure,
+        (departure, defers): (Departure, bool),
         taken: Taken<'_>,
     ) {
-        let Self { chunks, archetypes, tables, edges, slots, dropped, holes, hidden, tick, .. } =
-            self;
+        let Self {
+            chunks,
+            archetypes,
+            tables,
+            edges,
+            slots,
+            dropped,
+            holes,
+            hidden,
+            tick,
+            copies,
+            ..
+        } = self;
         let source = &chunks[id.index()];
         let table = &tables[archetypes[source.archetype().index()].table.index()];
         let holes = Holes::new(rows, source.len(), holes);
@@ -205,17 +233,27 @@ impl Storage {
                     Some(taken) => taken.push(Value::from_moved(value)),
                     None => dropped.push(value),
                 };
-                // SAFETY: the other values have moved or need no drop, and the commit follows.
+                // SAFETY: the other values have moved, are about to, or need no drop, and the commit follows.
                 unsafe {
-                    copy::close_holes(
-                        &mut chunks[id.index()],
-                        table,
-                        (rows, holes),
-                        left_behind,
-                        sink,
-                    )
-                };
-                // SAFETY: the holes have been filled, and the target's spare rows are whole.
+                    if defers {
+                        let target = match departure {
+                            Departure::Along(edge, to) => {
+                                Some((to, &edges[edge.index()].carried[..]))
+                            }
+                            _ => None,
+                        };
+                        copies.note(chunks, (id, table.fragments), (rows, holes), target);
+                    } else {
+                        copy::close_holes(
+                            &mut chunks[id.index()],
+                            table,
+                            (rows, holes),
+                            left_behind,
+                            sink,
+                        );
+                    }
+                }
+                // SAFETY: the holes are filled and the target's spare rows whole, or will be before any use.
                 unsafe { commit::departure(chunks, slots, id, (rows, holes), target) };
             },
         );

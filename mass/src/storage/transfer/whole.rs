@@ -58,6 +58,7 @@ impl Storage {
 
     /// Moves the chunk's contents to a block of another class, which must hold its rows.
     pub(in crate::storage) fn resize(&mut self, id: ChunkId, class: usize) {
+        self.settle();
         let old = &mut self.chunks[id.index()];
         let table = &self.tables[self.archetypes[old.archetype().index()].table.index()];
         let (class, len) = (&table.classes[class], old.len());
@@ -78,7 +79,7 @@ impl Storage {
         *old = new;
         self.pool.give_outgrown(bin, block);
         self.fit_hidden(id);
-        self.epoch += 1;
+        self.note_change(Some(id), self.chunk(id).archetype());
     }
 
     /// Sends all values of a chunk to the drop queue, and returns its block. The entity table and

@@ -1,4 +1,5 @@
-//! Finds the options that would load as `None` though they are `Some`.
+//! Finds what could not be saved: values that are nested too deep, and options that would load as `None`
+//! though they are `Some`.
 //!
 //! Both formats write `Some(value)` as the value alone, so `Some(None)` and `Some(())` look like `None`.
 
@@ -6,9 +7,11 @@ use std::fmt;
 
 use serde::ser::{self, Serialize, Serializer};
 
-/// Walks values without writing them. For a type without options, it compiles to nothing.
+/// Far more than a file may have, and far less than fills a stack.
+pub(super) const MAX_NESTING: u32 = 1024;
+
 #[derive(Default)]
-pub(super) struct Options {
+pub(super) struct Survey {
     /// Whether a unit struct is written as null, which it is in JSON.
     pub nulls_unit_structs: bool,
     /// How many nulls there have been.
@@ -17,9 +20,32 @@ pub(super) struct Options {
     depth: u64,
     /// For each null inside a `Some`: how many nulls came before it, and how deep it is.
     pub hidden: Vec<[u64; 2]>,
+    pub is_too_deep: bool,
 }
 
-impl Options {
+/// Walks a value without writing it. For a type without options or recursion, it compiles to nothing.
+pub(super) struct Walk<'a> {
+    survey: &'a mut Survey,
+    nesting: u32,
+}
+
+impl Walk<'_> {
+    #[inline]
+    fn enter<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Stopped> {
+        if self.nesting == MAX_NESTING {
+            self.survey.is_too_deep = true;
+            return Err(Stopped);
+        }
+        value.serialize(Walk { survey: self.survey, nesting: self.nesting + 1 })
+    }
+}
+
+impl Survey {
+    #[inline]
+    pub fn walk(&mut self) -> Walk<'_> {
+        Walk { survey: self, nesting: 0 }
+    }
+
     fn null(&mut self) -> Result<(), Stopped> {
         if self.depth > 0 {
             self.hidden.push([self.nulls, self.depth]);
@@ -57,7 +83,7 @@ macro_rules! leaves {
     ($($method:ident($($ty:ty),*))*) => {$(
         #[inline]
         fn $method(self, $(_: $ty),*) -> Result<(), Stopped> {
-            self.other(())
+            self.survey.other(())
         }
     )*};
 }
@@ -68,7 +94,7 @@ macro_rules! openers {
 
         #[inline]
         fn $method(self, $(_: $ty),*) -> Result<Self, Stopped> {
-            self.depth = 0;
+            self.survey.depth = 0;
             Ok(self)
         }
     )*};
@@ -76,7 +102,7 @@ macro_rules! openers {
 
 type Name = &'static str;
 
-impl Serializer for &mut Options {
+impl Serializer for Walk<'_> {
     type Ok = ();
     type Error = Stopped;
 
@@ -98,39 +124,39 @@ impl Serializer for &mut Options {
     }
 
     fn serialize_none(self) -> Result<(), Stopped> {
-        self.null()
+        self.survey.null()
     }
 
     fn serialize_unit(self) -> Result<(), Stopped> {
-        self.null()
+        self.survey.null()
     }
 
     fn serialize_unit_struct(self, _: Name) -> Result<(), Stopped> {
-        if self.nulls_unit_structs { self.null() } else { self.other(()) }
+        if self.survey.nulls_unit_structs { self.survey.null() } else { self.survey.other(()) }
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Stopped> {
-        self.depth += 1;
-        value.serialize(self)
+    fn serialize_some<T: Serialize + ?Sized>(mut self, value: &T) -> Result<(), Stopped> {
+        self.survey.depth += 1;
+        self.enter(value)
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
-        self,
+        mut self,
         _: Name,
         value: &T,
     ) -> Result<(), Stopped> {
-        value.serialize(self)
+        self.enter(value)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
-        self,
+        mut self,
         _: Name,
         _: u32,
         _: Name,
         value: &T,
     ) -> Result<(), Stopped> {
-        self.depth = 0;
-        value.serialize(self)
+        self.survey.depth = 0;
+        self.enter(value)
     }
 
     fn is_human_readable(&self) -> bool {
@@ -140,12 +166,12 @@ impl Serializer for &mut Options {
 
 macro_rules! parts {
     ($($part:ident: $($method:ident($($ty:ty)?))*;)*) => {$(
-        impl ser::$part for &mut Options {
+        impl ser::$part for Walk<'_> {
             type Ok = ();
             type Error = Stopped;
 
             $(fn $method<T: Serialize + ?Sized>(&mut self, $(_: $ty,)? value: &T) -> Result<(), Stopped> {
-                value.serialize(&mut **self)
+                self.enter(value)
             })*
 
             #[inline]

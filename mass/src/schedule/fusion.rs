@@ -1,0 +1,79 @@
+//! What the graph says about fusing.
+
+use std::fmt;
+
+use super::layout::{Barrier, Listed, Obstacle};
+use crate::processor::MAX_FUSED;
+
+/// Whether a processor runs chunk by chunk with the one before it, and if not, why. `Display` says it
+/// in words.
+#[derive(Clone, Debug)]
+pub struct Fusion {
+    position: usize,
+    earlier: String,
+    obstacle: Option<String>,
+}
+
+impl Fusion {
+    /// `None` unless the two are in one phase, and one of them is `parallel`.
+    pub(super) fn new(list: &[Listed<'_>], at: usize, obstacle: Option<Obstacle>) -> Option<Self> {
+        let [earlier, own] = [list[at.checked_sub(1)?].member, list[at].member];
+        let is_parallel = earlier.runs.options.parallel || own.runs.options.parallel;
+        (earlier.phase == own.phase && is_parallel).then(|| Self {
+            position: at,
+            earlier: earlier.name.clone(),
+            obstacle: obstacle.map(|it| explain(it, list, at)),
+        })
+    }
+
+    /// The position of the later of the two in [`Graph::processors`](crate::Graph::processors).
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    /// Whether the two are fused.
+    pub fn is_fused(&self) -> bool {
+        self.obstacle.is_none()
+    }
+}
+
+impl fmt::Display for Fusion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.obstacle {
+            None => write!(f, "fused with {}", self.earlier),
+            Some(obstacle) => write!(f, "not fused with {} ({obstacle})", self.earlier),
+        }
+    }
+}
+
+fn explain(obstacle: Obstacle, list: &[Listed<'_>], at: usize) -> String {
+    let name = |at: usize| &list[at].member.name;
+    match obstacle {
+        Obstacle::Off => "fusing is turned off".to_owned(),
+        Obstacle::Barrier(Barrier::Phase | Barrier::Flush) => "a flush lies between".to_owned(),
+        Obstacle::Barrier(Barrier::Exclusive) => format!("{} takes &mut World", name(at - 1)),
+        Obstacle::Barrier(Barrier::Condition(None)) => {
+            format!("the run condition of {} reads the whole world", name(at))
+        }
+        Obstacle::Barrier(Barrier::Condition(Some(info))) => {
+            format!("the run condition of {} waits for a writer of {}", name(at), info.name())
+        }
+        Obstacle::NotParallel(at) => format!("{} is not parallel", name(at)),
+        Obstacle::Signalled(at) => format!("{} runs on a signal", name(at)),
+        Obstacle::NoOwnRows(at) => format!("{} does not run for each entity or chunk", name(at)),
+        Obstacle::Shares(other, info) => format!(
+            "{} and {} share {} beyond their own entity",
+            name(other),
+            name(at),
+            info.name()
+        ),
+        Obstacle::Compared(other, info) => format!(
+            "the changes of {} must be found between {} and {}",
+            info.name(),
+            name(other),
+            name(at)
+        ),
+        Obstacle::NothingInCommon => "they name no type in common".to_owned(),
+        Obstacle::Limit => format!("a loop takes at most {MAX_FUSED} processors"),
+    }
+}
