@@ -13,13 +13,16 @@ use crate::cases::case;
 
 pub(crate) const STUDY: Study = Study { name: "allocations", run };
 
-const TICKED: [Workload; 7] = [
+const TICKED: [Workload; 10] = [
     Workload::Iter10k,
     Workload::Fragmented,
     Workload::SteerPar,
     Workload::DeferredTag10,
     Workload::DeferredTagAll,
     Workload::DeferredChurn,
+    Workload::Pipeline,
+    Workload::Toggle,
+    Workload::Changes,
     Workload::Schedule100,
 ];
 

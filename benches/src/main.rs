@@ -7,6 +7,7 @@ mod in_place;
 mod scaling;
 mod shared_memory;
 mod templates;
+mod threads;
 
 workloads::declare_fragments!(mass::Fragment);
 
@@ -17,6 +18,8 @@ fn main() -> anyhow::Result<()> {
     libraries.push(floor::FLOOR);
     let studies = vec![
         scaling::STUDY,
+        cliffs::STUDY,
+        threads::STUDY,
         allocations::STUDY,
         shared_memory::STUDY,
         templates::STUDY,

@@ -7,10 +7,11 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 use workloads::{Case, THREADS, Workload, filling, repeating, witness};
-use workloads::{bit_sum, churned, digest_value, is_chosen, shuffled};
-use workloads::{for_each_bit, for_each_counter, for_each_processor};
+use workloads::{bit_sum, churned, digest_value, is_chosen, is_rare, parent_of, shuffled};
+use workloads::{for_each_bit, for_each_counter, for_each_pass, for_each_processor};
 
 workloads::declare_fragments!(Component);
+workloads::declare_pipeline!(Component);
 workloads::declare_slice_loops!(#[inline]);
 
 // Sparse sets halve the cost of adding and removing.
@@ -44,6 +45,11 @@ pub(crate) fn case(workload: Workload) -> Option<Box<dyn Case>> {
         Workload::DeferredTag10 => deferred_tag(count, is_chosen),
         Workload::DeferredTagAll => deferred_tag(count, |_, _| true),
         Workload::DeferredChurn => deferred_churn(count),
+        Workload::Pipeline => pipeline(count),
+        Workload::Toggle => toggle(count),
+        Workload::Changes => changes(count),
+        Workload::Observers => observers(count),
+        Workload::Hierarchy => hierarchy(count),
         Workload::Schedule100 => schedule(count),
     })
 }
@@ -245,5 +251,134 @@ fn schedule(count: u32) -> Box<dyn Case> {
             });
             sum
         },
+    )
+}
+
+fn pipeline(count: u32) -> Box<dyn Case> {
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(THREADS).build());
+    let mut world = World::new();
+    world.spawn_batch(particles(count));
+    type Pass = Box<dyn FnMut(&mut World)>;
+    let mut passes: Vec<Pass> = Vec::new();
+    macro_rules! pass {
+        ($pass:ident, $written:ty, $read:ty) => {
+            let mut query = world.query::<(&mut $written, &$read)>();
+            passes.push(Box::new(move |world| {
+                let batches = query.contiguous_par_iter_mut(world).expect("dense");
+                batches.for_each(|(mut written, read)| {
+                    let written = written.bypass_change_detection();
+                    for (written, read) in written.iter_mut().zip(read) {
+                        workloads::pipeline::$pass(&mut written.0, &read.0);
+                    }
+                });
+            }));
+        };
+    }
+    for_each_pass!(pass);
+    repeating(
+        world,
+        move |world, _| passes.iter_mut().for_each(|pass| pass(world)),
+        |world| {
+            world.query::<(&Position, &Velocity, &Energy)>().iter(world).map(digest_particle).sum()
+        },
+    )
+}
+
+fn toggle(count: u32) -> Box<dyn Case> {
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    struct Resting;
+
+    let (mut world, mut resting) = (populated(count).0, Vec::<Entity>::new());
+    let mut all = world.query::<(Entity, &Id)>();
+    let mut rest = world.query_filtered::<(&mut Position, &Velocity), Without<Resting>>();
+    repeating(
+        world,
+        move |world, round| {
+            for entity in resting.drain(..) {
+                world.entity_mut(entity).remove::<Resting>();
+            }
+            all.iter(world).for_each(|(entity, id)| {
+                if is_chosen(id.0, round) {
+                    resting.push(entity);
+                }
+            });
+            world.insert_batch(resting.iter().map(|&entity| (entity, Resting)));
+            rest.iter_mut(world).for_each(|(mut position, velocity)| {
+                workloads::advance(
+                    &mut position.bypass_change_detection().0,
+                    &velocity.0,
+                    workloads::DT,
+                );
+            });
+            world.clear_trackers();
+        },
+        checksum,
+    )
+}
+
+fn changes(count: u32) -> Box<dyn Case> {
+    #[derive(Component)]
+    struct Health(u32);
+
+    let write = |mut all: Query<(&Id, &mut Health)>, round: Res<Round>| {
+        let round = round.0;
+        all.iter_mut().for_each(|(id, mut health)| {
+            if is_rare(id.0, round) {
+                health.0 += 1;
+            }
+        });
+    };
+    let visit = |changed: Query<&Health, Changed<Health>>| {
+        let sum = black_box(changed.iter().map(|health| u64::from(health.0)).sum());
+        witness::record(|| sum);
+    };
+    let (mut world, mut schedule) = (World::new(), single_threaded());
+    world.spawn_batch(starting(count).map(|body| (body, Health(body.2.0))));
+    schedule.add_systems((write, visit).chain());
+    let mut case = ticking(world, schedule);
+    // Everything is new in the first round.
+    case.run();
+    case
+}
+
+/// A hook, which is quicker than an observer.
+fn observers(count: u32) -> Box<dyn Case> {
+    #[derive(Resource)]
+    struct Sum(u64);
+
+    let columns = Rc::new(Columns::starting(count));
+    let empty = move || {
+        let mut world = World::new();
+        world.insert_resource(Sum(0));
+        world.register_component_hooks::<Id>().on_add(|mut world, context| {
+            let id = world.get::<Id>(context.entity).expect("just added").0;
+            world.resource_mut::<Sum>().0 += u64::from(id);
+        });
+        (world, Rc::clone(&columns))
+    };
+    filling(
+        empty,
+        |world, columns| spawn_batch(world, &columns),
+        |world| checksum(world) + world.resource::<Sum>().0,
+    )
+}
+
+fn hierarchy(count: u32) -> Box<dyn Case> {
+    let forest = move || {
+        let (mut world, entities) = populated(count + 1);
+        let mut roots = Vec::new();
+        for (id, &entity) in entities[..count as usize].iter().enumerate() {
+            match parent_of(id) {
+                Some(parent) => _ = world.entity_mut(entity).insert(ChildOf(entities[parent])),
+                None => roots.push(entity),
+            }
+        }
+        (world, roots)
+    };
+    filling(
+        forest,
+        |world, roots| roots.into_iter().for_each(|root| _ = world.despawn(root)),
+        checksum,
     )
 }

@@ -1,15 +1,17 @@
 //! flecs_ecs: cached queries over table slices, bulk creation, and no run-time borrow checks.
 
+use std::cell::Cell;
 use std::hint::black_box;
 use std::rc::Rc;
 
 use flecs_ecs::prelude::*;
 use flecs_ecs::sys;
-use workloads::for_each_bit;
 use workloads::{Case, DT, THREADS, Workload, filling, repeating, witness};
-use workloads::{bit_sum, churned, digest_value, is_chosen, shuffled};
+use workloads::{bit_sum, churned, digest_value, is_chosen, parent_of, shuffled};
+use workloads::{for_each_bit, for_each_pass};
 
 workloads::declare_fragments!(Component);
+workloads::declare_pipeline!(Component);
 workloads::declare_slice_loops!(#[inline]);
 
 #[derive(Component)]
@@ -37,6 +39,12 @@ pub(crate) fn case(workload: Workload) -> Option<Box<dyn Case>> {
         Workload::DeferredTag10 => deferred_tag::<SparselyMarked>(count, is_chosen),
         Workload::DeferredTagAll => deferred_tag::<Marked>(count, |_, _| true),
         Workload::DeferredChurn => deferred_churn(count),
+        Workload::Pipeline => pipeline(count),
+        Workload::Toggle => toggle(count),
+        // Its changes are those of whole tables.
+        Workload::Changes => return None,
+        Workload::Observers => observers(count),
+        Workload::Hierarchy => hierarchy(count),
         Workload::Schedule100 => schedule(count),
     })
 }
@@ -295,4 +303,122 @@ fn schedule(count: u32) -> Box<dyn Case> {
     repeating(world, progress, |world| {
         COUNTERS.iter().zip(0..).map(|(kind, number)| (kind.checksum)(world, number)).sum()
     })
+}
+
+fn pipeline(count: u32) -> Box<dyn Case> {
+    let world = empty();
+    world.component::<Force>();
+    world.component::<Lightness>();
+    world.component::<Energy>();
+    let (positions, velocities, forces, lightnesses, energies): (
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+    ) = particles(count).collect();
+    world
+        .entity_bulk(count)
+        .set(&positions)
+        .set(&velocities)
+        .set(&forces)
+        .set(&lightnesses)
+        .set(&energies)
+        .build();
+    world.set_threads(THREADS as i32);
+    macro_rules! pass {
+        ($pass:ident, $written:ty, $read:ty) => {
+            world.system::<(&mut $written, &$read)>().par_run(|mut table| {
+                while table.next() {
+                    let (mut written, read) =
+                        (table.field_mut::<$written>(0), table.field::<$read>(1));
+                    let (written, read) = (written.as_mut_slice(), read.as_slice());
+                    for (written, read) in written.iter_mut().zip(read) {
+                        workloads::pipeline::$pass(&mut written.0, &read.0);
+                    }
+                }
+            });
+        };
+    }
+    for_each_pass!(pass);
+    repeating(world, progress, |world| {
+        let mut sum = 0;
+        world.each::<(&Position, &Velocity, &Energy)>(|particle| sum += digest_particle(particle));
+        sum
+    })
+}
+
+fn toggle(count: u32) -> Box<dyn Case> {
+    #[derive(Component)]
+    struct Awake;
+
+    let ((world, entities), mut resting) = (populated(count), Vec::new());
+    let awake = world.component::<Awake>().add_trait::<flecs::CanToggle>().id();
+    for entity in entities {
+        world.entity_from_id(entity).add(Awake::id()).enable(awake);
+    }
+    let all = world.query::<&Id>().set_cached().build();
+    let rest = world.query::<(&mut Position, &Velocity)>().with(awake).set_cached().build();
+    repeating(
+        world,
+        move |world, round| {
+            for entity in resting.drain(..) {
+                world.entity_from_id(entity).enable(awake);
+            }
+            all.each_entity(|entity, id| {
+                if is_chosen(id.0, round) {
+                    resting.push(entity.id());
+                }
+            });
+            for &entity in &resting {
+                world.entity_from_id(entity).disable(awake);
+            }
+            rest.run(|mut table| {
+                while table.next() {
+                    let mut positions = table.field_mut::<Position>(0);
+                    advance_all(positions.as_mut_slice(), table.field::<Velocity>(1).as_slice());
+                }
+            });
+        },
+        checksum,
+    )
+}
+
+/// `OnSet`, since a value is not there yet at `OnAdd`.
+fn observers(count: u32) -> Box<dyn Case> {
+    let columns = Rc::new(Columns::starting(count));
+    let observed = move || {
+        let (world, sum) = (empty(), Rc::new(Cell::new(0)));
+        let own = Rc::clone(&sum);
+        world.observer::<flecs::OnSet, &Id>().run(move |mut table| {
+            while table.next() {
+                let ids = table.field::<Id>(0);
+                own.set(own.get() + ids.as_slice().iter().map(|id| u64::from(id.0)).sum::<u64>());
+            }
+        });
+        ((world, sum), Rc::clone(&columns))
+    };
+    filling(
+        observed,
+        |(world, _), columns| drop(spawn_batch(world, &columns)),
+        |(world, sum)| checksum(world) + sum.get(),
+    )
+}
+
+fn hierarchy(count: u32) -> Box<dyn Case> {
+    let forest = move || {
+        let ((world, entities), mut roots) = (populated(count + 1), Vec::new());
+        for (id, &entity) in entities[..count as usize].iter().enumerate() {
+            match parent_of(id) {
+                Some(parent) => _ = world.entity_from_id(entity).child_of(entities[parent]),
+                None => roots.push(entity),
+            }
+        }
+        (world, roots)
+    };
+    filling(
+        forest,
+        |world, roots| roots.into_iter().for_each(|root| world.entity_from_id(root).destruct()),
+        checksum,
+    )
 }

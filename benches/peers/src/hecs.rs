@@ -4,16 +4,18 @@ use std::hint::black_box;
 use std::rc::Rc;
 
 use hecs::{
-    ColumnBatchType, CommandBuffer, Component, Entity, PreparedQuery, With, Without, World,
+    ChangeTracker, ColumnBatchType, CommandBuffer, Component, Entity, PreparedQuery, With, Without,
+    World,
 };
 use rayon::prelude::*;
 use workloads::{Case, DT, Workload, filling, repeating, witness};
-use workloads::{advance, bit_sum, churned, digest_value, is_chosen, shuffled};
-use workloads::{for_each_bit, for_each_counter, for_each_processor};
+use workloads::{advance, bit_sum, churned, digest_value, is_chosen, is_rare, shuffled};
+use workloads::{for_each_bit, for_each_counter, for_each_pass, for_each_processor};
 
 use crate::{BATCH, POOL};
 
 workloads::declare_fragments!();
+workloads::declare_pipeline!();
 workloads::declare_slice_loops!(#[inline]);
 
 struct Extra(u32);
@@ -34,6 +36,9 @@ pub(crate) fn case(workload: Workload) -> Option<Box<dyn Case>> {
         Workload::DeferredTag10 => deferred_tag(count, is_chosen),
         Workload::DeferredTagAll => deferred_tag(count, |_, _| true),
         Workload::DeferredChurn => deferred_churn(count),
+        Workload::Pipeline => pipeline(count),
+        Workload::Changes => changes(count),
+        Workload::Toggle | Workload::Observers | Workload::Hierarchy => return None,
         Workload::Schedule100 => schedule(count),
     })
 }
@@ -227,4 +232,60 @@ fn schedule(count: u32) -> Box<dyn Case> {
             sum
         },
     )
+}
+
+fn pipeline(count: u32) -> Box<dyn Case> {
+    fn frame(world: &mut World, _round: u32) {
+        macro_rules! pass {
+            ($pass:ident, $written:ty, $read:ty) => {
+                for archetype in world.archetypes() {
+                    if let Some((mut written, read)) =
+                        archetype.get::<&mut $written>().zip(archetype.get::<&$read>())
+                    {
+                        let batches = written.par_chunks_mut(BATCH).zip(read.par_chunks(BATCH));
+                        POOL.install(|| {
+                            batches.for_each(|(written, read)| {
+                                for (written, read) in written.iter_mut().zip(read) {
+                                    workloads::pipeline::$pass(&mut written.0, &read.0);
+                                }
+                            })
+                        });
+                    }
+                }
+            };
+        }
+        for_each_pass!(pass);
+    }
+
+    let mut world = World::new();
+    world.spawn_batch(particles(count));
+    repeating(world, frame, |world| {
+        world.query_mut::<(&Position, &Velocity, &Energy)>().into_iter().map(digest_particle).sum()
+    })
+}
+
+fn changes(count: u32) -> Box<dyn Case> {
+    #[derive(Clone, PartialEq)]
+    struct Health(u32);
+
+    let (mut world, mut tracker) = (World::new(), ChangeTracker::<Health>::new());
+    world.spawn_batch(
+        starting(count).map(|(position, velocity, id)| (position, velocity, id, Health(id.0))),
+    );
+    let mut case = repeating(
+        world,
+        move |world, round| {
+            world.query_mut::<(&Id, &mut Health)>().into_iter().for_each(|(id, health)| {
+                health.0 += u32::from(is_rare(id.0, round));
+            });
+            let sum = black_box(
+                tracker.track(world).changed().map(|(.., health)| u64::from(health.0)).sum(),
+            );
+            witness::record(|| sum);
+        },
+        checksum,
+    );
+    // Everything is new in the first round.
+    case.run();
+    case
 }

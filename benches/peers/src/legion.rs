@@ -12,11 +12,12 @@ use legion::{
 use rayon::prelude::*;
 use workloads::{Case, Workload, filling, repeating, witness};
 use workloads::{bit_sum, churned, digest_value, is_chosen, shuffled};
-use workloads::{for_each_bit, for_each_counter, for_each_processor};
+use workloads::{for_each_bit, for_each_counter, for_each_pass, for_each_processor};
 
 use crate::{BATCH, POOL};
 
 workloads::declare_fragments!();
+workloads::declare_pipeline!();
 workloads::declare_slice_loops!(#[inline]);
 
 struct Extra(u32);
@@ -37,6 +38,11 @@ pub(crate) fn case(workload: Workload) -> Option<Box<dyn Case>> {
         Workload::DeferredTag10 => deferred_tag(count, is_chosen),
         Workload::DeferredTagAll => deferred_tag(count, |_, _| true),
         Workload::DeferredChurn => deferred_churn(count),
+        Workload::Pipeline => pipeline(count),
+        // Its changes are those of whole archetypes, and its events come later, through a channel.
+        Workload::Toggle | Workload::Changes | Workload::Observers | Workload::Hierarchy => {
+            return None;
+        }
         Workload::Schedule100 => schedule(count),
     })
 }
@@ -231,4 +237,31 @@ fn schedule(count: u32) -> Box<dyn Case> {
             sum
         },
     )
+}
+
+fn pipeline(count: u32) -> Box<dyn Case> {
+    fn frame(world: &mut World, _round: u32) {
+        macro_rules! pass {
+            ($pass:ident, $written:ty, $read:ty) => {
+                for chunk in <(&mut $written, &$read)>::query().iter_chunks_mut(world) {
+                    let (written, read) = chunk.into_components();
+                    let batches = written.par_chunks_mut(BATCH).zip(read.par_chunks(BATCH));
+                    POOL.install(|| {
+                        batches.for_each(|(written, read)| {
+                            for (written, read) in written.iter_mut().zip(read) {
+                                workloads::pipeline::$pass(&mut written.0, &read.0);
+                            }
+                        })
+                    });
+                }
+            };
+        }
+        for_each_pass!(pass);
+    }
+
+    let mut world = World::default();
+    world.extend(particles(count));
+    repeating(world, frame, |world| {
+        <(&Position, &Velocity, &Energy)>::query().iter(world).map(digest_particle).sum()
+    })
 }

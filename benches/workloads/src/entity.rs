@@ -24,8 +24,28 @@ pub fn churned(id: u32, round: u32) -> Body {
 /// storage, so a fixed tenth would be scattered only the first time.
 #[inline(always)]
 pub fn is_chosen(id: u32, round: u32) -> bool {
+    lot(id, round) < u32::MAX / 10
+}
+
+/// Picks a hundredth in the same way.
+#[inline(always)]
+pub fn is_rare(id: u32, round: u32) -> bool {
+    lot(id, round) < u32::MAX / 100
+}
+
+#[inline(always)]
+fn lot(id: u32, round: u32) -> u32 {
     let mixed = (id ^ round.wrapping_mul(0x9e37_79b9)).wrapping_mul(0x85eb_ca6b);
-    (mixed ^ (mixed >> 15)).wrapping_mul(0xc2b2_ae35) < u32::MAX / 10
+    (mixed ^ (mixed >> 15)).wrapping_mul(0xc2b2_ae35)
+}
+
+/// The trees of `hierarchy`: a root has nine children, and each of those ten. `None` for a root.
+pub fn parent_of(id: usize) -> Option<usize> {
+    match id % 100 {
+        0 => None,
+        1..10 => Some(id - id % 100),
+        nth => Some(id - nth + nth / 10),
+    }
 }
 
 /// The same permutation for every library.

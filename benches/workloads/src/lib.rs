@@ -6,12 +6,14 @@ mod case;
 mod declare;
 mod entity;
 mod motion;
+pub mod pipeline;
 mod table;
 pub mod witness;
 
 pub use case::{Case, Library, filling, repeating};
 pub use entity::{
-    Body, bit_sum, churned, digest, digest_value, is_chosen, shuffled, starting_body,
+    Body, bit_sum, churned, digest, digest_value, is_chosen, is_rare, parent_of, shuffled,
+    starting_body,
 };
 pub use motion::{DT, Vec3, advance, steer};
 pub use table::{Plan, THREADS, Workload};

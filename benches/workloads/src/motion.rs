@@ -3,7 +3,7 @@
 /// The step of every tick, in seconds.
 pub const DT: f32 = 1.0 / 60.0;
 
-const GOAL: Vec3 = Vec3 { x: 500.0, y: 300.0, z: 40.0 };
+pub(crate) const GOAL: Vec3 = Vec3 { x: 500.0, y: 300.0, z: 40.0 };
 const MAX_SPEED: f32 = 6.0;
 const MAX_FORCE: f32 = 4.0;
 
@@ -16,17 +16,17 @@ pub struct Vec3 {
 
 impl Vec3 {
     #[inline(always)]
-    fn plus(self, other: Self) -> Self {
+    pub(crate) fn plus(self, other: Self) -> Self {
         Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
     }
 
     #[inline(always)]
-    fn minus(self, other: Self) -> Self {
+    pub(crate) fn minus(self, other: Self) -> Self {
         Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
     }
 
     #[inline(always)]
-    fn times(self, factor: f32) -> Self {
+    pub(crate) fn times(self, factor: f32) -> Self {
         Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
     }
 

@@ -1,6 +1,6 @@
 //! The workloads: their names, sizes, targets and how often each is sampled.
 
-/// The threads of `steer_par` and `schedule_100`.
+/// The threads of the workloads that have more than one.
 pub const THREADS: usize = 2;
 
 /// A row of the comparison.
@@ -10,6 +10,7 @@ pub enum Workload {
     Iter1m,
     Fragmented,
     SteerPar,
+    Pipeline,
     SpawnBatch,
     SpawnSingle,
     RandomGet,
@@ -17,6 +18,10 @@ pub enum Workload {
     DeferredTag10,
     DeferredTagAll,
     DeferredChurn,
+    Toggle,
+    Changes,
+    Observers,
+    Hierarchy,
     Schedule100,
     Memory,
 }
@@ -33,11 +38,12 @@ pub struct Plan {
 }
 
 impl Workload {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 18] = [
         Self::Iter10k,
         Self::Iter1m,
         Self::Fragmented,
         Self::SteerPar,
+        Self::Pipeline,
         Self::SpawnBatch,
         Self::SpawnSingle,
         Self::RandomGet,
@@ -45,6 +51,10 @@ impl Workload {
         Self::DeferredTag10,
         Self::DeferredTagAll,
         Self::DeferredChurn,
+        Self::Toggle,
+        Self::Changes,
+        Self::Observers,
+        Self::Hierarchy,
         Self::Schedule100,
         Self::Memory,
     ];
@@ -55,6 +65,7 @@ impl Workload {
             Self::Iter1m => "iter_1m",
             Self::Fragmented => "fragmented",
             Self::SteerPar => "steer_par",
+            Self::Pipeline => "pipeline",
             Self::SpawnBatch => "spawn_batch",
             Self::SpawnSingle => "spawn_single",
             Self::RandomGet => "random_get",
@@ -62,6 +73,10 @@ impl Workload {
             Self::DeferredTag10 => "deferred_tag_10",
             Self::DeferredTagAll => "deferred_tag_all",
             Self::DeferredChurn => "deferred_churn",
+            Self::Toggle => "toggle",
+            Self::Changes => "changes",
+            Self::Observers => "observers",
+            Self::Hierarchy => "hierarchy",
             Self::Schedule100 => "schedule_100",
             Self::Memory => "memory",
         }
@@ -76,7 +91,8 @@ impl Workload {
         match self {
             Self::Schedule100 => 100,
             Self::Iter10k => 10_000,
-            Self::Fragmented | Self::AddRemove => 100_000,
+            Self::Fragmented | Self::AddRemove | Self::Hierarchy => 100_000,
+            Self::Pipeline => 2_000_000,
             _ => 1_000_000,
         }
     }
@@ -87,12 +103,16 @@ impl Workload {
             Self::Iter10k => 4.0,
             Self::Iter1m => 1.4,
             Self::Fragmented => 2.5,
-            Self::SteerPar | Self::SpawnBatch | Self::DeferredTag10 => 3.0,
-            Self::SpawnSingle => 1.5,
+            Self::SteerPar => 3.0,
+            Self::Pipeline => 1.8,
+            Self::DeferredTag10 => 6.0,
+            Self::Toggle => 5.0,
+            Self::SpawnSingle | Self::Changes => 1.5,
             Self::AddRemove => 1.3,
             Self::DeferredTagAll => 20.0,
-            Self::DeferredChurn => 2.0,
-            Self::RandomGet | Self::Schedule100 | Self::Memory => 1.0,
+            Self::DeferredChurn => 3.5,
+            Self::Observers | Self::Hierarchy => 2.0,
+            Self::SpawnBatch | Self::RandomGet | Self::Schedule100 | Self::Memory => 1.0,
         }
     }
 
@@ -106,9 +126,9 @@ impl Workload {
             Self::Iter10k | Self::Schedule100 => (41, 15, 20),
             Self::Fragmented => (31, 15, 1),
             Self::Iter1m => (21, 7, 1),
-            Self::SteerPar => (15, 5, 1),
-            Self::AddRemove => (15, 1, 1),
-            Self::SpawnBatch | Self::RandomGet => (11, 1, 1),
+            Self::SteerPar | Self::Pipeline | Self::Changes => (15, 5, 1),
+            Self::AddRemove | Self::Toggle => (15, 1, 1),
+            Self::SpawnBatch | Self::RandomGet | Self::Observers | Self::Hierarchy => (11, 1, 1),
             Self::DeferredTag10 | Self::DeferredChurn => (11, 1, 1),
             Self::SpawnSingle | Self::DeferredTagAll => (5, 1, 1),
             Self::Memory => (1, 1, 1),
