@@ -135,6 +135,21 @@ fn one_that_is_ordered_after_a_concurrent_writer_sees_all_its_writes() {
 }
 
 #[test]
+fn a_stated_order_holds_for_what_goes_through_a_subsystems_lock() {
+    #[derive(Subsystem, Clone)]
+    #[mass(thread_safe_read)]
+    struct Gravity(u32);
+    #[processor(parallel)]
+    fn pull<const N: u8>(a: &mut A, gravity: &Gravity) {
+        a.0 += gravity.0;
+    }
+    let builder = Simulation::builder().add::<visit<'a'>>().add::<visit<'b'>>();
+    assert!(visits(builder.order::<visit<'a'>, visit<'b'>>()).chars().is_sorted());
+    let plain = Simulation::builder().add::<pull<0>>().add::<pull<1>>().order::<pull<0>, pull<1>>();
+    assert_eq!(verdicts(plain), ["fused with pull<0>"]);
+}
+
+#[test]
 fn changed_sees_the_writes_of_earlier_members_now_and_those_of_later_ones_in_the_next_frame() {
     #[processor(parallel)]
     fn before(b: &mut B, _: Changed<A>) {

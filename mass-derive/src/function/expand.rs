@@ -83,9 +83,8 @@ fn options(function: &Function, callable: bool) -> TokenStream {
     fields.extend(options.tokens("run_if").map(|condition| {
         // A closure that does not say what it takes gets the world.
         let input = if names_its_input(&condition) { quote!(_) } else { quote!(#mass::World) };
-        quote!(run_if: ::core::option::Option::Some(const {
-            &#mass::__private::Condition::<#input>::new(#condition)
-        }),)
+        let made = quote_spanned!(condition.span()=> const { &#mass::__private::Condition::<#input>::new(#condition) });
+quote!(run_if: ::core::option::Option::Some(#made),)
     }));
     let (game_thread, parallel) =
         (options.has("game_thread"), options.has("parallel") && !options.has("game_thread"));

@@ -3,7 +3,7 @@
 //! Each loan of the fragment is compared before the next one starts, and before anyone asks. So what
 //! counts as a change depends only on the writers, and never on who has looked in between.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::{Change, ExclusiveCell, Interest, Listener, Role, Transition, Watcher, Written};
@@ -11,6 +11,7 @@ use crate::Entity;
 use crate::meta::{Fragment, SetUp, TypeInfo};
 use crate::storage::{ChunkId, ElementId, FragmentReader, Storage, Tick};
 use crate::unwind::lock;
+use crate::workers::Workers;
 
 /// What `#[mass(tracked)]` asks of a fragment.
 #[diagnostic::on_unimplemented(
@@ -40,6 +41,8 @@ struct Loans {
     columns: bool,
     /// Every write of a column up to this tick has been compared.
     seen: Tick,
+    /// Scratch space.
+    chunks: Vec<ChunkId>,
 }
 
 struct Changes {
@@ -49,7 +52,28 @@ struct Changes {
     is_lent: AtomicBool,
 }
 
+/// Fewer rows are compared before a thread could help.
+const WORTH_SHARING_ROWS: usize = 1 << 16;
+
 impl Changes {
+    fn compare_chunks(&self, values: FragmentReader<'_>, chunks: &[ChunkId], workers: &Workers) {
+        let (len, next) = (|id: ChunkId| values.storage().chunk(id).len(), AtomicUsize::new(0));
+        let work = || {
+            while let Some(&id) = chunks.get(next.fetch_add(1, Ordering::Relaxed)) {
+                self.compare(values, id, 0..len(id));
+            }
+        };
+        if chunks.iter().copied().map(len).sum::<usize>() < WORTH_SHARING_ROWS
+            || !workers.has_chosen_helpers()
+        {
+            return work();
+        }
+        workers.share(&|_| work(), |job| {
+            job.request_helpers(chunks.len() - 1);
+            work();
+        });
+    }
+
     /// Those of the rows that differ count as changed when the column was last written.
     fn compare(&self, values: FragmentReader<'_>, id: ChunkId, rows: std::ops::Range<usize>) {
         let storage = values.storage();
@@ -75,6 +99,10 @@ impl Watcher for Changes {
     }
 
     fn catch_up(&self, values: FragmentReader<'_>) {
+        self.catch_up_on(values, &Workers::default());
+    }
+
+    fn catch_up_on(&self, values: FragmentReader<'_>, workers: &Workers) {
         // With a tick at hand, `seen` moves on, so that the next loan's comparison covers only its own chunks.
         if !self.is_lent.load(Ordering::Acquire) && !values.has_tick() {
             return;
@@ -83,10 +111,12 @@ impl Watcher for Changes {
         for at in lent.entities.iter().filter_map(|&entity| storage.slots.locate(entity)) {
             self.compare(values, at.chunk, at.row as usize..at.row as usize + 1);
         }
-        for id in lent.columns.then(|| storage.chunks_with(self.element)).into_iter().flatten() {
-            if storage.last_write(storage.chunk(id), self.element) > lent.seen {
-                self.compare(values, id, 0..storage.chunk(id).len());
-            }
+        if lent.columns {
+            let is_written =
+                |&id: &ChunkId| storage.last_write(storage.chunk(id), self.element) > lent.seen;
+            lent.chunks.clear();
+            lent.chunks.extend(storage.chunks_with(self.element).filter(is_written));
+            self.compare_chunks(values, &lent.chunks, workers);
         }
         if lent.columns || values.has_tick() {
             lent.seen = lent.seen.max(values.until());
@@ -97,7 +127,9 @@ impl Watcher for Changes {
     }
 
     fn shrink(&self) {
-        lock(&self.lent).entities.shrink_to_fit();
+        let lent = &mut *lock(&self.lent);
+        lent.entities.shrink_to_fit();
+        lent.chunks = Vec::new();
     }
 
     #[cfg(feature = "serde")]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::World;
 use crate::meta::{TypeInfo, TypeMap, ValueMut, ValueRef};
 use crate::storage::{ElementId, FragmentReader, Location, Tick, ValueReader};
+use crate::workers::Workers;
 use crate::{Entity, Error};
 
 /// What is about to be lent mutably.
@@ -32,6 +33,11 @@ pub(crate) trait Watcher: Send + Sync {
 
     /// Compares what has been marked.
     fn catch_up(&self, values: FragmentReader<'_>);
+
+    /// The same, on as many of the workers as it can use.
+    fn catch_up_on(&self, values: FragmentReader<'_>, _workers: &Workers) {
+        self.catch_up(values);
+    }
 
     /// Refuses values that are about to reach these entities, or new ones. It has just caught up.
     fn validate(&self, _arrivals: &[(Option<Entity>, ValueRef<'_>)]) -> Result<(), Error> {
@@ -78,10 +84,11 @@ impl Watch {
         &self,
         values: ValueReader<'_>,
         until: Option<Tick>,
+        workers: &Workers,
         report: &mut dyn FnMut(Error),
     ) {
         if self.watcher.is_eager() {
-            self.catch_up(values, until);
+            self.watcher.catch_up_on(values.only(self.element, until), workers);
             self.watcher.report_violations(report);
         }
     }

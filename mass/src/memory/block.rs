@@ -91,3 +91,21 @@ impl Drop for Block {
         }
     }
 }
+
+/// How many items of a list lie between the one that is prefetched and the one that is used.
+#[cfg(feature = "serde")]
+pub(crate) const AHEAD: usize = 6;
+
+/// Starts to bring a few bytes into the cache, without waiting for them. The processor finds the rest of
+/// a longer range by itself.
+#[cfg(feature = "serde")]
+#[inline(always)]
+pub(crate) fn prefetch(start: *const u8, bytes: usize) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    for offset in (0..bytes.min(512)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has the instruction, and it reads nothing, so any address will do.
+        unsafe { _mm_prefetch(start.wrapping_add(offset).cast(), _MM_HINT_T0) };
+    }
+    let _ = (start, bytes);
+}

@@ -6,5 +6,7 @@ mod paged;
 pub(crate) mod pages;
 
 pub(crate) use block::Block;
+#[cfg(feature = "serde")]
+pub(crate) use block::{AHEAD, prefetch};
 pub(crate) use paged::Paged;
 pub(crate) use pages::reserve;

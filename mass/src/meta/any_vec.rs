@@ -11,6 +11,8 @@ use super::erased::{DropFn, drop_fn};
 use super::{TypeInfo, ValueRef};
 use crate::copier::{Copier, Step};
 use crate::memory::Block;
+#[cfg(feature = "serde")]
+use crate::memory::{AHEAD, prefetch};
 use crate::unwind::FirstPanic;
 
 /// Owns any number of values of one `Send` type.
@@ -218,7 +220,11 @@ impl AnyVec {
         let mut copies = Self::empty(id, layout, None);
         copies.copy = true;
         copies.reserve(AnySlice::total_len(slices));
-        for slice in slices {
+        for (at, slice) in slices.iter().enumerate() {
+            // Short slices lie far apart.
+            slices
+                .get(at + AHEAD)
+                .inspect(|later| prefetch(later.start, later.len * layout.size()));
             copies.check(slice.id);
             // SAFETY: the slice has this type, which is `Copy`, so the list may own copies.
             unsafe { copies.extend_raw(slice.start, slice.len) };

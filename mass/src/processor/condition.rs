@@ -69,7 +69,8 @@ pub trait AnyCondition: Send + Sync {
 pub struct Condition<T, F = fn(&T) -> bool>(F, PhantomData<fn(&T)>);
 
 #[allow(missing_docs)]
-impl<T: ConditionInput> Condition<T> {
+impl<T> Condition<T> {
+    /// Without a bound, since [`AnyCondition`] has it and a mistake should give one error.
     pub const fn new(function: fn(&T) -> bool) -> Self {
         Self(function, PhantomData)
     }
@@ -81,7 +82,7 @@ impl<T, F> Condition<T, F> {
     }
 }
 
-impl<T: Input, F: Fn(&T) -> bool + Send + Sync> AnyCondition for Condition<T, F> {
+impl<T: ConditionInput, F: Fn(&T) -> bool + Send + Sync> AnyCondition for Condition<T, F> {
     fn reads(&self) -> Reads {
         T::READS
     }

@@ -10,9 +10,9 @@ use crate::change::{ExclusiveCell, WorldCell, Written};
 use crate::error::BoxedError;
 use crate::meta::{Kind, ThreadSafety, TypeInfo};
 use crate::param::{AnyState, QueryParamState, RunContext};
-use crate::query::{Chunks, Env, QueryState, Span, Splitter};
+use crate::query::{ChunkIter, Chunks, Env, QueryState, Span, Splitter};
 use crate::requirement::{Access, Grain, OWN, Requirement, Usage};
-use crate::storage::{ChunkId, Rows, Tick};
+use crate::storage::{ChunkId, Rows, Tick, ValueReader};
 use crate::workers::Workers;
 use crate::{Commands, Entity, Error, World};
 
@@ -35,6 +35,9 @@ pub(crate) struct Runner {
     /// Where each global is during a run.
     pointers: RunPointers<Vec<Cell<*mut u8>>>,
     has_states: bool,
+    /// Whether it is one loop over chunks that needs nothing else. Many tiny processors spend most of their
+    /// time on being started.
+    is_bare: bool,
     pub own: OwnLoop,
     /// The fragments that it writes, and whether only those of its own entities.
     written: Vec<(&'static TypeInfo, bool)>,
@@ -86,8 +89,12 @@ impl Runner {
         let grain = definition.requirements.grain();
         let on_game_thread =
             |info: &TypeInfo| info.kind == Kind::Subsystem(ThreadSafety::GameThread);
+        let is_on_rows =
+            matches!(grain, Grain::Entity | Grain::Chunk) && definition.trigger.is_none();
+        let watches = requirements.iter().any(|it| it.usage == Usage::Watch);
         Ok(Self {
             definition,
+            is_bare: is_on_rows && globals.is_empty() && !watches && !definition.options.parallel,
             commands: Commands::new(),
             exclusive: requirements.iter().any(|r| matches!(r.source, Access::World)),
             on_caller: definition.options.game_thread
@@ -179,7 +186,34 @@ impl Runner {
         }
         let world = *world.exclusive();
         // SAFETY: it is attached and not exclusive, and the world is borrowed mutably.
-        unsafe { self.run(world, workers, tick, &mut |error| world.report(error)) }
+        unsafe {
+            if self.is_bare && world.watchers().is_empty() {
+                self.run_bare(world, tick);
+            } else {
+                self.run(world, workers, tick, &mut |error| world.report(error));
+            }
+        }
+    }
+
+    /// # Safety
+    /// As [`run`](Self::run). It is bare, and the world has no watchers.
+    #[inline(always)]
+    unsafe fn run_bare(&mut self, world: WorldCell<'_>, tick: Tick) {
+        let (storage, state) = (world.storage(), &mut self.own.state);
+        state.refresh(storage);
+        self.since = tick;
+        let env =
+            Env { time: world.time(), ..Env::at(storage.stamp(tick)) }.with(&mut self.commands);
+        // SAFETY: it watches nothing, so no value is read through the reader. Its state is current and
+        // was bound for the kernel, which takes no globals.
+        let failure = unsafe {
+            let chunks =
+                Some(ChunkIter::new(ValueReader::new(storage), state, 0, None).unwatched());
+            (self.definition.kernel)(&Call { chunks, env, triggered: false })
+        };
+        if let Some(source) = failure {
+            world.report(Error::Failed { processor: self.definition.label.name(), source });
+        }
     }
 
     fn run_exclusive(&mut self, world: &mut World, workers: &Workers) {
@@ -261,7 +295,7 @@ impl Runner {
         if self.writes_compared {
             let compared = self.written.iter().filter(|(info, _)| info.is_compared());
             for watch in compared.flat_map(|(info, _)| world.watchers().of(info)) {
-                watch.check(run.values(), Some(tick), report);
+                watch.check(run.values(), Some(tick), workers, report);
             }
         }
     }

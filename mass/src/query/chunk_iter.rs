@@ -1,6 +1,6 @@
 //! The walk over a state's chunks and rows that every way of running a query shares.
 
-use super::runs::{RowFilter, Runs};
+use super::runs::{Piece, RowFilter, Runs};
 use super::{Cursor, Env, QueryState};
 use crate::Entity;
 use crate::storage::{ChunkId, SharedId, Storage, Tick, ValueReader};
@@ -134,21 +134,38 @@ impl<'a> ChunkIter<'a> {
         }
     }
 
-    /// The next of the [`runs`](Self::runs), or with `only_first` the first of the next span that has one.
+    /// The runs of what [`next_run`](Self::next_run) has left.
+    #[inline(always)]
+    pub(super) fn runs_within(&self, rest: Span) -> Option<Runs<'a>> {
+        (self.has_runs && rest.start < rest.end).then(|| Runs::new(self.row_filter(rest), rest))
+    }
+
+    /// As [`next_run`](Self::next_run), for a caller that can keep more.
+    #[inline(always)]
+    pub(super) fn next_run_of(&mut self, runs: &mut Option<Runs<'a>>) -> Option<Span> {
+        if !self.has_runs {
+            return self.next();
+        }
+        let (Piece::Run(span) | Piece::Scattered(span, _)) =
+            self.next_of(runs, |runs| runs.as_mut()?.next().map(Piece::Run))?;
+        Some(span)
+    }
+
+    /// The next rows that match, of which `pick` takes some from the runs of a span. It leaves `None` if it
+    /// wants no more of those.
     #[inline]
     pub(super) fn next_of(
         &mut self,
         runs: &mut Option<Runs<'a>>,
-        only_first: bool,
-    ) -> Option<Span> {
+        pick: impl Fn(&mut Option<Runs<'a>>) -> Option<Piece>,
+    ) -> Option<Piece> {
         loop {
-            if let Some(run) = runs.as_mut().and_then(Runs::next) {
-                runs.take_if(|_| only_first);
-                return Some(run);
+            if let Some(piece) = pick(runs) {
+                return Some(piece);
             }
             let span = self.next()?;
             match self.row_filter(span).verdict_on_all(span) {
-                Some(true) => return Some(span),
+                Some(true) => return Some(Piece::Run(span)),
                 Some(false) => {}
                 None => *runs = Some(Runs::new(self.row_filter(span), span)),
             }

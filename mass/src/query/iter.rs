@@ -4,6 +4,7 @@
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
+use super::runs::Piece;
 use super::{ChunkIter, Data, Env, Param, Span};
 use crate::storage::Tick;
 
@@ -22,17 +23,29 @@ impl ChunkIter<'_> {
         mut each: impl FnMut(P::Item<'_>),
     ) {
         let mut runs = None;
-        while let Some(span) = if const { P::ACCESS.shape().runs || F::ACCESS.shape().runs } {
+        while let Some(piece) = if const { P::ACCESS.shape().runs || F::ACCESS.shape().runs } {
             let differs = const { P::ACCESS.shape().slices || P::ACCESS.shape().has_toggle };
-            self.next_of(&mut runs, !per_row && !differs)
+            self.next_of(&mut runs, |runs| match per_row {
+                true if !differs => runs.as_mut()?.next_piece(),
+                false if !differs => runs.take()?.next().map(Piece::Run),
+                _ => runs.as_mut()?.next().map(Piece::Run),
+            })
         } else {
-            self.next()
+            self.next().map(Piece::Run)
         } {
+            let (Piece::Run(span) | Piece::Scattered(span, _)) = piece;
             // SAFETY: the cursor is bound for `P`, the span's rows exist, and no item outlives its
             // call, so no two of them overlap.
             unsafe {
                 let fetch = P::fetch(&mut self.cursor(span, env));
-                if per_row {
+                if const { P::ACCESS.shape().runs || F::ACCESS.shape().runs }
+                    && let Piece::Scattered(_, mut bits) = piece
+                {
+                    while bits != 0 {
+                        each(P::item(fetch, (span.start + bits.trailing_zeros()) as usize, 1));
+                        bits &= bits - 1;
+                    }
+                } else if per_row {
                     // A `for` loop would cost several calls a row in a debug build.
                     let (mut row, end) = (span.start as usize, span.end as usize);
                     while row < end {
@@ -63,10 +76,15 @@ impl<D: Data> Steps<'_, D> {
     #[inline(always)]
     fn open_next(&mut self) -> Option<()> {
         let span = self.chunks.next_run(&mut self.rest)?;
-        // SAFETY: the iterators' constructors require chunks that were bound for `D`.
+        self.open(span);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn open(&mut self, span: Span) {
+        // SAFETY: the iterators'  constructors require chunks that were bound for `D`.
         self.fetch = Some(unsafe { D::fetch(&mut self.chunks.cursor(span, Env::at(self.tick))) });
         (self.row, self.end) = (span.start as usize, span.end as usize);
-        Some(())
     }
 
     #[inline(always)]
@@ -83,7 +101,14 @@ impl<D: Data> Steps<'_, D> {
     /// Two nested loops, which the compiler can vectorise where `next` cannot be.
     #[inline(always)]
     fn fold<B>(mut self, mut state: B, mut step: impl FnMut(B, D::Fetch, usize, usize) -> B) -> B {
-        while let Some((fetch, row, len)) = self.next() {
+        // Unlike `next`, it can keep what it knows of a chunk's rows from one run to the next.
+        let mut runs = self.chunks.runs_within(self.rest);
+        loop {
+            if self.row == self.end {
+                let Some(span) = self.chunks.next_run_of(&mut runs) else { break };
+                self.open(span);
+            }
+            let Some((fetch, row, len)) = self.next() else { break };
             state = step(state, fetch, row, len);
             for row in self.row..self.end {
                 state = step(state, fetch, row, 1);

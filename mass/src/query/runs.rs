@@ -139,7 +139,15 @@ impl RowFilter<'_> {
                         *it |= bits ^ (bits << 1 | std::mem::replace(&mut earlier, bits) >> 63);
                     }
                 }
-                RowTest::Changed(element) => later(element, RowTicks::changed, passing),
+                RowTest::Changed(element) => {
+                    match storage.tracker(element).and_then(|it| it.mask_after(chunk, since)) {
+                        Some(mask) => passing
+                            .iter_mut()
+                            .zip(&mask[first..])
+                            .for_each(|(it, bits)| *it &= bits.load(Relaxed)),
+                        None => later(element, RowTicks::changed, passing),
+                    }
+                }
                 RowTest::Added(element) => later(element, |it| it.added, passing),
                 RowTest::Never => passing.fill(0),
             }
@@ -191,6 +199,32 @@ impl<'a> Runs<'a> {
             }
         }
         self.rest.end
+    }
+}
+
+/// Some rows of a span, for a loop that goes row by row.
+pub(super) enum Piece {
+    Run(Span),
+    /// Those from the span's start on whose bit is set. Finding each of their short runs would cost more
+    /// than visiting it.
+    Scattered(Span, u64),
+}
+
+impl Runs<'_> {
+    /// As `next`, for a query that does not ask `Has` of a toggle.
+    #[inline]
+    pub fn next_piece(&mut self) -> Option<Piece> {
+        let start = self.seek(self.rest.start, |passing, _| passing);
+        self.rest.start = start;
+        let end = self.rest.end.min((start | 63) + 1);
+        let rows = u64::MAX.checked_shr(64 - end.checked_sub(start)?)?;
+        let bits =
+            self.passing[(start as usize / 64 - self.loaded.start) % BLOCK] >> (start % 64) & rows;
+        if bits == rows {
+            return self.next().map(Piece::Run);
+        }
+        self.rest.start = end;
+        Some(Piece::Scattered(Span { start, end, ..self.rest }, bits))
     }
 }
 

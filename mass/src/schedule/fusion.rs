@@ -73,6 +73,12 @@ fn explain(obstacle: Obstacle, list: &[Listed<'_>], at: usize) -> String {
             name(other),
             name(at)
         ),
+        Obstacle::OrderedOn(other, info) => format!(
+            "{} and {} have a stated order, and could talk through {}, which is not plain data with Clone",
+            name(other),
+            name(at),
+            info.name()
+        ),
         Obstacle::NothingInCommon => "they name no type in common".to_owned(),
         Obstacle::Limit => format!("a loop takes at most {MAX_FUSED} processors"),
     }

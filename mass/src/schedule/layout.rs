@@ -6,7 +6,7 @@ use super::order::Stated;
 use super::registry::Member;
 use crate::meta::{Kind, TypeInfo};
 use crate::processor::{MAX_FUSED, Reads};
-use crate::requirement::{Conflict, Grain, OWN, Requirement, Usage, conflicts};
+use crate::requirement::{Access, Conflict, Grain, OWN, Requirement, Usage, conflicts};
 
 /// One processor of the sorted list.
 #[derive(Clone, Copy)]
@@ -42,6 +42,8 @@ pub(super) enum Obstacle {
     Shares(usize, &'static TypeInfo),
     /// That one and this one use the type, whose values are compared after each writer.
     Compared(usize, &'static TypeInfo),
+    /// That one and this one take the subsystem, and an order may have been stated for its sake.
+    OrderedOn(usize, &'static TypeInfo),
     NothingInCommon,
     Limit,
 }
@@ -121,10 +123,20 @@ fn obstacle(list: &[Listed<'_>], first: usize, at: usize) -> Option<Obstacle> {
             let is_only_read = first.usage == Usage::Read || then.usage == Usage::Read;
             (info.is_compared() && !is_only_read).then_some(Obstacle::Compared(other, info))
         });
-        // These do not conflict, but an order may have been stated so that one sees all of the other.
-        let concurrent = |it: &&Requirement| it.usage == Usage::Concurrent;
-        let both = own.iter().filter(concurrent).find(|a| theirs.iter().any(|b| a.info == b.info));
-        conflict.or(both.and_then(|it| it.info).map(|info| Obstacle::Shares(other, info)))
+        // Without a conflict, one may still write through a subsystem's locks what the other reads.
+        let is_stated = (other..at).any(|it| list[at].stated.earlier.has(it));
+        let mut in_common = own.iter().filter(|a| theirs.iter().any(|b| a.info == b.info));
+        conflict.or_else(|| {
+            in_common.find_map(|it| match *it.source {
+                Access::Data { info, usage: Usage::Concurrent, .. } => {
+                    Some(Obstacle::Shares(other, info))
+                }
+                Access::Data { info, .. } if is_stated && may_have_locks(info) => {
+                    Some(Obstacle::OrderedOn(other, info))
+                }
+                _ => None,
+            })
+        })
     };
     let on_rows =
         |it: &&Requirement| it.scope == OWN && it.info.is_some_and(|info| info.kind.is_on_entity());
@@ -135,4 +147,9 @@ fn obstacle(list: &[Listed<'_>], first: usize, at: usize) -> Option<Obstacle> {
         .or_else(|| (first..at).rev().find_map(between))
         .or_else(|| (!is_related()).then_some(Obstacle::NothingInCommon))
         .or_else(|| (at - first == MAX_FUSED).then_some(Obstacle::Limit))
+}
+
+/// Locks and atomics are not `Clone`, and an `Arc` of one needs a drop.
+fn may_have_locks(info: &TypeInfo) -> bool {
+    matches!(info.kind, Kind::Subsystem(_)) && (info.needs_drop() || !info.erased.has_clone())
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use smallvec::SmallVec;
+
 use super::file::VERSION;
 use super::image::{
     FamilyImage, Image, ProcessorImage, RelationImage, SharedImage, SignalImage, Stored, TypeImage,
@@ -10,7 +12,7 @@ use super::migration::Migrations;
 use super::prepare::deserialise;
 use super::refusal;
 use super::resolve::answering_to;
-use crate::memory::Paged;
+use crate::memory::{AHEAD, Paged};
 use crate::meta::{AnySlice, KeyMap, KeyWriter, Kind, TypeInfo};
 use crate::param::SavedState;
 use crate::processor::Runner;
@@ -184,7 +186,9 @@ impl Capture<'_> {
                 archetype.elements.iter().map(|element| place_of[element.index()]).collect();
             types.sort_unstable();
             let mut partitions = Vec::with_capacity(storage.partitions_of(id).size_hint().0);
+            let mut later = storage.chunks_of(id).skip(AHEAD);
             for (partition, chunks) in storage.partitions_of(id) {
+                later.by_ref().take(chunks.len()).for_each(|id| storage.prefetch_header(id));
                 let values =
                     types.iter().filter_map(|&at| storage.shared_of(partition, elements[at]));
                 // A panic may have left a place that no value has filled, and no row shares.
@@ -205,7 +209,7 @@ impl Capture<'_> {
                         .map(|&at| self.tick(storage.last_write(chunk, elements[at])))
                         .collect();
                     ChunkImage {
-                        entities: chunk.entities().to_vec(),
+                        entities: SmallVec::from_slice(chunk.entities()),
                         versions,
                         open: chunk.open_place(),
                     }

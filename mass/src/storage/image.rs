@@ -38,7 +38,8 @@ pub(crate) struct PartitionImage {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ChunkImage {
-    pub entities: Vec<Entity>,
+    #[serde(with = "list")]
+    pub entities: SmallVec<[Entity; 12]>,
     /// When each of the archetype's types was last written.
     #[serde(with = "list")]
     pub versions: SmallVec<[Tick; 4]>,

@@ -15,6 +15,7 @@ use super::{
     ToggleSet,
 };
 use super::{ArchetypeImage, PartitionImage, SlotsImage};
+use crate::memory::prefetch;
 use crate::meta::{Kind, Moved};
 use crate::unwind::without_unwinding;
 
@@ -78,6 +79,14 @@ impl Storage {
             .partitions
             .iter()
             .map(|&id| (id, &self.partitions[id.index()].chunks[..]))
+    }
+
+    /// Starts to bring into the cache the handles and the versions of a chunk.
+    pub fn prefetch_header(&self, id: ChunkId) {
+        let chunk = self.chunk(id);
+        prefetch(chunk.start(), (chunk.capacity() + chunk.columns().len()) * size_of::<Tick>());
+        let shared = &self.partitions[chunk.partition().index()].shared;
+        shared.iter().for_each(|&value| prefetch(self.shared.get(value).data(), 1));
     }
 
     /// The partition's value of a shared fragment.

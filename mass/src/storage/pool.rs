@@ -159,6 +159,13 @@ impl Pool {
         }
     }
 
+    /// For a caller that takes many small blocks in a row.
+    #[cfg(feature = "serde")]
+    pub fn prefetch(&self, bin: BinId) {
+        let later = self.bins[bin.0 as usize].1.iter().nth_back(crate::memory::AHEAD);
+        later.inspect(|block| crate::memory::prefetch(block.start(), block.size()));
+    }
+
     /// Keeps the block whatever the limit.
     pub fn keep(&mut self, bin: BinId, block: Block) {
         self.bytes += block.size();

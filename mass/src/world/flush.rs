@@ -41,7 +41,12 @@ impl World {
         }
         self.finish_change();
         for watch in self.watchers.iter() {
-            watch.check(self.reader(), Some(self.storage.take_ticks(1)), &mut |it| self.report(it));
+            watch.check(
+                self.reader(),
+                Some(self.storage.take_ticks(1)),
+                &self.workers,
+                &mut |it| self.report(it),
+            );
         }
         self.release_retained();
         self.storage.tidy();

@@ -13,39 +13,19 @@ use crate::storage::drop_queue::DropQueue;
 use crate::storage::{ChunkId, ElementId, FragmentReader, Storage, Tick};
 use crate::unwind::{lock, lock_mut};
 
-/// By chunk, an entry for each row. A chunk that lacks the fragment has none.
-struct ByRow<T>(Vec<Vec<T>>);
+/// The item of a chunk, in a list by chunk.
+fn of_chunk<T: Default>(list: &mut Vec<T>, chunk: ChunkId) -> &mut T {
+    list.resize_with(list.len().max(chunk.index() + 1), T::default);
+    &mut list[chunk.index()]
+}
 
-impl<T: Default> ByRow<T> {
-    fn of(&self, chunk: ChunkId) -> &[T] {
-        self.0.get(chunk.index()).map_or(&[], Vec::as_slice)
+/// Moves the entries of the leaving rows to `arrive`, and fills their holes.
+fn carry<T: Default>(source: &mut Vec<T>, leaving: Leaving<'_>, arrive: impl FnMut(T)) {
+    leaving.rows.iter().map(|row| std::mem::take(&mut source[row as usize])).for_each(arrive);
+    for &(hole, filler) in leaving.holes.pairs() {
+        source.swap(hole as usize, filler as usize);
     }
-
-    fn of_mut(&mut self, chunk: ChunkId) -> &mut Vec<T> {
-        self.0.resize_with(self.0.len().max(chunk.index() + 1), Vec::new);
-        &mut self.0[chunk.index()]
-    }
-
-    fn shrink(&mut self, chunks: usize) {
-        self.0.truncate(chunks);
-        self.0.shrink_to_fit();
-        self.0.iter_mut().for_each(Vec::shrink_to_fit);
-    }
-
-    /// Moves the rows' entries to `target`, or without one to `lose`.
-    fn carry(&mut self, leaving: Leaving<'_>, target: Option<ChunkId>, mut lose: impl FnMut(T)) {
-        let mut source = std::mem::take(self.of_mut(leaving.chunk));
-        let entries = leaving.rows.iter().map(|row| std::mem::take(&mut source[row as usize]));
-        match target {
-            Some(target) => self.of_mut(target).extend(entries),
-            None => entries.for_each(&mut lose),
-        }
-        for &(hole, filler) in leaving.holes.pairs() {
-            source.swap(hole as usize, filler as usize);
-        }
-        source.truncate(source.len() - leaving.rows.len());
-        *self.of_mut(leaving.chunk) = source;
-    }
+    source.truncate(source.len() - leaving.rows.len());
 }
 
 #[derive(Default)]
@@ -63,15 +43,49 @@ impl RowTicks {
     }
 }
 
+/// What spares a reader the ticks of a chunk's rows.
+#[derive(Default)]
+struct Summary {
+    /// No row has changed after it.
+    latest: AtomicU64,
+    /// After this tick, only the rows of the mask have changed, and they all at `latest`. A change of the
+    /// rows puts it beyond every tick.
+    masked_after: AtomicU64,
+    mask: Vec<AtomicU64>,
+}
+
+impl Summary {
+    /// A row has changed at `tick`. The caller has the chunk's copies to itself.
+    fn note(&self, row: usize, tick: Tick) {
+        let latest = self.latest.load(Relaxed);
+        if tick > latest {
+            self.mask.iter().for_each(|word| word.store(0, Relaxed));
+            self.masked_after.store(latest, Relaxed);
+            self.latest.store(tick, Relaxed);
+        } else if tick < latest {
+            self.masked_after.store(Tick::MAX, Relaxed);
+        }
+        let word = &self.mask[row / 64];
+        word.store(word.load(Relaxed) | 1 << (row % 64), Relaxed);
+    }
+
+    /// The chunk has other rows now, `len` of them, and none has changed after `tick` or its own latest.
+    fn reset(&mut self, len: usize, tick: Tick) {
+        *self.latest.get_mut() = tick.max(*self.latest.get_mut());
+        *self.masked_after.get_mut() = Tick::MAX;
+        self.mask.resize_with(self.mask.len().max(len.div_ceil(64)), AtomicU64::default);
+    }
+}
+
 /// The copies of one type's values.
-trait Copies: Send {
+trait Copies: Send + Sync {
     fn extend_to(&mut self, chunk: ChunkId, len: usize);
     fn carry(&mut self, leaving: Leaving<'_>, target: Option<ChunkId>, dropped: &mut DropQueue);
     fn clear(&mut self, dropped: &mut DropQueue);
     fn shrink(&mut self, chunks: usize);
     /// Brings the copies of some rows up to date, and names those whose value was different.
     fn compare(
-        &mut self,
+        &self,
         values: FragmentReader<'_>,
         chunk: ChunkId,
         rows: Range<usize>,
@@ -89,33 +103,42 @@ fn queue_drops<T: Fragment>(dropped: &mut DropQueue, lose: impl FnOnce(&mut dyn 
     }
 }
 
-impl<T: Fragment + Clone + PartialEq> Copies for ByRow<Option<T>> {
+/// By chunk, one for each row. Threads compare different chunks at once.
+impl<T: Fragment + Clone + PartialEq> Copies for Vec<Mutex<Vec<Option<T>>>> {
     fn extend_to(&mut self, chunk: ChunkId, len: usize) {
-        self.of_mut(chunk).resize_with(len, || None);
+        lock_mut(of_chunk(self, chunk)).resize_with(len, || None);
     }
 
     fn carry(&mut self, leaving: Leaving<'_>, target: Option<ChunkId>, dropped: &mut DropQueue) {
-        queue_drops(dropped, |lose| ByRow::carry(self, leaving, target, lose));
+        let mut source = std::mem::take(of_chunk(self, leaving.chunk));
+        match target.map(|target| lock_mut(of_chunk(self, target))) {
+            Some(target) => carry(lock_mut(&mut source), leaving, |copy| target.push(copy)),
+            None => queue_drops(dropped, |lose| carry(lock_mut(&mut source), leaving, lose)),
+        }
+        self[leaving.chunk.index()] = source;
     }
 
     fn clear(&mut self, dropped: &mut DropQueue) {
-        queue_drops(dropped, |lose| self.0.iter_mut().flat_map(|it| it.drain(..)).for_each(lose));
+        queue_drops(dropped, |lose| {
+            self.iter_mut().flat_map(|it| lock_mut(it).drain(..)).for_each(lose)
+        });
     }
 
     fn shrink(&mut self, chunks: usize) {
-        ByRow::shrink(self, chunks);
+        self.truncate(chunks);
+        self.shrink_to_fit();
+        self.iter_mut().for_each(|copies| lock_mut(copies).shrink_to_fit());
     }
 
     fn compare(
-        &mut self,
+        &self,
         values: FragmentReader<'_>,
         chunk: ChunkId,
         rows: Range<usize>,
         differs: &mut dyn FnMut(usize),
     ) {
-        let pairs = self.of_mut(chunk)[rows.clone()]
-            .iter_mut()
-            .zip(&values.column::<T>(chunk)[rows.clone()]);
+        let Some(mut copies) = self.get(chunk.index()).map(lock) else { return };
+        let pairs = copies[rows.clone()].iter_mut().zip(&values.column::<T>(chunk)[rows.clone()]);
         for (row, (copy, value)) in rows.zip(pairs) {
             match copy {
                 Some(copy) if *copy == *value => {}
@@ -129,20 +152,31 @@ impl<T: Fragment + Clone + PartialEq> Copies for ByRow<Option<T>> {
     }
 }
 
+/// Its lists are by chunk. A chunk that lacks the fragment has no entries.
 pub(crate) struct Tracker {
     pub(super) element: ElementId,
-    ticks: ByRow<RowTicks>,
-    /// By chunk, a tick that none of its rows has changed after.
-    latest: Vec<AtomicU64>,
-    copies: Mutex<Box<dyn Copies>>,
+    ticks: Vec<Vec<RowTicks>>,
+    summaries: Vec<Summary>,
+    copies: Box<dyn Copies>,
 }
 
 impl Tracker {
+    #[inline]
+    fn summary_after(&self, chunk: ChunkId, since: Tick) -> Option<&Summary> {
+        self.summaries.get(chunk.index()).filter(|it| it.latest.load(Relaxed) > since)
+    }
+
     /// The ticks of a chunk's rows; none if no row has been added or has changed after `since`.
     #[inline]
     pub fn ticks_after(&self, chunk: ChunkId, since: Tick) -> &[RowTicks] {
-        let is_later = self.latest.get(chunk.index()).is_some_and(|it| it.load(Relaxed) > since);
-        if is_later { self.ticks.of(chunk) } else { &[] }
+        self.summary_after(chunk, since).map_or(&[], |_| &self.ticks[chunk.index()])
+    }
+
+    /// A bit for each row that has changed after `since`, if there are some and one comparison has found all.
+    #[inline]
+    pub fn mask_after(&self, chunk: ChunkId, since: Tick) -> Option<&[AtomicU64]> {
+        let summary = self.summary_after(chunk, since)?;
+        (summary.masked_after.load(Relaxed) <= since).then_some(&summary.mask)
     }
 
     /// Counts those of the rows whose value differs from its copy as changed at `tick`. Runs user code.
@@ -153,54 +187,54 @@ impl Tracker {
         rows: Range<usize>,
         tick: Tick,
     ) {
-        let ticks = self.ticks.of(chunk);
-        lock(&self.copies).compare(values, chunk, rows, &mut |row| {
-            ticks[row].changed.store(tick, Relaxed);
-            let latest = &self.latest[chunk.index()];
-            latest.store(latest.load(Relaxed).max(tick), Relaxed);
+        self.copies.compare(values, chunk, rows, &mut |row| {
+            self.ticks[chunk.index()][row].changed.store(tick, Relaxed);
+            self.summaries[chunk.index()].note(row, tick);
         });
-    }
-
-    fn latest_mut(&mut self, chunk: ChunkId) -> &mut Tick {
-        self.latest.resize_with(self.latest.len().max(chunk.index() + 1), AtomicU64::default);
-        self.latest[chunk.index()].get_mut()
     }
 
     /// Counts the rows that have no entry yet as added now.
     pub(super) fn extend_to(&mut self, chunk: ChunkId, len: usize, now: Tick) {
-        if self.ticks.of(chunk).len() < len {
-            self.ticks
-                .of_mut(chunk)
-                .resize_with(len, || RowTicks { added: now, changed: now.into() });
-            lock_mut(&mut self.copies).extend_to(chunk, len);
-            *self.latest_mut(chunk) = now;
+        let ticks = of_chunk(&mut self.ticks, chunk);
+        if ticks.len() < len {
+            ticks.resize_with(len, || RowTicks { added: now, changed: now.into() });
+            self.copies.extend_to(chunk, len);
+            of_chunk(&mut self.summaries, chunk).reset(len, now);
         }
     }
 
     pub(super) fn carry(&mut self, leaving: Leaving<'_>, now: Tick, dropped: &mut DropQueue) {
         let target = leaving.target.filter(|(_, _, archetype)| archetype.has(self.element));
-        let to = target.map(|(to, ..)| to);
-        if !self.ticks.of(leaving.chunk).is_empty() {
-            self.ticks.carry(leaving, to, drop);
-            lock_mut(&mut self.copies).carry(leaving, to, dropped);
-            if let Some(to) = to {
-                *self.latest_mut(to) = (*self.latest_mut(to)).max(*self.latest_mut(leaving.chunk));
-            }
-        } else if let Some((to, len, _)) = target {
-            self.extend_to(to, len + leaving.rows.len(), now);
+        let arrived = target.map(|(to, len, _)| (to, len + leaving.rows.len()));
+        if self.ticks.get(leaving.chunk.index()).is_none_or(Vec::is_empty) {
+            return arrived.into_iter().for_each(|(to, len)| self.extend_to(to, len, now));
+        }
+        let mut source = std::mem::take(&mut self.ticks[leaving.chunk.index()]);
+        match arrived.map(|(to, _)| of_chunk(&mut self.ticks, to)) {
+            Some(target) => carry(&mut source, leaving, |row| target.push(row)),
+            None => carry(&mut source, leaving, drop),
+        }
+        self.ticks[leaving.chunk.index()] = source;
+        self.copies.carry(leaving, arrived.map(|(to, _)| to), dropped);
+        let summary = &mut self.summaries[leaving.chunk.index()];
+        summary.reset(0, 0);
+        if let (Some((to, len)), latest) = (arrived, *summary.latest.get_mut()) {
+            of_chunk(&mut self.summaries, to).reset(len, latest);
         }
     }
 
     pub(super) fn shrink(&mut self, chunks: usize) {
-        self.ticks.shrink(chunks);
-        self.latest.truncate(chunks);
-        self.latest.shrink_to_fit();
-        lock_mut(&mut self.copies).shrink(chunks);
+        self.ticks.truncate(chunks);
+        self.ticks.shrink_to_fit();
+        self.ticks.iter_mut().for_each(Vec::shrink_to_fit);
+        self.summaries.truncate(chunks);
+        self.summaries.shrink_to_fit();
+        self.copies.shrink(chunks);
     }
 
     pub(super) fn clear(&mut self, dropped: &mut DropQueue) {
-        self.ticks.0.iter_mut().for_each(Vec::clear);
-        lock_mut(&mut self.copies).clear(dropped);
+        self.ticks.iter_mut().for_each(Vec::clear);
+        self.copies.clear(dropped);
     }
 }
 
@@ -209,11 +243,11 @@ impl Storage {
     pub fn track<T: Fragment + Clone + PartialEq>(&mut self) -> ElementId {
         let element = self.register(TypeInfo::of::<T>());
         assert!(self.chunks_with(element).next().is_none() && self.tracker(element).is_none());
-        let copies = Mutex::new(Box::new(ByRow::<Option<T>>(Vec::new())) as Box<dyn Copies>);
+        let copies = Box::new(Vec::<Mutex<Vec<Option<T>>>>::new());
         self.hidden.trackers.push(Tracker {
             element,
-            ticks: ByRow(Vec::new()),
-            latest: Vec::new(),
+            ticks: Vec::new(),
+            summaries: Vec::new(),
             copies,
         });
         self.hidden.exist = true;
@@ -239,7 +273,7 @@ impl Storage {
         for (at, [added, changed]) in
             all.filter_map(|(entity, ticks)| Some((self.slots.locate(entity)?, ticks)))
         {
-            tracker.ticks.of_mut(at.chunk)[at.row as usize] =
+            tracker.ticks[at.chunk.index()][at.row as usize] =
                 RowTicks { added, changed: changed.into() };
         }
     }

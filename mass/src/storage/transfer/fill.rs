@@ -146,6 +146,7 @@ impl Storage {
         let archetype = self.partitions[partition.index()].archetype;
         let table = &self.tables[self.archetypes[archetype.index()].table.index()];
         let class = &table.classes[table.class_for(entities.len())];
+        self.pool.prefetch(class.bin);
         let mut chunk = crate::storage::Chunk::new(self.pool.take(class.bin), class);
         for (at, column) in table.columns[..table.first_shared].iter().enumerate() {
             if at < table.fragments {
