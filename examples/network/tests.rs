@@ -9,7 +9,14 @@ use serde_json::Value;
 /// What cargo says of its build. A test run need not have built the examples.
 static BUILD: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--message-format=json", "--example=server", "--example=client"]);
+    // With the whole workspace, the libraries have the features that the tests were built with.
+    cargo.args([
+        "build",
+        "--workspace",
+        "--message-format=json",
+        "--example=server",
+        "--example=client",
+    ]);
     let built = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).output().unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     serde_json::Deserializer::from_slice(&built.stdout).into_iter().map(Result::unwrap).collect()
@@ -55,10 +62,21 @@ fn report(output: &Output) -> Value {
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
+/// The examples run in real time, so a busy machine gets more seconds for the client's frames.
+fn play(round: impl Fn(&str) -> (Server, Output)) -> (Server, Value) {
+    let rounds = ["5", "20", "80"].into_iter().map(round);
+    let mut reports = rounds.map(|(server, client)| (server, report(&client)));
+    reports.find(|(_, seen)| seen["frames"].as_u64() >= Some(100)).expect("the client is too slow")
+}
+
 #[test]
 fn a_client_sees_the_crowd_move_and_stops_with_the_server() {
-    let mut server = Server::start(&["--seconds", "5"]);
-    let seen = report(&server.client(&[]));
+    let (mut server, seen) = play(|seconds| {
+        let server = Server::start(&["--seconds", seconds]);
+        let client = server.client(&[]);
+        (server, client)
+    });
+
     let number = |name: &str| seen[name].as_f64().unwrap();
     assert!((450.0..=550.0).contains(&number("entities")), "{seen}");
     assert_eq!(number("entered") - number("left"), number("entities"));
@@ -78,8 +96,12 @@ fn an_authenticated_server_answers_only_a_client_with_its_token() {
     let folder = tempfile::tempdir().unwrap();
     let token = folder.path().join("player.token");
     let token = token.to_str().unwrap();
-    let server = Server::start(&["--seconds", "120", "--token", token]);
-    let seen = report(&server.client(&["--seconds", "3", "--token", token]));
+    let (server, seen) = play(|seconds| {
+        let server = Server::start(&["--seconds", "200", "--token", token]);
+        let client = server.client(&["--seconds", seconds, "--token", token]);
+        (server, client)
+    });
+
     assert!(seen["entities"].as_u64() > Some(400), "{seen}");
 
     let refused = server.client(&["--seconds", "1"]);

@@ -74,7 +74,7 @@ fn follow<const W: u8, const R: u8>(
     mut lit: Toggle<Lit>,
 ) {
     own.0 = mix(own.0, 3);
-    lit.set(own.0 % 3 == 0);
+    lit.set(own.0.is_multiple_of(3));
 }
 
 #[processor(parallel)]

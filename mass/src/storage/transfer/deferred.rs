@@ -18,6 +18,8 @@ const FEWEST_ROWS: usize = 16;
 /// How many emptied chunks may wait for their copies, and not be used again.
 const MOST_HELD: usize = 32;
 
+type AskForHelp<'a> = &'a dyn Fn(&mut Storage);
+
 /// What the steps that have not been made do to a chunk.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Pending {
@@ -109,7 +111,7 @@ impl Storage {
         owner: &mut T,
         storage: fn(&mut T) -> &mut Self,
         workers: &Workers,
-        body: &mut dyn FnMut(&mut T, &dyn Fn(&mut Self)),
+        body: &mut dyn FnMut(&mut T, AskForHelp<'_>),
     ) {
         struct Open<'a, T>(&'a mut T, fn(&mut T) -> &mut Storage);
         impl<T> Drop for Open<'_, T> {
