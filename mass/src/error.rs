@@ -69,9 +69,12 @@ pub enum Error {
     /// A processor or observer returned an error.
     #[non_exhaustive]
     Failed { processor: String, source: BoxedError },
-    /// Observers kept triggering each other.
+    /// A run condition takes a subsystem that the world lacks.
     #[non_exhaustive]
-    ObserverLoop { rounds: usize, observers: Vec<String> },
+    MissingForCondition { processor: String, subsystem: String },
+    /// Observers kept triggering each other, or `exceeded` that many commands in one round.
+    #[non_exhaustive]
+    ObserverLoop { rounds: usize, observers: Vec<String>, exceeded: Option<usize> },
     /// Two entities have one primary key.
     #[non_exhaustive]
     DuplicateKey { index: String, key: String, holder: Option<Entity>, other: Option<Entity> },
@@ -137,6 +140,10 @@ fn who(entity: Option<Entity>) -> String {
     entity.map_or("a new entity".to_owned(), |entity| format!("entity {entity}"))
 }
 
+fn who_else(first: Option<Entity>, other: Option<Entity>) -> String {
+    if first.or(other).is_none() { "another of its batch".to_owned() } else { who(other) }
+}
+
 fn quoted(names: &[impl AsRef<str>]) -> String {
     names.iter().map(|name| format!("`{}`", name.as_ref())).collect::<Vec<_>>().join(", ")
 }
@@ -183,6 +190,10 @@ impl fmt::Display for Error {
                 f,
                 "`{processor}` needs the subsystem `{subsystem}`; insert it with `insert_subsystem`; a processor of your own can also take an `Option`"
             ),
+            Self::MissingForCondition { processor, subsystem } => write!(
+                f,
+                "the run condition of `{processor}` needs the subsystem `{subsystem}`; insert it with `insert_subsystem`"
+            ),
             Self::WrongThread { subsystem } => write!(
                 f,
                 "the game-thread subsystem `{subsystem}` was inserted on another thread; run the world on that thread"
@@ -210,11 +221,16 @@ impl fmt::Display for Error {
                 "{what} is {seconds}; it must be a finite number of seconds, zero or more"
             ),
             Self::Failed { processor, source } => write!(f, "`{processor}` failed: {source}"),
-            Self::ObserverLoop { rounds, observers } if observers.is_empty() => write!(
+            Self::ObserverLoop { observers, exceeded: Some(limit), .. } => write!(
+                f,
+                "observers multiply their commands past the limit of {limit} in one round: {}; give one a condition that ends it sooner, or spread the work over frames",
+                quoted(observers)
+            ),
+            Self::ObserverLoop { rounds, observers, .. } if observers.is_empty() => write!(
                 f,
                 "observers still flip toggles after {rounds} rounds; they trigger each other for ever, so give one that takes `Toggle` a condition that ends it",
             ),
-            Self::ObserverLoop { rounds, observers } => write!(
+            Self::ObserverLoop { rounds, observers, .. } => write!(
                 f,
                 "observers still issue commands after {rounds} rounds: {}; they trigger each other for ever, so give one a condition that ends it",
                 quoted(observers)
@@ -223,13 +239,13 @@ impl fmt::Display for Error {
                 f,
                 "the primary key {key} of `{index}` is held by {}, so {} cannot have it too; choose another key, or use `#[mass(index)]`",
                 who(*holder),
-                who(*other)
+                who_else(*holder, *other)
             ),
             Self::NotUnique { name, holder, other } => write!(
                 f,
                 "the unique fragment `{name}` is held by {}, so {} cannot have it too; use `set_unique` to replace it",
                 who(*holder),
-                who(*other)
+                who_else(*holder, *other)
             ),
             Self::NotSingle { query, count } => write!(
                 f,

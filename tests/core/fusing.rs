@@ -271,6 +271,57 @@ fn a_condition_parts_them_only_if_an_earlier_one_can_change_its_answer() {
     assert_eq!([(); 3].map(|()| first_after_tick()), [101, 112, 213]);
 
     let mut lacking = crowd(Simulation::builder().add::<switched>());
-    assert_names(lacking.tick(0.1).unwrap_err(), &["`switched` needs the subsystem `Switch`"]);
+    assert_names(
+        lacking.tick(0.1).unwrap_err(),
+        &["the run condition of `switched` needs the subsystem `Switch`"],
+    );
     assert_eq!(all_a(lacking.world())[0], 0);
+}
+
+#[test]
+fn what_one_writes_through_another_entitys_atomic_is_all_there_for_the_next() {
+    #[derive(Fragment)]
+    struct Target(Entity);
+    #[derive(Fragment, Default)]
+    struct Damage(AtomicU32);
+    #[processor(parallel)]
+    fn hit(target: &Target, _: &B, all: Query<&Damage>) {
+        all.get(target.0).unwrap().0.fetch_add(1, Relaxed);
+    }
+    #[processor(parallel)]
+    fn strike(target: &Target, _: &B, all: Entities) {
+        all.entity(target.0).unwrap().get::<Damage>().unwrap().0.fetch_add(1, Relaxed);
+    }
+    #[processor(parallel)]
+    fn hurt(damage: &Damage, b: &mut B) {
+        b.0 = damage.0.load(Relaxed);
+    }
+    for first in [Simulation::builder().add::<hit>(), Simulation::builder().add::<strike>()] {
+        let mut sim = crowd(first.add::<hurt>().threads(1));
+        let all: Vec<Entity> = sim.world().query::<Entity>().iter().collect();
+        for (&entity, &target) in all.iter().zip(all.iter().rev()) {
+            sim.world_mut().insert(entity, (Target(target), Damage::default())).unwrap();
+        }
+        sim.tick(0.1).unwrap();
+        assert!(sim.world().query::<&B>().iter().all(|b| b.0 == 1));
+    }
+}
+
+#[test]
+fn a_condition_sees_what_a_processor_that_is_stated_to_come_first_wrote_through_a_lock() {
+    fn was_visited(visits: &Visits) -> bool {
+        !visits.0.lock().unwrap().is_empty()
+    }
+    macro_rules! conditional {
+        ($condition:expr) => {
+            #[processor(run_if = $condition, after = visit<'a'>)]
+            fn answer(b: &mut B) {
+                b.0 = 7;
+            }
+        };
+    }
+    conditional!(was_visited);
+    let mut sim = crowd(Simulation::builder().add::<visit<'a'>>().add::<answer>());
+    sim.tick(0.1).unwrap();
+    assert!(sim.world().query::<&B>().iter().all(|b| b.0 == 7));
 }

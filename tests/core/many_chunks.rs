@@ -91,3 +91,29 @@ fn look_ups_loops_and_signals_follow_each_small_change() {
         }
     }
 }
+
+#[test]
+fn a_drop_that_panics_while_memory_is_given_back_leaves_the_queries_right() {
+    #[derive(Fragment)]
+    struct Bomb;
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("boom");
+        }
+    }
+    #[processor]
+    fn raise(a: &mut A) {
+        a.0 += 1;
+    }
+    let mut sim = Simulation::builder().world(small_chunks()).add::<raise>().build().unwrap();
+    sim.world_mut().spawn_batch((0..2000).map(A));
+    let (last, bomb) = (sim.world_mut().spawn((A(0), B(0))), sim.world_mut().spawn(Bomb));
+    sim.tick(0.1).unwrap();
+    let mut commands = Commands::new();
+    commands.despawn(bomb);
+    commands.despawn(last);
+    commands.run(World::shrink_to_fit);
+    assert_eq!(crate::failure::panic_text(|| sim.world_mut().apply(&mut commands)), "boom");
+    sim.tick(0.1).unwrap();
+    assert!(sim.world().query::<&A>().iter().map(|a| a.0).eq(2..2002));
+}

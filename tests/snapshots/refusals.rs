@@ -99,7 +99,7 @@ fn a_value_that_is_nested_too_deeply_is_refused() {
     for format in FORMATS {
         World::new().load_bytes(&onion(120).to_bytes(format).unwrap()).unwrap();
     }
-    assert_unsavable(&onion(130), "depth limit");
+    assert_unsavable(&onion(130), "depth limit of 128 levels; keep a chain in a `Vec`");
 }
 
 #[test]

@@ -95,7 +95,9 @@ fn a_value_nested_too_deep_for_the_stack_is_refused() {
     }
     for error in errors.map(|it| it.unwrap().to_string()) {
         assert!(
-            error.contains("`Tether` cannot be saved: a value is nested more than 1024 deep"),
+            error.contains(
+                "`Tether` cannot be saved: a value is nested past the depth limit of 128 levels"
+            ),
             "{error}"
         );
     }

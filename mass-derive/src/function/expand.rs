@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, Group, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, GenericParam, Pat, PatType, ReturnType, Type};
+use syn::{Expr, ExprGroup, ExprParen, GenericParam, Pat, PatType, ReturnType, Type};
 
 use super::parse::{Function, Role, name_of};
 use crate::lifetimes;
@@ -63,14 +63,17 @@ impl Generics {
 }
 
 /// Whether a run condition is a function, or a closure whose parameter has its type written out.
-fn names_its_input(condition: &TokenStream) -> bool {
+fn names_its_input(condition: &Expr) -> bool {
     let is_typed = |input: &Pat| {
         matches!(input, Pat::Type(PatType { ty, .. })
             if matches!(&**ty, Type::Reference(to) if !matches!(*to.elem, Type::Infer(_))))
     };
-    match syn::parse2(condition.clone()) {
-        Ok(Expr::Closure(closure)) => closure.inputs.first().is_some_and(is_typed),
-        other => matches!(other, Ok(Expr::Path(_))),
+    match condition {
+        Expr::Group(ExprGroup { expr, .. }) | Expr::Paren(ExprParen { expr, .. }) => {
+            names_its_input(expr)
+        }
+        Expr::Closure(closure) => closure.inputs.first().is_some_and(is_typed),
+        other => matches!(other, Expr::Path(_)),
     }
 }
 
@@ -82,9 +85,11 @@ fn options(function: &Function, callable: bool) -> TokenStream {
     fields.extend(name.map(|name| quote!(name: ::core::option::Option::Some(#name),)));
     fields.extend(options.tokens("run_if").map(|condition| {
         // A closure that does not say what it takes gets the world.
-        let input = if names_its_input(&condition) { quote!(_) } else { quote!(#mass::World) };
-        let made = quote_spanned!(condition.span()=> const { &#mass::__private::Condition::<#input>::new(#condition) });
-quote!(run_if: ::core::option::Option::Some(#made),)
+        let is_named = syn::parse2(condition.clone()).is_ok_and(|it| names_its_input(&it));
+        let input = if is_named { quote!(_) } else { quote!(#mass::World) };
+        let new = quote_spanned!(condition.span()=> #mass::__private::Condition::<#input>::new);
+        let made = quote_spanned!(condition.span()=> const { &#new(#condition) });
+        quote!(run_if: ::core::option::Option::Some(#made),)
     }));
     let (game_thread, parallel) =
         (options.has("game_thread"), options.has("parallel") && !options.has("game_thread"));

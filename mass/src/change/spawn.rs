@@ -20,7 +20,7 @@ use crate::{Entity, Error};
 pub(crate) const LARGE_BUNDLE_BYTES: usize = 4096;
 
 /// No more than this is set aside on the word of an iterator's size hint.
-pub(super) const TRUSTED_HINT: usize = 1 << 24;
+const TRUSTED_HINT: usize = 1 << 24;
 
 /// New entities of one edit that are being put in place, and that no listener has seen yet.
 pub(crate) struct SpawnBatch<'w> {

@@ -33,7 +33,8 @@ impl World {
                 done
             });
         };
-        // SAFETY: only transfers and listeners touch values, and no listener gets `&mut World`.
+        // SAFETY: both callers are steps of the pipeline. A notice settles the storage before a listener
+        // runs, and the hook that cuts links touches only the tables of links and of signals.
         unsafe { Storage::deferring_copies(self, |world| &mut world.storage, &workers, body) };
         missing
     }

@@ -1,7 +1,7 @@
 //! The first step of a change: every reason to refuse it, found before anything changes.
 
 use super::World;
-use super::spawn::TRUSTED_HINT;
+
 use crate::storage::{Batch, EditId, EditSpec, Form, KnownEdit, Mode, PartRef};
 use crate::{Entity, Error, ValueRef};
 
@@ -113,18 +113,23 @@ impl World {
         if count <= self.storage.slots.available() {
             return check_memory(count, bytes + 2 * size_of::<Entity>());
         }
-        let message = format!("the world has too few entity indexes left for {count} more");
+        let message = format!(
+            "the world has too few entity indexes left for {count} more; spawn fewer, and end an endless iterator with `take`"
+        );
         Err(Error::InvalidSetting { message })
     }
 }
 
+/// A batch of up to this size is spawned without asking.
+const TRUSTED_BYTES: usize = 1 << 29;
+
 /// Running out of memory would abort the process, so the system is asked before a very large batch.
 pub(crate) fn check_memory(count: usize, bytes: usize) -> Result<(), Error> {
-    let fits =
-        |all: usize| std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(all).is_ok();
-    if count <= TRUSTED_HINT
-        || u32::try_from(count).is_ok() && count.checked_mul(bytes).is_some_and(fits)
-    {
+    let fits = |all: usize| {
+        all <= TRUSTED_BYTES
+            || std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(all).is_ok()
+    };
+    if u32::try_from(count).is_ok() && count.checked_mul(bytes).is_some_and(fits) {
         return Ok(());
     }
     let message = format!(

@@ -12,11 +12,13 @@ use crate::{Error, World};
 
 pub(crate) const MAX_ROUNDS: usize = 1000;
 
-/// How many commands a round may have once an observer answers what it has caused itself: this many, or
+/// How many commands a round may have once an observer has a third turn in a cascade: this many, or
 /// [`MAX_GROWTH`] times those of the first round. One that multiplies would fill the memory long before
 /// the last round.
 const MAX_ROUND_COMMANDS: usize = 1 << 21;
 const MAX_GROWTH: usize = 8;
+/// An observer's second turn may have this many times more, since a cascade that ends can meet it twice.
+const SECOND_TURN_ALLOWANCE: usize = 16;
 /// The memory of deeper rounds is not kept.
 const KEPT_ROUNDS: usize = 8;
 
@@ -37,12 +39,12 @@ struct Round {
 #[derive(Default)]
 struct Cascade {
     next: Round,
-    /// The observers of the rounds before the next.
+    /// The observers of each of the rounds that have caused the next.
     earlier: Vec<&'static str>,
     /// The most commands that those may bring the next round to.
     limit: usize,
-    /// Whether one has gone past that. Its commands have been dropped.
-    has_overflowed: bool,
+    /// The limit that one has gone past. Its commands have been dropped.
+    exceeded: Option<usize>,
 }
 
 /// What is needed while commands are applied. It is kept, so that a steady frame allocates nothing.
@@ -77,20 +79,27 @@ impl Deferred {
         let is_alive = |entity| world.storage().slots.locate(entity).is_some();
         commands.addressees().for_each(|it| it.was_alive = it.target.is_some_and(is_alive));
         let own = world.extension::<Self>().expect("an observer is installed");
-        let Cascade { next, earlier, limit, has_overflowed } = &mut *lock(&own.cascade);
+        let Cascade { next, earlier, limit, exceeded } = &mut *lock(&own.cascade);
         next.len += commands.len();
         if !next.observers.contains(&observer) {
             next.observers.push(observer);
         }
-        *has_overflowed |= next.len > *limit && earlier.contains(&observer);
-        if *has_overflowed { commands.clear() } else { next.commands.append(commands) }
+        if next.len > *limit && exceeded.is_none() {
+            let own = match earlier.iter().filter(|&&it| it == observer).count() {
+                0 => usize::MAX,
+                1 => limit.saturating_mul(SECOND_TURN_ALLOWANCE),
+                _ => *limit,
+            };
+            *exceeded = (next.len > own).then_some(own);
+        }
+        if exceeded.is_some() { commands.clear() } else { next.commands.append(commands) }
     }
 
     /// Drops the commands of the next round.
     pub fn discard(&mut self) -> FirstPanic {
         let cascade = self.cascade();
         cascade.earlier.clear();
-        cascade.has_overflowed = false;
+        cascade.exceeded = None;
         cascade.next.discard()
     }
 
@@ -125,7 +134,7 @@ impl Round {
 impl Workspace {
     /// Applies the observers' commands, and those that they cause.
     fn apply_rounds(&mut self, world: &mut World) {
-        let (mut depth, mut has_overflowed) = (0, false);
+        let (mut depth, mut exceeded) = (0, None);
         loop {
             if Deferred::has_commands(world) {
                 if self.rounds.len() == depth {
@@ -138,34 +147,29 @@ impl Workspace {
                 if depth == 0 {
                     cascade.limit = MAX_ROUND_COMMANDS.max(round.len.saturating_mul(MAX_GROWTH));
                 }
-                for observer in &round.observers {
-                    cascade
-                        .earlier
-                        .extend((!cascade.earlier.contains(observer)).then_some(observer));
-                }
-                has_overflowed = cascade.has_overflowed;
+                cascade.earlier.extend(&round.observers);
+                exceeded = cascade.exceeded;
                 depth += 1;
             }
-            if depth > MAX_ROUNDS || has_overflowed {
+            if depth > MAX_ROUNDS || exceeded.is_some() {
                 let last = self.rounds[depth.saturating_sub(BLAMED_ROUNDS)..depth].iter();
                 let mut blamed: Vec<&str> =
                     last.flat_map(|(round, _)| round.observers.iter().copied()).collect();
                 blamed.sort_unstable();
                 blamed.dedup();
                 let observers = blamed.into_iter().map(short_name).collect();
-                world.report(Error::ObserverLoop { rounds: depth - 1, observers });
+                world.report(Error::ObserverLoop { rounds: depth - 1, observers, exceeded });
                 let mut panic = self.discard_rounds();
                 panic.merge(Deferred::of(world).discard());
                 return panic.resume();
             }
             let Some((round, progress)) = self.rounds[..depth].last_mut() else { return };
             if !round.commands.advance(world, progress, &mut self.tables) {
+                let earlier = &mut Deferred::of(world).cascade().earlier;
+                earlier.truncate(earlier.len().saturating_sub(round.observers.len()));
                 round.discard().resume();
                 world.storage.dropped.drop_all();
                 depth -= 1;
-                if depth == 0 {
-                    Deferred::of(world).cascade().earlier.clear();
-                }
             }
         }
     }

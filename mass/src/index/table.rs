@@ -34,6 +34,7 @@ struct Holders {
 
 /// What the table knows of one entity.
 struct Shadow<K> {
+    #[cfg(feature = "serde")]
     entity: Entity,
     key: K,
     /// Its place among the rest of its key's holders, if it is one of those.
@@ -164,7 +165,12 @@ impl<T: 'static, K: IndexKey> AnyKeyTable<T> for KeyTable<T, K> {
             if !matches!(self.shadow.get(slot), Some(Some(known)) if known.key == *key) {
                 let key = key.into_owned();
                 self.take_out(slots, entity);
-                *self.shadow.entry(slot) = Some(Shadow { entity, key, place: 0 });
+                *self.shadow.entry(slot) = Some(Shadow {
+                    #[cfg(feature = "serde")]
+                    entity,
+                    key,
+                    place: 0,
+                });
                 self.arriving.push((entity, slot));
             }
         }

@@ -42,7 +42,7 @@ pub(super) enum Obstacle {
     Shares(usize, &'static TypeInfo),
     /// That one and this one use the type, whose values are compared after each writer.
     Compared(usize, &'static TypeInfo),
-    /// That one and this one take the subsystem, and an order may have been stated for its sake.
+    /// That one and this one read a value that many entities have in common, and an order may have been stated for its sake.
     OrderedOn(usize, &'static TypeInfo),
     NothingInCommon,
     Limit,
@@ -68,7 +68,7 @@ pub(super) fn place(list: &[Listed<'_>], fuses: bool) -> Vec<Placement> {
             () if starts_phase => Some(Barrier::Phase),
             () if flush_first => Some(Barrier::Flush),
             () if list[at - 1].exclusive => Some(Barrier::Exclusive),
-            () => waiting_condition(own, &list[segment..at]),
+            () => waiting_condition(list, segment, at),
         };
         let obstacle = match barrier {
             _ if !fuses => Some(Obstacle::Off),
@@ -85,16 +85,18 @@ pub(super) fn place(list: &[Listed<'_>], fuses: bool) -> Vec<Placement> {
 
 /// A condition is asked when its segment starts, so nothing between there and its processor may write
 /// what it reads.
-fn waiting_condition(own: &Listed<'_>, earlier: &[Listed<'_>]) -> Option<Barrier> {
-    own.member.conditions().find_map(|condition| match condition.reads() {
+fn waiting_condition(list: &[Listed<'_>], segment: usize, at: usize) -> Option<Barrier> {
+    list[at].member.conditions().find_map(|condition| match condition.reads() {
         Reads::World => Some(Barrier::Condition(None)),
         Reads::Clock => None,
         Reads::Subsystem(info) => {
-            let writes = |it: &Requirement| {
-                it.info == Some(info) && matches!(it.usage, Usage::Write | Usage::Concurrent)
+            let writes = |other: usize| {
+                list[other].requirements.iter().filter(|it| it.info == Some(info)).any(|it| {
+                    matches!(it.usage, Usage::Write | Usage::Concurrent)
+                        || may_have_locks(info) && is_stated(list, other, at)
+                })
             };
-            let is_written = earlier.iter().flat_map(|it| it.requirements).any(writes);
-            is_written.then_some(Barrier::Condition(Some(info)))
+            (segment..at).any(writes).then_some(Barrier::Condition(Some(info)))
         }
     })
 }
@@ -123,19 +125,9 @@ fn obstacle(list: &[Listed<'_>], first: usize, at: usize) -> Option<Obstacle> {
             let is_only_read = first.usage == Usage::Read || then.usage == Usage::Read;
             (info.is_compared() && !is_only_read).then_some(Obstacle::Compared(other, info))
         });
-        // Without a conflict, one may still write through a subsystem's locks what the other reads.
-        let is_stated = (other..at).any(|it| list[at].stated.earlier.has(it));
-        let mut in_common = own.iter().filter(|a| theirs.iter().any(|b| a.info == b.info));
+        let mut pairs = own.iter().flat_map(|a| theirs.iter().map(move |b| (a, b)));
         conflict.or_else(|| {
-            in_common.find_map(|it| match *it.source {
-                Access::Data { info, usage: Usage::Concurrent, .. } => {
-                    Some(Obstacle::Shares(other, info))
-                }
-                Access::Data { info, .. } if is_stated && may_have_locks(info) => {
-                    Some(Obstacle::OrderedOn(other, info))
-                }
-                _ => None,
-            })
+            pairs.find_map(|(a, b)| through_locks(a, b, other, is_stated(list, other, at)))
         })
     };
     let on_rows =
@@ -149,7 +141,36 @@ fn obstacle(list: &[Listed<'_>], first: usize, at: usize) -> Option<Obstacle> {
         .or_else(|| (at - first == MAX_FUSED).then_some(Obstacle::Limit))
 }
 
+/// Without a conflict, one may still write through a value's locks or atomics what the other reads.
+fn through_locks(
+    a: &Requirement,
+    b: &Requirement,
+    other: usize,
+    is_stated: bool,
+) -> Option<Obstacle> {
+    let info = a.info.or(b.info)?;
+    // For one that gets values of the type: whether it gets them for any entity.
+    let reaches_others = |it: &Requirement| match *it.source {
+        Access::Entities if info.kind.is_on_entity() => Some(true),
+        Access::Data { info: own, .. } if own == info => {
+            Some(info.kind.is_on_entity() && it.scope != OWN)
+        }
+        _ => None,
+    };
+    let reaches_others = reaches_others(a)? | reaches_others(b)?;
+    if a.usage == Usage::Concurrent || reaches_others && may_have_locks(info) {
+        return Some(Obstacle::Shares(other, info));
+    }
+    (is_stated && info.kind != Kind::Fragment && may_have_locks(info))
+        .then_some(Obstacle::OrderedOn(other, info))
+}
+
+/// Whether a stated order may be what puts `at` after `other`.
+fn is_stated(list: &[Listed<'_>], other: usize, at: usize) -> bool {
+    (other..at).any(|it| list[at].stated.earlier.has(it))
+}
+
 /// Locks and atomics are not `Clone`, and an `Arc` of one needs a drop.
 fn may_have_locks(info: &TypeInfo) -> bool {
-    matches!(info.kind, Kind::Subsystem(_)) && (info.needs_drop() || !info.erased.has_clone())
+    info.kind != Kind::Tag && (info.needs_drop() || !info.erased.has_clone())
 }

@@ -69,7 +69,7 @@ impl Member {
         self.conditions().all(|condition| {
             condition.holds(world).unwrap_or_else(|missing| {
                 let (processor, subsystem) = (self.name.clone(), missing.name());
-                world.report(Error::MissingSubsystem { processor, subsystem });
+                world.report(Error::MissingForCondition { processor, subsystem });
                 false
             })
         })

@@ -5,6 +5,8 @@ use super::Storage;
 impl Storage {
     /// Ids that are free stay as long as a higher one is in use. No result depends on an id.
     pub fn shrink(&mut self) {
+        // A drop may panic, so none runs while the lists disagree.
+        self.dropped.drop_all();
         while self.chunks.pop_if(|chunk| chunk.capacity() == 0).is_some() {}
         self.chunks.shrink_to_fit();
         self.free_chunks.retain(|id| id.index() < self.chunks.len());
@@ -26,7 +28,6 @@ impl Storage {
         self.hidden.shrink(&self.chunks);
         self.pool.trim(0);
         self.pool.tidy();
-        self.dropped.drop_all();
         (self.dropped, self.copies, self.changes, self.holes, self.sorted) = Default::default();
         self.note_change_of_all();
     }

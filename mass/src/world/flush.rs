@@ -35,7 +35,7 @@ impl World {
             self.finish_change();
             rounds += 1;
             if rounds == MAX_ROUNDS {
-                self.report(Error::ObserverLoop { rounds, observers: Vec::new() });
+                self.report(Error::ObserverLoop { rounds, observers: Vec::new(), exceeded: None });
                 break;
             }
         }

@@ -3,6 +3,7 @@
 use crate::change::{LARGE_BUNDLE_BYTES, short_of_its_hint};
 use crate::error::OrRaise;
 use crate::meta::AnyVec;
+use crate::meta::short_name;
 use crate::storage::{ArchetypeId, Batch, Bundle, Columns, Edits, Single};
 use crate::unwind::FirstPanic;
 use crate::{Entity, Error, World};
@@ -110,8 +111,9 @@ impl World {
         let lens = columns.lens();
         let count = lens[0];
         if lens.iter().any(|&len| len != count) {
+            let row = short_name(std::any::type_name::<C::Row>());
             let message = format!(
-                "the columns have the lengths {lens:?}; give each one value for every entity"
+                "the columns of `{row}` have the lengths {lens:?}; give each one value for every entity"
             );
             return Err(Error::InvalidSetting { message });
         }

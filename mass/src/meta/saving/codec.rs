@@ -12,7 +12,7 @@ use serde::{Deserializer, Serialize, Serializer};
 
 use super::SnapshotFormat;
 use super::deserializer::{self, ReadValue, Reader, Seed, finding_ignored};
-use super::survey::{MAX_NESTING, Survey};
+use super::survey::Survey;
 use crate::meta::{AnySlice, AnyVec};
 
 /// As in JSON. Deeper data could overflow the stack.
@@ -26,9 +26,20 @@ fn unpacker(bytes: &[u8]) -> Unpacker<'_> {
     deserializer
 }
 
+fn too_deep() -> String {
+    format!("a value is nested past the depth limit of {MAX_DEPTH} levels; keep a chain in a `Vec`")
+}
+
+fn describe(error: rmp_serde::decode::Error) -> String {
+    match error {
+        rmp_serde::decode::Error::DepthLimitExceeded => too_deep(),
+        other => other.to_string(),
+    }
+}
+
 /// Reads MessagePack with a parser that is compiled for `T`: quick to run, and slow to build.
 pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    T::deserialize(&mut unpacker(bytes)).map_err(|error| error.to_string())
+    T::deserialize(&mut unpacker(bytes)).map_err(describe)
 }
 
 /// The parser does not count an enum towards its limit of depth, unless it skips it.
@@ -43,9 +54,7 @@ pub(crate) fn parse<'de>(
     seed: impl DeserializeSeed<'de, Value = ()>,
 ) -> Result<(), String> {
     match format {
-        SnapshotFormat::Binary => {
-            seed.deserialize(&mut unpacker(bytes)).map_err(|error| error.to_string())
-        }
+        SnapshotFormat::Binary => seed.deserialize(&mut unpacker(bytes)).map_err(describe),
         SnapshotFormat::Json => {
             let mut json = serde_json::Deserializer::from_slice(bytes);
             seed.deserialize(&mut json).and_then(|()| json.end()).map_err(|error| error.to_string())
@@ -130,9 +139,7 @@ impl Codec {
         survey.nulls_unit_structs = format == SnapshotFormat::Json;
         slices.iter().for_each(|&slice| (self.survey)(slice, &mut survey));
         if survey.is_too_deep {
-            return Err(format!(
-                "a value is nested more than {MAX_NESTING} deep; keep a chain in a `Vec`"
-            ));
+            return Err(too_deep());
         }
         Ok(survey.hidden)
     }

@@ -8,7 +8,7 @@ use std::fmt;
 use serde::ser::{self, Serialize, Serializer};
 
 /// Far more than a file may have, and far less than fills a stack.
-pub(super) const MAX_NESTING: u32 = 1024;
+const MAX_NESTING: u32 = 1024;
 
 #[derive(Default)]
 pub(super) struct Survey {

@@ -244,6 +244,7 @@ impl Storage {
     }
 
     /// The entities of a chunk that have the toggle.
+    #[cfg(feature = "serde")]
     pub fn holders(&self, toggle: ToggleId, chunk: ChunkId) -> impl Iterator<Item = Entity> {
         let rows = ones(self.mask(toggle, chunk).iter().map(|word| word.load(Relaxed)));
         rows.map(move |row| self.chunk(chunk).entities()[row as usize])
