@@ -201,3 +201,33 @@ fn threads_share_a_checkpoint() {
         }
     });
 }
+
+#[test]
+fn changes_stay_exact_when_rows_move_before_and_after_the_first_look_at_a_loaded_world() {
+    for route in ROUTES {
+        let mut sim = empty();
+        let all = sim.world_mut().spawn_batch((0..3000).map(Stamina));
+        tick(&mut sim);
+        let kept = sim.keep(route);
+        sim.bring_back(&kept);
+        for round in 0..4 {
+            let mut commands = Commands::new();
+            commands.spawn((Stamina(0), Seat(5000 + round as u32)));
+            for (nth, &entity) in all.iter().enumerate().skip(round).step_by(7) {
+                commands.insert(entity, Seat(nth as u32));
+            }
+            sim.world_mut().apply(&mut commands).unwrap();
+            let mut written: Vec<Entity> = all.iter().copied().step_by(5 + round).collect();
+            let write = |(entity, it): (Entity, &mut Stamina)| {
+                it.0 += u32::from(written.binary_search(&entity).is_ok());
+            };
+            sim.world_mut().query_mut::<(Entity, &mut Stamina)>().for_each(write);
+            let seen = tick(&mut sim);
+            let of = |kind| seen.iter().filter(move |it| it.0 == kind).map(|it| it.1);
+            let mut changed: Vec<Entity> = of("changed").collect();
+            changed.sort();
+            written.extend(of("added"));
+            assert_eq!((changed, of("added").count()), (written, 1));
+        }
+    }
+}

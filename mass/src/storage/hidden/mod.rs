@@ -4,6 +4,7 @@
 //! They take no room in the chunk, so they never change which entities share one. The transfer carries
 //! them with the rows, and a world that has none pays one test for each transfer.
 
+mod copies;
 mod toggles;
 mod tracking;
 
@@ -33,6 +34,12 @@ pub(super) struct Leaving<'a> {
     pub holes: Holes<'a>,
     /// The chunk that they go to, with its length so far and its archetype.
     pub target: Option<(ChunkId, usize, &'a Archetype)>,
+}
+
+/// The item of a chunk, in a list by chunk.
+fn of_chunk<T: Default>(list: &mut Vec<T>, chunk: ChunkId) -> &mut T {
+    list.resize_with(list.len().max(chunk.index() + 1), T::default);
+    &mut list[chunk.index()]
 }
 
 impl HiddenColumns {

@@ -162,7 +162,7 @@ impl Toggle {
 }
 
 /// The positions of the ones.
-fn ones(words: impl Iterator<Item = u64>) -> impl Iterator<Item = u32> {
+pub(super) fn ones(words: impl Iterator<Item = u64>) -> impl Iterator<Item = u32> {
     (0..).step_by(64).zip(words).flat_map(|(first, word): (u32, u64)| {
         let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
         rests.take_while(|&rest| rest != 0).map(move |rest| first + rest.trailing_zeros())

@@ -1,23 +1,15 @@
 //! What makes changes exact: for each row of a tracked fragment, when it was added, when its value last
 //! became different, and a copy of the value to compare with.
-//!
-//! A new row has no copy until it is first compared, since `Clone` is user code.
 
 use std::ops::Range;
-use std::sync::Mutex;
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Leaving;
-use crate::meta::{AnyVec, Fragment, TypeInfo};
+use super::copies::{AnyCopies, Copies, rows_of};
+use super::{Leaving, of_chunk};
+use crate::meta::{Fragment, TypeInfo};
 use crate::storage::drop_queue::DropQueue;
 use crate::storage::{ChunkId, ElementId, FragmentReader, Storage, Tick};
-use crate::unwind::{lock, lock_mut};
-
-/// The item of a chunk, in a list by chunk.
-fn of_chunk<T: Default>(list: &mut Vec<T>, chunk: ChunkId) -> &mut T {
-    list.resize_with(list.len().max(chunk.index() + 1), T::default);
-    &mut list[chunk.index()]
-}
 
 /// Moves the entries of the leaving rows to `arrive`, and fills their holes.
 fn carry<T: Default>(source: &mut Vec<T>, leaving: Leaving<'_>, arrive: impl FnMut(T)) {
@@ -55,8 +47,8 @@ struct Summary {
 }
 
 impl Summary {
-    /// A row has changed at `tick`. The caller has the chunk's copies to itself.
-    fn note(&self, row: usize, tick: Tick) {
+    /// Some rows of a word have changed at `tick`. The caller has the chunk's copies to itself.
+    fn note(&self, word: usize, bits: u64, tick: Tick) {
         let latest = self.latest.load(Relaxed);
         if tick > latest {
             self.mask.iter().for_each(|word| word.store(0, Relaxed));
@@ -65,8 +57,8 @@ impl Summary {
         } else if tick < latest {
             self.masked_after.store(Tick::MAX, Relaxed);
         }
-        let word = &self.mask[row / 64];
-        word.store(word.load(Relaxed) | 1 << (row % 64), Relaxed);
+        let word = &self.mask[word];
+        word.store(word.load(Relaxed) | bits, Relaxed);
     }
 
     /// The chunk has other rows now, `len` of them, and none has changed after `tick` or its own latest.
@@ -77,87 +69,12 @@ impl Summary {
     }
 }
 
-/// The copies of one type's values.
-trait Copies: Send + Sync {
-    fn extend_to(&mut self, chunk: ChunkId, len: usize);
-    fn carry(&mut self, leaving: Leaving<'_>, target: Option<ChunkId>, dropped: &mut DropQueue);
-    fn clear(&mut self, dropped: &mut DropQueue);
-    fn shrink(&mut self, chunks: usize);
-    /// Brings the copies of some rows up to date, and names those whose value was different.
-    fn compare(
-        &self,
-        values: FragmentReader<'_>,
-        chunk: ChunkId,
-        rows: Range<usize>,
-        differs: &mut dyn FnMut(usize),
-    );
-}
-
-fn queue_drops<T: Fragment>(dropped: &mut DropQueue, lose: impl FnOnce(&mut dyn FnMut(Option<T>))) {
-    let mut lost = AnyVec::new::<T>();
-    lose(&mut |copy| {
-        copy.into_iter().filter(|_| std::mem::needs_drop::<T>()).for_each(|it| lost.push(it))
-    });
-    if lost.len() > 0 {
-        dropped.push(lost.take_all(TypeInfo::of::<T>()));
-    }
-}
-
-/// By chunk, one for each row. Threads compare different chunks at once.
-impl<T: Fragment + Clone + PartialEq> Copies for Vec<Mutex<Vec<Option<T>>>> {
-    fn extend_to(&mut self, chunk: ChunkId, len: usize) {
-        lock_mut(of_chunk(self, chunk)).resize_with(len, || None);
-    }
-
-    fn carry(&mut self, leaving: Leaving<'_>, target: Option<ChunkId>, dropped: &mut DropQueue) {
-        let mut source = std::mem::take(of_chunk(self, leaving.chunk));
-        match target.map(|target| lock_mut(of_chunk(self, target))) {
-            Some(target) => carry(lock_mut(&mut source), leaving, |copy| target.push(copy)),
-            None => queue_drops(dropped, |lose| carry(lock_mut(&mut source), leaving, lose)),
-        }
-        self[leaving.chunk.index()] = source;
-    }
-
-    fn clear(&mut self, dropped: &mut DropQueue) {
-        queue_drops(dropped, |lose| {
-            self.iter_mut().flat_map(|it| lock_mut(it).drain(..)).for_each(lose)
-        });
-    }
-
-    fn shrink(&mut self, chunks: usize) {
-        self.truncate(chunks);
-        self.shrink_to_fit();
-        self.iter_mut().for_each(|copies| lock_mut(copies).shrink_to_fit());
-    }
-
-    fn compare(
-        &self,
-        values: FragmentReader<'_>,
-        chunk: ChunkId,
-        rows: Range<usize>,
-        differs: &mut dyn FnMut(usize),
-    ) {
-        let Some(mut copies) = self.get(chunk.index()).map(lock) else { return };
-        let pairs = copies[rows.clone()].iter_mut().zip(&values.column::<T>(chunk)[rows.clone()]);
-        for (row, (copy, value)) in rows.zip(pairs) {
-            match copy {
-                Some(copy) if *copy == *value => {}
-                Some(copy) => {
-                    differs(row);
-                    copy.clone_from(value);
-                }
-                None => *copy = Some(value.clone()),
-            }
-        }
-    }
-}
-
 /// Its lists are by chunk. A chunk that lacks the fragment has no entries.
 pub(crate) struct Tracker {
     pub(super) element: ElementId,
     ticks: Vec<Vec<RowTicks>>,
     summaries: Vec<Summary>,
-    copies: Box<dyn Copies>,
+    copies: Box<dyn AnyCopies>,
 }
 
 impl Tracker {
@@ -187,9 +104,10 @@ impl Tracker {
         rows: Range<usize>,
         tick: Tick,
     ) {
-        self.copies.compare(values, chunk, rows, &mut |row| {
-            self.ticks[chunk.index()][row].changed.store(tick, Relaxed);
-            self.summaries[chunk.index()].note(row, tick);
+        self.copies.compare(values, chunk, rows, &mut |word, bits| {
+            let ticks = &self.ticks[chunk.index()];
+            rows_of(word, bits).for_each(|row| ticks[row].changed.store(tick, Relaxed));
+            self.summaries[chunk.index()].note(word, bits, tick);
         });
     }
 
@@ -198,7 +116,7 @@ impl Tracker {
         let ticks = of_chunk(&mut self.ticks, chunk);
         if ticks.len() < len {
             ticks.resize_with(len, || RowTicks { added: now, changed: now.into() });
-            self.copies.extend_to(chunk, len);
+            self.copies.fit(chunk);
             of_chunk(&mut self.summaries, chunk).reset(len, now);
         }
     }
@@ -210,12 +128,13 @@ impl Tracker {
             return arrived.into_iter().for_each(|(to, len)| self.extend_to(to, len, now));
         }
         let mut source = std::mem::take(&mut self.ticks[leaving.chunk.index()]);
+        self.copies.carry(leaving, source.len(), arrived.is_some(), dropped);
         match arrived.map(|(to, _)| of_chunk(&mut self.ticks, to)) {
             Some(target) => carry(&mut source, leaving, |row| target.push(row)),
             None => carry(&mut source, leaving, drop),
         }
         self.ticks[leaving.chunk.index()] = source;
-        self.copies.carry(leaving, arrived.map(|(to, _)| to), dropped);
+
         let summary = &mut self.summaries[leaving.chunk.index()];
         summary.reset(0, 0);
         if let (Some((to, len)), latest) = (arrived, *summary.latest.get_mut()) {
@@ -243,7 +162,7 @@ impl Storage {
     pub fn track<T: Fragment + Clone + PartialEq>(&mut self) -> ElementId {
         let element = self.register(TypeInfo::of::<T>());
         assert!(self.chunks_with(element).next().is_none() && self.tracker(element).is_none());
-        let copies = Box::new(Vec::<Mutex<Vec<Option<T>>>>::new());
+        let copies = Box::new(Copies::<T>::default());
         self.hidden.trackers.push(Tracker {
             element,
             ticks: Vec::new(),
