@@ -39,6 +39,26 @@ fn independent_processors_overlap_on_own_threads_and_on_the_hosts_pool() {
 }
 
 #[test]
+fn the_jobs_of_a_processor_overlap_unless_chunks_are_serial() {
+    #[processor]
+    fn share<const MEETS: bool>(rendezvous: &Rendezvous, threads: mass::Threads) {
+        let mut calls = [0; 2];
+        threads.for_each(&mut calls, |calls| {
+            if MEETS {
+                rendezvous.meet()
+            } else {
+                rendezvous.linger()
+            }
+            *calls += 1;
+        });
+        assert_eq!(calls, [1; 2]);
+    }
+    assert_eq!(one_tick(Simulation::builder().add::<share<true>>().threads(2)).threads(), 2);
+    let serial = Simulation::builder().add::<share<false>>().threads(2).serial_chunks(true);
+    assert_eq!(one_tick(serial).threads(), 1);
+}
+
+#[test]
 fn the_serial_switches_keep_all_work_on_the_calling_thread() {
     let builder = Simulation::builder().add::<linger<1>>().add::<linger<2>>().threads(4);
     assert!(one_tick(builder.serial_graph(true).serial_chunks(true)).saw_only_this_thread());

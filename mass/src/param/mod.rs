@@ -8,6 +8,7 @@ mod generic;
 mod local;
 mod received;
 mod state;
+mod threads;
 
 pub(crate) use builtin::QueryParamState;
 pub use entities::{Entities, EntityRef};
@@ -18,3 +19,4 @@ pub use received::{On, Received, signal};
 pub(crate) use state::{AnyState, ParamState, ReadPosition, RunContext, make_state, state_param};
 #[cfg(feature = "serde")]
 pub(crate) use state::{SavedLocal, SavedState};
+pub use threads::Threads;
