@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use mass::prelude::*;
 use mass_gameplay::glam::{IVec2, ivec2};
 use mass_gameplay::prelude::*;
-use mass_gameplay::{GoalReached, GridMap, NavGrid, Spatial, SpatialHash};
+use mass_gameplay::{GoalReached, GridMap, NavBudget, NavGrid, Spatial, SpatialHash};
 use serde::{Deserialize, Serialize};
 
 /// Cells of 2 m. The wall has a gap in the middle, and one in the last row.
@@ -129,6 +129,7 @@ fn new_game() -> Result<Simulation> {
     Ok(Simulation::builder()
         .plugin(content)
         .subsystem(NavGrid::new(&GridMap::read(MAP.as_bytes())?, 2.0)?)
+        .subsystem(NavBudget::per_frame(10_000))
         .subsystem(Score::default())
         .add::<send_wave>()
         .add::<shoot>()

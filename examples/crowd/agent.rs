@@ -2,7 +2,9 @@
 
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{GoalReached, NavGoal, Navigation};
+use mass_gameplay::{
+    AvoidanceTrait, GoalReached, MoveTarget, NavGoal, Navigation, NoProgress, Obstacle,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::goals::{DESTINATIONS, Goals};
@@ -35,6 +37,8 @@ pub struct Tally {
 pub struct Visitor {
     /// Whether it sets out again after a rest.
     pub restless: bool,
+    /// Whether others have to walk round it once it has arrived.
+    pub stands_firm: bool,
 }
 
 impl EntityTrait for Visitor {
@@ -42,6 +46,9 @@ impl EntityTrait for Visitor {
 
     fn build(&self, template: &mut TemplateBuilder) {
         template.require::<NavGoal>().add(Destination(0)).processor::<rest>().processor::<count>();
+        if self.stands_firm {
+            template.processor::<stop_giving_way>();
+        }
         if self.restless {
             template.draw_with(Stay::random).processor::<depart>();
         }
@@ -51,6 +58,23 @@ impl EntityTrait for Visitor {
 #[processor(manual, on = GoalReached)]
 fn rest(entity: Entity, commands: &mut Commands) {
     commands.insert(entity, Resting);
+}
+
+/// An agent that has arrived is not pushed about any more. One that is caught between such agents squeezes
+/// through.
+#[processor(manual, after = rest)]
+fn stop_giving_way(
+    arrived: Signals<GoalReached>,
+    caught: Signals<NoProgress>,
+    targets: Query<&MoveTarget>,
+    commands: &mut Commands,
+) {
+    // One that stands is only waiting for its path.
+    let caught = caught.entities().filter(|&it| targets.get(it).is_some_and(MoveTarget::is_moving));
+    for entity in arrived.entities().chain(caught) {
+        commands.remove::<AvoidanceTrait>(entity);
+        commands.insert(entity, Obstacle);
+    }
 }
 
 #[observer(manual, add = Resting)]

@@ -7,15 +7,15 @@ use clap::{Parser, value_parser};
 use crate::crowd::Settings;
 use crate::debug_flags::DebugFlags;
 
-/// Walks a crowd through a town to its goals, and draws where it ends up.
+/// Walks a crowd through a town, a map or a 3D level to its goals, and draws where it ends up.
 #[derive(Parser, Debug)]
 #[command(name = "crowd", allow_negative_numbers = true, args_override_self = true)]
 pub struct Flags {
-    /// How many agents walk, at most 10,000,000 [default: 100000, or one for each row of --scen]
+    /// How many agents walk, at most 10,000,000 [default: 100000, one for each row of --scen or --routes, or what suits the --mesh]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=10_000_000))]
     pub agents: Option<u32>,
 
-    /// How many frames of 1/30 s to simulate [default: 900]
+    /// How many frames of 1/30 s to simulate [default: 900; with --routes, until all have arrived, and at most 9000]
     #[arg(long, value_name = "N")]
     frames: Option<u32>,
 
@@ -39,11 +39,19 @@ pub struct Flags {
     #[arg(long, value_name = "FILE", requires = "map")]
     pub scen: Option<PathBuf>,
 
+    /// A level to walk in, as an OBJ file with y up
+    #[arg(long, value_name = "FILE.obj", conflicts_with_all = ["map", "cell"])]
+    pub mesh: Option<PathBuf>,
+
+    /// Rows of start_x,start_y,start_z,goal_x,goal_y,goal_z in metres: each agent walks the trip of its row
+    #[arg(long, value_name = "FILE.csv", conflicts_with = "scen")]
+    pub routes: Option<PathBuf>,
+
     /// The side of a map cell, from 0.01 to 1000
     #[arg(long, value_name = "METRES", default_value_t = 2.0, value_parser = cell_size)]
     pub cell: f32,
 
-    /// Also write positions, as rows of frame,agent,x,y in metres
+    /// Also write positions, as rows of frame,agent,x,y in metres, and z with --mesh
     #[arg(long, value_name = "FILE.csv")]
     pub trace: Option<PathBuf>,
 
@@ -66,14 +74,20 @@ impl Flags {
     }
 
     pub fn frames(&self) -> u32 {
-        self.frames.unwrap_or(if self.is_endless() { u32::MAX } else { 900 })
+        let usual = if self.routes.is_some() { 9000 } else { 900 };
+        self.frames.unwrap_or(if self.is_endless() { u32::MAX } else { usual })
     }
 
-    /// `rows` is the length of the scenario, if there is one.
-    pub fn settings(&self, rows: Option<usize>) -> Settings {
+    /// Whether the run ends as soon as nobody is on the way.
+    pub fn ends_on_arrival(&self) -> bool {
+        self.routes.is_some() && self.frames.is_none() && !self.is_endless()
+    }
+
+    /// `agents` is how many walk unless the flags say so.
+    pub fn settings(&self, agents: usize) -> Settings {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         Settings {
-            agents: self.agents.map(|agents| agents as usize).or(rows).unwrap_or(100_000),
+            agents: self.agents.map_or(agents, |agents| agents as usize),
             cell_size: self.cell,
             threads: self.threads.map_or_else(cores, usize::from),
             seed: self.seed,

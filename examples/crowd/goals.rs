@@ -2,8 +2,10 @@
 //! picks, it can reach.
 
 use mass::prelude::*;
-use mass_gameplay::glam::{IVec2, Vec2, ivec2};
+use mass_gameplay::glam::{IVec2, Vec2, Vec3, ivec2};
 use mass_gameplay::{NavGoal, NavGrid};
+
+use crate::ground::Level;
 
 pub const DESTINATIONS: u8 = 8;
 
@@ -17,7 +19,43 @@ struct Region {
 }
 
 #[derive(Subsystem)]
-pub struct Goals {
+pub enum Goals {
+    OnMap(Box<MapGoals>),
+    /// One for each destination, and the metres that the grounds round them reach.
+    InLevel(Vec<Vec3>, f32),
+}
+
+impl Goals {
+    /// Each is the best of a few tries: the furthest from the others.
+    pub fn in_level(level: &Level, random: &mut Random) -> Self {
+        let mut goals: Vec<Vec3> = Vec::new();
+        for _ in 0..DESTINATIONS {
+            let apart = |point: &Vec3| goals.iter().map(|it| it.distance(*point).to_bits()).min();
+            let best = (0..8).map(|_| level.random_point(random)).max_by_key(apart);
+            goals.extend(best);
+        }
+        Self::InLevel(goals, level.area.sqrt() as f32 * GROUNDS)
+    }
+
+    /// A trip from there. Each ends somewhere in the grounds, so that not all stop at their edge.
+    pub fn visit(&self, destination: u8, from: Vec2, random: &mut Random) -> NavGoal {
+        match self {
+            Self::OnMap(goals) => goals.visit(destination, from, random),
+            Self::InLevel(goals, grounds) => NavGoal::at(goals[usize::from(destination)])
+                .within(2.0 + grounds * random.f32().sqrt()),
+        }
+    }
+
+    /// Each destination's goal in the largest region, in metres.
+    pub fn main(&self) -> Vec<Vec3> {
+        match self {
+            Self::OnMap(goals) => goals.main().map(|it| it.extend(0.0)).collect(),
+            Self::InLevel(goals, _) => goals.clone(),
+        }
+    }
+}
+
+pub struct MapGoals {
     /// As it was when the goals were chosen.
     grid: NavGrid,
     /// The largest first.
@@ -26,7 +64,7 @@ pub struct Goals {
     region_of: Vec<u32>,
 }
 
-impl Goals {
+impl MapGoals {
     pub fn new(grid: &NavGrid, random: &mut Random) -> Self {
         let mut all: Vec<Vec<IVec2>> = grid.regions().map(Iterator::collect).collect();
         all.sort_by_key(|cells| std::cmp::Reverse(cells.len()));
@@ -39,8 +77,7 @@ impl Goals {
         Self { regions: regions.collect(), region_of, grid: grid.clone() }
     }
 
-    /// A trip from there. Each ends somewhere in the grounds, so that not all stop at their edge.
-    pub fn visit(&self, destination: u8, from: Vec2, random: &mut Random) -> NavGoal {
+    fn visit(&self, destination: u8, from: Vec2, random: &mut Random) -> NavGoal {
         let region = self.region_of[number(&self.grid, self.grid.cell_at(from))];
         let Region { goals, grounds } = &self.regions[region as usize];
         let cells = 1.0 + grounds * random.f32().sqrt();
@@ -48,8 +85,7 @@ impl Goals {
         NavGoal::to(goal).within(cells * self.grid.cell_size())
     }
 
-    /// Each destination's goal in the largest region, in metres.
-    pub fn main(&self) -> impl Iterator<Item = Vec2> {
+    fn main(&self) -> impl Iterator<Item = Vec2> {
         let largest = self.regions.first().into_iter();
         largest.flat_map(|region| &region.goals).map(|&cell| self.grid.centre(cell))
     }

@@ -1,12 +1,14 @@
 //! Where agents start, and where they go first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mass::Random;
-use mass_gameplay::glam::{IVec2, Vec2, ivec2, vec2};
+use mass_gameplay::glam::{IVec2, Vec2, Vec3, ivec2, vec2};
 use mass_gameplay::{NavGoal, NavGrid, ScenarioRow};
 
 use crate::goals::{DESTINATIONS, Goals};
+use crate::ground::Level;
+use crate::routes::Route;
 
 /// The distance that starting places keep where there is room, in metres.
 const GAP: f32 = 0.6;
@@ -14,7 +16,7 @@ const GAP: f32 = 0.6;
 const NEIGHBOURHOOD: i32 = 12;
 
 pub struct Start {
-    pub place: Vec2,
+    pub place: Vec3,
     pub destination: u8,
     pub goal: NavGoal,
 }
@@ -48,7 +50,7 @@ pub fn scattered(grid: &NavGrid, goals: &Goals, count: usize, random: &mut Rando
                 let shift = (vec2(random.f32(), random.f32()) - 0.5) * play;
                 let place = in_slot(grid, cell, slot, side, shift);
                 let goal = goals.visit(destination, place, random);
-                starts.push(Start { place, destination, goal });
+                starts.push(Start { place: place.extend(0.0), destination, goal });
             }
             slots_left -= 1;
         }
@@ -64,8 +66,41 @@ pub fn of_scenario(grid: &NavGrid, rows: &[ScenarioRow]) -> Vec<Start> {
         let (all, placed) = sharing.entry(row.start.to_array()).or_default();
         let place = in_slot(grid, row.start, *placed, side_for(*all), Vec2::ZERO);
         *placed += 1;
-        let goal = NavGoal::to(grid.centre(row.goal)).within(0.4 * grid.cell_size());
-        Start { place, destination, goal }
+        // An agent that starts in a wall is put beside it, but its trip is impossible all the same.
+        let is_possible = grid.is_walkable(row.start) || grid.is_water(row.start);
+        let goal = grid.centre(if is_possible { row.goal } else { IVec2::NEG_ONE });
+        Start {
+            place: place.extend(0.0),
+            destination,
+            goal: NavGoal::to(goal).within(0.4 * grid.cell_size()),
+        }
     };
     rows.iter().zip((0..DESTINATIONS).cycle()).map(start).collect()
+}
+
+/// One for each row.
+pub fn of_routes(rows: &[Route]) -> Vec<Start> {
+    let start = |(row, destination): (&Route, _)| Start {
+        place: row.start,
+        destination,
+        goal: NavGoal::at(row.goal).within(0.4),
+    };
+    rows.iter().zip((0..DESTINATIONS).cycle()).map(start).collect()
+}
+
+/// Spread over the largest part of a level, each in a box of its own as long as there is room.
+pub fn in_level(level: &Level, goals: &Goals, count: usize, random: &mut Random) -> Vec<Start> {
+    let mut taken = BTreeSet::<[i32; 3]>::new();
+    let start = |_| {
+        let mut tries = (0..4).map(|_| level.random_point(random));
+        let free = tries.find(|&point| {
+            taken.insert((point / Vec3::new(GAP, GAP, 2.0)).floor().as_ivec3().to_array())
+        });
+        let (place, destination) = (
+            free.unwrap_or_else(|| level.random_point(random)),
+            random.below(DESTINATIONS.into()) as u8,
+        );
+        Start { place, destination, goal: goals.visit(destination, place.truncate(), random) }
+    };
+    (0..count).map(start).collect()
 }

@@ -19,6 +19,7 @@ const SYSTEMS: &[fn(Catalog) -> Catalog] = &[
     crate::look_at::register,
     crate::lod::register,
     crate::representation::register,
+    crate::orientation::register,
     #[cfg(feature = "replication")]
     crate::replication::register,
 ];

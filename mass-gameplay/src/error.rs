@@ -54,11 +54,15 @@ pub enum Error {
     #[error("the origin must be finite, with a `forward` whose length is 1, not {origin:?}")]
     #[non_exhaustive]
     Origin { origin: crate::Transform },
-    /// A generator needs the walls, and the world has no [`NavGrid`](crate::NavGrid).
+    /// A generator needs the walls, and the world has neither a [`NavGrid`](crate::NavGrid) nor a
+    /// [`NavMesh`](crate::NavMesh).
     #[error(
-        "this query looks at the map; give the world a `NavGrid`, or the site one with `Site::on`"
+        "this query looks at the map; give the world a `NavGrid` or a `NavMesh`, or the site one with `Site::on` or `Site::on_mesh`"
     )]
     NoNavGrid,
+    /// A file is a snapshot, but holds no [`NavMesh`](crate::NavMesh).
+    #[error("the file holds no navigation mesh; write one with `NavMesh::save`")]
+    NoNavMesh,
     /// A generator needs lanes, and the world has no [`ZoneGraph`](crate::ZoneGraph).
     #[error("this query looks at lanes; give the world a `ZoneGraph`")]
     NoZoneGraph,

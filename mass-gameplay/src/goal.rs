@@ -10,17 +10,40 @@
 //! [`MoveTarget`](crate::MoveTarget), and ends the trip with [`NavGoal::set_status`] and the signal.
 //! The built-in tasks then work with it. The manual has an example in `docs/navigation.md`.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use mass::{Fragment, Signal};
 use serde::{Deserialize, Serialize};
 
 /// Where an agent is to go. Assign a new one to send it somewhere else. With the default it has no
 /// goal, and navigation leaves its [`MoveTarget`](crate::MoveTarget) alone.
-#[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Fragment, Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default)]
 pub struct NavGoal {
     pub(crate) point: Vec2,
     pub(crate) within: f32,
     pub(crate) status: NavStatus,
+    /// `ANY_FLOOR` stands for none. An `Option` would make every goal larger.
+    height: f32,
+    /// The fewest metres that were left so far, and the seconds since then.
+    pub(crate) nearest: f32,
+    pub(crate) stalled: f32,
+}
+
+const ANY_FLOOR: f32 = f32::MAX;
+
+impl Default for NavGoal {
+    fn default() -> Self {
+        let (point, status) = (Vec2::ZERO, NavStatus::Idle);
+        Self { point, within: 0.0, status, height: ANY_FLOOR, nearest: f32::MAX, stalled: 0.0 }
+    }
+}
+
+/// Two goals are equal whatever progress has been made towards them.
+impl PartialEq for NavGoal {
+    fn eq(&self, other: &Self) -> bool {
+        let order = |it: &Self| (it.point, it.height, it.within, it.status);
+        order(self) == order(other)
+    }
 }
 
 /// The status of a trip.
@@ -47,12 +70,36 @@ pub struct GoalReached;
 #[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct GoalUnreachable;
 
+/// Sent to an agent that [`navigation`](crate::navigation) leads, each time that it has come no
+/// nearer to its goal for [`patience`](crate::NavigationTrait::patience) seconds. It goes on trying.
+#[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct NoProgress;
+
 impl NavGoal {
     pub(crate) const WITHIN: f32 = 0.5;
 
-    /// To within half a metre of that point.
+    /// To within half a metre of that point. Where several floors lie above each other, the agent
+    /// takes the one nearest to its own height that it can reach.
     pub fn to(point: Vec2) -> Self {
-        Self { point, within: Self::WITHIN, status: NavStatus::Walking }
+        Self { point, within: Self::WITHIN, status: NavStatus::Walking, ..Self::default() }
+    }
+
+    /// To within half a metre of that place, on its floor. A grid has one floor, and ignores the
+    /// height.
+    pub fn at(place: Vec3) -> Self {
+        Self { height: place.z, ..Self::to(place.truncate()) }
+    }
+
+    /// The height of the goal, if it was given one.
+    #[inline]
+    pub fn height(&self) -> Option<f32> {
+        (self.height != ANY_FLOOR).then_some(self.height)
+    }
+
+    /// The point with its height, or with a mark for none, to tell one goal from another.
+    #[inline]
+    pub(crate) fn key(&self) -> Vec3 {
+        self.point.extend(self.height)
     }
 
     /// The trip ends when that many metres of the way are left.

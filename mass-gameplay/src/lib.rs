@@ -49,6 +49,7 @@
 //! | describe and place entities | [`Catalog`], [`config`], [`points`], [`spawner`] |
 //! | order a processor among the built-in ones | [`groups`] |
 //! | make agents walk | [`movement`], [`avoidance`], [`goal`], [`navigation`] |
+//! | tilt, scale and attach entities | [`orientation`] |
 //! | let them decide | [`state_tree`], [`smart_object`], [`look_at`] |
 //! | find what is near | [`spatial`], [`world_grid`] |
 //! | fill a town | [`zone_graph`], [`lane_following`], [`crowd`], [`traffic`], [`right_of_way`] |
@@ -64,10 +65,12 @@ mod debug_draw;
 mod draw;
 mod error;
 mod fault;
+mod floors;
 mod setters;
 mod source;
 mod sparse_grid;
 mod text;
+mod tilt;
 mod transform;
 
 pub mod avoidance;
@@ -81,6 +84,7 @@ pub mod lod;
 pub mod look_at;
 pub mod movement;
 pub mod navigation;
+pub mod orientation;
 pub mod points;
 #[cfg(feature = "replication")]
 pub mod replication;
@@ -103,7 +107,7 @@ pub use draw::{Draw, Weighted};
 pub use error::Error;
 pub use fault::{Fault, Faults};
 pub use glam;
-pub use goal::{GoalReached, GoalUnreachable, NavGoal, NavStatus};
+pub use goal::{GoalReached, GoalUnreachable, NavGoal, NavStatus, NoProgress};
 pub use groups::{
     ActorReading, Avoidance, LevelOfDetail, Movement, Navigation, Spawning, Steering,
 };
@@ -119,9 +123,14 @@ pub use movement::{
     SteeringTrait, Velocity, WallEdge, WallEdges, Walls,
 };
 pub use navigation::{
-    Flow, FlowField, GridMap, GridPath, NavError, NavGrid, NavMethod, NavigationTrait, PathingGrid,
-    Perceived, ReadError, Scenario, ScenarioRow, Terrain,
+    AreaId, Flow, FlowField, GridMap, GridPath, LinkCrossing, LinkEntered, LinkId, LinkLeft,
+    MeshPath, MeshRay, NavArea, NavBudget, NavError, NavGrid, NavLink, NavMesh, NavMethod,
+    NavVolume, NavigationTrait, PathingGrid, Perceived, ReadError, Scenario, ScenarioRow, Terrain,
+    VolumeId, WhenUnreachable,
 };
+#[cfg(feature = "bake")]
+pub use navigation::{BakeSettings, LevelGeometry};
+pub use orientation::{Attachment, AttachmentTrait, OrientationTrait, Orienting};
 pub use points::{
     Angle, AtTag, Circle, Composite, Cone, CurrentLocation, Distance, DistanceTo, DistanceToTag,
     Donut, Generator, Grid, Landmarks, Measure, Places, PointQueries, PointQuery, Points, Site,
@@ -142,7 +151,7 @@ pub use smart_object::{
     SlotLost, SlotStatus, SlotUsed, SmartObjectTrait, SmartObjectUserTrait, SmartObjects,
     UseSmartObject, UserFilter,
 };
-pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialHash, SpatialTrait};
+pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialFloor, SpatialHash, SpatialTrait};
 pub use spawner::{Spawner, SpawnerState, Spawners};
 pub use state_tree::{
     ActiveStates, Chance, Condition, Destination, DestinationParams, DistanceFrom, Evaluator,
@@ -150,6 +159,7 @@ pub use state_tree::{
     StateTree, StateTreeTrait, Task, TaskContext, TaskStatus, TasksAbandoned, Thinking, Transition,
     TreeContext, TreeValue, ValueIn, Wait, WakeTree,
 };
+pub use tilt::{Scale, Tilt};
 pub use traffic::{
     AtHitches, AtParking, Driver, Driving, Parked, ParkedTrait, ParkingSpace, ParkingSpaces,
     Trailer, TrailerTrait, Vehicle, VehicleBody, VehicleTrait,
@@ -227,3 +237,11 @@ struct NavigationPage;
 #[cfg(all(doctest, feature = "replication"))]
 #[doc = include_str!("../../docs/replication.md")]
 struct ReplicationPage;
+
+#[cfg(all(doctest, feature = "bake"))]
+#[doc = include_str!("../../docs/navigation-mesh.md")]
+struct NavigationMeshPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/orientation.md")]
+struct OrientationPage;

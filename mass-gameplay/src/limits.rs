@@ -18,6 +18,31 @@ pub const MAP_CELLS: usize = 2048 * 2048;
 /// How far a [`NavGrid`](crate::NavGrid) reaches from the origin. Up to there an `f32` resolves 2 mm.
 pub const MAP_METRES: f32 = 32_768.0;
 
+/// The bytes of one OBJ file.
+pub const OBJ_FILE_BYTES: usize = 128 << 20;
+
+/// The triangles of a level that is baked. Like a grid, it lies within [`MAP_METRES`].
+pub const LEVEL_TRIANGLES: usize = 4_000_000;
+
+/// The corners of one face of an OBJ file.
+pub const FACE_CORNERS: usize = 1024;
+
+/// The columns of voxels under a level that is baked: 2.6 square kilometres in voxels of 0.1 m.
+/// Its triangles together may cover eight times as many.
+pub const BAKE_VOXELS: usize = 1 << 28;
+
+/// The polygons of one [`NavMesh`](crate::NavMesh), as it was baked.
+pub const MESH_POLYGONS: usize = 1 << 20;
+
+/// The areas of one grid or mesh, with the plain ground.
+pub const NAV_AREAS: usize = 64;
+
+/// The links of one grid or mesh, and the volumes of one mesh.
+pub const NAV_EDITS: usize = 65_536;
+
+/// The points of one [`NavVolume`](crate::NavVolume).
+pub const VOLUME_POINTS: usize = 64;
+
 /// The ancestors of one config.
 pub const PARENTS: usize = 64;
 

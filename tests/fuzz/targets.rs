@@ -4,7 +4,9 @@ use mass::SnapshotFormat;
 use mass::prelude::*;
 use mass_gameplay::glam::IVec2;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{GridMap, NavGrid, Scenario, Viewer, Viewers, ZoneGraph, ZoneShapes};
+use mass_gameplay::{
+    GridMap, LevelGeometry, NavGrid, Scenario, Viewer, Viewers, ZoneGraph, ZoneShapes,
+};
 
 use crate::{fuzz, sample};
 
@@ -28,6 +30,12 @@ fn scenarios() {
     let seed =
         b"version 1\n0\ta.map\t4\t3\t0\t0\t3\t0\t6.41421\n1\ta.map\t4\t3\t2\t2\t3\t1\t1.41421\n";
     fuzz(&[seed], |bytes| Scenario::read(bytes, &map).is_ok());
+}
+
+#[test]
+fn levels() {
+    let seed = b"o floor\nv 0 0 0\nv 0 0 4\nv 5 0.5 4\nv 5 0.5 0\nvt 0 0\nf 1/1 2/1 3/1 4/1\nf -1 -2 \\\n -3\n";
+    fuzz(&[seed], |bytes| LevelGeometry::read_obj(bytes).is_ok());
 }
 
 /// Spawns a few of the config `it`, and runs some frames. They may fail, but not panic.

@@ -5,7 +5,7 @@ use mass::prelude::*;
 use mass_gameplay::Shown::{HighDetail, Instance, LowDetail, Nothing};
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    Actors, CustomData, Frustum, Instances, Mesh, RepresentationTrait, Viewer, Viewers,
+    Actors, CustomData, Frustum, Instances, Mesh, RepresentationTrait, Scale, Tilt, Viewer, Viewers,
 };
 
 use crate::stage::*;
@@ -276,4 +276,19 @@ fn in_a_churning_crowd_each_entity_is_drawn_once_as_its_fragment_says() {
         assert_eq!(drawn, expected);
     }
     assert!(stage.visible().len() > 10 && bodies(&sim).len() > 10);
+}
+
+#[test]
+fn an_instance_and_an_actor_honour_tilt_and_scale() {
+    let mesh = "representation.meshes = [{ name = 'body', offset = [1, 0, 0], scale = 3 }]";
+    let (mut sim, stage) = staged(&format!("orientation = {{ pitch = 90, scale = 2 }}\n{mesh}"));
+    let (near, _far) = (spawn(&mut sim, 1.0), spawn(&mut sim, 70.0));
+    sim.tick(0.1).unwrap();
+    let pose = stage.puppet(actor(&sim, near).unwrap()).pose.unwrap();
+    assert_eq!((pose.tilt, pose.scale), (Tilt::new(90.0, 0.0), Scale(Vec3::splat(2.0))));
+    let instance = sim.world().subsystem::<Instances>().unwrap().of("body").iter().next().unwrap();
+    assert!(instance.position().abs_diff_eq(Vec3::new(70.0, 0.0, 2.0), 1e-4));
+    assert!(
+        (instance.axes() * Vec3::new(1.0, 2.0, 3.0)).abs_diff_eq(Vec3::new(-18.0, 12.0, 6.0), 1e-4)
+    );
 }

@@ -102,7 +102,9 @@ fn navigation_waits_for_an_agents_tick_and_the_trip_takes_as_long() {
     }
 }
 
-const TRAITS: [&str; 8] = [
+const TRAITS: [&str; 10] = [
+    "orientation.lean = 1",
+    "attachment = true",
     "movement = true\nsteering = true\navoidance = true",
     "navigation.method = 'crowd_flow'",
     "spatial = true",

@@ -26,11 +26,14 @@ const CORE: Layers = &[
 
 const GAMEPLAY: Layers = &[
     ("base", &["limits", "fault", "draw", "text", "source", "setters", "transform", "error"]),
-    ("base", &["groups", "goal", "sparse_grid", "debug_draw"]),
+    ("base", &["tilt", "floors", "groups", "goal", "sparse_grid", "debug_draw"]),
     ("content", &["checks", "config", "points", "spawner", "catalog"]),
     ("systems", &["lod", "spatial", "world_grid", "movement", "avoidance", "navigation"]),
     ("systems", &["representation", "zone_graph", "right_of_way", "lane_following", "crowd"]),
-    ("systems", &["traffic", "state_tree", "smart_object", "look_at", "replication"]),
+    (
+        "systems",
+        &["traffic", "state_tree", "smart_object", "look_at", "orientation", "replication"],
+    ),
     ("builtins", &["builtins"]),
 ];
 

@@ -4,11 +4,14 @@
 use mass::prelude::*;
 use mass::{BoxedError, SnapshotFormat};
 use mass_gameplay::prelude::*;
-use mass_gameplay::{Frustum, GridMap, NavGrid, Viewer, Viewers, ZoneShapes};
+use mass_gameplay::{
+    BakeSettings, Frustum, GridMap, LevelGeometry, NavArea, NavBudget, NavGrid, NavLink, NavMesh,
+    NavVolume, Viewer, Viewers, ZoneShapes,
+};
 
 type Scene = fn() -> Result<Simulation, BoxedError>;
 
-const SCENES: [Scene; 2] = [square, junction];
+const SCENES: [Scene; 3] = [square, junction, hill];
 
 fn square() -> Result<Simulation, BoxedError> {
     let tree = "[[states]]
@@ -63,6 +66,43 @@ fn junction() -> Result<Simulation, BoxedError> {
         .build()?;
     let graph = ZoneShapes::from_toml(include_str!("junction.toml"))?.build()?;
     Ok(Simulation::builder().plugin(content).subsystem(graph).build()?)
+}
+
+/// Uneven ground with a deck above it, baked on each platform.
+fn hill() -> Result<Simulation, BoxedError> {
+    let point = |x: i32, y: i32| {
+        Vec3::new(3.0 * x as f32, 3.0 * y as f32, 0.13 * ((x * x + 3 * x * y) % 7) as f32)
+    };
+    let mut level = LevelGeometry::default();
+    for (x, y) in (0..100).map(|nth| (nth % 10, nth / 10)) {
+        let [a, b, c, d] = [point(x, y), point(x + 1, y), point(x + 1, y + 1), point(x, y + 1)];
+        for lift in [0.0, 4.0].into_iter().take(if x > 5 && y > 5 { 2 } else { 1 }) {
+            level.add([[a, b, c], [a, c, d]].map(|it| it.map(|point| point + Vec3::Z * lift)));
+        }
+    }
+    let mut mesh = NavMesh::bake(&level, BakeSettings::default().voxel(0.2))?;
+    let mud = mesh.add_area(NavArea::new("mud").cost(3.0))?;
+    let triangle = |x: f32| [Vec2::new(x, 8.1), Vec2::new(x + 4.3, 9.7), Vec2::new(x + 0.9, 14.2)];
+    mesh.add_volume(NavVolume::area(triangle(6.0), 0.0..=2.0, mud))?;
+    mesh.add_volume(NavVolume::blocked(triangle(14.0), 0.0..=2.0))?;
+    mesh.add_link(NavLink::two_way(point(5, 7), point(7, 7) + Vec3::Z * 4.0).seconds(1.0))?;
+
+    let walker = "movement = true\nsteering = true\navoidance = true\norientation.lean = 1\nnavigation = { goal = [27, 27], goal_height = 4.4 }";
+    let content = Catalog::new()
+        .config_toml("walker", walker)
+        .config_toml("flock", "parent = 'walker'\nnavigation.method = 'crowd_flow'")
+        .config_toml("giant", "parent = 'walker'\nmovement.radius = 0.7\nnavigation = { forbid = ['mud'], unreachable = 'approach' }")
+        .config_toml("flag", "attachment.yaw = 20")
+        .spawner_toml("people", "count = 200
+            origin = [14, 17]
+            configs = { walker = 8, flock = 8, giant = 1, flag = 1 }
+            generators = [{ pathing_grid = { size = [26, 26], spacing = 1 } }]")
+        .build()?;
+    Ok(Simulation::builder()
+        .plugin(content)
+        .subsystem(mesh)
+        .subsystem(NavBudget::per_frame(300))
+        .build()?)
 }
 
 fn run(scene: Scene) -> Result<u64, BoxedError> {

@@ -2,7 +2,7 @@
 
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{MoveTarget, Velocity};
+use mass_gameplay::{MoveTarget, Scale, Tilt, Velocity};
 
 use crate::cast;
 use crate::network::{DT, Network, Weather};
@@ -107,4 +107,24 @@ fn the_client_does_not_steer_a_copy_and_gives_it_the_velocity_shown() {
     let before = *player.get::<Transform>(walker).unwrap();
     player.sim.tick(DT).unwrap();
     assert_eq!(player.get(walker), Some(&before));
+}
+
+#[test]
+fn tilt_and_scale_are_sent_unasked_and_the_tilt_turns_evenly() {
+    let cart =
+        "replication.intervals = [0.2, 0.2, 0.2]\nreplication_lod = true\norientation = true";
+    let mut net = Network::of(|| Catalog::new().config_toml("cart", cart));
+    let (cart, mut pitch, mut shown) = (net.spawn("cart", 0.0, -3.0), 0.0, Vec::new());
+    net.world().insert(cart, Scale(Vec3::new(1.0, 2.0, 3.0))).unwrap();
+    net.run_with(4.0, |net| {
+        pitch += 15.0 * DT;
+        net.world().insert(cart, Tilt::new(pitch, 5.0)).unwrap();
+        shown.extend(net.players[0].get::<Tilt>(cart).map(|it| it.pitch()));
+    });
+    let rates: Vec<f32> =
+        shown[shown.len() - 40..].windows(2).map(|it| (it[1] - it[0]) / DT).collect();
+    assert!(rates.iter().all(|it| (10.0..20.0).contains(it)), "{rates:?}");
+    net.run(1.5);
+    assert_eq!(net.players[0].get(cart), Some(&Tilt::new(pitch, 5.0)));
+    assert_eq!(net.players[0].get(cart), Some(&Scale(Vec3::new(1.0, 2.0, 3.0))));
 }

@@ -51,13 +51,20 @@ impl Map {
         self.terrain(column, row).is_some_and(Terrain::is_walkable)
     }
 
-    pub fn walkable_cells(&self) -> usize {
-        self.cells.iter().filter(|cell| cell.is_walkable()).count()
+    /// With the water, if agents may start there.
+    pub fn free_cells(&self, with_water: bool) -> usize {
+        self.cells
+            .iter()
+            .filter(|&&cell| cell.is_walkable() || (with_water && cell == Terrain::Water))
+            .count()
     }
 
     pub fn grid(&self, cell_size: f32) -> Result<NavGrid, NavError> {
-        let symbol =
-            |cell: &Terrain| if cell.is_walkable() { Symbol::Ground } else { Symbol::Wall };
+        let symbol = |cell: &Terrain| match cell {
+            Terrain::Street | Terrain::Lawn => Symbol::Ground,
+            Terrain::Water => Symbol::Water,
+            Terrain::Building { .. } | Terrain::Tree => Symbol::Wall,
+        };
         NavGrid::new(&GridMap::new(self.width, self.cells.iter().map(symbol).collect())?, cell_size)
     }
 }

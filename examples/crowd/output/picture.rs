@@ -4,7 +4,7 @@
 
 use std::io::Write;
 
-use mass_gameplay::glam::Vec2;
+use mass_gameplay::glam::{Vec2, Vec3};
 
 use crate::crowd::Sighting;
 use crate::goals::DESTINATIONS;
@@ -32,7 +32,7 @@ const SCENERY: [u32; 12] = [
     0x05070a, 0x0d1017, 0x10201a, 0x214232, 0x163a5c, 0x566072, 0xe8ecf2, 0x363d4b, 0x3e4555,
     0x2f3542, 0x464551, 0x40393f,
 ];
-const DESTINATION_COLOURS: [u32; DESTINATIONS as usize] =
+pub const DESTINATION_COLOURS: [u32; DESTINATIONS as usize] =
     [0xff5a5f, 0xffa033, 0xffe94d, 0x6fe85c, 0x2ee6d6, 0x55a4ff, 0xb78aff, 0xff85d0];
 /// Each destination's colour comes in this many strengths, for soft edges.
 const SHADES: u8 = 4;
@@ -43,14 +43,14 @@ pub fn draw(
     map: &Map,
     cell_size: f32,
     crowd: &[Sighting],
-    goals: &[Vec2],
+    goals: &[Vec3],
 ) -> Result<(), png::EncodingError> {
     let cells = Vec2::new(map.width() as f32, map.height() as f32);
     let pixels_per_cell = (MAP_SIZE[0] / cells.x).min(MAP_SIZE[1] / cells.y);
     let size = [cells.x, cells.y].map(|cells| ((cells * pixels_per_cell) as usize).max(1));
     let mut whole = View::new(size, Vec2::ZERO, pixels_per_cell / cell_size);
     whole.paint(map, cell_size, crowd);
-    for (destination, &goal) in (0..).zip(goals) {
+    for (destination, goal) in (0..).zip(goals.iter().map(|it| it.truncate())) {
         for (radius, colour) in [(17.0, BACKDROP), (14.0, FRAME), (11.0, BACKDROP)] {
             whole.disc(whole.project(goal), radius, |_, _| colour);
         }

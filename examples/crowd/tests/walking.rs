@@ -1,5 +1,6 @@
 use super::{crowd_on, map_of};
-use crate::crowd::{Crowd, Settings, checksum};
+use crate::crowd::{Crowd, Settings, Trips, checksum};
+use crate::ground::Ground;
 
 /// Two rooms with a door between them, a closet and a single cell that are cut off.
 const ROOMS: [&str; 6] = [
@@ -56,12 +57,15 @@ fn crossing_streams_keep_apart() {
 fn the_checksum_depends_on_the_seed_and_not_on_the_threads() {
     let map = map_of(&[&*".".repeat(30); 20]);
     let run = |threads, seed| {
-        let mut crowd =
-            Crowd::new(&map, None, Settings { agents: 1000, cell_size: 2.0, threads, seed })
-                .unwrap();
+        let mut crowd = Crowd::new(
+            &Ground::Map(map.clone()),
+            &Trips::Wandering,
+            Settings { agents: 1000, cell_size: 2.0, threads, seed },
+        )
+        .unwrap();
         // Long enough for new plans, arrivals and departures.
         (0..90).for_each(|_| crowd.step().unwrap());
-        (checksum(&crowd.sightings()), crowd.arrivals())
+        (checksum(&crowd.sightings(), false), crowd.arrivals())
     };
     let serial = run(1, 1);
     assert!(serial.1 > 0);

@@ -43,10 +43,7 @@ fn nobody_in_berlin_is_inside_a_wall() {
 
 #[test]
 fn the_report_counts_agents_in_walls_and_off_the_map() {
-    let crowd = [1.0, 3.0, 5.0, -0.5, f32::NAN].map(|x| Sighting {
-        position: Vec2::new(x, 1.0),
-        velocity: Vec2::ZERO,
-        destination: 0,
-    });
+    let crowd = [1.0, 3.0, 5.0, -0.5, f32::NAN]
+        .map(|x| Sighting { position: Vec2::new(x, 1.0), ..Sighting::default() });
     assert_eq!(inside_walls(&crowd, &map_of(&[".@"]), 2.0), 4);
 }

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use glam::Vec2;
 
-use super::pair::{AvoidanceTerms, Avoider, Body};
+use super::pair::{AvoidanceTerms, Avoider, Body, at_least};
+use crate::floors::FLOOR_HEIGHT;
 
 /// The bodies of one vector. All of them are neighbours of the same agent.
 const LANES: usize = 16;
@@ -20,6 +21,12 @@ const VECTORS: usize = 28;
 
 /// Once this many neighbours of one agent have been added, they are closed before more are.
 const BATCH_LIMIT: usize = 4 * LANES;
+
+/// An x that is far from any agent, and whose square is still finite.
+const OUT_OF_SIGHT: f32 = 1e12;
+
+/// The bodies' position, velocity and radius, and their heights.
+pub(super) type Columns<'a> = ([&'a [f32]; 5], &'a [f32]);
 
 #[repr(C, align(64))]
 pub(super) struct NeighbourBatch {
@@ -62,16 +69,32 @@ impl NeighbourBatch {
     }
 
     /// Adds up to `COPY_WIDTH` bodies from the start of the range. The columns are padded, so that
-    /// a whole width can always be copied.
+    /// a whole width can always be copied. `heights` is empty if all bodies are on one floor.
     #[inline(always)]
-    pub fn add(&mut self, columns: [&[f32]; 5], range: Range<usize>) {
+    pub fn add(&mut self, (columns, heights): Columns<'_>, range: Range<usize>, agent: &Avoider) {
         let at = self.closed * LANES + self.pending;
         for (own, column) in self.columns.iter_mut().zip(columns) {
             // As arrays, so that it is one vector move whether or not a call is inlined.
             *own[at..].first_chunk_mut().expect("it is padded") =
                 *column[range.start..].first_chunk::<COPY_WIDTH>().expect("it is padded");
         }
+        if !heights.is_empty() {
+            self.hide_other_floors(at, &heights[range.start..], agent);
+        }
         self.pending += (range.end - range.start).min(COPY_WIDTH);
+    }
+
+    /// Moves the bodies of one copy out of sight, if they are above or below the agent.
+    #[inline(always)]
+    fn hide_other_floors(&mut self, at: usize, heights: &[f32], agent: &Avoider) {
+        let [x, .., radii] = &mut self.columns;
+        let (x, radii) = (&mut x[at..][..COPY_WIDTH], &radii[at..][..COPY_WIDTH]);
+        for ((x, radius), height) in x.iter_mut().zip(radii).zip(&heights[..COPY_WIDTH]) {
+            // On a slope, large bodies touch while their centres are at very different heights.
+            let bulk = 0.5 * at_least(agent.body.radius + radius - 1.0, 0.0);
+            *x =
+                if (height - agent.height).abs() < FLOOR_HEIGHT + bulk { *x } else { OUT_OF_SIGHT };
+        }
     }
 
     /// Assigns the pending bodies to that agent.

@@ -4,8 +4,9 @@
 use glam::{IVec2, Vec2};
 use mass::prelude::*;
 
-use super::batch::{COPY_WIDTH, NeighbourBatch};
+use super::batch::{COPY_WIDTH, Columns, NeighbourBatch};
 use super::pair::{AvoidanceTerms, Avoider, Body, SIGHT};
+use crate::floors::FLOOR_HEIGHT;
 use crate::spatial::Buckets;
 
 /// Bodies above this radius are kept apart, so that one of them does not widen every search.
@@ -26,12 +27,19 @@ pub(super) const BLOCK: usize = 32;
 pub(super) struct Bodies {
     small: Layer,
     large: Layer,
+    /// The height of the first body. A flat world has no other, and so stores none.
+    level: Option<f32>,
+    is_uneven: bool,
 }
 
 /// The bodies of one class of size.
 #[derive(Default)]
 struct Layer {
     given: Vec<Body>,
+    /// The heights of the given bodies, up to the last that is not at the common level.
+    given_heights: Vec<f32>,
+    /// The heights in the order of the columns; empty if all bodies are on one floor.
+    heights: Vec<f32>,
     order: Vec<u32>,
     buckets: Buckets,
     widest: f32,
@@ -41,21 +49,37 @@ struct Layer {
 
 impl Bodies {
     pub fn clear(&mut self) {
-        self.small.given.clear();
-        self.large.given.clear();
+        for layer in [&mut self.small, &mut self.large] {
+            layer.given.clear();
+            layer.given_heights.clear();
+        }
+        (self.level, self.is_uneven) = (None, false);
     }
 
     #[inline(always)]
-    pub fn push(&mut self, body: Body) {
-        if (body.position + body.velocity + body.radius).is_finite() {
+    pub fn push(&mut self, body: Body, height: f32) {
+        if (body.position + body.velocity + (body.radius + height)).is_finite() {
+            let level = *self.level.get_or_insert(height);
             let layer = if body.radius > LARGE_RADIUS { &mut self.large } else { &mut self.small };
+            if height != level {
+                layer.given_heights.resize(layer.given.len(), level);
+                layer.given_heights.push(height);
+                self.is_uneven |= (height - level).abs() >= 0.5 * FLOOR_HEIGHT;
+            }
             layer.given.push(body);
         }
     }
 
     pub fn sort(&mut self) {
-        self.small.sort();
-        self.large.sort();
+        for layer in [&mut self.small, &mut self.large] {
+            layer.sort();
+            layer.heights.clear();
+            if let Some(level) = self.level.filter(|_| self.is_uneven) {
+                let height =
+                    |&index: &u32| *layer.given_heights.get(index as usize).unwrap_or(&level);
+                layer.heights.extend(layer.order.iter().map(height).chain([level; COPY_WIDTH]));
+            }
+        }
     }
 
     /// For each agent of a block, sums the avoidance terms of the bodies in sight.
@@ -91,7 +115,7 @@ impl Bodies {
 
 impl Layer {
     fn sort(&mut self) {
-        let Self { given, order, buckets, widest, columns } = self;
+        let Self { given, order, buckets, widest, columns, .. } = self;
         *widest = given.iter().fold(0.0, |a, body| if body.radius > a { body.radius } else { a });
         // With cells of this height, three rows hold every body in sight. Narrow cells trim each
         // row to what is needed.
@@ -132,6 +156,7 @@ impl Layer {
         let len = self.order.len() + COPY_WIDTH;
         let [x, y, vx, vy, radius] = &self.columns;
         let columns = [&x[..len], &y[..len], &vx[..len], &vy[..len], &radius[..len]];
+        let columns = (columns, &self.heights[..]);
         let (mut agent, mut copies) = (0, 0);
         while agent < agents.len() {
             while agent < agents.len() && batch.has_room() {
@@ -140,10 +165,10 @@ impl Layer {
                         <= COPY_WIDTH as u32
                 {
                     for [start, end] in ranges {
-                        batch.add(columns, start as usize..end as usize);
+                        batch.add(columns, start as usize..end as usize, &agents[agent]);
                     }
                 } else {
-                    copies = self.add_cells(columns, boxes[agent], copies, batch);
+                    copies = self.add_cells(columns, &agents[agent], boxes[agent], copies, batch);
                 }
                 batch.close(agent);
                 agent += usize::from(copies == 0);
@@ -158,7 +183,8 @@ impl Layer {
     #[inline(always)]
     fn add_cells(
         &self,
-        columns: [&[f32]; 5],
+        columns: Columns<'_>,
+        agent: &Avoider,
         [low, high]: [IVec2; 2],
         done: usize,
         batch: &mut NeighbourBatch,
@@ -171,7 +197,7 @@ impl Layer {
                     if batch.is_at_limit() {
                         return copies;
                     } else if copies >= done {
-                        batch.add(columns, at..end);
+                        batch.add(columns, at..end, agent);
                     }
                     (at, copies) = (at + COPY_WIDTH, copies + 1);
                 }
@@ -206,11 +232,12 @@ mod tests {
                 })
                 .collect();
             all[1].position += stray;
-            all.iter().for_each(|&body| bodies.push(body));
+            all.iter().for_each(|&body| bodies.push(body, 0.0));
             bodies.sort();
 
             let avoider = |&body| Avoider {
                 body,
+                height: 0.0,
                 heading: Vec2::X,
                 space: 0.5,
                 per_space: 2.0,

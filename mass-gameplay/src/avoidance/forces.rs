@@ -49,12 +49,8 @@ pub(super) fn gather_bodies(
         if obstacle.get() || gate.is_none_or(TickGate::avoids) {
             for (row, (&entity, transform)) in entities.iter().zip(transforms).enumerate() {
                 let velocity = velocities.map_or(Vec2::ZERO, |all| all[row].0);
-                bodies.push(Body::of(
-                    entity,
-                    transform.position.truncate(),
-                    velocity,
-                    radii[row].0,
-                ));
+                let place = transform.position;
+                bodies.push(Body::of(entity, place.truncate(), velocity, radii[row].0), place.z);
             }
         }
     }
@@ -111,7 +107,8 @@ pub(super) fn avoid(
             let wanted = body.velocity + forces[nth].0 * steering.response(dt);
             let heading = wanted * at_least(wanted.length(), 1e-6).recip();
             let reaction = at_least(4.0 * dt, REACTION_TIME);
-            avoider[nth] = Avoider { body, heading, space, per_space: space.recip(), reaction };
+            let (height, per_space) = (transforms[row].position.z, space.recip());
+            avoider[nth] = Avoider { body, height, heading, space, per_space, reaction };
             (wanted_alone[nth], wanted_past_large[nth]) = (wanted, wanted);
         }
         if bodies.has_large() {
@@ -131,7 +128,7 @@ pub(super) fn avoid(
             // Dodging to one side ends the stand-off of two who meet head-on.
             terms.threat += terms.threat.perp() * (0.3 * avoidance.keep_right);
             if walled {
-                for edge in edges[first + nth].of(walls) {
+                for edge in edges[first + nth].of(walls, avoider[nth].body.radius) {
                     add_wall(terms, &avoider[nth], edge);
                 }
             }

@@ -33,6 +33,7 @@ impl Body {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Avoider {
     pub body: Body,
+    pub height: f32,
     /// Where it wants to go, as a unit vector or zero.
     pub heading: Vec2,
     /// The gap that it likes to keep, and its inverse.

@@ -67,7 +67,7 @@ impl RouteChooser<'_> {
     fn roam(&self, it: &mut LaneFollower, at: &Transform, mut random: Random) {
         let graph = self.open.graph;
         if it.is_off_the_lanes() {
-            let Some(place) = self.open.nearest_safe_point(at.position.truncate()) else { return };
+            let Some(place) = self.open.nearest_safe_point(at.position) else { return };
             let backwards = graph[place.lane].at(place.along).forward.dot(at.forward) < 0.0;
             it.start_at(graph.both_ways(place)[usize::from(backwards)]);
         }
@@ -117,7 +117,7 @@ impl RouteChooser<'_> {
         let start = LanePoint { lane: from, along: graph[from].length() };
         let offset =
             Vec2::new(random.range(-0.7..0.7), random.range(-0.7..0.7)) * self.habits.range;
-        let goal = self.open.nearest_safe_point(graph[from].end().position.truncate() + offset);
+        let goal = self.open.nearest_safe_point(graph[from].end().position + offset.extend(0.0));
         let extra = |lane| self.settings.extra_cost(graph, self.footfall, lane);
         let goal = goal.filter(|it| {
             graph[it.lane].metres_on_road == 0.0 && self.open.weight(it.lane) == Some(1.0)

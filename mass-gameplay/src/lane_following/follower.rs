@@ -29,6 +29,9 @@ pub struct LaneFollower {
     pub(super) holds: Vec<(u32, f32)>,
     /// The goal that the route leads to, and the metres along the last lane at which it ends.
     pub(super) errand: Option<(Vec2, f32)>,
+    /// The height of that goal, as the goal stores it.
+    #[serde(default = "any_floor")]
+    pub(super) errand_height: f32,
     pub(super) stage: WalkStage,
     /// The lane on which [`Footfall`](crate::Footfall) counts it.
     pub(super) counted: Option<LaneId>,
@@ -53,6 +56,10 @@ pub struct LaneFollower {
     padding: ([u64; 0], [u32; 7]),
 }
 
+fn any_floor() -> f32 {
+    crate::NavGoal::default().key().z
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum WalkStage {
     /// On its way to the first lane.
@@ -73,6 +80,7 @@ impl LaneFollower {
             claimed: -NO_LIMIT,
             holds: Vec::new(),
             errand: None,
+            errand_height: any_floor(),
             stage: WalkStage::Joining,
             counted: None,
             revision: 0,

@@ -1,6 +1,6 @@
 //! Planning a follower's route, and aiming it along that.
 
-use glam::Vec2;
+use glam::Vec3;
 use mass::prelude::*;
 
 use super::crossing::CrossingContext;
@@ -77,7 +77,8 @@ fn guide_all(
         // A follower that is crossing a road gets off it before it plans anew.
         if !it.is_crossing() {
             let extra = |lane| all.settings.extra_cost(graph, footfall, lane);
-            it.plan(goal, target, &open, crossing.right_of_way, extra);
+            let height = all.transforms[row].position.z;
+            it.plan(height, goal, target, &open, crossing.right_of_way, extra);
         }
         if let Some(lane) = it.lane {
             it.guide(lane, goal, target, &open, &mut crossing, all.speeds[row].0, pace.dt(row));
@@ -130,7 +131,7 @@ impl LaneFollowingTrait {
 impl OpenLanes<'_> {
     /// The nearest point of an open footway. It is moved out of any conflict area, if its lane has
     /// room for that.
-    pub(crate) fn nearest_safe_point(&self, point: Vec2) -> Option<LanePoint> {
+    pub(crate) fn nearest_safe_point(&self, point: Vec3) -> Option<LanePoint> {
         let graph = self.graph;
         let usable = |id, lane: &crate::Lane| {
             !lane.tags().contains(LaneTags::CROSSING) && self.weight(id).is_some()
@@ -164,6 +165,7 @@ impl LaneFollower {
     #[inline]
     fn plan(
         &mut self,
+        height: f32,
         goal: &mut NavGoal,
         target: &mut MoveTarget,
         open: &OpenLanes<'_>,
@@ -178,6 +180,7 @@ impl LaneFollower {
         let point = match (goal.status(), goal.point()) {
             (NavStatus::Walking, Some(point)) => {
                 let fits = self.errand.is_some_and(|errand| errand.0 == point);
+                let fits = fits && (!open.graph.has_slopes || self.errand_height == goal.key().z);
                 if fits && first_bad_lane.is_none() {
                     return;
                 }
@@ -201,9 +204,10 @@ impl LaneFollower {
         let from = self
             .place()
             .filter(|_| self.is_on_its_lane())
-            .or_else(|| open.nearest_safe_point(self.from));
+            .or_else(|| open.nearest_safe_point(self.from.extend(height)));
         self.leave_the_lanes(right_of_way);
-        let ends = from.zip(open.nearest_safe_point(point));
+        let ends =
+            from.zip(open.nearest_safe_point(point.extend(goal.height().unwrap_or(f32::NAN))));
         let route =
             ends.and_then(|(from, to)| open.search(&open.graph.both_ways(from), to, false, extra));
         let Some(route) = route else {
@@ -212,6 +216,7 @@ impl LaneFollower {
         };
         self.start_at(LanePoint { lane: route.lanes[0], along: route.start });
         self.route.extend(&route.lanes[1..]);
+        self.errand_height = goal.key().z;
         (self.errand, goal.status) = (Some((point, route.end)), NavStatus::Walking);
     }
 

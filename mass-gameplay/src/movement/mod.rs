@@ -20,13 +20,15 @@
 
 mod drawing;
 mod fragments;
-mod integrate;
+mod motion;
 mod steer;
 mod walls;
 
 pub use fragments::{Force, MoveAction, MoveTarget, PreferredSpeed, Radius, Velocity};
-pub use integrate::{MovementParams, MovementTrait};
+pub(crate) use motion::integrate;
+pub use motion::{MovementParams, MovementTrait};
 pub use steer::SteeringTrait;
+pub(crate) use walls::WallCell;
 pub use walls::{WallEdge, WallEdges, Walls};
 
 use crate::Catalog;

@@ -1,157 +1,182 @@
-//! The way to one goal from every cell, by the fast marching method.
+//! The way to one goal from every node, found a little at a time and repaired after a change.
 //!
-//! Unlike steps over eight neighbours, it leads at any angle, so a crowd does not gather on the
-//! diagonals. A heading leans only towards cells that were settled earlier, so following the
-//! headings always ends at the goal.
+//! This is Lifelong Planning A* without a heuristic. Each node's cost follows from neighbours that
+//! cost strictly less, so there is one solution, and a field that is complete has it whatever its
+//! history. A snapshot can therefore leave a complete field out. Until then, a node keeps the flow
+//! that it last had, and its agents walk on.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::{IVec2, Vec2};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::regions::beside;
-use super::{NavError, NavGrid};
+use super::pages::{Node, Pages};
 
-/// A cell beside a wall costs this much, so that routes keep some distance from corners.
-const BESIDE_WALL: f64 = 1.5;
+pub(super) const UNREACHED: u32 = u32::MAX;
 
-/// What a [`FlowField`] says in one cell.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Flow {
-    /// The way to leave the cell: of length 1, or 0 in the goal's cell.
-    pub heading: Vec2,
-    /// Roughly how many metres are left from the cell's middle.
-    pub distance: f32,
+/// No link costs more in a field, so that a way over some dozens of the dearest still has a cost.
+pub(super) const MOST_STEP: u32 = 1 << 26;
+
+/// What a node tells its agents, in the form of its grid or mesh.
+pub(super) type FlowWords = [u32; 2];
+
+/// A grid or a mesh with a goal on it.
+pub(super) trait FlowGraph {
+    /// How many steps of a budget it takes to look at one of its nodes.
+    const STEPS: u64;
+
+    /// The node's cost, from the costs and the flows of its neighbours. It is more than that of each
+    /// neighbour that it depends on.
+    fn cost(&self, field: &Field, node: Node) -> u32;
+
+    /// The flow of a node that has that cost.
+    fn flow(&self, field: &Field, node: Node, cost: u32) -> FlowWords;
+
+    /// Lists the nodes that can depend on this one.
+    fn dependents(&self, node: Node, found: &mut Vec<Node>);
 }
 
-/// The way to one goal from every cell that can reach it, on a grid as it was then.
-#[derive(Clone, Debug)]
-pub struct FlowField {
-    goal: IVec2,
-    revision: u64,
-    /// The flow of each cell of the goal's region, by its rank there.
-    flows: Vec<Flow>,
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Field {
+    costs: Pages<1>,
+    flows: Pages<2>,
+    /// The nodes that a change has touched, and that are yet to be queued.
+    touched: Vec<Node>,
+    /// The nodes whose cost or flow may be wrong, as a cost in the high half and the node in the low.
+    #[serde(serialize_with = "in_order")]
+    queue: BinaryHeap<Reverse<u64>>,
+    /// The pages that may have flows from which no way leads any more.
+    unswept: Vec<u32>,
 }
 
-impl FlowField {
-    /// What it says in a cell. `None` if the cell has no way to the goal, or the grid has changed.
-    pub fn at(&self, grid: &NavGrid, cell: IVec2) -> Option<Flow> {
-        let (slot, _) = grid.ends(cell, self.goal).ok()?;
-        (grid.revision() == self.revision).then(|| self.flows[grid.region_map().rank(slot)])
-    }
+fn in_order<S: Serializer>(queue: &BinaryHeap<Reverse<u64>>, to: S) -> Result<S::Ok, S::Error> {
+    queue.clone().into_sorted_vec().serialize(to)
 }
 
-impl NavGrid {
-    /// The flow field that leads to a cell.
-    ///
-    /// # Errors
-    /// If the cell is off the map or blocked.
-    pub fn flow_field(&self, goal: IVec2) -> Result<FlowField, NavError> {
-        let flows = march(self, self.free_slot(goal)?, &[]);
-        Ok(FlowField { goal, revision: self.revision(), flows })
-    }
-}
-
-/// The cost from one cell to the goal: final once it is `settled`, and until then the least so far.
-#[derive(Clone, Copy)]
-struct CellCost {
-    /// These are `f64`, since in a long maze an `f32` would no longer tell one cell from the next.
-    settled: f64,
-    tentative: f64,
-}
-
-/// A total and a slot in one number, which the heap compares without a branch. Positive floats are
-/// ordered like their bits, and the bits are inverted so that the least total comes first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct HeapEntry(u128);
-
-impl HeapEntry {
-    fn new(total: f64, slot: usize) -> Self {
-        Self(!(u128::from(total.to_bits()) << 64 | slot as u128))
+impl Field {
+    pub fn new(goal: Node) -> Self {
+        Self { touched: vec![goal], ..Self::default() }
     }
 
-    fn parts(self) -> (f64, usize) {
-        (f64::from_bits((!self.0 >> 64) as u64), !self.0 as usize)
+    #[inline(always)]
+    pub fn cost(&self, node: Node) -> u32 {
+        self.costs.get(node)[0]
     }
-}
 
-/// The flows of the region of the slot `goal`, by rank. `congestion_costs` add to the cells' costs, by rank.
-pub(super) fn march(grid: &NavGrid, goal: usize, congestion_costs: &[f32]) -> Vec<Flow> {
-    let (regions, stride) = (grid.region_map(), grid.stride());
-    let count = regions.around(goal).len();
-    // One more entry stands for every wall. It is never settled, and is never queued.
-    let rank = |slot: usize| regions.rank(slot).min(count);
-    let ranks_beside = |slot: usize| {
-        let [west, east, south, north] = beside(slot, stride);
-        [rank(west), rank(east), rank(south), rank(north)]
-    };
-    let mut cells = vec![CellCost { settled: f64::INFINITY, tentative: f64::INFINITY }; count + 1];
-    cells[count].tentative = 0.0;
-    let mut flows = vec![Flow { heading: Vec2::ZERO, distance: f32::INFINITY }; count + 1];
-    let cost = |slot: usize| {
-        let congestion = congestion_costs
-            .get(rank(slot))
-            .map_or(0.0, |&congestion| f64::from(congestion.max(0.0)));
-        congestion + if regions.is_in_the_open(slot) { 1.0 } else { BESIDE_WALL }
-    };
+    #[inline(always)]
+    pub fn flow(&self, node: Node) -> Option<FlowWords> {
+        Some(self.flows.get(node)).filter(|flow| *flow != Pages::EMPTY)
+    }
 
-    let mut heap = BinaryHeap::from([HeapEntry::new(0.0, goal)]);
-    while let Some(entry) = heap.pop() {
-        let (total, slot) = entry.parts();
-        let here = rank(slot);
-        if cells[here].settled.is_finite() {
-            continue;
-        }
-        cells[here] = CellCost { settled: total, tentative: 0.0 };
-        let around = ranks_beside(slot);
-        let distances = around.map(|it| f64::from(flows[it].distance));
-        let mut heading = downhill(total, around.map(|it| cells[it].settled));
-        let [west, east, ..] = beside(slot, stride);
-        let side = if heading.x < 0.0 { west } else { east };
-        let corner = if heading.y < 0.0 { side - stride } else { side + stride };
-        // Where two routes part round a pillar, their mean would lead straight at it.
-        if heading.x != 0.0 && heading.y != 0.0 && !grid.open[corner] {
-            let axis = if heading.x.abs() >= heading.y.abs() { Vec2::X } else { Vec2::Y };
-            heading = heading.signum() * axis;
-        }
-        flows[here] = Flow {
-            heading,
-            distance: match slot == goal {
-                true => 0.0,
-                false => arrival(distances, grid.cell_size().into()) as f32,
-            },
-        };
-        for (next, there) in beside(slot, stride).into_iter().zip(around) {
-            if cells[there].tentative > 0.0 {
-                let totals = ranks_beside(next).map(|it| cells[it].settled);
-                let total = arrival(totals, cost(next));
-                if total < cells[there].tentative {
-                    cells[there].tentative = total;
-                    heap.push(HeapEntry::new(total, next));
+    /// Roughly how many nodes have a flow.
+    pub fn size(&self) -> usize {
+        self.flows.capacity()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.touched.is_empty() && self.queue.is_empty() && self.unswept.is_empty()
+    }
+
+    /// Has these nodes looked at again, and whatever then turns out to depend on them.
+    pub fn touch(&mut self, nodes: &[Node]) {
+        self.touched.extend(nodes);
+    }
+
+    /// Has every cost found anew, which is quicker than a repair of most of them.
+    pub fn restart(&mut self, goal: Node) {
+        self.costs.clear();
+        self.queue.clear();
+        (self.touched, self.unswept) = (vec![goal], self.flows.numbers());
+    }
+
+    /// Works until it is complete or has taken that many steps, and returns the steps taken.
+    pub fn advance<G: FlowGraph>(&mut self, graph: &G, most_steps: u64) -> u64 {
+        let mut dependents = Vec::new();
+        for steps in (0..most_steps).step_by(G::STEPS as usize) {
+            if let Some(node) = self.touched.pop() {
+                self.enqueue(graph, node);
+            } else if let Some(Reverse(entry)) = self.queue.pop() {
+                let (key, node) = ((entry >> 32) as u32, entry as Node);
+                if self.update(graph, node, key) {
+                    graph.dependents(node, &mut dependents);
+                    while let Some(dependent) = dependents.pop() {
+                        if self.cost(dependent) > key {
+                            self.enqueue(graph, dependent);
+                        }
+                    }
                 }
+            } else if let Some(page) = self.unswept.pop() {
+                self.flows.edit(page, |node, flow| {
+                    if self.costs.get(node) == [UNREACHED] {
+                        *flow = Pages::EMPTY;
+                    }
+                });
+            } else {
+                return steps;
             }
         }
+        most_steps
     }
-    flows.truncate(count);
-    flows
+
+    #[inline(always)]
+    fn enqueue(&mut self, graph: &impl FlowGraph, node: Node) {
+        let key = self.cost(node).min(graph.cost(self, node));
+        if key != UNREACHED {
+            self.queue.push(Reverse(u64::from(key) << 32 | u64::from(node)));
+        }
+    }
+
+    /// Brings a node from the queue up to date, and says whether that changed it.
+    #[inline(always)]
+    fn update(&mut self, graph: &impl FlowGraph, node: Node, key: u32) -> bool {
+        let old = self.cost(node);
+        if old < key {
+            return false;
+        }
+        let new = graph.cost(self, node);
+        if old.min(new) != key {
+            return false;
+        }
+        if new > old {
+            // Its neighbours may owe their costs to it, so it waits until they have been put right.
+            *self.costs.get_mut(node) = [UNREACHED];
+            let page = node / super::pages::PAGE;
+            self.unswept.extend((self.unswept.last() != Some(&page)).then_some(page));
+            self.enqueue(graph, node);
+            return true;
+        }
+        let flow = graph.flow(self, node, new);
+        *self.costs.get_mut(node) = [new];
+        std::mem::replace(self.flows.get_mut(node), flow) != flow || new != old
+    }
 }
 
-/// Solves the eikonal equation in one cell.
-fn arrival([west, east, south, north]: [f64; 4], cost: f64) -> f64 {
-    let (x, y) = (west.min(east), south.min(north));
-    let gap = (x - y).abs();
-    if gap >= cost {
-        x.min(y) + cost
-    } else {
-        (x + y + (2.0 * cost * cost - gap * gap).sqrt()) / 2.0
-    }
-}
+/// What a crowd adds to the cost of a metre in each node.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Congestion(Pages<1>);
 
-fn downhill(total: f64, [west, east, south, north]: [f64; 4]) -> Vec2 {
-    let slope = |before: f64, after: f64| {
-        let drop = total - before.min(after);
-        let drop = if drop > 0.0 { drop as f32 } else { 0.0 };
-        if before < after { -drop } else { drop }
-    };
-    Vec2::new(slope(west, east), slope(south, north)).normalize_or_zero()
+impl Congestion {
+    #[inline(always)]
+    pub fn at(&self, node: Node) -> f32 {
+        // An empty node is not a number, which this turns into zero.
+        let cost = f32::from_bits(self.0.get(node)[0]);
+        if cost > 0.0 { cost.min(1000.0) } else { 0.0 }
+    }
+
+    #[inline]
+    pub fn add(&mut self, node: Node, cost: f32) {
+        if cost > 0.0 {
+            *self.0.get_mut(node) = [(self.at(node) + cost).to_bits()];
+        }
+    }
+
+    /// Keeps that share of each cost, and drops those that no longer matter.
+    pub fn fade(&mut self, share: f32) {
+        for page in self.0.numbers() {
+            self.0.edit(page, |_, bits| {
+                let cost = f32::from_bits(bits[0]);
+                *bits = if cost > 1e-4 { [(cost * share).to_bits()] } else { Pages::EMPTY };
+            });
+        }
+    }
 }

@@ -1,10 +1,10 @@
-//! The generators that need a [`NavGrid`].
+//! The generators that need a [`NavGrid`] or a [`NavMesh`].
 
 use glam::Vec2;
 use mass::{Tag, TypeInfo};
 use serde::Deserialize;
 
-use super::NavGrid;
+use super::{NavGrid, NavMesh};
 use crate::setters::setters;
 use crate::{Checks, Error, Generator, Grid, PointQuery, Points, Site, Transform};
 
@@ -16,7 +16,19 @@ impl<'w> Site<'w> {
         self
     }
 
-    /// The map.
+    /// As [`on`](Self::on), for a mesh.
+    #[must_use]
+    pub fn on_mesh(mut self, mesh: &'w NavMesh) -> Self {
+        self.map = Some(mesh);
+        self
+    }
+
+    /// The mesh that the site has been given, or without any map, that of its world.
+    pub fn mesh(&self) -> Option<&'w NavMesh> {
+        self.map.map_or_else(|| self.world().ok()?.subsystem(), |map| map.downcast_ref())
+    }
+
+    /// The grid.
     ///
     /// # Errors
     /// If neither the site nor its world has one.
@@ -26,7 +38,8 @@ impl<'w> Site<'w> {
     }
 }
 
-/// The points of a [`Grid`] that an agent can walk to from the origin.
+/// The points of a [`Grid`] that an agent can walk to from the origin, each at the height of the
+/// ground. Where several floors can be reached, each has one.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct PathingGrid {
@@ -51,6 +64,17 @@ impl PathingGrid {
 
 impl Generator for PathingGrid {
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
+        let level = PointQuery::new(self.shape()).points(site)?.into_iter();
+        if let Some(mesh) = site.mesh() {
+            let view = mesh.plain_view();
+            let Some((start, _)) = view.place(site.origin.position) else { return Ok(()) };
+            let floors = |it: Transform| {
+                view.floors_at(it.position.truncate(), start)
+                    .into_iter()
+                    .map(move |position| Transform { position, ..it })
+            };
+            return points.extend(level.flat_map(floors));
+        }
         let grid = site.grid()?;
         let start = grid.cell_at(site.origin.position.truncate());
         // A point on the very face of a wall would be in that wall as much as out of it.
@@ -60,7 +84,11 @@ impl Generator for PathingGrid {
             let at = point.position.truncate();
             corners.iter().all(|&corner| grid.connects(start, grid.cell_at(at + corner * inset)))
         };
-        points.extend(PointQuery::new(self.shape()).points(site)?.into_iter().filter(reachable))
+        let on_ground = |Transform { position, forward }| {
+            let height = grid.height_at(position.truncate()).unwrap_or(position.z);
+            Transform { position: position.with_z(height), forward }
+        };
+        points.extend(level.filter(reachable).map(on_ground))
     }
 
     fn check(&self, checks: &mut Checks<'_>) {
@@ -80,7 +108,7 @@ pub struct Perceived {
     /// The field of view from one side to the other, in degrees; 360 by default.
     #[serde(default = "all_round")]
     pub angle: f32,
-    /// Whether the [`NavGrid`](super::NavGrid)'s blocked cells are no hindrance. The world then needs none.
+    /// Whether nothing hides them. The world then needs neither a [`NavGrid`] nor a [`NavMesh`].
     #[serde(default)]
     pub through_walls: bool,
 }
@@ -100,7 +128,8 @@ impl Perceived {
 
 impl Generator for Perceived {
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
-        let walls = (!self.through_walls).then(|| site.grid()).transpose()?;
+        let mesh = site.mesh().filter(|_| !self.through_walls);
+        let walls = (!self.through_walls && mesh.is_none()).then(|| site.grid()).transpose()?;
         let Transform { position: eye, forward } = site.origin;
         let seen = |it: &Transform| {
             let offset = it.position - eye;
@@ -109,6 +138,7 @@ impl Generator for Perceived {
             it.position != eye
                 && offset.length() <= self.range
                 && bearing().to_degrees() as f32 <= self.angle / 2.0
+                && mesh.is_none_or(|mesh| mesh.line_of_sight(eye, it.position))
                 && walls
                     .is_none_or(|grid| grid.line_of_sight(eye.truncate(), it.position.truncate()))
         };

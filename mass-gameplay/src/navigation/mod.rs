@@ -1,7 +1,7 @@
-//! Finding the way on a grid: maps, shortest paths, flow fields, and agents that follow them.
+//! Finding the way on a grid or a mesh: paths, flow fields, and agents that follow them.
 //!
-//! Make a [`GridMap`], or read one from a Moving AI file, and give the simulation a [`NavGrid`] of it.
-//! An agent with the [`NavigationTrait`] is then led to its [`NavGoal`](crate::NavGoal), leg by leg,
+//! Give the simulation a [`NavGrid`] of a [`GridMap`], or for a level with floors a [`NavMesh`]. An
+//! agent with the [`NavigationTrait`] is then led to its [`NavGoal`](crate::NavGoal), leg by leg,
 //! and [`movement`](crate::movement) does the walking. Its [`NavMethod`] chooses between a path of
 //! its own and a flow field that it shares with all who have that goal.
 //!
@@ -11,33 +11,52 @@
 //! navigation = { method = "flow_field", goal = [40, 12] }
 //! ```
 //!
-//! The grid also answers without agents, with a [`GridPath`] or a [`FlowField`]; [`NavGrid`] has an
-//! example. [`PathingGrid`] and [`Perceived`] are [generators](crate::points) that know of its walls,
-//! and a [`Scenario`] is a file of starts and goals. The manual's page is `docs/navigation.md`.
+//! Routes respect an agent's radius, weigh each [`NavArea`], and take [`NavLink`]s. The ground can
+//! change while the game runs, and a [`NavBudget`] spreads the planning over frames.
+//!
+//! Both grounds also answer without agents. [`PathingGrid`] and [`Perceived`] are
+//! [generators](crate::points) that know of their walls, and a [`Scenario`] is a file of starts and
+//! goals. The manual's pages are `docs/navigation.md` and `docs/navigation-mesh.md`.
 
 mod agent;
+mod area;
+mod class;
+mod crossing;
 mod drawing;
 mod error;
 mod field;
 mod flows;
+mod footing;
 mod generators;
 mod grid;
-mod map;
+mod link;
+mod mesh;
 mod moving_ai;
-mod path;
+mod on_mesh;
+mod pages;
+mod planner;
 mod regions;
+mod revision;
 mod route;
-mod sight;
+mod shared_field;
+mod text;
 mod trip;
+mod trip_end;
+mod watch;
 
-pub use agent::{NavMethod, NavigationTrait};
+pub use agent::{NavMethod, NavigationTrait, WhenUnreachable};
+pub use area::{AreaId, NavArea};
+pub use crossing::{LinkCrossing, LinkEntered, LinkLeft};
 pub use error::NavError;
-pub use field::{Flow, FlowField};
 pub use generators::{PathingGrid, Perceived};
-pub use grid::NavGrid;
-pub use map::{GridMap, Terrain};
-pub use moving_ai::{ReadError, Scenario, ScenarioRow};
-pub use path::GridPath;
+pub use grid::{Flow, FlowField, GridMap, GridPath, NavGrid, Terrain};
+pub use link::{LinkId, NavLink};
+#[cfg(feature = "bake")]
+pub use mesh::{BakeSettings, LevelGeometry};
+pub use mesh::{MeshPath, MeshRay, NavMesh, NavVolume, VolumeId};
+pub use moving_ai::{Scenario, ScenarioRow};
+pub use planner::NavBudget;
+pub use text::ReadError;
 
 use crate::Catalog;
 
@@ -46,5 +65,6 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
         .entity_trait::<NavigationTrait>()
         .generator::<PathingGrid>("pathing_grid")
         .generator::<Perceived>("perceived")
+        .painter(mass::DebugLayer::Scenery, drawing::paint_ground)
         .painter(mass::DebugLayer::Overlay, drawing::paint_routes)
 }

@@ -1,99 +1,212 @@
-//! The parts of a grid that are cut off from each other. They answer "is there a way?" without a
-//! search, and let a flow field hold only the cells that can reach its goal.
+//! The parts of a grid or a mesh that are cut off from each other. They answer "is there a way?"
+//! without a search.
+//!
+//! Each tile is labelled on its own, and the tiles' parts are then joined. So a change labels only
+//! its own tiles again.
 
-/// The free slots of a grid, sorted by region.
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use glam::{Vec2, Vec3};
+
+use super::link::Crossings;
+use super::pages::Node;
+
+pub(super) const NO_PART: u16 = u16::MAX;
+
+/// The parts of one tile that are not joined within it.
+#[derive(Debug, Default)]
+pub(super) struct TileParts {
+    /// The part of each of the tile's nodes.
+    pub labels: Vec<u16>,
+    pub count: u16,
+    /// Parts, each with a node of another tile that it is joined to.
+    pub exits: Vec<(u16, Node)>,
+}
+
+/// A grid or a mesh, for one class of agents.
+pub(super) trait Tiled {
+    fn regions(&self) -> &Regions;
+
+    fn crossings(&self) -> &Crossings;
+
+    fn label(&self, tile: usize) -> TileParts;
+
+    /// A node's tile, and its position among that tile's labels.
+    fn tile_of(&self, node: Node) -> (usize, usize);
+
+    /// The lowest and the highest corner of a tile.
+    fn tile_bounds(&self, tile: usize) -> [Vec2; 2];
+
+    /// For the node at that position among a tile's labels: the node, its point that is nearest to the
+    /// goal, and the square of the distance by which that ranks.
+    fn nearest_in(&self, tile: usize, position: usize, goal: Vec3) -> (Node, Vec3, f32);
+
+    /// `None` for a node that cannot be walked on.
+    fn region(&self, node: Node) -> Option<u32> {
+        let (tile, part) = part_of(self, node)?;
+        let joined = joined(self);
+        Some(joined.regions[joined.firsts[tile] + part])
+    }
+
+    /// Whether some way leads from one node to the other.
+    fn reaches(&self, start: Node, goal: Node) -> bool {
+        let Some((from, to)) = self.region(start).zip(self.region(goal)) else { return false };
+        from == to
+            || (!joined(self).one_way.is_empty() && joined(self).reachable(from).contains(&to))
+    }
+
+    /// The point nearest to the goal among those that can be reached from the node, with its node.
+    fn approach(&self, start: Node, goal: Vec3) -> Option<(Node, Vec3)> {
+        let (region, joined) = (self.region(start)?, joined(self));
+        let key = (region, goal.to_array().map(f32::to_bits));
+        let known = || joined.approaches.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&found) = known().get(&key) {
+            return found;
+        }
+        let found = nearest_reachable(self, &joined.reachable(region), goal);
+        let mut known = known();
+        if known.len() >= MOST_APPROACHES {
+            known.clear();
+        }
+        known.insert(key, found);
+        found
+    }
+}
+
+/// How many answers of [`Tiled::approach`] are remembered, since a whole army asks the same.
+const MOST_APPROACHES: usize = 4096;
+
+type Approaches = BTreeMap<(u32, [u32; 3]), Option<(Node, Vec3)>>;
+
+/// What has been worked out so far. Each part is made when it is first needed.
 #[derive(Clone, Debug)]
 pub(super) struct Regions {
-    slots: Vec<u32>,
-    /// Where each region starts in `slots`, and where the last ends.
-    starts: Vec<usize>,
-    /// The region and the rank of each slot.
-    places: Vec<RegionSlot>,
-    /// For each slot, whether it and all eight round it are free.
-    in_the_open: Vec<bool>,
+    tiles: Vec<OnceLock<Arc<TileParts>>>,
+    joined: OnceLock<Arc<Joined>>,
 }
 
-/// Where a slot stands among the regions.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct RegionSlot {
-    pub region: u32,
-    /// Its position among the slots of its region.
-    pub rank: u32,
-}
-
-impl RegionSlot {
-    /// Stands for a blocked slot, which is in no region.
-    pub const NONE: Self = Self { region: u32::MAX, rank: u32::MAX };
-}
-
-/// The slots before and after one, along x and then along y.
-#[inline]
-pub(super) fn beside(slot: usize, stride: usize) -> [usize; 4] {
-    [slot - 1, slot + 1, slot - stride, slot + stride]
+#[derive(Debug)]
+struct Joined {
+    /// Where each tile's parts start in `regions`.
+    firsts: Vec<usize>,
+    regions: Vec<u32>,
+    /// The pairs of regions that a link leads between in one direction, in order.
+    one_way: Vec<(u32, u32)>,
+    approaches: Mutex<Approaches>,
 }
 
 impl Regions {
-    pub fn of(open: &[bool], stride: usize) -> Self {
-        let mut places = vec![RegionSlot::NONE; open.len()];
-        let (mut slots, mut starts) = (Vec::new(), vec![0]);
-        for first in 0..open.len() {
-            if !open[first] || places[first] != RegionSlot::NONE {
-                continue;
+    pub fn new(tiles: usize) -> Self {
+        Self { tiles: vec![OnceLock::new(); tiles], joined: OnceLock::new() }
+    }
+
+    /// Forgets what it knew of these tiles, and of the links.
+    pub fn forget(&mut self, tiles: impl IntoIterator<Item = usize>) {
+        tiles.into_iter().for_each(|tile| _ = self.tiles[tile].take());
+        self.joined.take();
+    }
+}
+
+fn parts<G: Tiled + ?Sized>(graph: &G, tile: usize) -> Option<&TileParts> {
+    Some(graph.regions().tiles.get(tile)?.get_or_init(|| Arc::new(graph.label(tile))))
+}
+
+fn part_of<G: Tiled + ?Sized>(graph: &G, node: Node) -> Option<(usize, usize)> {
+    let (tile, position) = graph.tile_of(node);
+    let part = *parts(graph, tile)?.labels.get(position)?;
+    (part != NO_PART).then_some((tile, part.into()))
+}
+
+fn joined<G: Tiled + ?Sized>(graph: &G) -> &Joined {
+    graph.regions().joined.get_or_init(|| Arc::new(Joined::of(graph)))
+}
+
+/// Finds a set's lowest member, and shortens the way there.
+fn root(parents: &mut [u32], mut at: u32) -> u32 {
+    while parents[at as usize] != at {
+        parents[at as usize] = parents[parents[at as usize] as usize];
+        at = parents[at as usize];
+    }
+    at
+}
+
+impl Joined {
+    fn of<G: Tiled + ?Sized>(graph: &G) -> Self {
+        let tiles: Vec<&TileParts> = (0..).map_while(|tile| parts(graph, tile)).collect();
+        let mut firsts = vec![0];
+        tiles.iter().for_each(|it| firsts.push(firsts[firsts.len() - 1] + usize::from(it.count)));
+        let number = |node| part_of(graph, node).map(|(tile, part)| (firsts[tile] + part) as u32);
+        let mut regions: Vec<u32> = (0..firsts[tiles.len()] as u32).collect();
+        let mut join = |a, b| {
+            let (a, b) = (root(&mut regions, a), root(&mut regions, b));
+            regions[a.max(b) as usize] = a.min(b);
+        };
+        for (tile, &first) in tiles.iter().zip(&firsts) {
+            for &(part, node) in &tile.exits {
+                number(node)
+                    .into_iter()
+                    .for_each(|other| join(first as u32 + u32::from(part), other));
             }
-            let (region, start) = (starts.len() as u32 - 1, slots.len());
-            places[first].region = region;
-            slots.push(first as u32);
-            let mut next = start;
-            while let Some(&slot) = slots.get(next) {
-                for exit in beside(slot as usize, stride) {
-                    if open[exit] && places[exit] == RegionSlot::NONE {
-                        places[exit].region = region;
-                        slots.push(exit as u32);
-                    }
-                }
-                next += 1;
-            }
-            // Ranks go row by row, so that neighbours are near each other in a field's memory.
-            slots[start..].sort_unstable();
-            for (rank, &slot) in (0..).zip(&slots[start..]) {
-                places[slot as usize].rank = rank;
-            }
-            starts.push(slots.len());
         }
-        let free = |middle: usize| open[middle - 1..=middle + 1] == [true; 3];
-        let in_the_open =
-            |slot| open[slot] && [slot - stride, slot, slot + stride].into_iter().all(free);
-        Self { slots, starts, places, in_the_open: (0..open.len()).map(in_the_open).collect() }
+        let mut one_way = Vec::new();
+        for crossing in graph.crossings().all() {
+            match number(crossing.start).zip(number(crossing.end)) {
+                Some((a, b)) if crossing.link.is_two_way() => join(a, b),
+                ends => one_way.extend(ends),
+            }
+        }
+        (0..regions.len()).for_each(|at| regions[at] = regions[regions[at] as usize]);
+        one_way.iter_mut().for_each(|it| *it = (regions[it.0 as usize], regions[it.1 as usize]));
+        one_way.retain(|(a, b)| a != b);
+        one_way.sort_unstable();
+        one_way.dedup();
+        Self { firsts, regions, one_way, approaches: Mutex::default() }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
-        self.starts.windows(2).map(|span| &self.slots[span[0]..span[1]])
+    /// The region, and those that links lead to from it.
+    fn reachable(&self, from: u32) -> Vec<u32> {
+        let (mut found, mut next) = (vec![from], 0);
+        while let Some(&region) = found.get(next) {
+            let onward = &self.one_way[self.one_way.partition_point(|it| it.0 < region)..];
+            for &(_, to) in onward.iter().take_while(|it| it.0 == region) {
+                found.extend((!found.contains(&to)).then_some(to));
+            }
+            next += 1;
+        }
+        found
     }
+}
 
-    /// Whether two slots are in one region. At least one of them must be free.
-    #[inline]
-    pub fn joins(&self, a: usize, b: usize) -> bool {
-        self.places[a].region == self.places[b].region
+/// Looks through the tiles that have a part of those regions, nearest first.
+fn nearest_reachable<G: Tiled + ?Sized>(
+    graph: &G,
+    regions: &[u32],
+    goal: Vec3,
+) -> Option<(Node, Vec3)> {
+    let joined = joined(graph);
+    let regions_of = |tile: usize| &joined.regions[joined.firsts[tile]..joined.firsts[tile + 1]];
+    let gap = |tile| {
+        let [low, high] = graph.tile_bounds(tile);
+        (goal.truncate().max(low).min(high).distance_squared(goal.truncate()).to_bits(), tile)
+    };
+    let tiles = (0..joined.firsts.len() - 1)
+        .filter(|&it| regions_of(it).iter().any(|it| regions.contains(it)));
+    let mut tiles: Vec<(u32, usize)> = tiles.map(gap).collect();
+    tiles.sort_unstable();
+    let (mut best, mut least) = (None, f32::INFINITY);
+    for (gap, tile) in tiles {
+        if f32::from_bits(gap) >= least {
+            break;
+        }
+        for (position, &part) in parts(graph, tile)?.labels.iter().enumerate() {
+            if regions_of(tile).get(usize::from(part)).is_some_and(|it| regions.contains(it)) {
+                let (node, point, squared) = graph.nearest_in(tile, position, goal);
+                if squared < least {
+                    (best, least) = (Some((node, point)), squared);
+                }
+            }
+        }
     }
-
-    #[inline]
-    pub fn place(&self, slot: usize) -> RegionSlot {
-        self.places[slot]
-    }
-
-    #[inline]
-    pub fn rank(&self, slot: usize) -> usize {
-        self.places[slot].rank as usize
-    }
-
-    #[inline]
-    pub fn is_in_the_open(&self, slot: usize) -> bool {
-        self.in_the_open[slot]
-    }
-
-    /// The slots of the region that a free slot is in, by rank.
-    pub fn around(&self, slot: usize) -> &[u32] {
-        let region = self.places[slot].region as usize;
-        &self.slots[self.starts[region]..self.starts[region + 1]]
-    }
+    best
 }

@@ -60,7 +60,8 @@ fn assign_net_ids(entities: &[Entity], ids: &mut [NetId]) {
 #[serde(default)]
 #[non_exhaustive]
 pub struct ReplicationTrait {
-    /// The fragments and tags to send besides the [`Transform`]. Each is marked `#[mass(replicated)]`.
+    /// The fragments and tags to send besides the [`Transform`] and the config's [`Tilt`](crate::Tilt)
+    /// and [`Scale`](crate::Scale). Each is marked `#[mass(replicated)]`.
     pub send: Vec<String>,
     /// The seconds between updates at High, Medium and Low; 0 is every frame.
     pub intervals: [f32; 3],

@@ -10,7 +10,7 @@ use super::config::{Replicated, SendSettings};
 use super::error::invalid;
 use super::stats::Dropped;
 use super::wire::bytes::{Reader, Writer};
-use crate::{Error, Template, Templates, fault, limits};
+use crate::{Error, Scale, Template, Templates, Tilt, fault, limits};
 
 /// A replicated config. Messages name it by its position in the [`Schema`].
 #[derive(Debug)]
@@ -35,12 +35,27 @@ impl Schema {
     pub fn of(world: &World) -> Result<Self, NetError> {
         let templates = world.subsystem::<Templates>().ok_or(Error::NoContent)?;
         let kind = |template: &Arc<Template>| {
-            let send_settings = template.value::<Replicated>()?.send_settings.clone();
+            let mut send_settings = template.value::<Replicated>()?.send_settings.clone();
+            // These belong to an entity's pose, so a config need not list them.
+            for info in [TypeInfo::of::<Tilt>(), TypeInfo::of::<Scale>()] {
+                if template.composition().contains(info) && !send_settings.types.contains(&info) {
+                    send_settings.types.push(info);
+                }
+            }
+            send_settings.types.sort_by_cached_key(|info| info.saved_name());
             Some(ReplicatedConfig { template: template.clone(), send_settings })
         };
         let kinds: Vec<ReplicatedConfig> = templates.0.values().filter_map(kind).collect();
         if kinds.is_empty() {
             return Err(invalid("no config has the trait `replication`; add it to one"));
+        }
+        if let Some(kind) =
+            kinds.iter().find(|it| it.send_settings.types.len() > limits::SENT_TYPES)
+        {
+            let (name, most) = (kind.template.name(), limits::SENT_TYPES);
+            return Err(invalid(format!(
+                "with its tilt and scale, `{name}` sends more than {most} types"
+            )));
         }
         let describe = |kind: &ReplicatedConfig| {
             let types =

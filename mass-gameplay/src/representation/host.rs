@@ -5,7 +5,7 @@ use std::any::Any;
 use mass::{BoxedError, Entity};
 
 use super::{Animation, CustomData};
-use crate::Transform;
+use crate::{Scale, Tilt, Transform};
 
 /// A host's own number for one of its actors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +17,10 @@ pub struct ActorId(pub u32);
 pub struct Pose {
     /// The entity's own.
     pub transform: Transform,
+    /// Level if the entity has none. [`Transform::axes`] joins it with the heading.
+    pub tilt: Tilt,
+    /// 1 if the entity has none.
+    pub scale: Scale,
     /// `None` without the trait `animation`.
     pub animation: Option<Animation>,
     /// Zeros if the entity has none.

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Vec2, Vec3};
+use glam::{Mat3, Vec2, Vec3};
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::agents::follow_agents;
 use super::choose::OnServer;
 use super::{Animation, Mesh, Representation, RepresentationTrait, Representing, Shown};
-use crate::{Off, Transform, VisualLod};
+use crate::{Off, Scale, Tilt, Transform, VisualLod};
 
 /// Four numbers of your own, such as a colour, that reach an entity's instances and its actor.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,9 +25,14 @@ impl Instance<'_> {
         Vec3::new(self.0[3], self.0[7], self.0[11])
     }
 
-    /// The mesh's x axis, whose length is its scale.
+    /// The mesh's x axis seen from above. If it is level, its length is its scale.
     pub fn forward(self) -> Vec2 {
         Vec2::new(self.0[0], self.0[4])
+    }
+
+    /// The mesh's three axes as columns, each as long as its scale.
+    pub fn axes(self) -> Mat3 {
+        Mat3::from_cols_array(&std::array::from_fn(|at| self.0[at % 3 * 4 + at / 3]))
     }
 
     /// The position of the clip in the entity's [`AnimationTrait`](crate::AnimationTrait); 0 without animation.
@@ -111,9 +116,25 @@ fn row(
     std::array::from_fn(|at| groups[at / 4][at % 4])
 }
 
+/// Replaces the matrix of a row by that of an entity that has a tilt or a scale.
+fn orient(
+    row: &mut [f32; MeshInstances::STRIDE],
+    mesh: &Mesh,
+    at: &Transform,
+    tilt: Tilt,
+    Scale(scale): Scale,
+) {
+    let axes = at.axes(tilt) * Mat3::from_diagonal(scale);
+    let position = at.position + axes * mesh.offset;
+    for (nth, group) in row.chunks_mut(4).take(3).enumerate() {
+        group.copy_from_slice(&(axes.row(nth) * mesh.scale).extend(position[nth]).to_array());
+    }
+}
+
 type InstanceChunk<'a> = (
     (&'a [Entity], &'a [Representation], Has<Off<VisualLod>>, &'a RepresentationTrait),
     (&'a [Transform], Option<&'a [Animation]>, Option<&'a [CustomData]>),
+    (Option<&'a [Tilt]>, Option<&'a [Scale]>),
 );
 
 #[processor(manual, phase = FrameEnd, group = Representing, after = follow_agents)]
@@ -126,7 +147,9 @@ pub(super) fn gather_instances(
         buffer.rows.clear();
         buffer.entities.clear();
     }
-    for ((entities, all, off, settings), (transforms, animations, customs)) in &chunks {
+    for ((entities, all, off, settings), (transforms, animations, customs), (tilts, scales)) in
+        &chunks
+    {
         if settings.hides(off, server) || all.iter().all(|it| it.shown() != Shown::Instance) {
             continue;
         }
@@ -135,10 +158,24 @@ pub(super) fn gather_instances(
                 Some(buffer) => buffer,
                 None => instances.0.entry(mesh.name.clone()).or_default(),
             };
-            for at in (0..all.len()).filter(|&at| all[at].shown() == Shown::Instance) {
+            let (first, shown) =
+                (buffer.rows.len(), |&at: &usize| all[at].shown() == Shown::Instance);
+            for at in (0..all.len()).filter(shown) {
                 let custom = customs.map_or_else(CustomData::default, |it| it[at]);
                 buffer.rows.push(row(mesh, &transforms[at], animations.map(|it| &it[at]), custom));
                 buffer.entities.push(entities[at]);
+            }
+            if tilts.is_some() || scales.is_some() {
+                for (row, at) in buffer.rows[first..].iter_mut().zip((0..all.len()).filter(shown)) {
+                    let tilt = tilts.map_or_else(Tilt::default, |it| it[at]);
+                    orient(
+                        row,
+                        mesh,
+                        &transforms[at],
+                        tilt,
+                        scales.map_or_else(Scale::default, |it| it[at]),
+                    );
+                }
             }
         }
     }

@@ -9,7 +9,7 @@ use super::{
     Actors, Animation, CustomData, Pose, Representation, RepresentationTrait, Representing, Shown,
 };
 use crate::lod::LodSettings;
-use crate::{Error, Level, Lod, LodPreset, Off, Transform, VisualLod};
+use crate::{Error, Level, Lod, LodPreset, Off, Scale, Tilt, Transform, VisualLod};
 
 /// The spawned actors of one entity.
 #[derive(Default)]
@@ -84,7 +84,13 @@ type LeaseChunk<'a> =
 type Holder<'a> = (
     &'a mut Representation,
     (&'a RepresentationTrait, &'a Lod<VisualLod>, &'a LodSettings<VisualLod>),
-    (&'a Transform, Option<&'a Animation>, Option<&'a CustomData>),
+    (
+        &'a Transform,
+        Option<&'a Tilt>,
+        Option<&'a Scale>,
+        Option<&'a Animation>,
+        Option<&'a CustomData>,
+    ),
 );
 
 /// An entity that lacks an actor: the bits of its distance, to sort by, the entity, and the pool.
@@ -138,9 +144,12 @@ pub(super) fn manage_actors(
     }
 
     for (&entity, lease) in leases {
-        if let Some((it, _, (&transform, animation, custom))) = holders.get_mut(entity) {
+        if let Some((it, _, (&transform, tilt, scale, animation, custom))) = holders.get_mut(entity)
+        {
             let (animation, custom) = (animation.copied(), custom.copied().unwrap_or_default());
-            lease.present(pools, entity, &Pose { transform, animation, custom }, it);
+            let (tilt, scale) =
+                (tilt.copied().unwrap_or_default(), scale.copied().unwrap_or_default());
+            lease.present(pools, entity, &Pose { transform, tilt, scale, animation, custom }, it);
         }
     }
     failure.map_or(Ok(()), |error| Err(error.into()))

@@ -43,7 +43,7 @@ pub use instances::{CustomData, Instance, Instances, MeshInstances};
 pub use settings::{Mesh, RepresentationTrait};
 pub use sync::{SyncDirection, SyncTrait, Synced};
 
-use crate::{Catalog, Transform, Velocity};
+use crate::{Catalog, Scale, Tilt, Transform, Velocity};
 
 /// Picks and advances clips, in `FrameEnd`.
 #[derive(ProcessorGroup)]
@@ -66,5 +66,7 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
         .entity_trait::<SyncTrait<Transform>>()
         .entity_trait::<SyncTrait<Velocity>>()
         .entity_trait::<SyncTrait<Animation>>()
+        .entity_trait::<SyncTrait<Tilt>>()
+        .entity_trait::<SyncTrait<Scale>>()
         .fragment::<CustomData>()
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::agents::follow_agents;
 use super::{ActorWriting, Actors, Animation, Representation};
-use crate::{ActorReading, EntityTrait, TemplateBuilder, Transform, Velocity};
+use crate::{ActorReading, EntityTrait, Scale, TemplateBuilder, Tilt, Transform, Velocity};
 
 /// A fragment that an [`ActorHost`](crate::ActorHost) can read and write. Implement it for your own,
 /// and give [`SyncTrait`] of that to a catalog or a config.
@@ -19,6 +19,14 @@ pub trait Synced: Fragment + Clone + Default + PartialEq {
 
 impl Synced for Transform {
     const NAME: &str = "sync_transform";
+}
+
+impl Synced for Tilt {
+    const NAME: &str = "sync_tilt";
+}
+
+impl Synced for Scale {
+    const NAME: &str = "sync_scale";
 }
 
 impl Synced for Velocity {
@@ -94,7 +102,11 @@ impl Plugin for SyncPlugin {
             builder.order::<write_actors<A>, write_actors<B>>()
         }
         let builder = order::<Transform, Velocity>(builder.require::<follow_agents>());
-        order::<Velocity, Animation>(order::<Transform, Animation>(builder))
+        let builder = order::<Velocity, Animation>(order::<Transform, Animation>(builder));
+        let builder =
+            order::<Animation, Tilt>(order::<Velocity, Tilt>(order::<Transform, Tilt>(builder)));
+        let builder = order::<Velocity, Scale>(order::<Transform, Scale>(builder));
+        order::<Tilt, Scale>(order::<Animation, Scale>(builder))
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use mass::{Entity, Subsystem};
 use serde::{Deserialize, Serialize};
 
 use super::saved::Saved;
 use super::{SmartObjectTrait, SmartObjectUserTrait};
 use crate::Transform;
+use crate::floors::ranking_distance_squared;
 use crate::source::composed;
 use crate::sparse_grid::SparseGrid;
 
@@ -107,7 +108,7 @@ pub struct SmartObjects {
     pub(super) objects: BTreeMap<Entity, Object>,
     pub(super) users: BTreeMap<Entity, User>,
     /// Every slot, with its position.
-    pub(super) cells: SparseGrid<(SlotId, Vec2)>,
+    pub(super) cells: SparseGrid<(SlotId, Vec3)>,
 }
 
 impl Default for SmartObjects {
@@ -119,8 +120,20 @@ impl Default for SmartObjects {
 
 impl SmartObjects {
     /// The slots with that activity which the user could claim now, within `radius` metres of a
-    /// point on the ground, nearest first.
+    /// point on the ground, nearest first, whatever their floor.
     pub fn search(&self, user: Entity, activity: &str, from: Vec2, radius: f32) -> Vec<SlotId> {
+        self.search_from(user, activity, from.extend(f32::NAN), radius)
+    }
+
+    /// As [`search`](Self::search), from a place on one floor. A slot on another floor comes as late
+    /// as if each metre of height were ten on the ground.
+    pub fn search_from(
+        &self,
+        user: Entity,
+        activity: &str,
+        from: Vec3,
+        radius: f32,
+    ) -> Vec<SlotId> {
         let Ok(user) = self.ready_user(user) else { return Vec::new() };
         let (activity, mut found) = (&*composed(activity), Vec::new());
         self.visit_within(from, radius, |slot, square| {
@@ -132,6 +145,17 @@ impl SmartObjects {
 
     /// The first of what [`search`](Self::search) gives, at less cost.
     pub fn nearest(&self, user: Entity, activity: &str, from: Vec2, radius: f32) -> Option<SlotId> {
+        self.nearest_to(user, activity, from.extend(f32::NAN), radius)
+    }
+
+    /// The first of what [`search_from`](Self::search_from) gives, at less cost.
+    pub fn nearest_to(
+        &self,
+        user: Entity,
+        activity: &str,
+        from: Vec3,
+        radius: f32,
+    ) -> Option<SlotId> {
         let user = self.ready_user(user).ok().filter(|_| radius >= 0.0)?;
         let (activity, mut reach, mut best) = (&*composed(activity), CELL / 2.0, None);
         loop {
@@ -141,7 +165,7 @@ impl SmartObjects {
                     best = Some((square, slot));
                 }
             });
-            if best.is_some() || reach >= radius {
+            if best.is_some_and(|it| it.0 <= reach * reach) || reach >= radius {
                 return best.map(|it| it.1);
             }
             // Once the search is wider than any town, it covers the whole radius at once.
@@ -216,12 +240,15 @@ impl SmartObjects {
         })
     }
 
-    /// Visits each slot within the radius, with the square of its distance.
-    fn visit_within(&self, centre: Vec2, radius: f32, mut each: impl FnMut(SlotId, f32)) {
-        if radius >= 0.0 {
-            let near = self.cells.near(centre - radius, centre + radius);
-            let squares = near.map(|&(slot, position)| (slot, position.distance_squared(centre)));
-            squares.filter(|it| it.1 <= radius * radius).for_each(|it| each(it.0, it.1));
+    /// Visits each slot within the radius, with the square of the distance that ranks it. From a
+    /// height that is not a number, no floor is another.
+    fn visit_within(&self, from: Vec3, radius: f32, mut each: impl FnMut(SlotId, f32)) {
+        let centre = from.truncate();
+        for &(slot, position) in self.cells.near(centre - radius, centre + radius) {
+            let offset = position - from;
+            if radius >= 0.0 && offset.truncate().length_squared() <= radius * radius {
+                each(slot, ranking_distance_squared(offset.truncate(), offset.z));
+            }
         }
     }
 

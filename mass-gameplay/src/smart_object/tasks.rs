@@ -7,10 +7,13 @@ use mass::{Fragment, Item, Signal};
 use serde::{Deserialize, Serialize};
 
 use super::{SlotId, SlotLost, SlotStatus, SmartObjectUserTrait, SmartObjects};
+use crate::floors::is_another_floor;
 use crate::setters::setters;
 use crate::source::normalized;
 use crate::state_tree::{Locomotion, LocomotionData};
-use crate::{Checks, Draw, MoveTarget, Task, TaskContext, TaskStatus, TemplateBuilder, Transform};
+use crate::{
+    Checks, Draw, MoveTarget, NavGoal, Task, TaskContext, TaskStatus, TemplateBuilder, Transform,
+};
 
 /// This near to its slot a user begins, in metres.
 const REACH: f32 = 0.5;
@@ -60,7 +63,7 @@ impl FindSmartObject {
     }
 
     fn run(&self, all: &SmartObjects, from: &Transform, task: &TaskContext<'_>) -> Option<SlotId> {
-        all.nearest(task.entity(), &self.activity, from.position.truncate(), self.radius)
+        all.nearest_to(task.entity(), &self.activity, from.position, self.radius)
     }
 }
 
@@ -153,9 +156,11 @@ pub struct UseSmartObject {
 setters!(UseSmartObject { seconds: impl Into<Draw<f32>> => Some });
 
 impl UseSmartObject {
-    /// Walks on, to where the slot is now, or begins if the agent is there.
+    /// Walks on, to where the slot is now, or begins if the agent is there. A walk that `has_ended`
+    /// above or below the slot has failed.
     fn approach(
         &self,
+        has_ended: bool,
         mut locomotion: Locomotion<'_>,
         all: &mut SmartObjects,
         task: &mut TaskContext<'_>,
@@ -164,8 +169,13 @@ impl UseSmartObject {
         let Transform { position, forward } = all.place(slot)?;
         let point: Vec2 = position.truncate();
         // An agent that has arrived may have been pushed a little since.
-        if point.distance(locomotion.transform.position.truncate()) > 2.0 * REACH {
-            locomotion.walk_to(point, REACH, 0.0, task);
+        let offset = position - locomotion.transform.position;
+        let is_away = offset.truncate().length() > 2.0 * REACH;
+        if is_away || is_another_floor(offset.z) {
+            if has_ended && (!is_away || locomotion.has_fallen_short_of(point)) {
+                return None;
+            }
+            locomotion.walk(NavGoal::at(position).within(REACH), 0.0, task);
             return Some(TaskStatus::Running);
         }
         locomotion.hold();
@@ -189,7 +199,7 @@ impl Task for UseSmartObject {
         all: &mut &mut SmartObjects,
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
-        self.approach(Locomotion::new(data), all, task).unwrap_or(TaskStatus::Failed)
+        self.approach(false, Locomotion::new(data), all, task).unwrap_or(TaskStatus::Failed)
     }
 
     fn tick(
@@ -203,7 +213,7 @@ impl Task for UseSmartObject {
         if all.status(slot) != Some(SlotStatus::InUse(user)) {
             return match locomotion.progress(REACH, task) {
                 TaskStatus::Succeeded => {
-                    self.approach(locomotion, all, task).unwrap_or(TaskStatus::Failed)
+                    self.approach(true, locomotion, all, task).unwrap_or(TaskStatus::Failed)
                 }
                 status => status,
             };

@@ -42,8 +42,8 @@ impl SmartObjects {
     pub(super) fn attach(&mut self, entity: Entity, object: Object) {
         for index in 0..object.slots.len() {
             let place = self.definitions[object.definition].place(index, object.transform);
-            let (slot, position) = (SlotId { object: entity, index }, place.position.truncate());
-            self.cells.insert(self.cells.cell(position), (slot, position));
+            let (slot, position) = (SlotId { object: entity, index }, place.position);
+            self.cells.insert(self.cells.cell(position.truncate()), (slot, position));
         }
         self.objects.insert(entity, object);
     }

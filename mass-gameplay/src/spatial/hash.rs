@@ -1,6 +1,8 @@
 //! Finding entities by where they are.
 
-use glam::{IVec2, Vec2};
+use std::ops::RangeInclusive;
+
+use glam::{IVec2, Vec2, Vec3};
 use mass::{Entity, Subsystem};
 use serde::{Deserialize, Serialize};
 
@@ -17,9 +19,13 @@ pub struct Nearby {
     pub entity: Entity,
     /// Where it was when the hash was filled.
     pub position: Vec2,
+    /// Its z at that time.
+    #[serde(default)]
+    pub height: f32,
 }
 
 /// Entities by their place on the ground. No query allocates, and borders count as inside.
+/// Its own queries find entities on every floor, and those of [`between`](Self::between) on one.
 ///
 /// As a subsystem it holds the entities with the trait [`spatial`](crate::SpatialTrait).
 ///
@@ -49,7 +55,7 @@ pub struct SpatialHash {
 impl From<Vec<Nearby>> for SpatialHash {
     fn from(all: Vec<Nearby>) -> Self {
         let mut hash = Self::default();
-        hash.fill(all.iter().map(|it| (it.entity, it.position)));
+        hash.fill_places(all.iter().map(|it| (it.entity, it.position.extend(it.height))));
         hash
     }
 }
@@ -61,12 +67,19 @@ impl From<SpatialHash> for Vec<Nearby> {
 }
 
 impl SpatialHash {
-    /// Replaces the contents. An entity whose position is not finite is left out.
+    /// Replaces the contents, all at a height of 0. An entity whose position is not finite is left out.
     pub fn fill(&mut self, entities: impl IntoIterator<Item = (Entity, Vec2)>) {
+        self.fill_places(entities.into_iter().map(|(entity, point)| (entity, point.extend(0.0))));
+    }
+
+    /// As [`fill`](Self::fill), with heights.
+    pub fn fill_places(&mut self, entities: impl IntoIterator<Item = (Entity, Vec3)>) {
         let Self { buckets, given, sorted } = self;
         given.clear();
         let finite = entities.into_iter().filter(|(_, position)| position.is_finite());
-        finite.for_each(|(entity, position)| given.push(Nearby { entity, position }));
+        finite.for_each(|(entity, place)| {
+            given.push(Nearby { entity, position: place.truncate(), height: place.z });
+        });
         sorted.clone_from(given);
         buckets.sort(Vec2::splat(CELL), given, |it| it.position, |slot, it| sorted[slot] = *it);
     }
@@ -79,6 +92,11 @@ impl SpatialHash {
     /// Whether it holds none.
     pub fn is_empty(&self) -> bool {
         self.sorted.is_empty()
+    }
+
+    /// The entities whose height is in that range, such as those on the floor of the one who asks.
+    pub fn between(&self, heights: RangeInclusive<f32>) -> SpatialFloor<'_> {
+        SpatialFloor { hash: self, low: *heights.start(), high: *heights.end() }
     }
 
     /// The entities in a box, each once, in a reproducible order.
@@ -111,16 +129,62 @@ impl SpatialHash {
         &self,
         centre: Vec2,
         range: f32,
-        mut accept: impl FnMut(Entity) -> bool,
+        accept: impl FnMut(Entity) -> bool,
     ) -> Option<Nearby> {
-        self.rings(centre, range)
-            .find_map(|ring| ring.filter(|it| accept(it.entity)).min_by_key(|it| rank(it, centre)))
+        self.between(f32::MIN..=f32::MAX).nearest(centre, range, accept)
     }
 
     /// Replaces the contents of `found` by the `count` nearest entities within `range` that `accept`
     /// takes, nearest first. Keep `found` between calls: it never needs room for more than `count`.
     pub fn nearest_k(
         &self,
+        centre: Vec2,
+        range: f32,
+        count: usize,
+        accept: impl FnMut(Entity) -> bool,
+        found: &mut Vec<Nearby>,
+    ) {
+        self.between(f32::MIN..=f32::MAX).nearest_k(centre, range, count, accept, found);
+    }
+}
+
+/// The entities of a [`SpatialHash`] within a range of heights. It has the same queries.
+#[derive(Clone, Copy, Debug)]
+pub struct SpatialFloor<'a> {
+    hash: &'a SpatialHash,
+    low: f32,
+    high: f32,
+}
+
+impl SpatialFloor<'_> {
+    fn holds(self, it: &Nearby) -> bool {
+        (self.low..=self.high).contains(&it.height)
+    }
+
+    /// As [`SpatialHash::in_box`].
+    pub fn in_box(self, min: Vec2, max: Vec2) -> impl Iterator<Item = Nearby> {
+        self.hash.in_box(min, max).filter(move |it| self.holds(it))
+    }
+
+    /// As [`SpatialHash::in_radius`].
+    pub fn in_radius(self, centre: Vec2, radius: f32) -> impl Iterator<Item = Nearby> {
+        self.hash.in_radius(centre, radius).filter(move |it| self.holds(it))
+    }
+
+    /// As [`SpatialHash::nearest`].
+    pub fn nearest(
+        self,
+        centre: Vec2,
+        range: f32,
+        mut accept: impl FnMut(Entity) -> bool,
+    ) -> Option<Nearby> {
+        self.rings(centre, range)
+            .find_map(|ring| ring.filter(|it| accept(it.entity)).min_by_key(|it| rank(it, centre)))
+    }
+
+    /// As [`SpatialHash::nearest_k`].
+    pub fn nearest_k(
+        self,
         centre: Vec2,
         range: f32,
         count: usize,
@@ -143,13 +207,10 @@ impl SpatialHash {
     }
 
     /// The entities in rings of doubling radius, up to `range`.
-    fn rings(
-        &self,
-        centre: Vec2,
-        range: f32,
-    ) -> impl Iterator<Item = impl Iterator<Item = Nearby>> {
+    fn rings(self, centre: Vec2, range: f32) -> impl Iterator<Item = impl Iterator<Item = Nearby>> {
         let whole = move |radius: f32| {
-            let covered = |a, b| self.buckets.cell(a) == self.buckets.cell(Vec2::splat(b));
+            let buckets = &self.hash.buckets;
+            let covered = |a, b| buckets.cell(a) == buckets.cell(Vec2::splat(b));
             covered(centre - radius, f32::MIN) && covered(centre + radius, f32::MAX)
         };
         // Once a ring's box reaches every cell, all further rings would cost as much as the last.

@@ -17,7 +17,7 @@ use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use buckets::Buckets;
-pub use hash::{Nearby, SpatialHash};
+pub use hash::{Nearby, SpatialFloor, SpatialHash};
 
 use crate::{ActorReading, Catalog, EntityTrait, Navigation, Spawning, TemplateBuilder, Transform};
 
@@ -56,7 +56,7 @@ fn fill_spatial_hash(
     all: Query<(Entity, &Transform), With<InSpatialHash>>,
     hash: &mut SpatialHash,
 ) {
-    hash.fill(all.iter().map(|(entity, transform)| (entity, transform.position.truncate())));
+    hash.fill_places(all.iter().map(|(entity, transform)| (entity, transform.position)));
 }
 
 pub(crate) fn register(catalog: Catalog) -> Catalog {

@@ -63,5 +63,8 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
         .evaluator::<DistanceFrom>()
         .signal::<GoalReached>()
         .signal::<GoalUnreachable>()
+        .signal::<crate::NoProgress>()
+        .signal::<crate::LinkEntered>()
+        .signal::<crate::LinkLeft>()
         .painter(mass::DebugLayer::Overlay, drawing::paint)
 }

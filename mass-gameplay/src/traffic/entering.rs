@@ -1,6 +1,6 @@
 //! Getting onto the network, and off it.
 
-use glam::Vec2;
+use glam::Vec3;
 
 use super::drive::DriveContext;
 use crate::{Lane, LanePoint};
@@ -24,7 +24,7 @@ impl DriveContext<'_> {
     }
 
     /// Starts the vehicle from rest on the lane at that point, if there is room.
-    pub fn start_at(&mut self, point: Vec2) {
+    pub fn start_at(&mut self, point: Vec3) {
         let usable = |id, _: &Lane| self.table.road(id).is_some_and(|road| road.leads_out);
         let Some(place) = self.graph.nearest_where(point, SNAP, usable) else { return };
         let area = self.stretch_at(place);

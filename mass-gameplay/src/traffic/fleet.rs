@@ -166,7 +166,7 @@ fn add_to_fleet(
         fleet.queues.nodes[2 * slot] = node;
         roads.right_of_way.tails.resize(fleet.cars.len(), 0.0);
     }
-    roads.each(all, |_, drive, _, at| drive.start_at(at.position.truncate()));
+    roads.each(all, |_, drive, _, at| drive.start_at(at.position));
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use mass::Subsystem;
 
 use super::conflicts::{Conflict, ConflictArea};
@@ -55,6 +55,8 @@ pub struct ZoneGraph {
     /// A hash of the graph, by which saved state notices that it is on another one. It is never
     /// zero.
     pub(crate) fingerprint: u64,
+    /// Whether its lanes are not all at one height.
+    pub(crate) has_slopes: bool,
 }
 
 impl Index<LaneId> for ZoneGraph {
@@ -101,17 +103,26 @@ impl ZoneGraph {
         self.largest_vehicle
     }
 
-    /// The nearest point on a lane whose static tags pass. The range may be infinite.
+    /// The nearest point on a lane whose static tags pass, at any height. The range may be infinite.
     pub fn nearest(&self, point: Vec2, range: f32, filter: TagFilter) -> Option<LanePoint> {
-        self.nearest_where(point, range, |_, lane| filter.passes(lane.tags))
+        self.nearest_to(point.extend(f32::NAN), range, filter)
+    }
+
+    /// As [`nearest`](Self::nearest), from a place on one floor. The range is on the ground. A lane
+    /// on another floor counts as if each metre of height were ten on the ground.
+    pub fn nearest_to(&self, place: Vec3, range: f32, filter: TagFilter) -> Option<LanePoint> {
+        self.nearest_where(place, range, |_, lane| filter.passes(lane.tags))
     }
 
     pub(crate) fn nearest_where(
         &self,
-        point: Vec2,
+        place: Vec3,
         range: f32,
         accept: impl Fn(LaneId, &Lane) -> bool,
     ) -> Option<LanePoint> {
+        let point = place.truncate();
+        let place =
+            if self.has_slopes && place.z.is_finite() { place } else { point.extend(f32::NAN) };
         if !point.is_finite() || range.is_nan() {
             return None;
         }
@@ -120,15 +131,17 @@ impl ZoneGraph {
             let (mut best, mut last): (Option<(f32, LanePoint)>, _) = (None, None);
             for lane in self.lanes_near(point - reach, point + reach) {
                 if last.replace(lane) != Some(lane) && accept(lane, &self[lane]) {
-                    let (along, distance) = self[lane].nearest(point);
-                    if best.is_none_or(|(least, it)| (distance, lane) < (least, it.lane)) {
+                    let (along, distance) = self[lane].nearest_within(place, range);
+                    if distance.is_finite()
+                        && best.is_none_or(|(least, it)| (distance, lane) < (least, it.lane))
+                    {
                         best = Some((distance, LanePoint { lane, along }));
                     }
                 }
             }
             let seen_all = reach >= range || self.by_place.is_within(point - reach, point + reach);
             if seen_all || best.is_some_and(|it| it.0 <= reach) {
-                return best.filter(|it| it.0 <= range).map(|it| it.1);
+                return best.map(|it| it.1);
             }
             reach = best.map_or(4.0 * reach, |it| it.0).min(range);
         }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::conflicts::Hairpin;
 use super::{LaneTags, LightLink};
 use crate::Transform;
+use crate::floors::ranking_distance_squared;
 
 /// A lane's heading starts to turn this many metres before a corner, and ends as many after it.
 const CORNER_ROUNDING: f32 = 1.5;
@@ -232,12 +233,21 @@ impl Lane {
 
     /// The metres from the start to the point of the centre line that is nearest, and its distance.
     pub fn nearest(&self, point: Vec2) -> (f32, f32) {
+        self.nearest_within(point.extend(f32::NAN), f32::INFINITY)
+    }
+
+    /// As [`nearest`](Self::nearest), among the points within `range` metres on the ground. Those on
+    /// another floor count as far away; from a height that is not a number, none is.
+    pub(super) fn nearest_within(&self, place: Vec3, range: f32) -> (f32, f32) {
+        let point = place.truncate();
         let mut best = (0.0, f32::INFINITY);
         for [a, b] in self.knots.array_windows() {
             let (from, way) = (a.at.truncate(), (b.at - a.at).truncate());
             let share = ((point - from).dot(way) / way.length_squared().max(1e-12)).clamp(0.0, 1.0);
-            let squared = point.distance_squared(from + way * share);
-            if squared < best.1 {
+            let offset = point - (from + way * share);
+            let rise = a.at.z + (b.at.z - a.at.z) * share - place.z;
+            let squared = ranking_distance_squared(offset, rise);
+            if squared < best.1 && offset.length() <= range {
                 best = (a.along + (b.along - a.along) * share, squared);
             }
         }

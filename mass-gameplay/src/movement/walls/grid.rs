@@ -12,6 +12,17 @@ pub(super) struct WallGrid {
     pub size: IVec2,
     /// Whether each cell is blocked, row by row.
     pub blocked: Vec<bool>,
+    /// Whether each blocked cell is water, which holds what is in it; empty if none is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub water: Vec<bool>,
+}
+
+/// What a cell is. There is a wall between any two cells that differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WallCell {
+    Free,
+    Blocked,
+    Water,
 }
 
 impl WallGrid {
@@ -19,7 +30,9 @@ impl WallGrid {
     pub fn is_valid(&self) -> bool {
         let placed = self.side > 0.0 && self.side.is_finite() && self.origin.is_finite();
         let count = self.size.max(IVec2::ZERO).as_u64vec2().element_product();
-        count == self.blocked.len() as u64 && (count == 0 || placed)
+        count == self.blocked.len() as u64
+            && (count == 0 || placed)
+            && [0, self.blocked.len()].contains(&self.water.len())
     }
 
     pub fn index(&self, cell: IVec2) -> Option<usize> {
@@ -27,21 +40,34 @@ impl WallGrid {
         inside.then(|| cell.y as usize * self.size.x as usize + cell.x as usize)
     }
 
-    /// Whether the cell is blocked; `None` outside the grid.
-    pub fn state(&self, cell: IVec2) -> Option<bool> {
-        self.blocked.get(self.index(cell)?).copied()
+    /// `None` outside the grid.
+    pub fn state(&self, cell: IVec2) -> Option<WallCell> {
+        let index = self.index(cell)?;
+        Some(match self.blocked.get(index)? {
+            false => WallCell::Free,
+            true if self.water.get(index) == Some(&true) => WallCell::Water,
+            true => WallCell::Blocked,
+        })
+    }
+
+    pub fn set(&mut self, index: usize, state: WallCell) {
+        self.blocked[index] = state != WallCell::Free;
+        if state == WallCell::Water || !self.water.is_empty() {
+            self.water.resize(self.blocked.len(), false);
+            self.water[index] = state == WallCell::Water;
+        }
     }
 
     pub fn cell(&self, point: Vec2) -> IVec2 {
         ((point - self.origin) / self.side).floor().as_ivec2()
     }
 
-    fn corner(&self, cell: IVec2) -> Vec2 {
+    pub fn corner(&self, cell: IVec2) -> Vec2 {
         self.origin + cell.as_vec2() * self.side
     }
 
     pub fn covers(&self, point: Vec2) -> bool {
-        !self.blocked.is_empty() && self.state(self.cell(point)) == Some(true)
+        !self.blocked.is_empty() && self.state(self.cell(point)) == Some(WallCell::Blocked)
     }
 
     /// The edges that touch a box. Those in a line are joined, so that a wall pushes only once.
@@ -75,14 +101,23 @@ impl WallGrid {
     }
 
     /// Where to put an agent that is inside a blocked cell: a spot in the nearest ring of cells
-    /// that has a free one. If there is a choice, the spot is behind no further wall: neither
+    /// that has a free one that is accepted. If there is a choice, the spot is behind no further wall: neither
     /// `fenced` off, nor past a corner at which two blocked cells touch.
-    pub fn way_out(&self, point: Vec2, radius: f32, fenced: impl Fn(Vec2) -> bool) -> Option<Vec2> {
+    pub fn way_out(
+        &self,
+        point: Vec2,
+        radius: f32,
+        rings: u32,
+        accept: impl Fn(IVec2) -> bool,
+        fenced: impl Fn(Vec2) -> bool,
+    ) -> Option<Vec2> {
         let centre = self.cell(point);
-        (1..self.size.max_element()).find_map(|ring| {
+        (1..self.size.max_element()).take(rings as usize).find_map(|ring| {
             let sides = |i| [(i, -ring), (ring, i), (-i, ring), (-ring, -i)];
             let offsets = (-ring..ring).flat_map(sides).map(IVec2::from);
-            let free = offsets.filter(|&offset| self.state(centre + offset) == Some(false));
+            let free = offsets.filter(|&offset| {
+                self.state(centre + offset) == Some(WallCell::Free) && accept(centre + offset)
+            });
             let spots = free.map(|offset| (offset, self.spot(centre + offset, point, radius)));
             let best = spots.min_by_key(|&(offset, spot)| {
                 (fenced(spot), offset.abs() == IVec2::ONE, spot.distance_squared(point).to_bits())

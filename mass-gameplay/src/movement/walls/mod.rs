@@ -4,13 +4,17 @@ mod drawing;
 mod edge;
 mod grid;
 mod near;
+mod section;
 
-use glam::{IVec2, Vec2};
+use std::ops::RangeInclusive;
+
+use glam::{IVec2, Vec2, Vec3};
 use mass::{Random, Subsystem};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use drawing::paint_walls;
 pub use edge::WallEdge;
+pub(crate) use grid::WallCell;
 use grid::WallGrid;
 pub use near::WallEdges;
 
@@ -19,23 +23,48 @@ use crate::sparse_grid::SparseGrid;
 /// The side of a cell of the index of loose edges, in metres.
 const INDEX_CELL: f32 = 4.0;
 
+/// The lowest and the highest z at which a loose edge stops an agent.
+type Heights = [f32; 2];
+
+const EVERY_FLOOR: Heights = [f32::MIN, f32::MAX];
+
+/// The last change of cells. An agent that is far from it keeps its list of edges, and one that it has
+/// covered is put beside it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct CellChange {
+    /// The stamps of the walls before and after it.
+    stamps: [u64; 2],
+    low: Vec2,
+    high: Vec2,
+}
+
 /// What agents cannot walk through: a grid of blocked cells, loose edges, or both.
-#[derive(Subsystem, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Subsystem, Clone, Debug, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 #[serde(try_from = "Saved", into = "Saved")]
 pub struct Walls {
     cells: WallGrid,
     edges: Vec<WallEdge>,
+    /// One for each loose edge.
+    heights: Vec<Heights>,
     /// The loose edges, each in every cell that it touches.
-    buckets: SparseGrid<WallEdge>,
+    buckets: SparseGrid<(WallEdge, Heights)>,
+    last_change: Option<CellChange>,
     /// A hash of the contents. Unlike a counter, it also tells two `Walls` apart.
     stamp: u64,
+}
+
+impl PartialEq for Walls {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.cells, &self.edges, &self.heights) == (&other.cells, &other.edges, &other.heights)
+    }
 }
 
 impl Default for Walls {
     fn default() -> Self {
         let buckets = SparseGrid::new(INDEX_CELL);
-        Self { cells: WallGrid::default(), edges: Vec::new(), buckets, stamp: 0 }
+        let (cells, edges, heights) = Default::default();
+        Self { cells, edges, heights, buckets, last_change: None, stamp: 0 }
     }
 }
 
@@ -43,25 +72,30 @@ impl Default for Walls {
 struct Saved {
     cells: WallGrid,
     edges: Vec<WallEdge>,
+    #[serde(default)]
+    heights: Vec<Heights>,
+    #[serde(default)]
+    last_change: Option<CellChange>,
 }
 
 impl From<Walls> for Saved {
-    fn from(Walls { cells, edges, .. }: Walls) -> Self {
-        Self { cells, edges }
+    fn from(Walls { cells, edges, heights, last_change, .. }: Walls) -> Self {
+        Self { cells, edges, heights, last_change }
     }
 }
 
 impl TryFrom<Saved> for Walls {
     type Error = &'static str;
 
-    fn try_from(Saved { cells, edges }: Saved) -> Result<Self, Self::Error> {
+    fn try_from(Saved { cells, edges, heights, last_change }: Saved) -> Result<Self, Self::Error> {
         if !cells.is_valid() {
             return Err(
                 "a grid of walls needs a positive side, and as many cells as its size says",
             );
         }
-        let mut walls = Self::of_cells(cells);
-        edges.into_iter().for_each(|edge| _ = walls.add_edge(edge));
+        let mut walls = Self { last_change, ..Self::of_cells(cells) };
+        let heights = heights.into_iter().chain(std::iter::repeat(EVERY_FLOOR));
+        edges.into_iter().zip(heights).for_each(|(edge, heights)| _ = walls.add(edge, heights));
         Ok(walls)
     }
 }
@@ -70,8 +104,22 @@ fn hash(words: impl IntoIterator<Item = u32>) -> u64 {
     words.into_iter().fold(1, |sum, word| Random::new(sum ^ u64::from(word)).u64())
 }
 
-fn edge_hash(edge: WallEdge) -> u64 {
-    hash([edge.start.x, edge.start.y, edge.end.x, edge.end.y].map(f32::to_bits))
+fn edge_hash(edge: WallEdge, heights: Heights) -> u64 {
+    let heights = heights.into_iter().filter(|_| heights != EVERY_FLOOR);
+    hash(
+        [edge.start.x, edge.start.y, edge.end.x, edge.end.y]
+            .into_iter()
+            .chain(heights)
+            .map(f32::to_bits),
+    )
+}
+
+fn cell_hash(index: usize, state: WallCell) -> u64 {
+    match state {
+        WallCell::Free => 0,
+        WallCell::Blocked => hash([index as u32]),
+        WallCell::Water => hash([index as u32, 0]),
+    }
 }
 
 /// The edge in pieces that are shorter than a cell of the index, each as its two ends.
@@ -82,7 +130,7 @@ fn pieces(edge: WallEdge) -> impl Iterator<Item = [Vec2; 2]> {
 }
 
 /// Every cell of the index that a piece can touch, some of them twice.
-fn cells_of(piece: [Vec2; 2], index: &SparseGrid<WallEdge>) -> [IVec2; 4] {
+fn cells_of<T>(piece: [Vec2; 2], index: &SparseGrid<T>) -> [IVec2; 4] {
     let [a, b] = piece.map(|end| index.cell(end));
     [a, a.with_x(b.x), b.with_x(a.x), b]
 }
@@ -110,37 +158,74 @@ impl Walls {
         let cells = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
         let blocked = cells.map(|(x, y)| blocked(x, y)).collect();
         let size = IVec2::new(width as i32, height as i32);
-        Self::of_cells(WallGrid { origin, side, size, blocked })
+        Self::of_cells(WallGrid { origin, side, size, blocked, water: Vec::new() })
     }
 
     fn of_cells(cells: WallGrid) -> Self {
-        let WallGrid { origin, side, size, blocked } = &cells;
+        let WallGrid { origin, side, size, blocked, water } = &cells;
         let shape = [origin.x, origin.y, *side, size.x as f32, size.y as f32].map(f32::to_bits);
         let shape = if blocked.is_empty() { 0 } else { hash(shape) };
         let blocked = (0..).zip(blocked).filter(|(_, blocked)| **blocked);
-        let stamp = blocked.fold(shape, |stamp, (index, _)| stamp ^ hash([index]));
+        let state = |index| {
+            if water.get(index) == Some(&true) { WallCell::Water } else { WallCell::Blocked }
+        };
+        let stamp = blocked.fold(shape, |stamp, (index, _)| stamp ^ cell_hash(index, state(index)));
         Self { cells, stamp, ..Self::default() }
     }
 
     /// Whether the cell is blocked; `None` outside the grid.
     pub fn is_blocked(&self, x: u32, y: u32) -> Option<bool> {
-        self.cells.state(IVec2::new(x as i32, y as i32))
+        Some(self.cells.state(IVec2::new(x as i32, y as i32))? != WallCell::Free)
     }
 
     /// Blocks or frees a cell, and says whether that changed it. A cell outside the grid never
     /// changes. An agent in a cell that is blocked is put into the nearest free one.
     pub fn set_blocked(&mut self, x: u32, y: u32, blocked: bool) -> bool {
         let changes = self.is_blocked(x, y) == Some(!blocked);
-        if let Some(index) = self.cells.index(IVec2::new(x as i32, y as i32)).filter(|_| changes) {
-            self.cells.blocked[index] = blocked;
-            self.stamp ^= hash([index as u32]);
-        }
+        let state = if blocked { WallCell::Blocked } else { WallCell::Free };
+        self.set_cells(changes.then_some((IVec2::new(x as i32, y as i32), state)));
         changes
     }
 
-    /// Adds a loose edge. Says `false`, and adds nothing, if it is there already or an end is not
+    /// Sets some cells, as one change.
+    pub(crate) fn set_cells(&mut self, cells: impl IntoIterator<Item = (IVec2, WallCell)>) {
+        let (before, mut low, mut high) = (self.stamp, IVec2::MAX, IVec2::MIN);
+        for (cell, state) in cells {
+            let old = self.cells.state(cell).filter(|&old| old != state);
+            if let Some((index, old)) = self.cells.index(cell).zip(old) {
+                self.cells.set(index, state);
+                self.stamp ^= cell_hash(index, old) ^ cell_hash(index, state);
+                (low, high) = (low.min(cell), high.max(cell + 1));
+            }
+        }
+        if low.x < high.x {
+            let (low, high) = (self.cells.corner(low), self.cells.corner(high));
+            self.last_change = Some(CellChange { stamps: [before, self.stamp], low, high });
+        }
+    }
+
+    /// Takes the cells of other walls, which have no loose edges, and keeps its own edges.
+    pub(crate) fn replace_cells(&mut self, other: Self) {
+        let edges = self.edges.iter().zip(&self.heights);
+        self.stamp =
+            edges.fold(other.stamp, |stamp, (&edge, &heights)| stamp ^ edge_hash(edge, heights));
+        self.cells = other.cells;
+    }
+
+    /// Adds a loose edge, which stands on every floor. Says `false`, and adds nothing, if it is there already or an end is not
     /// within [`EXTENT`](Self::EXTENT).
     pub fn add_edge(&mut self, edge: WallEdge) -> bool {
+        self.add(edge, EVERY_FLOOR)
+    }
+
+    /// As [`add_edge`](Self::add_edge), for an edge that stops only the agents whose z is in that
+    /// range, such as the railing of a bridge. An empty range is refused too.
+    pub fn add_edge_between(&mut self, edge: WallEdge, heights: RangeInclusive<f32>) -> bool {
+        !heights.is_empty()
+            && self.add(edge, [heights.start().max(f32::MIN), heights.end().min(f32::MAX)])
+    }
+
+    fn add(&mut self, edge: WallEdge, heights: Heights) -> bool {
         let within = |end: Vec2| end.abs().cmple(Vec2::splat(Self::EXTENT)).all();
         if !within(edge.start) || !within(edge.end) {
             return false;
@@ -148,23 +233,29 @@ impl Walls {
         let mut added = false;
         for piece in pieces(edge) {
             for cell in cells_of(piece, &self.buckets) {
-                added |= self.buckets.insert_once(cell, edge);
+                added |= self.buckets.insert_once(cell, (edge, heights));
             }
         }
         if added {
             self.edges.push(edge);
-            self.stamp ^= edge_hash(edge);
+            self.heights.push(heights);
+            self.stamp ^= edge_hash(edge, heights);
         }
         added
     }
 
-    /// Removes a loose edge, and says whether it was there.
+    /// Removes a loose edge from every floor, and says whether it was there.
     pub fn remove_edge(&mut self, edge: WallEdge) -> bool {
-        let Some(index) = self.edges.iter().position(|it| *it == edge) else { return false };
-        self.stamp ^= edge_hash(self.edges.remove(index));
+        let count = self.edges.len();
+        while let Some(index) = self.edges.iter().position(|it| *it == edge) {
+            self.stamp ^= edge_hash(self.edges.remove(index), self.heights.remove(index));
+        }
+        if self.edges.len() == count {
+            return false;
+        }
         for piece in pieces(edge) {
             for cell in cells_of(piece, &self.buckets) {
-                self.buckets.retain(cell, |it| *it != edge);
+                self.buckets.retain(cell, |it| it.0 != edge);
             }
         }
         true
@@ -181,91 +272,14 @@ impl Walls {
         self.cells.blocked.is_empty() && self.edges.is_empty()
     }
 
-    /// Visits at least the edges that touch a box, some of them more than once.
-    fn visit(&self, min: Vec2, max: Vec2, mut visit: impl FnMut(WallEdge)) {
-        self.cells.edges(min, max, &mut visit);
-        self.visit_loose(min, max, visit);
-    }
-
-    /// Whether a loose edge stands between two points.
-    fn is_fenced(&self, from: Vec2, to: Vec2) -> bool {
-        let mut fenced = false;
-        self.visit_loose(from.min(to), from.max(to), |edge| fenced |= edge.is_crossed(from, to));
-        fenced
-    }
-
-    fn visit_loose(&self, min: Vec2, max: Vec2, visit: impl FnMut(WallEdge)) {
-        if self.edges.is_empty() {
-            return;
-        }
-        let (low, high) = (self.buckets.cell(min), self.buckets.cell(max));
-        // With more rows than edges, it is quicker to visit every edge.
-        if high.y.abs_diff(low.y) as usize > self.edges.len() || low.x > high.x {
-            return self.edges.iter().copied().for_each(visit);
-        }
-        self.buckets.in_cells(low, high).copied().for_each(visit);
-    }
-
     /// Where a disc ends up that tries to go straight from one point to another. It slides along
-    /// the walls that it meets, and its centre never crosses one.
+    /// the walls that it meets, on any floor, and its centre never crosses one.
     pub fn slide(&self, from: Vec2, to: Vec2, radius: f32) -> Vec2 {
-        let radius = radius.max(0.01);
-        if !(to - from).is_finite() {
-            return from;
-        }
-        if self.cells.covers(from) {
-            return self
-                .cells
-                .way_out(from, radius, |spot| self.is_fenced(from, spot))
-                .unwrap_or(from);
-        }
-        let mut open = true;
-        self.visit(from.min(to) - radius, from.max(to) + radius, |_| open = false);
-        if open {
-            return to;
-        }
-        // A step shorter than the radius leaves the centre on its side, so it is pushed back there.
-        let steps = (from.distance(to) / (0.7 * radius)).ceil().clamp(1.0, 4096.0);
-        let step = (to - from) / steps;
-        let mut at = from;
-        for _ in 0..steps as u32 {
-            let next = self.step(at, at + step, radius);
-            // Every further step would be refused too.
-            if std::mem::replace(&mut at, next) == next {
-                break;
-            }
-        }
-        at
+        self.at_height(f32::NAN).slide(from, to, radius)
     }
 
-    fn step(&self, from: Vec2, mut to: Vec2, radius: f32) -> Vec2 {
-        let mut touched = false;
-        self.visit(from.min(to) - radius, from.max(to) + radius, |edge| {
-            let nearest = edge.nearest(to);
-            let distance = nearest.distance(to);
-            touched |= distance < radius || edge.is_crossed(from, to);
-            if distance < radius {
-                let side = (edge.end - edge.start).perp().normalize_or(Vec2::X);
-                to = nearest + (to - nearest).normalize_or(side) * radius;
-            }
-        });
-        if !touched {
-            return to;
-        }
-        // One wall may have pushed the disc into or through another.
-        let cell = self.cells.cell(from);
-        let mut refused = self.cells.state(self.cells.cell(to)) != self.cells.state(cell);
-        let mut on_a_wall = false;
-        self.visit(from.min(to) - radius, from.max(to) + radius, |edge| {
-            let least = edge.nearest(from).distance(from).min(0.75 * radius);
-            refused |= edge.nearest(to).distance(to) < least || edge.is_crossed(from, to);
-            on_a_wall |= least < 0.01 * radius;
-        });
-        // On the very face of a wall, only its cell tells which side a disc belongs to.
-        if refused && on_a_wall && self.cells.state(cell).is_some() {
-            let spot = self.cells.spot(cell, from, radius);
-            return if self.is_fenced(from, spot) { from } else { spot };
-        }
-        if refused { from } else { to }
+    /// As [`slide`](Self::slide), along only the walls that stand at the height of `from`.
+    pub fn slide_from(&self, from: Vec3, to: Vec2, radius: f32) -> Vec2 {
+        self.at_height(from.z).slide(from.truncate(), to, radius)
     }
 }

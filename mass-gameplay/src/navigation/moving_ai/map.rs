@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
-use super::text::{self, Lines, ReadError, quote};
 use crate::limits::MAP_SIDE;
-use crate::navigation::map::check_size;
+use crate::navigation::grid::check_size;
+use crate::navigation::text::{self, Lines, ReadError, quote};
 use crate::navigation::{GridMap, Terrain};
 
 impl GridMap {
@@ -85,7 +85,7 @@ fn terrain(symbol: char) -> Result<Terrain, String> {
         'T' => Ok(Terrain::Tree),
         'W' => Ok(Terrain::Water),
         _ => Err(format!(
-            "{symbol:?} is not a cell; use `.`, `G` or `S` for ground and `@`, `O`, `T` or `W` for a wall"
+            "{symbol:?} is not a cell; use `.`, `G` or `S` for ground, `W` for water, and `@`, `O` or `T` for a wall"
         )),
     }
 }

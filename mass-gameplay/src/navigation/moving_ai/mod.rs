@@ -2,7 +2,5 @@
 
 mod map;
 mod scenario;
-mod text;
 
 pub use scenario::{Scenario, ScenarioRow};
-pub use text::ReadError;

@@ -4,9 +4,9 @@ use std::io::Read;
 
 use glam::IVec2;
 
-use super::text::{self, Lines, ReadError, quote};
 use crate::limits::MAP_SIDE;
-use crate::navigation::GridMap;
+use crate::navigation::text::{self, Lines, ReadError, quote};
+use crate::navigation::{GridMap, Terrain};
 
 /// The trips of a Moving AI `.scen` file.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,7 +16,7 @@ pub struct Scenario {
     pub rows: Vec<ScenarioRow>,
 }
 
-/// One trip, from a walkable cell to a walkable cell.
+/// One trip between two cells of the map. No way need lead from one to the other.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ScenarioRow {
@@ -34,7 +34,8 @@ impl Scenario {
     /// Reads the trips across `map`. The map's name in the file is ignored.
     ///
     /// # Errors
-    /// If it cannot be read, is too large or malformed, or a row does not fit the map.
+    /// If it cannot be read, is too large or malformed, or is for another map: a row has another size
+    /// or a cell off the map, or at least half of the rows start in a wall.
     pub fn read(source: impl Read, map: &GridMap) -> Result<Self, ReadError> {
         text::read(source, |lines| parse(lines, map))
     }
@@ -47,8 +48,24 @@ fn parse(lines: &mut Lines<'_>, map: &GridMap) -> Result<Scenario, String> {
     if !is_version {
         return Err(format!("expected `version 1`, but found {}", quote(first)));
     }
-    let rows = std::iter::from_fn(|| lines.next_with_text()).map(|line| row(line, map));
-    Ok(Scenario { rows: rows.collect::<Result<_, _>>()? })
+    let (mut rows, mut in_walls) = (Vec::new(), Vec::new());
+    while let Some(line) = lines.next_with_text() {
+        let row = row(line, map)?;
+        if map.terrain(row.start).is_some_and(|it| !it.is_walkable() && it != Terrain::Water) {
+            in_walls.push((lines.number, row.start));
+        }
+        rows.push(row);
+    }
+    if let Some(&(line, IVec2 { x, y })) =
+        in_walls.first().filter(|_| 2 * in_walls.len() >= rows.len())
+    {
+        lines.number = line;
+        let (count, all) = (in_walls.len(), rows.len());
+        return Err(format!(
+            "the start ({x}, {y}) is a wall, as in {count} of the {all} rows; is this the right map?"
+        ));
+    }
+    Ok(Scenario { rows })
 }
 
 /// Editors turn tabs into spaces. Spreadsheets add quotes, and write semicolons or commas.
@@ -91,11 +108,9 @@ fn row(line: &str, map: &GridMap) -> Result<ScenarioRow, String> {
     let cell = |what: &str, x, y| {
         let (x, y) = (whole(what, x)?, whole(what, y)?);
         let cell = IVec2::from([x, y].map(|it| it.min(MAP_SIDE as u32) as i32));
-        match map.terrain(cell) {
-            Some(terrain) if terrain.is_walkable() => Ok(cell),
-            Some(_) => Err(format!("the {what} ({x}, {y}) is a wall; is this the right map?")),
-            None => Err(format!("the {what} ({x}, {y}) is off the map")),
-        }
+        map.terrain(cell)
+            .map(|_| cell)
+            .ok_or_else(|| format!("the {what} ({x}, {y}) is off the map"))
     };
     Ok(ScenarioRow {
         bucket,

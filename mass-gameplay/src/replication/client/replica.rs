@@ -10,7 +10,7 @@ use super::playback::Playback;
 use crate::draw::Streams;
 use crate::replication::config::SendSettings;
 use crate::replication::schema::ReplicatedConfig;
-use crate::{Error, Force, NetId, Transform, Velocity};
+use crate::{Error, Force, NetId, Tilt, Transform, Velocity};
 
 /// What a record says of one type.
 #[derive(Debug)]
@@ -46,6 +46,8 @@ pub(super) struct Replica {
     pending: Vec<(&'static TypeInfo, TypeUpdate)>,
     /// Whether its velocity is worked out from the playback, because it is not sent.
     derives_velocity: bool,
+    /// Whether the server has sent a tilt, which is played back with the poses.
+    is_tilted: bool,
 }
 
 /// Spawns from the kind's template, with the received values that the template has a place for.
@@ -112,11 +114,30 @@ impl Replica {
     ) -> Self {
         let derives_velocity = !send_settings.types.contains(&TypeInfo::of::<Velocity>());
         let (links, pending) = Default::default();
-        Self { on_server, local, kind, playback, links, pending, derives_velocity }
+        Self {
+            on_server,
+            local,
+            kind,
+            playback,
+            links,
+            pending,
+            derives_velocity,
+            is_tilted: false,
+        }
     }
 
     pub fn set(&mut self, world: &mut World, received: Vec<ReceivedValue>) -> Result<(), Error> {
         for ReceivedValue { info, content, linked } in received {
+            if info == TypeInfo::of::<Tilt>() {
+                let tilt = match &content {
+                    TypeUpdate::Value(value) => value.as_ref().downcast::<Tilt>().copied(),
+                    _ => None,
+                };
+                self.playback.set_tilt(tilt.unwrap_or_default());
+                if std::mem::replace(&mut self.is_tilted, tilt.is_some()) && tilt.is_some() {
+                    continue;
+                }
+            }
             self.links.retain(|link| link.info != info);
             self.links.extend(linked);
             self.pending.retain(|it| it.0 != info);
@@ -143,6 +164,9 @@ impl Replica {
         self.playback.advance(dt);
         let shown = self.playback.shown;
         write(world, self.local, shown);
+        if self.is_tilted {
+            write(world, self.local, self.playback.shown_tilt);
+        }
         if self.derives_velocity && dt > 0.0 {
             write(world, self.local, Velocity((shown.position - before).truncate() / dt));
         }

@@ -9,7 +9,7 @@ use super::replica::{self, ReceivedValue, Replica, TypeUpdate, ValueWithHandles}
 use crate::replication::schema::Schema;
 use crate::replication::stats::Dropped::{self, Malformed};
 use crate::replication::wire::state::{Header, Record, Update};
-use crate::{Error, Transform};
+use crate::{Error, Tilt, Transform};
 
 #[derive(Debug, Default)]
 struct ClientSlot {
@@ -162,7 +162,7 @@ impl Replicas {
                     outcome = outcome.and(spawned.map(drop));
                     self.slot_of.insert(on_server, at);
                     entered.push(on_server);
-                    let playback = Playback::new(time, pose);
+                    let playback = Playback::new(time, pose, Tilt::default());
                     place.insert(Replica::new(
                         on_server,
                         local,

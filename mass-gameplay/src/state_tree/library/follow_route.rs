@@ -60,10 +60,10 @@ impl FollowRoute {
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
         let Some(stop) = self.stops.get(stop.index()) else { return TaskStatus::Succeeded };
-        let Some(point) = stop.find(*locomotion.transform, params, task) else {
+        let Some(goal) = stop.goal(*locomotion.transform, params, task) else {
             return TaskStatus::Failed;
         };
-        locomotion.walk_to(point, self.within, self.speed.unwrap_or(0.0), task);
+        locomotion.walk(goal.within(self.within), self.speed.unwrap_or(0.0), task);
         TaskStatus::Running
     }
 }

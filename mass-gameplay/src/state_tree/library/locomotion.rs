@@ -87,12 +87,18 @@ impl<'a> Locomotion<'a> {
     /// Starts a walk that ends `within` that many metres of the point. The `speed` is in metres a
     /// second, and zero stands for the agent's [`PreferredSpeed`].
     pub fn walk_to(&mut self, point: Vec2, within: f32, speed: f32, task: &mut TaskContext<'_>) {
-        if let Some(goal) = &mut self.goal {
-            **goal = NavGoal::to(point).within(within);
+        self.walk(NavGoal::to(point).within(within), speed, task);
+    }
+
+    /// As [`walk_to`](Self::walk_to), for a goal that may name its floor. A straight walk ignores
+    /// the floor.
+    pub fn walk(&mut self, goal: NavGoal, speed: f32, task: &mut TaskContext<'_>) {
+        if let Some(own) = &mut self.goal {
+            **own = goal;
             (self.target.desired_speed, self.target.forward) = (speed, Vec2::ZERO);
         } else {
-            *self.target = MoveTarget { desired_speed: speed, ..MoveTarget::to(point) };
-            self.look_again(within, task);
+            *self.target = MoveTarget { desired_speed: speed, ..MoveTarget::to(goal.point) };
+            self.look_again(goal.within, task);
         }
     }
 
@@ -141,6 +147,14 @@ impl<'a> Locomotion<'a> {
         if self.roams && self.goal.as_ref().is_some_and(|it| it.status() == NavStatus::Arrived) {
             self.stop();
         }
+    }
+
+    /// Whether its last walk was to that point, and has ended as near as the agent could get.
+    pub(crate) fn has_fallen_short_of(&self, point: Vec2) -> bool {
+        let at = self.transform.position.truncate();
+        let is_short =
+            |goal: &NavGoal| goal.point == point && at.distance(point) > goal.within + 1.0;
+        self.goal.as_deref().is_some_and(is_short)
     }
 
     fn left(&self) -> f32 {

@@ -1,13 +1,13 @@
 //! The task that walks to a place.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use mass::{Item, Query, Random};
 use serde::Deserialize;
 
 use super::{Locomotion, LocomotionData};
 use crate::{
-    Checks, Draw, Landmarks, NavGrid, PointQueries, Site, Task, TaskContext, TaskStatus,
-    TemplateBuilder, Transform, TreeValue,
+    Checks, Draw, Landmarks, NavGoal, NavGrid, NavMesh, PointQueries, Site, Task, TaskContext,
+    TaskStatus, TemplateBuilder, Transform, TreeValue,
 };
 
 /// Where a task sends an agent. It is worked out once, when the task starts.
@@ -17,6 +17,8 @@ use crate::{
 pub enum Destination {
     /// A point in the world.
     Point(Draw<Vec2>),
+    /// A point with its height, which names the floor.
+    Place(Draw<Vec3>),
     /// The best point of the catalog's query of this name, asked from where the agent stands.
     Query(String),
     /// The point, or the place of the entity, that the evaluator of this name has found.
@@ -30,6 +32,7 @@ pub type DestinationParams = (
     &'static Landmarks,
     Option<&'static NavGrid>,
     Query<'static, &'static Transform>,
+    Option<&'static NavMesh>,
 );
 
 impl Destination {
@@ -38,11 +41,22 @@ impl Destination {
     pub fn find(
         &self,
         from: Transform,
-        (queries, landmarks, grid, places): &Item<'_, DestinationParams>,
+        params: &Item<'_, DestinationParams>,
         task: &mut TaskContext<'_>,
     ) -> Option<Vec2> {
+        self.goal(from, params, task)?.point()
+    }
+
+    /// As [`find`](Self::find), with the floor.
+    pub fn goal(
+        &self,
+        from: Transform,
+        (queries, landmarks, grid, places, mesh): &Item<'_, DestinationParams>,
+        task: &mut TaskContext<'_>,
+    ) -> Option<NavGoal> {
         let point = match self {
-            Self::Point(point) => return Some(point.sample(task.random())),
+            Self::Point(point) => return Some(NavGoal::to(point.sample(task.random()))),
+            Self::Place(place) => return Some(NavGoal::at(place.sample(task.random()))),
             Self::Value(name) => match task.value(name) {
                 TreeValue::Point(point) => point,
                 TreeValue::Entity(entity) => places.get(entity)?.position,
@@ -50,12 +64,19 @@ impl Destination {
             },
             Self::Query(name) => {
                 let site = Site::among(landmarks, from, Random::new(task.random().u64()));
-                let mut site = if let Some(grid) = grid { site.on(grid) } else { site };
+                let mut site = match (mesh, grid) {
+                    (Some(mesh), _) => site.on_mesh(mesh),
+                    (_, Some(grid)) => site.on(grid),
+                    _ => site,
+                };
                 let best = queries.get(name).and_then(|query| query.best(&mut site));
                 best.map_err(|error| task.report(error)).ok()??.position
             }
         };
-        Some(point.truncate()).filter(|point| point.is_finite())
+        // A shape's points are level with the agent, so on a hill their height names no floor.
+        let has_floor = point.z.is_finite() && mesh.is_none_or(|mesh| mesh.has_ground_at(point));
+        let goal = if has_floor { NavGoal::at(point) } else { NavGoal::to(point.truncate()) };
+        point.truncate().is_finite().then_some(goal)
     }
 
     /// Reports an unknown query or evaluator, and a point that is not finite. Call it
@@ -65,6 +86,10 @@ impl Destination {
             Self::Point(point) => match point.check() {
                 Ok(()) => checks.finite("point", point),
                 Err(message) => checks.fault("point", message),
+            },
+            Self::Place(place) => match place.check() {
+                Ok(()) => checks.finite("place", place),
+                Err(message) => checks.fault("place", message),
             },
             Self::Query(name) => checks.query("query", name),
             Self::Value(name) => checks.evaluator("value", name),
@@ -116,10 +141,10 @@ impl Task for MoveTo {
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
         let mut locomotion = Locomotion::new(data);
-        let Some(point) = self.goal.find(*locomotion.transform, params, task) else {
+        let Some(goal) = self.goal.goal(*locomotion.transform, params, task) else {
             return TaskStatus::Failed;
         };
-        locomotion.walk_to(point, self.within, self.speed.unwrap_or(0.0), task);
+        locomotion.walk(goal.within(self.within), self.speed.unwrap_or(0.0), task);
         TaskStatus::Running
     }
 

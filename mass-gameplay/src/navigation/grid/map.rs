@@ -2,7 +2,7 @@
 
 use glam::IVec2;
 
-use super::NavError;
+use crate::NavError;
 use crate::limits::{MAP_CELLS, MAP_SIDE};
 
 /// What covers a cell of a [`GridMap`].
@@ -17,7 +17,7 @@ pub enum Terrain {
     Wall,
     /// `T`.
     Tree,
-    /// `W`.
+    /// `W`, which can be crossed only from water.
     Water,
 }
 
@@ -35,7 +35,7 @@ pub struct GridMap {
     cells: Vec<Terrain>,
 }
 
-pub(super) fn check_size(width: usize, height: usize) -> Result<(), NavError> {
+pub(in crate::navigation) fn check_size(width: usize, height: usize) -> Result<(), NavError> {
     let sides = 1..=MAP_SIDE;
     let fits = sides.contains(&width) && sides.contains(&height) && width * height <= MAP_CELLS;
     if fits { Ok(()) } else { Err(NavError::MapSize { width, height }) }

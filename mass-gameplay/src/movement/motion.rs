@@ -122,7 +122,7 @@ impl MovementParams {
 }
 
 #[derive(Params)]
-struct Moved<'a> {
+pub(crate) struct Moved<'a> {
     transforms: &'a mut [Transform],
     velocities: &'a mut [Velocity],
     forces: &'a mut [Force],
@@ -131,8 +131,8 @@ struct Moved<'a> {
     targets: Option<&'a [MoveTarget]>,
 }
 
-#[processor(manual, parallel, group = Movement)]
-fn integrate(
+#[processor(manual, parallel, group = Movement, name = "mass_gameplay::movement::integrate::integrate")]
+pub(crate) fn integrate(
     agents: Moved,
     params: &MovementParams,
     walls: &Walls,
@@ -150,7 +150,7 @@ fn integrate(
         let mut to = from + *velocity * dt;
         if walled {
             let wanted = to;
-            to = edges[row].walk(walls, from, wanted, radii[row].0);
+            to = edges[row].walk(walls, transform.position, wanted, radii[row].0);
             if to != wanted && dt > 0.0 {
                 // A wall takes speed away. Being moved out of a wall gives none.
                 *velocity = ((to - from) / dt).clamp_length_max(velocity.length());

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::io::Read;
 
-use crate::limits::MAP_FILE_BYTES;
+use crate::limits::{MAP_FILE_BYTES, OBJ_FILE_BYTES};
 
-/// Why a `.map` or `.scen` file cannot be used.
+/// Why a `.map`, `.scen` or `.obj` file cannot be used.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum ReadError {
@@ -15,6 +15,9 @@ pub enum ReadError {
     /// It is longer than [`limits::MAP_FILE_BYTES`](crate::limits::MAP_FILE_BYTES).
     #[error("the file is larger than the limit of {} MiB", MAP_FILE_BYTES >> 20)]
     TooLarge,
+    /// It is longer than [`limits::OBJ_FILE_BYTES`](crate::limits::OBJ_FILE_BYTES).
+    #[error("the file is larger than the limit of {} MiB", OBJ_FILE_BYTES >> 20)]
+    ObjTooLarge,
     /// Its text is wrong.
     #[error("line {line}: {message}")]
     #[non_exhaustive]
@@ -38,10 +41,19 @@ pub(super) fn read<T>(
     source: impl Read,
     parse: impl FnOnce(&mut Lines<'_>) -> Result<T, String>,
 ) -> Result<T, ReadError> {
+    read_at_most(source, (MAP_FILE_BYTES, ReadError::TooLarge), parse)
+}
+
+/// As [`read`], with another limit of bytes and its error.
+pub(super) fn read_at_most<T>(
+    source: impl Read,
+    (limit, too_large): (usize, ReadError),
+    parse: impl FnOnce(&mut Lines<'_>) -> Result<T, String>,
+) -> Result<T, ReadError> {
     let mut bytes = Vec::new();
-    source.take(MAP_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAP_FILE_BYTES {
-        return Err(ReadError::TooLarge);
+    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(too_large);
     }
     // A stray byte may be in a name that nothing uses, so it is left for the parser to judge.
     let text = crate::text::decode(&bytes).text;
