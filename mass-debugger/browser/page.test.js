@@ -120,15 +120,17 @@ test('the slider of the visual log goes back in time', async (context) => {
   await button(page, 'Recording').waitFor();
   await button(page, 'Locate').click();
   const places = [];
-  for (const frame of [1, 2, 3]) {
+  // The agent stands until its flow field is ready.
+  while (new Set(places).size < 3 && places.length < 40) {
+    const frame = places.length + 1;
     await button(page, 'Step').click();
     await atFrame(page, frame);
     places.push((await api('entities/3v1')).types.find((it) => it.name === 'Transform').text);
   }
-  await page.locator('#log-slider[max="3"]').fill('2');
-  await shows(page, '#entity', 'As it was after frame 2');
-  assert.notEqual(places[1], places[2]);
-  await shows(page, '#entity', places[1]);
+  await page.locator(`#log-slider[max="${places.length}"]`).fill(`${places.length - 1}`);
+  await shows(page, '#entity', `As it was after frame ${places.length - 1}`);
+  assert.notEqual(places.at(-2), places.at(-1));
+  await shows(page, '#entity', places.at(-2));
 });
 
 test('names and values stay text in every view', async (context) => {

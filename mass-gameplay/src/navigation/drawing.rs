@@ -70,7 +70,7 @@ fn paint_areas(grid: &NavGrid, pen: DebugPen<'_>) {
 }
 
 pub(super) fn paint_routes(world: &World, draw: DebugDraw<'_>) {
-    let Some(ground) = world.subsystem().and_then(Planner::ground) else { return };
+    let Some(ground) = world.subsystem().map(Planner::ground) else { return };
     for_each_wanted(world, draw, ("routes", MOST_AGENTS), |pen, at, goal: &NavGoal, agent| {
         let Some(end) = goal.point() else { return };
         let height = goal.height().map_or(String::new(), |z| format!(", {z:.1}"));
@@ -81,7 +81,9 @@ pub(super) fn paint_routes(world: &World, draw: DebugDraw<'_>) {
         }
         match (ground, agent.get::<MeshRoute>()) {
             _ if goal.status != NavStatus::Walking => {}
-            (Ground::Grid(grid), _) => _ = paint_way_on_grid(world, grid, pen, (at, end), agent),
+            (Some(Ground::Grid(grid)), _) => {
+                _ = paint_way_on_grid(world, grid, pen, (at, end), agent)
+            }
             (_, Some(route)) => join(pen, at, route.points_ahead()),
             _ => {}
         }
