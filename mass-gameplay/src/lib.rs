@@ -156,8 +156,8 @@ pub use spawner::{Spawner, SpawnerState, Spawners};
 pub use state_tree::{
     ActiveStates, Chance, Condition, Destination, DestinationParams, DistanceFrom, Evaluator,
     FollowRoute, Locomotion, LocomotionData, MoveTo, NextStop, RestartTree, Stand, State,
-    StateTree, StateTreeTrait, Task, TaskContext, TaskStatus, TasksAbandoned, Thinking, Transition,
-    TreeContext, TreeValue, ValueIn, Wait, WakeTree,
+    StateTree, StateTreeTrait, Task, TaskContext, TaskState, TaskStatus, TasksAbandoned, Thinking,
+    Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
 };
 pub use tilt::{Scale, Tilt};
 pub use traffic::{

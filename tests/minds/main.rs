@@ -8,6 +8,8 @@ mod objects;
 mod own_walking;
 mod pedestrians;
 mod replay;
+mod subtrees;
+mod task_states;
 mod tree_faults;
 mod trees;
 mod walking;

@@ -35,7 +35,7 @@ impl TreeWorkQueue {
     ) -> (&'a T, TaskContext<'a>) {
         let (tree, position, depth) = (self.context(call), call.position, Some(call.depth));
         let task = tree.tree.tasks[usize::from(call.part)].get();
-        (task, TaskContext { tree, commands, name: T::NAME, position, depth })
+        (task, TaskContext { tree, commands, name: T::NAME, position, depth, step: call.step })
     }
 }
 
@@ -135,9 +135,9 @@ pub(super) fn enter_tasks<T: Task>(
         tick.progress.set_status(call.position, status);
         tick.progress.started += 1;
         // If the next task's processor has had its run, the task starts in the next frame.
-        if let Some(leaf) = tick.progress.leaf.filter(|_| status != TaskStatus::Failed) {
+        if status != TaskStatus::Failed {
             let (tree, queue) = (&work.trees[tick.tree], &mut work.queues[Stage::Enter as usize]);
-            queue.push_task(tree, leaf, tick.progress.started, call.tick as usize);
+            queue.push_task(tree, &tick.progress, tick.progress.started, call.tick as usize);
         }
     });
 }

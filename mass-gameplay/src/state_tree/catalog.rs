@@ -7,6 +7,7 @@ use std::sync::Arc;
 use mass::Signal;
 use serde::de::DeserializeOwned;
 
+use super::compile::{Library, Subtree};
 use super::install::install;
 use super::read::TreeTypes;
 use super::{Condition, Evaluator, StateTree, Task, Tree};
@@ -41,13 +42,29 @@ impl CompiledTrees {
 
 impl Extension for TreeCatalog {
     fn compile(&mut self, names: &mut Names, faults: &mut Faults) {
-        let mut trees = BTreeMap::new();
+        let (mut trees, mut waiting) = (BTreeMap::new(), Vec::new());
+        let mut library = Library::new();
         for (name, RegistryEntry { node, value, .. }) in std::mem::take(&mut self.given.all) {
-            let tree = node.and_then(|mut node| {
+            trees.insert(name.clone(), None);
+            if let Some(mut node) = node {
                 let tree = value.unwrap_or_else(|| self.types.read(&mut node, faults));
-                tree.compile(&name, &node, names, faults)
-            });
-            trees.insert(name, tree.map(Arc::new));
+                waiting.push((name, tree, node));
+            } else {
+                library.insert(name, Subtree::Faulty);
+            }
+        }
+        library.extend(waiting.iter().map(|it| (it.0.clone(), Subtree::Waiting)));
+        while !waiting.is_empty() {
+            // A tree comes after those that it holds, so each fault is reported in its own file.
+            let is_waiting = |name: &str| matches!(library.get(name), Some(Subtree::Waiting));
+            let ready = waiting.iter().position(|it| !it.1.subtrees().into_iter().any(is_waiting));
+            let (name, tree, node) = waiting.remove(ready.unwrap_or(0));
+            let compiled = tree.compile(&name, &node, &library, names, faults);
+            library.insert(
+                name.clone(),
+                if compiled.is_some() { Subtree::Sound(tree) } else { Subtree::Faulty },
+            );
+            trees.insert(name, compiled.map(Arc::new));
         }
         names.compiled.push(Box::new(CompiledTrees(trees)));
     }

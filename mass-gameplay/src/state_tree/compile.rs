@@ -1,12 +1,12 @@
 //! Checking a tree, and laying it out flat.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::definition::{Guard, Trigger};
 use super::parts::Part;
-use super::tree::{FlatState, FlatTransition, Target, Tree};
+use super::tree::{FlatState, FlatTransition, ROOT, Target, Tree};
 use super::{State, StateTree, Transition};
 use crate::checks::Names;
 use crate::draw::Streams;
@@ -16,29 +16,75 @@ use crate::{Checks, limits};
 
 const KEYWORDS: [&str; 3] = [Transition::NEXT, Transition::ROOT, Transition::STOP];
 
+/// What is known of a tree that a state may hold.
+pub(super) enum Subtree {
+    Waiting,
+    Faulty,
+    Sound(StateTree),
+}
+
+pub(super) type Library = BTreeMap<String, Subtree>;
+
+impl State {
+    fn held<'a>(&self, library: &'a Library) -> Option<&'a StateTree> {
+        match library.get(self.subtree.as_ref()?)? {
+            Subtree::Sound(tree) => Some(tree),
+            Subtree::Waiting | Subtree::Faulty => None,
+        }
+    }
+}
+
 impl StateTree {
     /// The tree, unless it has faults.
-    pub(crate) fn compile(
+    pub(super) fn compile(
         &self,
         name: &str,
         node: &Node,
+        library: &Library,
         names: &mut Names,
         faults: &mut Faults,
     ) -> Option<Tree> {
         // If a part could not be read, everything that names it would be reported too.
-        if self.misread {
+        let is_faulty = |name: &str| matches!(library.get(name), Some(Subtree::Faulty));
+        if self.misread || self.subtrees().into_iter().any(is_faulty) {
             return None;
         }
-        names.values = self.evaluators.iter().map(|it| it.0.clone()).collect();
+        let evaluators = self.all_evaluators(library);
+        names.values = evaluators.iter().map(|it| it.0.clone()).collect();
         let mut own = Faults::default();
-        let tree = self.checked(name, &mut Checks::new(node, "", Some(names), &mut own));
+        let tree = self.checked(
+            name,
+            evaluators,
+            library,
+            &mut Checks::new(node, "", Some(names), &mut own),
+        );
         names.values.clear();
         faults.append(&own);
         own.or(tree).ok()?
     }
 
-    fn checked(&self, name: &str, checks: &mut Checks<'_>) -> Option<Tree> {
-        self.check_size(checks);
+    /// Its own, and then those of each tree within it, once.
+    fn all_evaluators(&self, library: &Library) -> Vec<(String, Part)> {
+        let (mut all, mut seen, mut open) = (Vec::new(), BTreeSet::new(), vec![self]);
+        while let Some(tree) = open.pop() {
+            all.extend_from_slice(&tree.evaluators);
+            for name in tree.subtrees().into_iter().filter(|&it| seen.insert(it)) {
+                if let Some(Subtree::Sound(tree)) = library.get(name) {
+                    open.push(tree);
+                }
+            }
+        }
+        all
+    }
+
+    fn checked(
+        &self,
+        name: &str,
+        evaluators: Vec<(String, Part)>,
+        library: &Library,
+        checks: &mut Checks<'_>,
+    ) -> Option<Tree> {
+        self.check_size(evaluators.len(), library, checks);
         checks.faults.list().is_empty().then_some(())?;
         let tree = Tree {
             name: name.to_owned(),
@@ -46,28 +92,33 @@ impl StateTree {
             states: Vec::new(),
             tasks: Vec::new(),
             conditions: Vec::new(),
-            evaluators: self.evaluators.clone(),
+            evaluators,
         };
-        for (nth, (name, part)) in self.evaluators.iter().enumerate() {
-            let is_first = self.evaluators[..nth].iter().all(|it| it.0 != *name);
+        for (nth, (name, part)) in tree.evaluators.iter().enumerate() {
+            let is_first = tree.evaluators[..nth].iter().all(|it| it.0 != *name);
             checks.within("evaluators", |checks| {
                 checks.that(is_first, "", format_args!("there are two named `{name}`"));
                 checks.within(name, |checks| check_part(part, "", checks));
             });
         }
-        let mut flattener = Flattener { tree, sources: Vec::new(), named: BTreeMap::new(), checks };
-        flattener.add_state(&self.root, None, String::new());
-        (0..flattener.sources.len()).for_each(|state| flattener.add_transitions(state));
+        let mut flattener =
+            Flattener { tree, sources: Vec::new(), named: BTreeMap::new(), library, checks };
+        flattener.add_state(Source { state: &self.root, scope: ROOT, field: String::new() }, None);
+        for (state, source) in std::mem::take(&mut flattener.sources) {
+            flattener.add_transitions(state, &source);
+            flattener.sources.push((state, source));
+        }
         if flattener.checks.faults.list().is_empty() {
             flattener.check_loops();
         }
         Some(Tree { shape: shape(&flattener.tree), ..flattener.tree })
     }
 
-    fn check_size(&self, checks: &mut Checks<'_>) {
+    fn check_size(&self, evaluators: usize, library: &Library, checks: &mut Checks<'_>) {
         let (mut states, mut tasks, mut transitions, mut conditions, mut depth) = (0, 0, 0, 0, 0);
         let mut open = vec![(&self.root, 0)];
-        while let Some((state, level)) = open.pop() {
+        while let Some((state, level)) = open.pop().filter(|_| states <= limits::TREE_PARTS) {
+            open.extend(state.held(library).map(|it| (&it.root, level)));
             depth = depth.max(level);
             states += state.states.len();
             tasks += state.tasks.len();
@@ -81,7 +132,7 @@ impl StateTree {
             (tasks, "tasks", limits::TREE_PARTS),
             (transitions, "transitions", limits::TREE_PARTS),
             (conditions, "conditions", limits::TREE_PARTS),
-            (self.evaluators.len(), "evaluators", limits::TREE_PARTS),
+            (evaluators, "evaluators", limits::TREE_PARTS),
             (depth, "levels of states", limits::STATE_DEPTH),
         ];
         for (count, what, limit) in counts {
@@ -101,39 +152,79 @@ fn check_part(part: &Part, field: &str, checks: &mut Checks<'_>) {
     };
 }
 
+/// A state as it was written.
+struct Source<'a> {
+    state: &'a State,
+    /// The root of the tree or subtree that it was written in, to which its names belong.
+    scope: u16,
+    /// The field that faults name, with a dot at its end.
+    field: String,
+}
+
 struct Flattener<'a, 'c> {
     tree: Tree,
-    /// For each state, how it was written, and the field that faults name, with a dot at its end.
-    sources: Vec<(&'a State, String)>,
-    named: BTreeMap<&'a str, u16>,
+    /// In the order of the states. One that holds a subtree comes again, with that tree's root.
+    sources: Vec<(u16, Source<'a>)>,
+    named: BTreeMap<(u16, &'a str), u16>,
+    library: &'a Library,
     checks: &'a mut Checks<'c>,
 }
 
 impl<'a> Flattener<'a, '_> {
-    fn add_state(&mut self, source: &'a State, parent: Option<u16>, field: String) {
+    fn add_state(&mut self, own: Source<'a>, parent: Option<u16>) {
+        let Source { state: source, scope, ref field } = own;
         let id = self.tree.states.len() as u16;
         let mut state = FlatState { name: source.name.clone(), ..FlatState::default() };
         if let Some(parent) = parent {
-            self.add_name(&source.name, id, &format!("{field}name"));
+            self.add_name((scope, &source.name), id, &format!("{field}name"));
             let parent = &mut self.tree.states[usize::from(parent)];
             parent.children.push(id);
             state.path = format!("{}/{}", parent.path, source.name).trim_start_matches('/').into();
             (state.lineage, state.tasks) = (parent.lineage.clone(), parent.tasks.clone());
         }
         state.inherited = state.tasks.len();
-        state.when = self.add_conditions(&source.when, &field);
-        for (nth, task) in source.tasks.iter().enumerate() {
-            self.add_task(task, &mut state, &format!("{field}tasks.{nth}"));
+        state.when = self.add_conditions(&source.when, field);
+        self.check_subtree(source, &format!("{field}tree"));
+        let held = source.held(self.library).map(|it| Source {
+            state: &it.root,
+            scope: id,
+            field: format!("{field}tree."),
+        });
+        let mut children = Vec::new();
+        for Source { state: source, scope, field } in
+            [Some(&own), held.as_ref()].into_iter().flatten()
+        {
+            for (nth, task) in source.tasks.iter().enumerate() {
+                self.add_task(task, &mut state, &format!("{field}tasks.{nth}"));
+            }
+            let child = |(nth, state)| Source {
+                state,
+                scope: *scope,
+                field: format!("{field}states.{nth}."),
+            };
+            children.extend(source.states.iter().enumerate().map(child));
         }
         state.lineage.push(id);
         self.tree.states.push(state);
-        self.sources.push((source, field.clone()));
-        for (nth, child) in source.states.iter().enumerate() {
-            self.add_state(child, Some(id), format!("{field}states.{nth}."));
-        }
+        self.sources.extend([Some(own), held].into_iter().flatten().map(|it| (id, it)));
+        children.into_iter().for_each(|child| self.add_state(child, Some(id)));
     }
 
-    fn add_name(&mut self, name: &'a str, state: u16, field: &str) {
+    fn check_subtree(&mut self, source: &State, field: &str) {
+        let Some(name) = &source.subtree else { return };
+        let is_circular = matches!(self.library.get(name), Some(Subtree::Waiting));
+        let circle = format_args!("`{}` leads to a tree that holds itself", clipped(name));
+        self.checks
+            .one_of(field, "state tree", name, &self.library.keys().collect::<Vec<_>>())
+            .that(!is_circular, field, circle)
+            .that(
+                source.states.is_empty(),
+                field,
+                "a state has either `tree` or `states`; give the tree a state of its own",
+            );
+    }
+
+    fn add_name(&mut self, key @ (_, name): (u16, &'a str), state: u16, field: &str) {
         let shown = clipped(name);
         let fault = if name.is_empty() || name.contains('/') {
             "must not be empty, or have a `/` in it".to_owned()
@@ -141,7 +232,7 @@ impl<'a> Flattener<'a, '_> {
             format!("must not be longer than {} bytes", limits::STATE_NAME_BYTES)
         } else if KEYWORDS.contains(&name) {
             format!("`{shown}` has a meaning of its own in a transition; choose another name")
-        } else if self.named.insert(name, state).is_some() {
+        } else if self.named.insert(key, state).is_some() {
             format!("there is a state named `{shown}` already")
         } else {
             return;
@@ -179,8 +270,8 @@ impl<'a> Flattener<'a, '_> {
         first..self.tree.conditions.len()
     }
 
-    fn add_transitions(&mut self, state: usize) {
-        let (source, field) = self.sources[state].clone();
+    fn add_transitions(&mut self, state: u16, Source { state: source, scope, field }: &Source<'a>) {
+        let mut inner_ends = 0;
         for (nth, Transition { trigger, to, when }) in source.transitions.iter().enumerate() {
             let field = format!("{field}transitions.{nth}.");
             if let Trigger::After(seconds) = trigger {
@@ -190,17 +281,23 @@ impl<'a> Flattener<'a, '_> {
                 self.checks.that(waits, &field, "must be more than zero, not 0");
             }
             let when = self.add_conditions(when, &field);
-            if let Some(to) = self.target(state as u16, to, &format!("{field}to")) {
+            if let Some(to) = self.target(state, *scope, to, &format!("{field}to")) {
                 let transition = FlatTransition { trigger: trigger.clone(), to, when };
-                self.tree.states[state].transitions.push(transition);
+                let all = &mut self.tree.states[usize::from(state)].transitions;
+                // A subtree deals with its own end, before the state that holds it does.
+                let is_inner_end = *scope == state
+                    && state != ROOT
+                    && matches!(trigger, Trigger::Success | Trigger::Failure);
+                all.insert(if is_inner_end { inner_ends } else { all.len() }, transition);
+                inner_ends += usize::from(is_inner_end);
             }
         }
     }
 
-    fn target(&mut self, from: u16, name: &str, field: &str) -> Option<Target> {
+    fn target(&mut self, from: u16, scope: u16, name: &'a str, field: &str) -> Option<Target> {
         match name {
             Transition::STOP => Some(Target::Stop),
-            Transition::ROOT => Some(Target::State(super::tree::ROOT)),
+            Transition::ROOT => Some(Target::Root(scope)),
             Transition::NEXT => {
                 let has_next = self.tree.later_siblings(from).next().is_some();
                 self.checks.that(
@@ -210,8 +307,14 @@ impl<'a> Flattener<'a, '_> {
                 );
                 Some(Target::Next)
             }
-            _ => self.named.get(name).copied().map(Target::State).or_else(|| {
-                let known: Vec<_> = self.named.keys().copied().chain(KEYWORDS).collect();
+            _ => self.named.get(&(scope, name)).copied().map(Target::State).or_else(|| {
+                let known: Vec<_> = self
+                    .named
+                    .keys()
+                    .filter(|it| it.0 == scope)
+                    .map(|it| it.1)
+                    .chain(KEYWORDS)
+                    .collect();
                 self.checks.one_of(field, "state", name, &known);
                 None
             }),
@@ -253,7 +356,11 @@ impl<'a> Flattener<'a, '_> {
                     "a transition loop in which nothing takes time: `{}`; give one of these states a task, or use `after`",
                     names.join("` -> `")
                 );
-                self.checks.fault(&format!("{}transitions.{nth}", self.sources[start].1), message);
+                let field = &self.sources
+                    [self.sources.partition_point(|it| usize::from(it.0) < start)]
+                .1
+                .field;
+                self.checks.fault(&format!("{field}transitions.{nth}"), message);
             }
         }
     }

@@ -75,6 +75,8 @@ pub struct TaskContext<'a> {
     pub(super) position: u8,
     /// The depth of the task's state; `None` while that state is being left.
     pub(super) depth: Option<u8>,
+    /// The step at which that state was entered.
+    pub(super) step: u32,
 }
 
 impl TaskContext<'_> {

@@ -42,7 +42,7 @@ impl<'a> Decision<'a> {
     }
 
     fn top_choice(&self) -> Selection {
-        self.selection(ROOT, Target::State(ROOT)).unwrap_or(Selection::NOWHERE)
+        self.selection(ROOT, Target::Root(ROOT)).unwrap_or(Selection::NOWHERE)
     }
 
     /// The first transition of the active states at these depths that fires and can be taken.
@@ -69,7 +69,7 @@ impl<'a> Decision<'a> {
                 self.has(Cause::Alarm(self.tick.progress.alarm(depth, AlarmKind::Transition(nth))))
             }
             Trigger::Tick => match transition.to {
-                Target::State(state) if state != ROOT => !self.active().contains(&state),
+                Target::State(state) => !self.active().contains(&state),
                 _ => true,
             },
             Trigger::Success | Trigger::Failure => false,
@@ -97,7 +97,7 @@ impl<'a> Decision<'a> {
             let tasks = &self.tree.state(old).tasks[..progress.started.into()];
             let staying = tasks.iter().take_while(|it| usize::from(it.1) < kept).count();
             for position in (staying as u8..progress.started).rev() {
-                self.exits.push_task(self.tree, old, position, self.nth);
+                self.exits.push_task(self.tree, progress, position, self.nth);
             }
             progress.started = staying as u8;
         }
@@ -175,8 +175,8 @@ pub(super) fn take_transitions(work: &mut TreeWorkQueue, commands: &mut Commands
         let mut decision = Decision { tree, tick, nth, causes, passed, exits, kept: usize::MAX };
         decision.decide();
         decision.set_alarms(commands);
-        if let Some(leaf) = tick.progress.leaf.filter(|_| tick.progress.failed == 0) {
-            enters.push_task(tree, leaf, tick.progress.started, nth);
+        if tick.progress.failed == 0 {
+            enters.push_task(tree, &tick.progress, tick.progress.started, nth);
         }
     }
 }

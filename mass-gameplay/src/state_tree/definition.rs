@@ -46,6 +46,16 @@ impl StateTree {
         self
     }
 
+    /// The names of the trees that its own states hold.
+    pub(super) fn subtrees(&self) -> Vec<&str> {
+        let (mut names, mut open) = (Vec::new(), vec![&self.root]);
+        while let Some(state) = open.pop() {
+            names.extend(state.subtree.as_deref());
+            open.extend(&state.states);
+        }
+        names
+    }
+
     /// As [`State::state`].
     pub fn state(self, state: State) -> Self {
         Self { root: self.root.state(state), ..self }
@@ -71,6 +81,7 @@ pub struct State {
     pub(super) tasks: Vec<Part>,
     pub(super) transitions: Vec<Transition>,
     pub(super) states: Vec<State>,
+    pub(super) subtree: Option<String>,
 }
 
 /// A condition, and the result that it must have: true for `when`, and false for `unless`.
@@ -110,6 +121,11 @@ impl State {
     pub fn state(mut self, state: State) -> Self {
         self.states.push(state);
         self
+    }
+
+    /// Makes it hold the catalog's tree of that name, in place of children of its own.
+    pub fn tree(self, name: &str) -> Self {
+        Self { subtree: Some(normalized(name)), ..self }
     }
 }
 

@@ -34,6 +34,7 @@ mod install;
 mod library;
 mod parts;
 mod read;
+mod task_state;
 mod tree;
 mod work_queue;
 
@@ -47,6 +48,7 @@ pub use library::{
     MoveTo, NextStop, Stand, ValueIn, Wait,
 };
 pub use parts::{Condition, Evaluator, Task, TaskStatus};
+pub use task_state::TaskState;
 pub(crate) use tree::Tree;
 
 use crate::{Catalog, GoalReached, GoalUnreachable};

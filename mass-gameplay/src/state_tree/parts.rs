@@ -24,7 +24,7 @@ pub enum TaskStatus {
 }
 
 /// Something that an entity does while a state is active. Its fields are its parameters in the
-/// tree; what differs from entity to entity belongs in fragments.
+/// tree; what differs from entity to entity belongs in fragments, or in a [`TaskState`](crate::TaskState).
 ///
 /// ```
 /// use mass::prelude::*;

@@ -15,7 +15,7 @@ use crate::points::{choice, each, field, under};
 use crate::source::{Item, Node, Reading, about};
 
 const TREE_KEYS: [&str; 4] = ["evaluators", "tasks", "transitions", "states"];
-const STATE_KEYS: [&str; 6] = ["name", "when", "unless", "tasks", "transitions", "states"];
+const STATE_KEYS: [&str; 7] = ["name", "when", "unless", "tasks", "transitions", "states", "tree"];
 const TRANSITION_KEYS: [&str; 5] = ["on", "after", "to", "when", "unless"];
 
 type Read = fn(&mut Node, &mut Reading<'_>) -> Option<Part>;
@@ -125,7 +125,8 @@ impl TreeTypes {
         has_only(node, path, &STATE_KEYS, faults)?;
         let (name, when) = (text(node, path, "name", faults), self.guards(node, path, faults));
         let contents = self.contents(node, path, faults);
-        Some(State { name: name?, when, ..contents })
+        let subtree = field(node, path, "tree", faults);
+        Some(State { name: name?, when, subtree, ..contents })
     }
 
     fn transition(

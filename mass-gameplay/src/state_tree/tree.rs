@@ -48,6 +48,8 @@ pub(super) struct FlatTransition {
 #[derive(Clone, Copy)]
 pub(super) enum Target {
     State(u16),
+    /// The root of the tree, or the state that holds a subtree. Its tasks outlast the choices below it.
+    Root(u16),
     Next,
     Stop,
 }
@@ -124,9 +126,10 @@ impl Tree {
     ) -> Option<Selection> {
         match to {
             Target::Stop => Some(Selection::STOP),
-            Target::State(state) => self.reach(state, active, holds),
+            Target::State(state) => self.reach(state, false, active, holds),
+            Target::Root(state) => self.reach(state, true, active, holds),
             Target::Next => {
-                self.later_siblings(from).find_map(|state| self.reach(state, active, holds))
+                self.later_siblings(from).find_map(|state| self.reach(state, false, active, holds))
             }
         }
     }
@@ -140,12 +143,12 @@ impl Tree {
     fn reach(
         &self,
         state: u16,
+        is_root: bool,
         active: &[u16],
         holds: &impl Fn(&Range<usize>) -> bool,
     ) -> Option<Selection> {
         let FlatState { lineage, children, .. } = self.state(state);
-        // A target is entered afresh, except for the root, whose tasks outlast the choices below it.
-        let stays = usize::from(state == ROOT && !children.is_empty());
+        let stays = usize::from(is_root && !children.is_empty());
         let ancestors = &lineage[..lineage.len() - 1 + stays];
         let kept = ancestors.iter().zip(active).take_while(|(a, b)| a == b).count();
         ancestors[kept..].iter().all(|&it| holds(&self.state(it).when)).then_some(())?;

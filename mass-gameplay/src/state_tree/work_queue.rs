@@ -55,6 +55,8 @@ pub(super) struct Call {
     /// For a task, its position among the active ones, and the depth of its state.
     pub position: u8,
     pub depth: u8,
+    /// The step at which that state was entered.
+    pub step: u32,
 }
 
 /// The calls of one stage, by the type of their part. Nothing depends on the order of the types.
@@ -71,17 +73,30 @@ impl CallQueues {
         &mut self.0[at].1
     }
 
-    /// Queues the task at that position among the leaf's, if there is one.
-    pub fn push_task(&mut self, tree: &Tree, leaf: u16, position: u8, tick: usize) {
-        if let Some(&(part, depth)) = tree.state(leaf).tasks.get(usize::from(position)) {
-            let call = Call { tick: tick as u32, part, position, depth };
+    /// Queues the task at that position among the active ones, if there is one.
+    pub fn push_task(&mut self, tree: &Tree, progress: &Progress, position: u8, tick: usize) {
+        let task = progress.leaf.and_then(|leaf| tree.state(leaf).tasks.get(usize::from(position)));
+        if let Some(&(part, depth)) = task {
+            let call = Call {
+                tick: tick as u32,
+                part,
+                position,
+                depth,
+                step: progress.entered[usize::from(depth)],
+            };
             self.of(tree.tasks[usize::from(part)].id).push(call);
         }
     }
 
     fn push_all(&mut self, ids: impl Iterator<Item = TypeId>, tick: usize) {
         for (part, id) in ids.enumerate() {
-            self.of(id).push(Call { tick: tick as u32, part: part as u16, position: 0, depth: 0 });
+            self.of(id).push(Call {
+                tick: tick as u32,
+                part: part as u16,
+                position: 0,
+                depth: 0,
+                step: 0,
+            });
         }
     }
 }
@@ -160,10 +175,8 @@ impl TreeWorkQueue {
         evaluate.push_all(compiled.evaluators.iter().map(|it| it.1.id), tick);
         test.push_all(compiled.conditions.iter().map(|it| it.0.id), tick);
         for position in 0..progress.started {
-            let status = progress.status(position);
-            if let (Some(leaf), TaskStatus::Running | TaskStatus::Ongoing) = (progress.leaf, status)
-            {
-                tick_calls.push_task(compiled, leaf, position, tick);
+            if matches!(progress.status(position), TaskStatus::Running | TaskStatus::Ongoing) {
+                tick_calls.push_task(compiled, &progress, position, tick);
             }
         }
         let (waited, fault) = (false, None);
