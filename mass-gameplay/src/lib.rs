@@ -98,7 +98,7 @@ pub mod traffic;
 pub mod world_grid;
 pub mod zone_graph;
 
-pub use avoidance::{AvoidanceTrait, LaneEdges, Obstacle, ObstacleTrait};
+pub use avoidance::{AvoidanceLayers, AvoidanceTrait, LaneEdges, Obstacle, ObstacleTrait};
 pub use catalog::{Catalog, Content};
 pub use checks::{Checks, Quantity};
 pub use config::{EntityConfig, EntityTrait, Spawn, Template, TemplateBuilder, Templates};
@@ -119,14 +119,14 @@ pub use lod::{
 };
 pub use look_at::{Gaze, GazeRequests, GazeTarget, LookAt, LookAtTrait, Looking};
 pub use movement::{
-    Force, MoveAction, MoveTarget, MovementParams, MovementTrait, PreferredSpeed, Radius,
+    Force, Halted, MoveAction, MoveTarget, MovementParams, MovementTrait, PreferredSpeed, Radius,
     SteeringTrait, Velocity, WallEdge, WallEdges, Walls,
 };
 pub use navigation::{
-    AreaId, Flow, FlowField, GridMap, GridPath, LinkCrossing, LinkEntered, LinkId, LinkLeft,
-    MeshPath, MeshRay, NavArea, NavBudget, NavError, NavGrid, NavLink, NavMesh, NavMethod,
-    NavVolume, NavigationTrait, PathingGrid, Perceived, ReadError, Scenario, ScenarioRow, Terrain,
-    VolumeId, WhenUnreachable,
+    AreaId, Flow, FlowField, Formation, FormationShape, GridMap, GridPath, LinkCrossing,
+    LinkEntered, LinkId, LinkLeft, MeshPath, MeshRay, NavArea, NavBudget, NavError, NavGrid,
+    NavLink, NavMesh, NavMethod, NavVolume, NavigationTrait, PathingGrid, Perceived, ReadError,
+    Scenario, ScenarioRow, Terrain, VolumeId, WhenUnreachable,
 };
 #[cfg(feature = "bake")]
 pub use navigation::{BakeSettings, LevelGeometry};
@@ -241,6 +241,10 @@ struct ReplicationPage;
 #[cfg(all(doctest, feature = "bake"))]
 #[doc = include_str!("../../docs/navigation-mesh.md")]
 struct NavigationMeshPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/formations.md")]
+struct FormationsPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/orientation.md")]

@@ -1,6 +1,7 @@
 //! Traits, configs, point queries and spawners, through the public API of `mass-gameplay`.
 
 mod animation;
+mod armies;
 mod avoidance;
 mod cast;
 mod configs;

@@ -4,6 +4,7 @@ mod baking;
 mod cast;
 mod changes;
 mod floors;
+mod formations;
 mod grid_paths;
 mod links;
 mod mesh_queries;

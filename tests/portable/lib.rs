@@ -90,12 +90,13 @@ fn hill() -> Result<Simulation, BoxedError> {
     let walker = "movement = true\nsteering = true\navoidance = true\norientation.lean = 1\nnavigation = { goal = [27, 27], goal_height = 4.4 }";
     let content = Catalog::new()
         .config_toml("walker", walker)
-        .config_toml("flock", "parent = 'walker'\nnavigation.method = 'crowd_flow'")
-        .config_toml("giant", "parent = 'walker'\nmovement.radius = 0.7\nnavigation = { forbid = ['mud'], unreachable = 'approach' }")
+        .config_toml("flock", "parent = 'walker'\nnavigation = { method = 'crowd_flow', arrival = 'gather' }")
+        .config_toml("guard", "parent = 'walker'\navoidance.preset = 'army'\nnavigation.arrival = 'box'")
+        .config_toml("giant", "parent = 'walker'\nmovement.radius = 0.7\navoidance.weight = 9\nnavigation = { forbid = ['mud'], unreachable = 'approach' }")
         .config_toml("flag", "attachment.yaw = 20")
         .spawner_toml("people", "count = 200
             origin = [14, 17]
-            configs = { walker = 8, flock = 8, giant = 1, flag = 1 }
+            configs = { walker = 8, flock = 8, guard = 2, giant = 1, flag = 1 }
             generators = [{ pathing_grid = { size = [26, 26], spacing = 1 } }]")
         .build()?;
     Ok(Simulation::builder()

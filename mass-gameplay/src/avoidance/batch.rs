@@ -111,9 +111,9 @@ impl NeighbourBatch {
         self.closed += count.div_ceil(LANES);
     }
 
-    /// Adds the terms of each agent's neighbours to its sum, and empties the batch.
+    /// Adds the terms of each agent's neighbours to its sum, times `share`, and empties the batch.
     #[inline(always)]
-    pub fn evaluate(&mut self, agents: &[Avoider], sums: &mut [AvoidanceTerms]) {
+    pub fn evaluate(&mut self, agents: &[Avoider], share: f32, sums: &mut [AvoidanceTerms]) {
         let vectors = &self.vectors[..std::mem::take(&mut self.closed)];
         for (nth, (&(agent, count), out)) in vectors.iter().zip(&mut self.terms).enumerate() {
             let avoider = agents[agent as usize];
@@ -139,8 +139,10 @@ impl NeighbourBatch {
         add_pairs(halves, &mut all[..4 * len]);
         add_pairs(all, &mut halves[..2 * len]);
         add_pairs(halves, &mut all[..len]);
-        for (&(agent, _), parts) in vectors.iter().zip(all.as_chunks().0) {
-            sums[agent as usize].add_parts(parts);
+        for (&(agent, _), parts) in
+            vectors.iter().zip(all.as_chunks::<{ AvoidanceTerms::PARTS }>().0)
+        {
+            sums[agent as usize].add_parts(&parts.map(|it| it * share));
         }
     }
 }

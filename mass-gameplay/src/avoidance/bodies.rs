@@ -4,6 +4,7 @@
 use glam::{IVec2, Vec2};
 use mass::prelude::*;
 
+use super::AvoidanceTrait;
 use super::batch::{COPY_WIDTH, Columns, NeighbourBatch};
 use super::pair::{AvoidanceTerms, Avoider, Body, SIGHT};
 use crate::floors::FLOOR_HEIGHT;
@@ -25,16 +26,26 @@ pub(super) const BLOCK: usize = 32;
 #[derive(Subsystem, Default)]
 #[mass(thread_safe_read)]
 pub(super) struct Bodies {
-    small: Layer,
-    large: Layer,
+    /// In the order of their kinds. Each is searched on its own, so the search needs no test for each body.
+    groups: Vec<Group>,
     /// The height of the first body. A flat world has no other, and so stores none.
     level: Option<f32>,
     is_uneven: bool,
 }
 
-/// The bodies of one class of size.
+/// The layer and the weight of an agent. `None` for what every agent avoids as its equal.
+pub(super) type Kind = Option<(u8, f32)>;
+
 #[derive(Default)]
-struct Layer {
+struct Group {
+    kind: Kind,
+    small: Sorted,
+    large: Sorted,
+}
+
+/// The bodies of one kind and class of size.
+#[derive(Default)]
+struct Sorted {
     given: Vec<Body>,
     /// The heights of the given bodies, up to the last that is not at the common level.
     given_heights: Vec<f32>,
@@ -49,71 +60,78 @@ struct Layer {
 
 impl Bodies {
     pub fn clear(&mut self) {
-        for layer in [&mut self.small, &mut self.large] {
-            layer.given.clear();
-            layer.given_heights.clear();
+        self.groups.retain(|it| it.small.given.len() + it.large.given.len() > 0);
+        for sorted in self.groups.iter_mut().flat_map(|it| [&mut it.small, &mut it.large]) {
+            sorted.given.clear();
+            sorted.given_heights.clear();
         }
         (self.level, self.is_uneven) = (None, false);
     }
 
+    /// Adds bodies of one kind, each with its height.
     #[inline(always)]
-    pub fn push(&mut self, body: Body, height: f32) {
-        if (body.position + body.velocity + (body.radius + height)).is_finite() {
-            let level = *self.level.get_or_insert(height);
-            let layer = if body.radius > LARGE_RADIUS { &mut self.large } else { &mut self.small };
-            if height != level {
-                layer.given_heights.resize(layer.given.len(), level);
-                layer.given_heights.push(height);
-                self.is_uneven |= (height - level).abs() >= 0.5 * FLOOR_HEIGHT;
+    pub fn extend(&mut self, kind: Kind, bodies: impl Iterator<Item = (Body, f32)>) {
+        let key = |kind: Kind| kind.map(|(layer, weight)| (layer, weight.to_bits()));
+        let position = self.groups.binary_search_by_key(&key(kind), |it| key(it.kind));
+        let position = position.unwrap_or_else(|at| {
+            self.groups.insert(at, Group { kind, ..Group::default() });
+            at
+        });
+        let Group { small, large, .. } = &mut self.groups[position];
+        for (body, height) in bodies {
+            if (body.position + body.velocity + (body.radius + height)).is_finite() {
+                let level = *self.level.get_or_insert(height);
+                let sorted = if body.radius > LARGE_RADIUS { &mut *large } else { &mut *small };
+                if height != level {
+                    sorted.given_heights.resize(sorted.given.len(), level);
+                    sorted.given_heights.push(height);
+                    self.is_uneven |= (height - level).abs() >= 0.5 * FLOOR_HEIGHT;
+                }
+                sorted.given.push(body);
             }
-            layer.given.push(body);
         }
     }
 
     pub fn sort(&mut self) {
-        for layer in [&mut self.small, &mut self.large] {
-            layer.sort();
-            layer.heights.clear();
+        for sorted in self.groups.iter_mut().flat_map(|it| [&mut it.small, &mut it.large]) {
+            sorted.sort();
+            sorted.heights.clear();
             if let Some(level) = self.level.filter(|_| self.is_uneven) {
                 let height =
-                    |&index: &u32| *layer.given_heights.get(index as usize).unwrap_or(&level);
-                layer.heights.extend(layer.order.iter().map(height).chain([level; COPY_WIDTH]));
+                    |&index: &u32| *sorted.given_heights.get(index as usize).unwrap_or(&level);
+                sorted.heights.extend(sorted.order.iter().map(height).chain([level; COPY_WIDTH]));
             }
         }
     }
 
-    /// For each agent of a block, sums the avoidance terms of the bodies in sight.
+    pub fn has_large(&self) -> bool {
+        self.groups.iter().any(|it| !it.large.buckets.is_empty())
+    }
+
+    /// For each agent of a block, sums the avoidance terms of the bodies in sight, or only of the large ones.
     #[inline(always)]
     pub fn sum_terms(
         &self,
-        agents: &[Avoider],
+        (agents, settings): (&[Avoider], &AvoidanceTrait),
+        only_large: bool,
         terms: &mut [AvoidanceTerms],
         batch: &mut NeighbourBatch,
     ) {
         terms.fill(AvoidanceTerms::default());
-        for layer in [&self.small, &self.large] {
-            layer.add(agents, terms, batch);
+        for Group { kind, small, large } in &self.groups {
+            let share = match *kind {
+                Some((layer, _)) if settings.ignores.contains(layer) => continue,
+                Some((_, weight)) => settings.share(weight),
+                None => 1.0,
+            };
+            for sorted in &[small, large][usize::from(only_large)..] {
+                sorted.add(agents, share, terms, batch);
+            }
         }
-    }
-
-    pub fn has_large(&self) -> bool {
-        !self.large.buckets.is_empty()
-    }
-
-    /// As [`sum_terms`](Self::sum_terms), for the large bodies alone.
-    #[inline(always)]
-    pub fn sum_large_terms(
-        &self,
-        agents: &[Avoider],
-        terms: &mut [AvoidanceTerms],
-        batch: &mut NeighbourBatch,
-    ) {
-        terms.fill(AvoidanceTerms::default());
-        self.large.add(agents, terms, batch);
     }
 }
 
-impl Layer {
+impl Sorted {
     fn sort(&mut self) {
         let Self { given, order, buckets, widest, columns, .. } = self;
         *widest = given.iter().fold(0.0, |a, body| if body.radius > a { body.radius } else { a });
@@ -137,7 +155,13 @@ impl Layer {
     }
 
     #[inline(always)]
-    fn add(&self, agents: &[Avoider], sums: &mut [AvoidanceTerms], batch: &mut NeighbourBatch) {
+    fn add(
+        &self,
+        agents: &[Avoider],
+        share: f32,
+        sums: &mut [AvoidanceTerms],
+        batch: &mut NeighbourBatch,
+    ) {
         let buckets = &self.buckets;
         if buckets.is_empty() {
             return;
@@ -173,7 +197,7 @@ impl Layer {
                 batch.close(agent);
                 agent += usize::from(copies == 0);
             }
-            batch.evaluate(agents, sums);
+            batch.evaluate(agents, share, sums);
         }
     }
 
@@ -232,7 +256,8 @@ mod tests {
                 })
                 .collect();
             all[1].position += stray;
-            all.iter().for_each(|&body| bodies.push(body, 0.0));
+            bodies.extend(None, all.iter().map(|&body| (body, 0.0)));
+            let settings = &AvoidanceTrait::default();
             bodies.sort();
 
             let avoider = |&body| Avoider {
@@ -249,9 +274,9 @@ mod tests {
                 [AvoidanceTerms::default()],
             );
             for block in all.iter().map(avoider).collect::<Vec<_>>().chunks(BLOCK) {
-                bodies.sum_terms(block, &mut together, batch);
+                bodies.sum_terms((block, settings), false, &mut together, batch);
                 for (agent, together) in block.iter().zip(together) {
-                    bodies.sum_terms(&[*agent], &mut alone, batch);
+                    bodies.sum_terms((&[*agent], settings), false, &mut alone, batch);
                     assert_eq!(alone[0].parts(), together.parts());
                     let mut plain = AvoidanceTerms::default();
                     all.iter()

@@ -7,7 +7,7 @@ use super::batch::NeighbourBatch;
 use super::bodies::{BLOCK, Bodies};
 use super::drawing::ForceSketch;
 use super::pair::{AvoidanceTerms, Avoider, Body, at_least};
-use super::{AvoidanceTrait, Obstacle};
+use super::{AvoidanceLayers, AvoidanceTrait, Obstacle};
 use crate::lod::Pace;
 use crate::{
     Avoidance, Force, LaneEdges, Navigation, Radius, SteeringTrait, TickGate, TickTime, Transform,
@@ -35,6 +35,7 @@ type Gathered<'a> = (
     &'a [Radius],
     Option<&'a [Velocity]>,
     Option<&'a TickGate>,
+    Option<&'a AvoidanceTrait>,
     Has<Obstacle>,
 );
 
@@ -45,13 +46,20 @@ pub(super) fn gather_bodies(
     bodies: &mut Bodies,
 ) {
     bodies.clear();
-    for (entities, transforms, radii, velocities, gate, obstacle) in chunks.iter() {
+    // Where all agents are alike, they share one search with the obstacles.
+    let is_plain =
+        |it: &AvoidanceTrait| it.weight == 1.0 && it.ignores == AvoidanceLayers::default();
+    let are_alike = chunks.iter().all(|chunk| chunk.5.is_none_or(is_plain));
+    for (entities, transforms, radii, velocities, gate, settings, obstacle) in chunks.iter() {
         if obstacle.get() || gate.is_none_or(TickGate::avoids) {
-            for (row, (&entity, transform)) in entities.iter().zip(transforms).enumerate() {
+            let body = |(row, (&entity, transform)): (usize, (&Entity, &Transform))| {
                 let velocity = velocities.map_or(Vec2::ZERO, |all| all[row].0);
                 let place = transform.position;
-                bodies.push(Body::of(entity, place.truncate(), velocity, radii[row].0), place.z);
-            }
+                (Body::of(entity, place.truncate(), velocity, radii[row].0), place.z)
+            };
+            let kind =
+                settings.filter(|_| !are_alike && !obstacle.get()).map(|it| (it.layer, it.weight));
+            bodies.extend(kind, entities.iter().zip(transforms).enumerate().map(body));
         }
     }
     bodies.sort();
@@ -117,13 +125,13 @@ pub(super) fn avoid(
             for (widened, &avoider) in widened.iter_mut().zip(&*avoider) {
                 *widened = Avoider { per_space: SKIRTING.recip(), ..avoider };
             }
-            bodies.sum_large_terms(widened, sums, batch);
+            bodies.sum_terms((widened, avoidance), true, sums, batch);
             wanted_past_large
                 .iter_mut()
                 .zip(&*sums)
                 .for_each(|(way, it)| *way = skirting(*way, it.pressure));
         }
-        bodies.sum_terms(avoider, sums, batch);
+        bodies.sum_terms((avoider, avoidance), false, sums, batch);
         for (nth, terms) in sums.iter_mut().enumerate() {
             // Dodging to one side ends the stand-off of two who meet head-on.
             terms.threat += terms.threat.perp() * (0.3 * avoidance.keep_right);

@@ -22,70 +22,16 @@ mod drawing;
 mod forces;
 mod lane_edges;
 mod pair;
+mod settings;
 
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use lane_edges::LaneEdges;
+pub use settings::{AvoidanceLayers, AvoidanceTrait};
 
 use crate::setters::setters;
-use crate::{
-    Catalog, Draw, EntityTrait, Radius, SteeringTrait, TemplateBuilder, Transform, Velocity,
-};
-
-/// The trait `avoidance`: the agent avoids others, and they avoid it. It is also the shared fragment.
-#[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[mass(const, key)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct AvoidanceTrait {
-    /// The gap between two rims at which separation begins, in metres.
-    pub personal_space: f32,
-    /// The push between two that touch, in metres a second squared.
-    pub separation: f32,
-    /// The share that an agent takes on of the braking that would avert a predicted collision.
-    pub anticipation: f32,
-    /// How much those ahead slow an agent down; 0 for not at all.
-    pub caution: f32,
-    /// How strongly it passes others on the right; below 0, on the left.
-    pub keep_right: f32,
-}
-
-setters!(AvoidanceTrait {
-    personal_space: f32,
-    separation: f32,
-    anticipation: f32,
-    caution: f32,
-    keep_right: f32,
-});
-
-impl Default for AvoidanceTrait {
-    fn default() -> Self {
-        Self {
-            personal_space: 0.12,
-            separation: 8.0,
-            anticipation: 1.0,
-            caution: 0.44,
-            keep_right: 1.0,
-        }
-    }
-}
-
-impl EntityTrait for AvoidanceTrait {
-    const NAME: &str = "avoidance";
-
-    fn build(&self, template: &mut TemplateBuilder<'_>) {
-        let in_sight = format!("must be at most {}, as far as agents look", pair::SIGHT);
-        template
-            .check()
-            .positive("personal_space", self.personal_space)
-            .that(self.personal_space <= pair::SIGHT, "personal_space", in_sight)
-            .non_negative("separation", self.separation)
-            .non_negative("anticipation", self.anticipation)
-            .non_negative("caution", self.caution);
-        template.require::<SteeringTrait>().add(*self).plugin(AvoidancePlugin);
-    }
-}
+use crate::{Catalog, Draw, EntityTrait, Radius, TemplateBuilder, Transform, Velocity};
 
 struct AvoidancePlugin;
 

@@ -1,7 +1,7 @@
 //! What every system knows of a walking agent.
 
 use glam::Vec2;
-use mass::Fragment;
+use mass::{Fragment, Tag};
 use serde::{Deserialize, Serialize};
 
 use crate::setters::setters;
@@ -30,6 +30,12 @@ impl Default for Radius {
 #[derive(Fragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[mass(replicated)]
 pub struct PreferredSpeed(pub f32);
+
+/// An agent with this tag stops at once, as when it is stunned, and nothing pushes or turns it. It keeps
+/// its goal, and goes on when the tag is removed.
+#[derive(Tag)]
+#[mass(toggle)]
+pub struct Halted;
 
 /// Where an agent is to walk or stand. By default it stands wherever it first finds itself.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -24,9 +24,10 @@ mod motion;
 mod steer;
 mod walls;
 
-pub use fragments::{Force, MoveAction, MoveTarget, PreferredSpeed, Radius, Velocity};
+pub use fragments::{Force, Halted, MoveAction, MoveTarget, PreferredSpeed, Radius, Velocity};
 pub(crate) use motion::integrate;
 pub use motion::{MovementParams, MovementTrait};
+pub(crate) use steer::CLOSING_TIME;
 pub use steer::SteeringTrait;
 pub(crate) use walls::WallCell;
 pub use walls::{WallEdge, WallEdges, Walls};

@@ -4,7 +4,7 @@ use glam::Vec2;
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Force, MoveTarget, PreferredSpeed, Radius, Velocity, WallEdges, Walls};
+use super::{Force, Halted, MoveTarget, PreferredSpeed, Radius, Velocity, WallEdges, Walls};
 use crate::lod::Pace;
 use crate::setters::setters;
 use crate::{Draw, EntityTrait, Movement, TemplateBuilder, TickGate, TickTime, Transform};
@@ -129,6 +129,7 @@ pub(crate) struct Moved<'a> {
     edges: &'a mut [WallEdges],
     radii: &'a [Radius],
     targets: Option<&'a [MoveTarget]>,
+    is_halted: Has<Halted>,
 }
 
 #[processor(manual, parallel, group = Movement, name = "mass_gameplay::movement::integrate::integrate")]
@@ -141,7 +142,11 @@ pub(crate) fn integrate(
     time: &Time,
 ) {
     let Some(pace) = Pace::of(gate, times, time) else { return };
-    let Moved { transforms, velocities, forces, edges, radii, targets } = agents;
+    let Moved { transforms, velocities, forces, edges, radii, targets, is_halted } = agents;
+    if is_halted.get() {
+        velocities.fill(Velocity::default());
+        return forces.fill(Force::default());
+    }
     let walled = !walls.is_empty();
     for (row, (transform, Velocity(velocity))) in transforms.iter_mut().zip(velocities).enumerate()
     {

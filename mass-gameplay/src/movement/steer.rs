@@ -10,7 +10,7 @@ use crate::setters::setters;
 use crate::{EntityTrait, Steering, TemplateBuilder, TickGate, TickTime, Transform};
 
 /// The seconds in which an agent means to close the last of the way.
-const CLOSING_TIME: f32 = 0.3;
+pub(crate) const CLOSING_TIME: f32 = 0.3;
 
 /// The trait `steering`: the agent follows its [`MoveTarget`]. It is also the shared fragment.
 #[derive(SharedFragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

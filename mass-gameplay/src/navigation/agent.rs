@@ -11,6 +11,7 @@ use super::area::{COSTS, Filter};
 use super::crossing::cross_links;
 use super::flows::{FlowFields, FlowFollower, follow_flows, plan_flows};
 use super::footing::{enlist_on_mesh, find_footing, follow_heights, keep_on_mesh};
+use super::formation::{Formation, FormationShape, keep_formation, review_formations};
 use super::grid::NavRoute;
 use super::planner::{Ground, Planner};
 use super::route::{PathRequests, follow_paths, plan_paths};
@@ -41,6 +42,9 @@ pub struct NavigationTrait {
     pub goal_height: Option<f32>,
     /// The metres from that goal at which it has arrived.
     pub within: f32,
+    /// How the agents with one goal share it. Without this, each goes to the very point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arrival: Option<FormationShape>,
     /// What it does about a goal that it cannot reach.
     pub unreachable: WhenUnreachable,
     /// Factors on the cost of the [areas](crate::NavArea) with these names or tags.
@@ -56,6 +60,7 @@ setters!(NavigationTrait {
     goal: impl Into<Draw<Vec2>> => Some,
     goal_height: f32,
     within: f32,
+    arrival: FormationShape,
     unreachable: WhenUnreachable,
     forbid: &[&str] => names,
     patience: f32,
@@ -104,6 +109,7 @@ impl Default for NavigationTrait {
             goal: None,
             goal_height: None,
             within: NavGoal::WITHIN,
+            arrival: None,
             unreachable,
             costs,
             forbid,
@@ -156,6 +162,9 @@ impl EntityTrait for NavigationTrait {
             Some(goal) => template.draw(goal, move |point| goal_at(point).within(within)),
             None => template.ensure::<NavGoal>(),
         };
+        if let Some(shape) = self.arrival {
+            template.add(Formation::new(shape));
+        }
         match self.method {
             NavMethod::Path => template.ensure::<NavRoute>().plugin(Paths),
             flow => template
@@ -211,7 +220,9 @@ impl Plugin for Planning {
         let builder = builder
             .require::<enlist_on_mesh>()
             .require::<find_footing>()
-            .require::<find_trip_ends>();
+            .require::<find_trip_ends>()
+            .require::<review_formations>()
+            .require::<keep_formation>();
         builder
             .require::<keep_on_mesh>()
             .require::<follow_heights>()

@@ -14,6 +14,8 @@
 //! Routes respect an agent's radius, weigh each [`NavArea`], and take [`NavLink`]s. The ground can
 //! change while the game runs, and a [`NavBudget`] spreads the planning over frames.
 //!
+//! The agents with one goal can gather round it, or march there in a [`Formation`].
+//!
 //! Both grounds also answer without agents. [`PathingGrid`] and [`Perceived`] are
 //! [generators](crate::points) that know of their walls, and a [`Scenario`] is a file of starts and
 //! goals. The manual's pages are `docs/navigation.md` and `docs/navigation-mesh.md`.
@@ -27,6 +29,7 @@ mod error;
 mod field;
 mod flows;
 mod footing;
+mod formation;
 mod generators;
 mod grid;
 mod link;
@@ -48,6 +51,7 @@ pub use agent::{NavMethod, NavigationTrait, WhenUnreachable};
 pub use area::{AreaId, NavArea};
 pub use crossing::{LinkCrossing, LinkEntered, LinkLeft};
 pub use error::NavError;
+pub use formation::{Formation, FormationShape};
 pub use generators::{PathingGrid, Perceived};
 pub use grid::{Flow, FlowField, GridMap, GridPath, NavGrid, Terrain};
 pub use link::{LinkId, NavLink};

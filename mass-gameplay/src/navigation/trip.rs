@@ -1,17 +1,17 @@
 //! What the methods of navigation share: leading a chunk of agents to their goals, step by step.
 
 use glam::{IVec2, Vec2};
-use mass::{Commands, Entity, Params, Time, Without};
+use mass::{Commands, Entity, Has, Params, Time, Without};
 
 use super::agent::NavSettings;
 use super::grid::{GridTarget, GridView};
 use super::link::Crossing;
 use super::pages::NO_NODE;
 use super::trip_end::TripEnd;
-use super::{LinkCrossing, LinkEntered, NavGrid};
+use super::{Formation, LinkCrossing, LinkEntered, NavGrid};
 use crate::{
-    GoalReached, GoalUnreachable, MoveAction, MoveTarget, NavGoal, NavStatus, NoProgress, Pace,
-    Radius, TickGate, TickTime, Transform,
+    GoalReached, GoalUnreachable, Halted, MoveAction, MoveTarget, NavGoal, NavStatus, NoProgress,
+    Pace, Radius, TickGate, TickTime, Transform,
 };
 
 /// An agent gets on a link when its rim is this many metres from the link's start.
@@ -48,6 +48,13 @@ impl Leg {
     #[inline(always)]
     pub fn to(point: Vec2, beyond: f32) -> Self {
         Self { point, beyond, left: None }
+    }
+
+    #[inline(always)]
+    pub fn aim(self, from: Vec2, target: &mut MoveTarget) {
+        let (goal, beyond, action) = (self.point, self.beyond, MoveAction::Move);
+        *target =
+            MoveTarget { goal, distance: from.distance(goal) + beyond, beyond, action, ..*target };
     }
 }
 
@@ -100,6 +107,8 @@ pub(super) struct Trip<'a> {
     pub stride: Stride,
     pub end: Option<&'a mut TripEnd>,
     height: f32,
+    /// Its formation then says where it arrives.
+    has_formation: bool,
     goal: &'a mut NavGoal,
     target: &'a mut MoveTarget,
     settings: &'a NavSettings,
@@ -115,7 +124,10 @@ impl Trip<'_> {
     /// The usual step. It has a way of its own, since a whole [`Step`] would be passed through memory.
     #[inline(always)]
     pub fn walk(mut self, leg: Leg) {
-        if self.goal.take(leg, self.position, self.target) {
+        if self.has_formation {
+            self.goal.status = NavStatus::Walking;
+            leg.aim(self.position, self.target);
+        } else if self.goal.take(leg, self.position, self.target) {
             self.commands.signal(self.entity, GoalReached);
         } else {
             self.note_progress(leg.left.unwrap_or(self.target.distance));
@@ -186,7 +198,8 @@ pub(super) struct Travellers<'a> {
     gate: Option<&'a TickGate>,
     times: Option<&'a [TickTime]>,
     time: &'a Time,
-    _on_the_ground: Without<LinkCrossing>,
+    has_formation: Has<Formation>,
+    _on_the_ground: Without<(LinkCrossing, Halted)>,
 }
 
 impl Travellers<'_> {
@@ -204,6 +217,7 @@ impl Travellers<'_> {
             gate,
             times,
             time,
+            has_formation,
             ..
         } = self;
         let Some(pace) = Pace::of(gate, times, time) else { return };
@@ -225,6 +239,7 @@ impl Travellers<'_> {
                 stride,
                 end,
                 height,
+                has_formation: has_formation.get(),
                 goal,
                 target,
                 settings,
@@ -238,7 +253,12 @@ impl Travellers<'_> {
 impl NavGoal {
     /// Sends the agent along a leg, and says whether it has arrived instead.
     #[inline(always)]
-    fn take(&mut self, Leg { point, beyond, .. }: Leg, at: Vec2, target: &mut MoveTarget) -> bool {
+    fn take(
+        &mut self,
+        leg @ Leg { point, beyond, .. }: Leg,
+        at: Vec2,
+        target: &mut MoveTarget,
+    ) -> bool {
         let distance = at.distance(point) + beyond;
         // Steering may take an agent for arrived at its very goal before `within` does.
         let stands_there = target.action == MoveAction::Stand
@@ -248,8 +268,7 @@ impl NavGoal {
         let arrived = distance <= self.within || stands_there;
         self.status = if arrived { NavStatus::Arrived } else { NavStatus::Walking };
         if !arrived {
-            *target =
-                MoveTarget { goal: point, distance, beyond, action: MoveAction::Move, ..*target };
+            leg.aim(at, target);
         } else if !stands_there {
             target.action = MoveAction::Stop;
         }
@@ -258,7 +277,7 @@ impl NavGoal {
 
     /// Notes that so many metres are left, and says whether `patience` seconds have passed without progress.
     #[inline(always)]
-    fn has_stalled(&mut self, left: f32, dt: f32, patience: f32) -> bool {
+    pub(super) fn has_stalled(&mut self, left: f32, dt: f32, patience: f32) -> bool {
         let is_nearer = left < self.nearest - PROGRESS;
         self.nearest = if is_nearer || left > self.nearest + NEW_WAY { left } else { self.nearest };
         let stalled = if is_nearer { 0.0 } else { self.stalled + dt };

@@ -49,16 +49,27 @@ impl NavGrid {
 }
 
 impl GridView<'_> {
-    pub(super) fn is_in_sight(self, from: Vec2, to: Vec2) -> bool {
+    pub fn is_in_sight(self, from: Vec2, to: Vec2) -> bool {
         self.layer.frame.is_line_free(from, to, |cell| self.layer.open.get(cell))
+    }
+
+    /// Whether a body of that radius touches no wall there, as far as a corridor one cell wide allows.
+    pub fn can_stand(self, point: Vec2, radius: f32) -> bool {
+        let aside = self.beyond_cell(radius);
+        let corners = [[-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]].map(Vec2::from);
+        corners.into_iter().all(|it| self.is_open(self.cell_at(point + it * aside)))
+    }
+
+    /// The metres of a radius that the class's cells do not allow for.
+    fn beyond_cell(self, radius: f32) -> f32 {
+        let metres = radius - 0.5 * f32::from(self.class().size) * self.cell_size();
+        metres.min(0.4 * self.cell_size()).max(0.0)
     }
 
     /// Whether a body of that radius can walk the line, and meets no other cost on it. No more room is
     /// asked than a corridor one cell wide can give.
-    pub(super) fn has_room(self, from: Vec2, to: Vec2, radius: f32) -> bool {
-        let beyond_cell = radius - 0.5 * f32::from(self.class().size) * self.cell_size();
-        let aside = (to - from).normalize_or_zero().perp()
-            * beyond_cell.min(0.4 * self.cell_size()).max(0.0);
+    pub fn has_room(self, from: Vec2, to: Vec2, radius: f32) -> bool {
+        let aside = (to - from).normalize_or_zero().perp() * self.beyond_cell(radius);
         let is_even = |cell| self.weight(cell) == self.weight(self.cell_at(from));
         self.is_in_sight(from + aside, to + aside)
             && self.is_in_sight(from - aside, to - aside)

@@ -81,6 +81,18 @@ impl MeshView<'_> {
             || is_near(baked.height(end, to.truncate(), &mut 0))
     }
 
+    /// Where a straight walk from a place ends, unless it meets the border or ground that the class may not
+    /// walk on. One that `is_even` also ends at ground of another cost.
+    pub fn walk(self, from: Vec3, to: Vec2, is_even: bool) -> Option<Vec3> {
+        let (node, from) = self.beside(from).filter(|_| to.is_finite())?;
+        let accept =
+            |weight: f32| if is_even { weight == self.weight(node) } else { weight.is_finite() };
+        match self.cast(node, from.truncate(), to, accept) {
+            RayEnd::Reached(end) => Some(self.on_ground(end, to, &mut 0)),
+            _ => None,
+        }
+    }
+
     /// Where an agent ends up that tries to go straight from a point of a node to another point. It slides
     /// along the border, and does not enter ground that it may not walk on.
     #[inline]
