@@ -14,6 +14,7 @@ pub(super) const NO_LIMIT: f32 = 1e9;
 
 /// An agent's place on the lanes, and its route.
 #[derive(Fragment, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[repr(align(8))]
 pub struct LaneFollower {
     // A mark is a place on the route, in metres from the start of `lane`.
     pub(super) lane: Option<LaneId>,
@@ -53,7 +54,7 @@ pub struct LaneFollower {
     /// Makes it as large as with 64-bit pointers, so that chunks hold the same rows on every platform.
     #[cfg(target_pointer_width = "32")]
     #[serde(skip)]
-    padding: ([u64; 0], [u32; 7]),
+    padding: [u32; 7],
 }
 
 fn any_floor() -> f32 {
