@@ -89,6 +89,12 @@ impl MoveTarget {
         Self { goal, action: MoveAction::Stand, ..Self::default() }
     }
 
+    /// The speed of an agent that prefers that one.
+    #[inline(always)]
+    pub(crate) fn speed(&self, preferred: f32) -> f32 {
+        if self.desired_speed > 0.0 { self.desired_speed } else { preferred }
+    }
+
     /// Whether the agent is still on its way.
     #[inline]
     pub fn is_moving(&self) -> bool {

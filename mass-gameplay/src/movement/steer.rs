@@ -85,8 +85,7 @@ impl SteeringTrait {
         } else {
             (offset, straight, target.distance)
         };
-        let speed = if target.desired_speed > 0.0 { target.desired_speed } else { speed };
-        let speed = if target.is_moving() { speed } else { self.drift_speed };
+        let speed = if target.is_moving() { target.speed(speed) } else { self.drift_speed };
         let wanted = aim * (speed.min(left / CLOSING_TIME.max(dt)) / length.max(1e-6));
         (wanted - velocity) * response.recip()
     }

@@ -108,8 +108,8 @@ impl TripEnd {
         (at, radius): (Vec3, f32),
         (stamp, delay): (u64, u8),
     ) {
-        let (size, swims) = (grid.size_of(radius), grid.is_water(grid.cell_at(at.truncate())));
-        let view = grid.view(&settings.filter, size, swims);
+        let view = grid.view_from(&settings.filter, radius, at.truncate());
+        let (size, swims) = (view.class().size, view.class().swims);
         let own = grid
             .target(&settings.filter, size, goal.point)
             .filter(|it| it.view.class().swims == swims);

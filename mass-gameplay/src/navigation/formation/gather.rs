@@ -27,10 +27,15 @@ struct Lattice {
     taken: BTreeMap<[i32; 2], Vec3>,
 }
 
+/// From the origin of a lattice, in its spacings.
+fn offset_of(cell: IVec2) -> Vec2 {
+    let cell = cell.as_vec2();
+    Vec2::new(cell.x + 0.5 * cell.y, ROW_HEIGHT * cell.y)
+}
+
 impl Lattice {
     fn position(&self, cell: IVec2) -> Vec2 {
-        let cell = cell.as_vec2();
-        self.origin + Vec2::new(cell.x + 0.5 * cell.y, ROW_HEIGHT * cell.y) * self.spacing
+        self.origin + offset_of(cell) * self.spacing
     }
 
     /// The points within so many metres of a position, and at least one.
@@ -43,11 +48,7 @@ impl Lattice {
         let rings = (radius / ROW_HEIGHT + 0.5) as i32;
         let cells = (-rings..=rings)
             .flat_map(move |y| (-rings..=rings).map(move |x| nearest + IVec2::new(x, y)));
-        cells.filter(move |&cell| {
-            let at = cell.as_vec2();
-            cell == nearest
-                || Vec2::new(at.x + 0.5 * at.y, ROW_HEIGHT * at.y).distance(offset) <= radius
-        })
+        cells.filter(move |&cell| cell == nearest || offset_of(cell).distance(offset) <= radius)
     }
 
     /// So many free places, spreading from the goal over the ground that can be walked on.

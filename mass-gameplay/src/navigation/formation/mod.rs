@@ -147,7 +147,7 @@ impl Formation {
 
 /// The speed that steering gives an agent.
 fn speed_of(target: &MoveTarget, preferred: Option<&PreferredSpeed>) -> f32 {
-    if target.desired_speed > 0.0 { target.desired_speed } else { preferred.map_or(1.0, |it| it.0) }
+    target.speed(preferred.map_or(1.0, |it| it.0))
 }
 
 #[derive(Params)]

@@ -20,8 +20,7 @@ impl Survey<'_> {
     pub fn walk(self, from: Vec3, to: Vec2) -> Option<Vec3> {
         match self.ground {
             Ground::Grid(grid) => {
-                let swims = grid.is_water(grid.cell_at(from.truncate()));
-                let view = grid.view(self.filter, grid.size_of(self.radius), swims);
+                let view = grid.view_from(self.filter, self.radius, from.truncate());
                 (view.is_in_sight(from.truncate(), to) && view.can_stand(to, self.radius))
                     .then(|| to.extend(from.z))
             }
@@ -35,12 +34,8 @@ impl Survey<'_> {
     pub fn is_open_ground(self, from: Vec3, to: Vec3) -> bool {
         match self.ground {
             Ground::Grid(grid) => {
-                let swims = grid.is_water(grid.cell_at(from.truncate()));
-                grid.view(self.filter, grid.size_of(self.radius), swims).has_room(
-                    from.truncate(),
-                    to.truncate(),
-                    self.radius,
-                )
+                let view = grid.view_from(self.filter, self.radius, from.truncate());
+                view.has_room(from.truncate(), to.truncate(), self.radius)
             }
             Ground::Mesh(mesh) => {
                 let end = mesh.view(self.filter, mesh.size_of(self.radius)).walk(

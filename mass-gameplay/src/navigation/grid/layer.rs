@@ -169,6 +169,16 @@ impl NavGrid {
         let (cell, point) = view.locate(goal)?;
         Some(GridTarget { view, cell, point })
     }
+
+    /// The view of an agent that stands there, which swims if that is in the water.
+    pub(in crate::navigation) fn view_from(
+        &self,
+        filter: &Filter,
+        radius: f32,
+        at: Vec2,
+    ) -> GridView<'_> {
+        self.view(filter, self.size_of(radius), self.is_water(self.cell_at(at)))
+    }
 }
 
 impl<'a> GridView<'a> {
