@@ -3,6 +3,7 @@
 
 mod corridors;
 mod figures;
+mod measured;
 mod meetings;
 mod plot;
 mod rooms;
@@ -52,13 +53,16 @@ fn validate(flags: &Flags) -> Result<()> {
     let scenes = if flags.scenes.is_empty() { Scene::value_variants() } else { &flags.scenes };
     let mut short = Vec::new();
     for &scene in scenes {
-        let (runs, name) = (run(scene, flags)?, format!("{scene:?}").to_lowercase());
+        let (runs, name) = (
+            run(scene, flags)?,
+            scene.to_possible_value().context("a scene has no name")?.get_name().to_owned(),
+        );
         for (index, figure) in runs[0].iter().enumerate() {
             let holds = runs.iter().all(|run| run[index].holds());
             let values: String = runs.iter().map(|it| format!("{:8.2}", it[index].value)).collect();
             let range = format!("{:.2} to {:.2}", figure.range.start(), figure.range.end());
             let verdict = if holds { "ok" } else { "FALLS SHORT" };
-            println!("{name:9}{:36}{values}   {range:17}{verdict}", figure.name);
+            println!("{name:12}{:44}{values}   {range:17}{verdict}", figure.name);
             short.extend((!holds).then(|| format!("{name} ({})", figure.name)));
         }
         if scene == Scene::Periodic {
@@ -67,7 +71,7 @@ fn validate(flags: &Flags) -> Result<()> {
             let path = flags.plot.display();
             std::fs::write(&flags.plot, plot::svg(&speeds))
                 .context(format!("cannot write {path}"))?;
-            println!("{name:9}the curve is in {path}");
+            println!("{name:12}the curve is in {path}");
         }
     }
     ensure!(short.is_empty(), "these fall short: {}", short.join(", "));

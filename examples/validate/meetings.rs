@@ -6,7 +6,8 @@ use mass_gameplay::glam::vec2;
 use mass_gameplay::prelude::*;
 
 use crate::corridors::corridor;
-use crate::stage::{Person, Setup, Stage};
+use crate::measured::BRISK;
+use crate::stage::{Person, Setup, Stage, flow};
 
 /// A scene is given up after this many seconds.
 const PATIENCE: f32 = 400.0;
@@ -68,4 +69,21 @@ pub fn streams(setup: Setup, each: usize) -> Result<Meeting> {
     };
     let metres = |_: &Stage, person: &Person| way(person).map(|_| end + person.start.x.abs());
     meet(&mut stage, metres, |stage| stage.lead(way))
+}
+
+/// Two packed groups meet in a corridor 3.6 m wide. It returns how many a second pass its middle, which is zero
+/// if they jam.
+pub fn counterflow(setup: Setup, each: usize) -> Result<f32> {
+    let end = 5.0 + each as f32 / (3.6 * 1.8);
+    let mut stage = Stage::new(setup, &corridor(-2.0 * end, 2.0 * end, 3.6))?;
+    stage.scatter(each, vec2(-end, 0.0), vec2(-5.0, 3.6))?;
+    stage.scatter(each, vec2(5.0, 0.0), vec2(end, 3.6))?;
+    stage.hurry(BRISK);
+    let (ahead, mut times) = (|person: &Person| -person.start.x.signum(), Vec::new());
+    while !stage.people.is_empty() && stage.seconds() < PATIENCE {
+        stage.lead(|it| (it.at.x * ahead(it) < end).then(|| it.at + Vec2::X * ahead(it)))?;
+        let before = stage.people.iter().filter(|it| it.at.x * ahead(it) < 0.0).count();
+        times.resize(times.len().max(2 * each - before), stage.seconds());
+    }
+    Ok(if stage.people.is_empty() { flow(&times) } else { 0.0 })
 }

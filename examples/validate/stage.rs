@@ -32,6 +32,12 @@ pub struct Stage {
     random: Random,
 }
 
+/// People a second over the middle 80% of them, from the times at which they passed, in order.
+pub fn flow(times: &[f32]) -> f32 {
+    let (first, last) = (times.len() / 10, times.len() - times.len() / 10);
+    (last - first) as f32 / (times[last] - times[first])
+}
+
 impl Stage {
     /// Each wall is a line through its points.
     pub fn new(setup: Setup, walls: &[Vec<Vec2>]) -> Result<Self> {
@@ -71,6 +77,14 @@ impl Stage {
         }
         ensure!(self.people.len() == wanted, "{count} people do not fit between {min} and {max}");
         Ok(())
+    }
+
+    /// Makes everyone so many times as fast.
+    pub fn hurry(&mut self, pace: f32) {
+        for nth in 0..self.people.len() {
+            self.people[nth].speed *= pace;
+            self.set(self.people[nth].entity, PreferredSpeed(self.people[nth].speed));
+        }
     }
 
     pub fn get<T: Fragment + Copy>(&self, entity: Entity) -> T {

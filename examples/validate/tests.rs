@@ -46,6 +46,16 @@ fn two_streams_pass_each_other() {
 }
 
 #[test]
+fn an_opening_lets_through_as_many_as_were_measured() {
+    quickly("openings held-out").unwrap();
+}
+
+#[test]
+fn packed_crowds_pass_each_other_without_a_jam() {
+    quickly("counterflow").unwrap();
+}
+
+#[test]
 fn people_who_walk_through_each_other_fall_short() {
     let error = quickly("streams --set avoidance=false").unwrap_err();
     assert_eq!(error.to_string(), "these fall short: streams (% of frames overlapping)");

@@ -141,6 +141,19 @@ impl<'a> Checks<'a> {
         )
     }
 
+    /// Notes names of one sort that this value gives a meaning to.
+    pub(crate) fn offers(&mut self, what: &'static str, names: &[String]) -> &mut Self {
+        self.faults.1.offered.extend(names.iter().map(|name| (what, name.clone())));
+        self
+    }
+
+    /// Gives a warning unless something in the catalog [`offers`](Self::offers) the name.
+    pub(crate) fn seeks(&mut self, field: &str, what: &'static str, name: &str) -> &mut Self {
+        let path: Vec<_> = self.scope.iter().cloned().chain([field.to_owned()]).collect();
+        self.faults.1.sought.insert((what, name.to_owned(), self.root.towards(&path).at.clone()));
+        self
+    }
+
     pub(crate) fn is_toggle(&self, tag: &str) -> bool {
         self.names.is_some_and(|names| names.toggles.iter().any(|it| it == tag))
     }

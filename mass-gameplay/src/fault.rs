@@ -1,5 +1,6 @@
 //! Faults in configs, spawners and queries: where each is, and the nearest known name.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -66,7 +67,7 @@ impl fmt::Display for Fault {
 
 /// Every fault that was found, by file and line. It prints one to a line.
 #[derive(Clone, Default)]
-pub struct Faults(Vec<Fault>);
+pub struct Faults(Vec<Fault>, pub(crate) Box<Doubts>);
 
 impl Faults {
     /// The faults, at most [`limits::FAULTS`].
@@ -85,6 +86,9 @@ impl Faults {
 
     pub(crate) fn append(&mut self, other: &Self) {
         other.0.iter().for_each(|fault| self.push(&fault.at, &fault.message));
+        self.1.warnings.extend(other.1.warnings.iter().cloned());
+        self.1.offered.extend(other.1.offered.iter().cloned());
+        self.1.sought.extend(other.1.sought.iter().cloned());
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -93,6 +97,34 @@ impl Faults {
 
     pub(crate) fn or<T>(self, value: T) -> Result<T, Self> {
         if self.0.is_empty() { Ok(value) } else { Err(self) }
+    }
+}
+
+/// What a catalog is built in spite of.
+#[derive(Clone, Default)]
+pub(crate) struct Doubts {
+    warnings: BTreeSet<Fault>,
+    /// Names that a game may also make up in code, such as activities: each after the word for its sort.
+    pub offered: BTreeSet<(&'static str, String)>,
+    pub sought: BTreeSet<(&'static str, String, Place)>,
+}
+
+impl Doubts {
+    pub fn warn(&mut self, at: &Place, message: String) {
+        self.warnings.insert(Fault { at: at.clone(), message });
+    }
+
+    /// A name that is sought and not offered is likely misspelt, unless none of its sort is offered.
+    pub fn into_warnings(mut self) -> Vec<Fault> {
+        for (what, name, at) in std::mem::take(&mut self.sought) {
+            let known: Vec<_> =
+                self.offered.iter().filter(|it| it.0 == what).map(|it| &it.1).collect();
+            if self.warnings.len() < limits::FAULTS && !known.is_empty() && !known.contains(&&name)
+            {
+                self.warn(&at, unknown(what, &name, known));
+            }
+        }
+        self.warnings.into_iter().take(limits::FAULTS).collect()
     }
 }
 

@@ -72,6 +72,7 @@ mod sparse_grid;
 mod text;
 mod tilt;
 mod transform;
+mod warnings;
 
 pub mod avoidance;
 pub mod config;
@@ -165,6 +166,7 @@ pub use traffic::{
     Trailer, TrailerTrait, Vehicle, VehicleBody, VehicleTrait,
 };
 pub use transform::Transform;
+pub use warnings::Warnings;
 pub use world_grid::{CellContents, GridCache, GridCacheTrait, GridCaching, WorldGrid};
 pub use zone_graph::{
     AlongLanes, DynamicTags, Lane, LaneDirection, LaneId, LanePoint, LaneProfile, LaneRoute,

@@ -97,7 +97,10 @@ pub use meta::{
     SharedFragment, SharedKey, Signal, Subsystem, Tag, ThreadSafety, TypeInfo, Value, ValueMut,
     ValueRef,
 };
-pub use param::{Concurrent, Entities, EntityRef, Item, Lent, Local, Params, Received, Threads};
+pub use param::{
+    Concurrent, Entities, EntityRef, Item, Lent, Local, Params, Partition, Partitioned, Received,
+    Threads,
+};
 pub use phase::Phase;
 pub use processor::{Addable, ConditionInput, Observer, Orderable, Processor, ProcessorGroup};
 pub use query::{

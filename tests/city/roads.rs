@@ -145,3 +145,14 @@ fn parked_vehicles_take_the_spaces_of_their_type_clear_of_everyone() {
     let parked = sim.world().query::<&Transform>().filtered::<mass::With<Parked>>();
     assert_eq!(parked.iter().filter(|place| vans.contains(place)).count(), vans.len());
 }
+
+#[test]
+fn lights_that_nothing_switches_and_vehicles_without_a_lane_get_a_warning() {
+    let content = Catalog::new().config_toml("tram", "vehicle.lanes.all = ['dangerous']");
+    let builder = mass::Simulation::builder().plugin(content.build().unwrap().quiet());
+    let mut sim = builder.subsystem(crossroads(true)).build().unwrap();
+    Spawn::of("tram").one(sim.world_mut()).unwrap();
+    run(&mut sim, 3, |_| ());
+    let given = sim.world().subsystem::<mass_gameplay::Warnings>().unwrap().list().join("\n");
+    assert!(given.contains("`vehicle.lanes`") && given.contains("`at_lights`"), "{given}");
+}

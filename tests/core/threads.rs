@@ -167,3 +167,56 @@ fn bits_handles_and_iteration_order_are_the_same_on_one_two_and_eight_threads() 
     assert!(serial.iter().any(|(entity, _)| entity.serial() > 1));
     assert!(run(2) == serial && run(8) == serial);
 }
+
+#[test]
+fn partitioned_jobs_overlap_and_each_reaches_only_its_own_entities() {
+    #[derive(Fragment)]
+    struct Visits(u32);
+    #[derive(Subsystem)]
+    struct Listed(Vec<Entity>);
+
+    #[processor]
+    fn visit(listed: &Listed, mut all: mass::Partitioned<&mut Visits, &'static Rendezvous>) {
+        // The third job is out of order, so it has nothing of its own.
+        let jobs = [2, 6, 4, 8].map(|last| (listed.0[last], last as u32));
+        all.for_each(jobs, |job, own, rendezvous| {
+            rendezvous.meet();
+            for &entity in &listed.0 {
+                own.get_mut(entity).into_iter().for_each(|visits| visits.0 += job);
+            }
+        });
+    }
+
+    let builder = Simulation::builder().add::<visit>().subsystem(Rendezvous::default());
+    let mut sim = builder.threads(2).build().unwrap();
+    let all = sim.world_mut().spawn_batch((0..10).map(|_| Visits(0)));
+    sim.world_mut().insert_subsystem(Listed(all.clone()));
+    sim.tick(0.1).unwrap();
+    let visits: Vec<_> = all.iter().map(|&it| sim.world().get::<Visits>(it).unwrap().0).collect();
+    assert_eq!(visits, [2, 2, 2, 6, 6, 6, 6, 8, 8, 0]);
+}
+
+#[test]
+fn partitioned_jobs_that_share_something_mutable_take_turns() {
+    #[derive(Subsystem, Default)]
+    struct Order(Vec<u32>);
+
+    #[processor]
+    fn visit(
+        ids: Query<Entity>,
+        mut all: mass::Partitioned<&A, (&'static mut Order, &'static Rendezvous)>,
+    ) {
+        let last = ids.iter().next().unwrap();
+        all.for_each((0..8).map(|job| (last, job)), |job, _, (order, rendezvous)| {
+            rendezvous.linger();
+            order.0.push(job);
+        });
+    }
+
+    let builder = Simulation::builder().add::<visit>().subsystem(Rendezvous::default());
+    let mut sim = builder.subsystem(Order::default()).threads(4).build().unwrap();
+    sim.world_mut().spawn(());
+    sim.tick(0.1).unwrap();
+    assert_eq!(sim.world().subsystem::<Order>().unwrap().0, Vec::from_iter(0..8));
+    assert_eq!(sim.world().subsystem::<Rendezvous>().unwrap().threads(), 1);
+}

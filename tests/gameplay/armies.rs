@@ -3,9 +3,9 @@
 use mass::prelude::*;
 use mass_gameplay::glam::vec2;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{AvoidanceTrait, MoveTarget};
+use mass_gameplay::{AvoidanceTrait, MoveTarget, WallEdge, Walls};
 
-use crate::walkers::{at, get, put, run, send, watch};
+use crate::walkers::{DT, at, get, put, run, send, set, watch};
 
 fn battlefield() -> Simulation {
     let content = Catalog::new()
@@ -49,6 +49,31 @@ fn soldiers_make_way_for_a_tank_and_close_up_behind_it() {
     assert!(
         all.iter().filter(|&&it| at(&sim, it).y.abs() < 1.6 && at(&sim, it).x < 8.0).count() >= 26
     );
+}
+
+#[test]
+fn those_who_come_at_a_gate_from_the_sides_use_its_middle_too() {
+    let mut sim = battlefield();
+    let walls = sim.world_mut().subsystem_mut::<Walls>().unwrap();
+    for side in [-1.0, 1.0] {
+        walls.add_edge(WallEdge::new(vec2(0.0, 3.0 * side), vec2(0.0, 40.0 * side)));
+    }
+    let mut waiting = Vec::new();
+    for (at, side) in squad().flat_map(|it| [(it, -1.0), (it, 1.0)]) {
+        waiting.push((put(&mut sim, "soldier", at + vec2(-9.0, 9.0 * side)), side));
+    }
+    let mut by_the_middle = 0;
+    for _ in 0..600 {
+        waiting.retain(|&(soldier, side)| {
+            let at = at(&sim, soldier);
+            let point = if at.y.abs() > 2.6 { vec2(0.0, 2.4 * side) } else { at + Vec2::X * 30.0 };
+            set(&mut sim, soldier, MoveTarget::via(point, 30.0));
+            by_the_middle += usize::from(at.x > 0.0 && at.y.abs() < 1.5);
+            at.x <= 0.0
+        });
+        run(&mut sim, DT);
+    }
+    assert!(waiting.is_empty() && by_the_middle > 30, "{} wait, {by_the_middle}", waiting.len());
 }
 
 #[test]
@@ -96,4 +121,14 @@ fn other_keys_override_a_preset_and_wrong_ones_are_named() {
         let faults = catalog(more).unwrap_err().to_string();
         assert!(faults.contains(message), "{faults}");
     }
+}
+
+#[test]
+fn a_tank_drives_round_a_soldier_who_is_halted() {
+    let mut sim = battlefield();
+    let tank = send(&mut sim, "tank", vec2(-9.0, 0.0), vec2(9.0, 0.0));
+    let soldier = put(&mut sim, "soldier", vec2(0.0, 0.05));
+    sim.world_mut().insert(soldier, mass_gameplay::Halted).unwrap();
+    let distances = watch(&mut sim, 15.0, |sim| at(sim, tank).distance(at(sim, soldier)));
+    assert!(distances.iter().all(|&it| it > 2.0) && at(&sim, tank).x > 8.0);
 }

@@ -95,6 +95,12 @@ fn far_and_broken_agents_do_not_disturb_the_others() {
     for place in [vec2(1e7, -3e8), vec2(-1e30, 1e30), Vec2::NAN, Vec2::INFINITY] {
         put(&mut sim, "person", place);
     }
+    #[processor(after = mass_gameplay::Steering, before = mass_gameplay::Avoidance)]
+    fn spoil(force: &mut mass_gameplay::Force, at: &Transform) {
+        force.0 = if at.position.y == 50.0 { -Vec2::NAN } else { force.0 };
+    }
+    sim.add::<spoil>().unwrap();
+    put(&mut sim, "person", vec2(0.0, 50.0));
     let east = send(&mut sim, "person", vec2(-5.0, 0.0), vec2(5.0, 0.0));
     let west = send(&mut sim, "person", vec2(5.0, 0.0), vec2(-5.0, 0.0));
     assert!(closest(&mut sim, 11.0, east, west) > 0.4 && arrived(&sim, east));

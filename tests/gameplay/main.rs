@@ -21,6 +21,7 @@ mod movement;
 mod names;
 mod navigation;
 mod navigation_points;
+mod neighbours;
 mod paths;
 mod points;
 mod registered_actors;

@@ -31,6 +31,7 @@ impl Task for Note {
     const NAME: &str = "note";
     type Data = &'static mut Diary;
     type Params = ();
+    const PARALLEL: bool = true;
 
     fn enter(&self, diary: &mut Diary, _: &mut (), _: &mut TaskContext) -> TaskStatus {
         diary.0.push(format!("+{}", self.0));

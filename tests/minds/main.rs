@@ -3,6 +3,7 @@
 mod abandoning;
 mod cast;
 mod gazes;
+mod many_trees;
 mod object_tasks;
 mod objects;
 mod own_walking;
@@ -13,3 +14,4 @@ mod task_states;
 mod tree_faults;
 mod trees;
 mod walking;
+mod warnings;

@@ -9,6 +9,8 @@ use crate::{DT, THREADS, scene};
 
 const WALKER: &str = "movement = true\nsteering = true\navoidance = true";
 
+const TANK: &str = "parent = 'walker'\nmovement.radius = 2\navoidance.weight = 20";
+
 const WITH_LOD: &str = "parent = 'walker'
 simulation_lod = true
 visual_lod.preset = 'crowd'
@@ -33,8 +35,16 @@ impl Crowd {
         Ok(Self { camera: Some(middle.extend(1.7)), ..Self::of("with_lod", count)? })
     }
 
+    /// Puts a body ten times as wide and twenty times as heavy in the middle.
+    pub(crate) fn with_tank(count: usize) -> Result<Self> {
+        let mut crowd = Self::new(count)?;
+        let middle = Transform::at(Vec2::splat(scene::side(count) / 2.0).extend(0.0));
+        Spawn::of("tank").with(middle).one(crowd.sim.world_mut())?;
+        Ok(crowd)
+    }
+
     fn of(config: &str, count: usize) -> Result<Self> {
-        let mut catalog = Catalog::new().config_toml("walker", WALKER);
+        let mut catalog = Catalog::new().config_toml("walker", WALKER).config_toml("tank", TANK);
         if config != "walker" {
             catalog = catalog.config_toml(config, WITH_LOD);
         }

@@ -30,7 +30,8 @@ fn run(once: bool) -> Result<Vec<Figure>> {
     let bytes = (anonymous_bytes()? - before) / million as f64;
 
     let (mut near, mut orca) = (Crowd::new(count)?, Orca::new(count)?);
-    let mut times: [Vec<f64>; 3] = Default::default();
+    let (mut all, mut tank) = (Crowd::new(million)?, Crowd::with_tank(count)?);
+    let mut times: [Vec<f64>; 5] = Default::default();
     let mut overlaps = [0; 2];
     for turn in 0..warm_up + turns {
         let taken = [
@@ -40,6 +41,8 @@ fn run(once: bool) -> Result<Vec<Figure>> {
             })?,
             milliseconds(|| near.tick())?,
             milliseconds(|| far.tick())?,
+            milliseconds(|| all.tick())?,
+            milliseconds(|| tank.tick())?,
         ];
         if turn >= warm_up {
             times.iter_mut().zip(taken).for_each(|(times, taken)| times.push(taken));
@@ -48,7 +51,7 @@ fn run(once: bool) -> Result<Vec<Figure>> {
         }
     }
 
-    let [baseline, near_ms, far_ms] = times.map(|mut times| median(&mut times));
+    let [baseline, near_ms, far_ms, all_ms, tank_ms] = times.map(|mut times| median(&mut times));
     let percent = |overlaps: usize| 100.0 * overlaps as f64 / (count * turns) as f64;
     let seconds = (warm_up + turns) as f32 * FRAMES as f32 * DT;
     let speed = progress(&near.positions(), count) / seconds;
@@ -56,7 +59,11 @@ fn run(once: bool) -> Result<Vec<Figure>> {
     Ok(vec![
         Figure::new("dodgy_2d, 100,000", baseline, "ms"),
         Figure::new("mass, 100,000", near_ms, "ms"),
-        Figure::new("mass, 100,000 / dodgy_2d", near_ms / baseline, "x").at_most(1.0 / 3.0),
+        Figure::new("mass, 100,000 / dodgy_2d", near_ms / baseline, "x").at_most(1.0 / 5.0),
+        Figure::new("mass, 100,000 and a tank / without", tank_ms / near_ms, "x"),
+        Figure::new("mass, 1,000,000", all_ms, "ms"),
+        Figure::new("mass, an agent of 1,000,000 / of 100,000", all_ms / near_ms / 10.0, "x")
+            .at_most(1.3),
         Figure::new("dodgy_2d, overlapping", percent(overlaps[0]), "%"),
         Figure::new("mass, overlapping", percent(overlaps[1]), "%"),
         Figure::new("mass, towards the goals", speed.into(), "m/s"),

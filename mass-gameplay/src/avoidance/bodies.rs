@@ -1,294 +1,272 @@
-//! A copy of everything that agents avoid, sorted by place and split into columns, so that an
-//! agent's neighbours are a few contiguous ranges that load straight into vector registers.
+//! A copy of everything that agents avoid, sorted by place on all threads.
+//!
+//! The sort has two levels, so that each job works within its cache however large the crowd is. A part,
+//! which is a few chunks, orders its own bodies by band, which is a range of buckets. Each band then takes
+//! its run from every part, and sorts those into columns. The terms go back the same way. Bodies of one
+//! bucket keep the order of their rows, so the threads never show in the result.
 
-use glam::{IVec2, Vec2};
+use std::ops::Range;
+
+use glam::Vec2;
+use mass::Threads;
 use mass::prelude::*;
 
-use super::AvoidanceTrait;
-use super::batch::{COPY_WIDTH, Columns, NeighbourBatch};
-use super::pair::{AvoidanceTerms, Avoider, Body, SIGHT};
-use crate::floors::FLOOR_HEIGHT;
-use crate::spatial::Buckets;
+use super::layout::Layout;
+use super::pair::{AvoidanceTerms, Senses};
+use super::{AvoidanceLayers, search};
 
-/// Bodies above this radius are kept apart, so that one of them does not widen every search.
-const LARGE_RADIUS: f32 = 0.5;
+const MOST_BANDS: usize = 256;
 
-/// The most bodies that are taken from one row of cells. More cannot fit side by side, and it
-/// bounds the work for a heap of agents on one spot.
-const MOST_IN_A_ROW: usize = 256;
+/// A band has about this many bodies, until there are [`MOST_BANDS`].
+const BAND: usize = 1024;
 
-/// How many agents are taken through each stage together. One agent's work is a long chain of cache
-/// misses and square roots, so only that of several can overlap.
-pub(super) const BLOCK: usize = 32;
+/// The search loads this many bodies at a time, so each column has as many spare values at its end.
+pub(super) const WIDTH: usize = 8;
 
-/// Every agent and obstacle, sorted by place. It is filled anew in each frame before it is read, so
-/// snapshots need not hold it.
+/// What the bodies of one chunk have in common.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Profile {
+    /// Whether they need their terms in this frame.
+    pub is_avoiding: bool,
+    pub senses: Senses,
+    pub weight: f32,
+    /// The layer that they are on, and those that they walk through. An obstacle is on none, and every
+    /// agent avoids it as its equal.
+    pub layer: AvoidanceLayers,
+    pub ignores: AvoidanceLayers,
+}
+
+/// An agent or an obstacle.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Entry {
+    /// The x and y of its position, and of its velocity.
+    pub motion: [f32; 4],
+    pub radius: f32,
+    pub height: f32,
+    /// The velocity that it would like.
+    pub wanted: Vec2,
+    pub profile: u32,
+    /// Its bucket's key. Once it is sorted, its position in its band as the parts gave that.
+    pub key: u32,
+}
+
+/// The bodies in the order of their buckets.
+#[derive(Default)]
+pub(super) struct Sorted {
+    pub entries: Vec<Entry>,
+    /// Their x and y again, for loading many at once.
+    pub places: [Vec<f32>; 2],
+    /// Where each bucket starts, and where the last one ends.
+    pub starts: Vec<u32>,
+}
+
+/// What the search finds for an agent.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sensed {
+    pub terms: AvoidanceTerms,
+    /// The pressure of large bodies, which is felt from further off.
+    pub rim: Vec2,
+}
+
+#[derive(Clone)]
+pub(super) struct Part {
+    pub chunks: Range<usize>,
+    first_row: usize,
+    rows: usize,
+    /// Where its run of each band ends among its entries.
+    ends: [u32; MOST_BANDS],
+    /// What to add to a position in each run, for that body's position among the sensed.
+    shifts: [u32; MOST_BANDS],
+}
+
+/// Every agent and obstacle. It is filled anew in each frame before it is read, so snapshots need not
+/// hold it.
 #[derive(Subsystem, Default)]
 #[mass(thread_safe_read)]
 pub(super) struct Bodies {
-    /// In the order of their kinds. Each is searched on its own, so the search needs no test for each body.
-    groups: Vec<Group>,
-    /// The height of the first body. A flat world has no other, and so stores none.
-    level: Option<f32>,
-    is_uneven: bool,
+    pub layout: Layout,
+    pub profiles: Vec<Profile>,
+    pub parts: Vec<Part>,
+    /// A key's band is the key without this many of its low bits.
+    band_bits: u32,
+    /// How many bodies each band has.
+    bands: Vec<usize>,
+    entries: Vec<Entry>,
+    /// For each row, its band in the top byte and its position among its part's entries.
+    tickets: Vec<u32>,
+    sorted: Sorted,
+    sensed: Vec<Sensed>,
 }
 
-/// The layer and the weight of an agent. `None` for what every agent avoids as its equal.
-pub(super) type Kind = Option<(u8, f32)>;
-
-#[derive(Default)]
-struct Group {
-    kind: Kind,
-    small: Sorted,
-    large: Sorted,
+/// A part's share of the lists, for it to fill.
+pub(super) struct Filling<'a> {
+    pub part: &'a mut Part,
+    pub layout: &'a Layout,
+    band_bits: u32,
+    entries: &'a mut [Entry],
+    /// The keys of its rows, until those are placed.
+    pub keys: &'a mut [u32],
 }
 
-/// The bodies of one kind and class of size.
-#[derive(Default)]
-struct Sorted {
-    given: Vec<Body>,
-    /// The heights of the given bodies, up to the last that is not at the common level.
-    given_heights: Vec<f32>,
-    /// The heights in the order of the columns; empty if all bodies are on one floor.
-    heights: Vec<f32>,
-    order: Vec<u32>,
-    buckets: Buckets,
-    widest: f32,
-    /// Position, velocity and radius, each with `COPY_WIDTH` spare values at the end.
-    columns: [Vec<f32>; 5],
+impl Filling<'_> {
+    /// Call it once all keys are set, and before the first [`place`](Self::place).
+    #[inline(always)]
+    pub fn count(&mut self) {
+        let ends = &mut self.part.ends;
+        self.keys.iter().for_each(|key| ends[(key >> self.band_bits) as usize % MOST_BANDS] += 1);
+        counts_to_starts(ends, 0);
+    }
+
+    #[inline(always)]
+    pub fn place(&mut self, row: usize, entry: Entry) {
+        let key = self.keys[row];
+        let band = (key >> self.band_bits) % MOST_BANDS as u32;
+        let next = &mut self.part.ends[band as usize];
+        self.entries[*next as usize] = Entry { key, ..entry };
+        self.keys[row] = band << 24 | *next;
+        *next += 1;
+    }
+}
+
+#[inline(always)]
+fn counts_to_starts(counts: &mut [u32], mut start: u32) {
+    for count in counts {
+        start += std::mem::replace(count, start);
+    }
+}
+
+/// Takes the next job's share off a list.
+pub(super) fn cut<'a, T>(rest: &mut &'a mut [T], len: usize) -> &'a mut [T] {
+    rest.split_off_mut(..len).expect("the lists were sized for all jobs")
+}
+
+impl Part {
+    #[inline(always)]
+    fn run<'a>(&self, band: usize, entries: &'a [Entry]) -> &'a [Entry] {
+        let start = if band > 0 { self.ends[band - 1] } else { 0 };
+        &entries[self.first_row..][start as usize..self.ends[band] as usize]
+    }
 }
 
 impl Bodies {
-    pub fn clear(&mut self) {
-        self.groups.retain(|it| it.small.given.len() + it.large.given.len() > 0);
-        for sorted in self.groups.iter_mut().flat_map(|it| [&mut it.small, &mut it.large]) {
-            sorted.given.clear();
-            sorted.given_heights.clear();
+    /// Begins a frame with chunks of those lengths.
+    pub fn begin(&mut self, chunks: impl Iterator<Item = (usize, Profile)>) {
+        self.profiles.clear();
+        self.parts.clear();
+        let (mut count, least) = (0, (self.entries.len() / 64).clamp(256, 4 * BAND));
+        for (nth, (rows, profile)) in chunks.enumerate() {
+            if self.parts.last().is_none_or(|it| it.rows >= least) {
+                let (ends, shifts) = ([0; _], [0; _]);
+                self.parts.push(Part { chunks: nth..nth, first_row: count, rows: 0, ends, shifts });
+            }
+            let part = self.parts.last_mut().expect("there is one by now");
+            (part.chunks.end, part.rows, count) = (nth + 1, part.rows + rows, count + rows);
+            self.profiles.push(profile);
         }
-        (self.level, self.is_uneven) = (None, false);
+        let (keys, bands) =
+            (self.layout.keys as usize + 1, count.div_ceil(BAND).clamp(1, MOST_BANDS));
+        self.band_bits = keys.div_ceil(bands).next_power_of_two().ilog2();
+        self.bands.clear();
+        self.bands.reserve(MOST_BANDS);
+        self.bands.resize(keys.div_ceil(1 << self.band_bits), 0);
+
+        let Sorted { entries, places, starts } = &mut self.sorted;
+        entries.resize(count, Entry::default());
+        places.iter_mut().for_each(|column| column.resize(count + WIDTH, 0.0));
+        starts.reserve((self.layout.most_keys + 1).saturating_sub(starts.len()));
+        starts.resize(keys, 0);
+        self.entries.resize(count, Entry::default());
+        self.tickets.resize(count, 0);
+        self.sensed.resize(count, Sensed::default());
     }
 
-    /// Adds bodies of one kind, each with its height.
-    #[inline(always)]
-    pub fn extend(&mut self, kind: Kind, bodies: impl Iterator<Item = (Body, f32)>) {
-        let key = |kind: Kind| kind.map(|(layer, weight)| (layer, weight.to_bits()));
-        let position = self.groups.binary_search_by_key(&key(kind), |it| key(it.kind));
-        let position = position.unwrap_or_else(|at| {
-            self.groups.insert(at, Group { kind, ..Group::default() });
-            at
+    pub fn fillings(&mut self) -> impl Iterator<Item = Filling<'_>> + Send {
+        let (layout, band_bits) = (&self.layout, self.band_bits);
+        let (mut entries, mut tickets) = (&mut self.entries[..], &mut self.tickets[..]);
+        self.parts.iter_mut().map(move |part| {
+            let (entries, keys) = (cut(&mut entries, part.rows), cut(&mut tickets, part.rows));
+            Filling { part, layout, band_bits, entries, keys }
+        })
+    }
+
+    /// Sorts what the parts were filled with, and finds the terms of each agent.
+    pub fn search(&mut self, threads: Threads<'_>) {
+        self.count_bands();
+        self.sort(threads);
+        let Self { layout, profiles, bands, sorted, sensed, .. } = self;
+        let scene = search::Scene { layout, profiles, sorted };
+        let (mut first, mut rest) = (0, &mut sensed[..]);
+        let jobs = bands.iter().map(|&len| {
+            first += len;
+            (first - len, cut(&mut rest, len))
         });
-        let Group { small, large, .. } = &mut self.groups[position];
-        for (body, height) in bodies {
-            if (body.position + body.velocity + (body.radius + height)).is_finite() {
-                let level = *self.level.get_or_insert(height);
-                let sorted = if body.radius > LARGE_RADIUS { &mut *large } else { &mut *small };
-                if height != level {
-                    sorted.given_heights.resize(sorted.given.len(), level);
-                    sorted.given_heights.push(height);
-                    self.is_uneven |= (height - level).abs() >= 0.5 * FLOOR_HEIGHT;
+        threads.for_each(
+            jobs,
+            #[inline(always)]
+            |(first, sensed)| scene.sense(first, sensed),
+        );
+    }
+
+    fn count_bands(&mut self) {
+        let mut next = 0_u32;
+        for (band, len) in self.bands.iter_mut().enumerate() {
+            for part in &mut self.parts {
+                let count = part.run(band, &self.entries).len();
+                next += count as u32;
+                part.shifts[band] = next.wrapping_sub(part.ends[band]);
+                *len += count;
+            }
+        }
+    }
+
+    fn sort(&mut self, threads: Threads<'_>) {
+        let Self {
+            parts,
+            entries,
+            bands,
+            band_bits,
+            sorted: Sorted { entries: sorted, places: [x, y], starts },
+            ..
+        } = self;
+        let (mut sorted, mut x, mut y, mut next) = (&mut sorted[..], &mut x[..], &mut y[..], 0);
+        let jobs = starts.chunks_mut(1 << *band_bits).zip(&*bands).map(|(starts, &len)| {
+            next += len as u32;
+            (next - len as u32, starts, cut(&mut sorted, len), cut(&mut x, len), cut(&mut y, len))
+        });
+        let mask = (1 << *band_bits) - 1;
+        threads.for_each(jobs.enumerate(), |(band, (first, starts, sorted, x, y))| {
+            starts.fill(0);
+            for part in &*parts {
+                for entry in part.run(band, entries) {
+                    starts[(entry.key & mask) as usize] += 1;
                 }
-                sorted.given.push(body);
             }
-        }
-    }
-
-    pub fn sort(&mut self) {
-        for sorted in self.groups.iter_mut().flat_map(|it| [&mut it.small, &mut it.large]) {
-            sorted.sort();
-            sorted.heights.clear();
-            if let Some(level) = self.level.filter(|_| self.is_uneven) {
-                let height =
-                    |&index: &u32| *sorted.given_heights.get(index as usize).unwrap_or(&level);
-                sorted.heights.extend(sorted.order.iter().map(height).chain([level; COPY_WIDTH]));
+            // Each start is first its bucket's end, and is counted down as the bucket fills from the back.
+            let mut end = first;
+            for start in &mut *starts {
+                end += *start;
+                *start = end;
             }
-        }
+            let mut key = sorted.len() as u32;
+            for part in parts.iter().rev() {
+                for entry in part.run(band, entries).iter().rev() {
+                    let start = &mut starts[(entry.key & mask) as usize];
+                    (*start, key) = (*start - 1, key - 1);
+                    let slot = (*start - first) as usize;
+                    (sorted[slot], x[slot], y[slot]) =
+                        (Entry { key, ..*entry }, entry.motion[0], entry.motion[1]);
+                }
+            }
+        });
     }
 
-    pub fn has_large(&self) -> bool {
-        self.groups.iter().any(|it| !it.large.buckets.is_empty())
-    }
-
-    /// For each agent of a block, sums the avoidance terms of the bodies in sight, or only of the large ones.
+    /// What the search has found for some rows of a part.
     #[inline(always)]
-    pub fn sum_terms(
-        &self,
-        (agents, settings): (&[Avoider], &AvoidanceTrait),
-        only_large: bool,
-        terms: &mut [AvoidanceTerms],
-        batch: &mut NeighbourBatch,
-    ) {
-        terms.fill(AvoidanceTerms::default());
-        for Group { kind, small, large } in &self.groups {
-            let share = match *kind {
-                Some((layer, _)) if settings.ignores.contains(layer) => continue,
-                Some((_, weight)) => settings.share(weight),
-                None => 1.0,
-            };
-            for sorted in &[small, large][usize::from(only_large)..] {
-                sorted.add(agents, share, terms, batch);
-            }
-        }
-    }
-}
-
-impl Sorted {
-    fn sort(&mut self) {
-        let Self { given, order, buckets, widest, columns, .. } = self;
-        *widest = given.iter().fold(0.0, |a, body| if body.radius > a { body.radius } else { a });
-        // With cells of this height, three rows hold every body in sight. Narrow cells trim each
-        // row to what is needed.
-        let height = SIGHT + 2.0 * *widest;
-        order.resize(given.len(), 0);
-        let mut next = 0;
-        let place = |slot: usize, _: &Body| {
-            order[slot] = next;
-            next += 1;
-        };
-        buckets.sort(Vec2::new(height / 2.0, height), given, |body| body.position, place);
-        columns.iter_mut().for_each(|column| column.resize(given.len() + COPY_WIDTH, 0.0));
-        let [x, y, vx, vy, radius] = columns.each_mut().map(|column| &mut column[..order.len()]);
-        for (slot, &index) in order.iter().enumerate() {
-            let body = given[index as usize];
-            (x[slot], y[slot], radius[slot]) = (body.position.x, body.position.y, body.radius);
-            (vx[slot], vy[slot]) = (body.velocity.x, body.velocity.y);
-        }
-    }
-
-    #[inline(always)]
-    fn add(
-        &self,
-        agents: &[Avoider],
-        share: f32,
-        sums: &mut [AvoidanceTerms],
-        batch: &mut NeighbourBatch,
-    ) {
-        let buckets = &self.buckets;
-        if buckets.is_empty() {
-            return;
-        }
-        let mut boxes = [[IVec2::ZERO; 2]; BLOCK];
-        for (corners, Avoider { body, .. }) in boxes.iter_mut().zip(agents) {
-            let range = SIGHT + body.radius + self.widest;
-            *corners = [buckets.cell(body.position - range), buckets.cell(body.position + range)];
-        }
-        // No branch waits for these loads, so their cache misses overlap.
-        let mut usual = [None; BLOCK];
-        for (ranges, &[low, high]) in usual.iter_mut().zip(&boxes[..agents.len()]) {
-            *ranges = buckets.three_rows(low, high);
-        }
-
-        let len = self.order.len() + COPY_WIDTH;
-        let [x, y, vx, vy, radius] = &self.columns;
-        let columns = [&x[..len], &y[..len], &vx[..len], &vy[..len], &radius[..len]];
-        let columns = (columns, &self.heights[..]);
-        let (mut agent, mut copies) = (0, 0);
-        while agent < agents.len() {
-            while agent < agents.len() && batch.has_room() {
-                if let Some(ranges) = usual[agent]
-                    && ranges.iter().fold(0, |most, [start, end]| most.max(end - start))
-                        <= COPY_WIDTH as u32
-                {
-                    for [start, end] in ranges {
-                        batch.add(columns, start as usize..end as usize, &agents[agent]);
-                    }
-                } else {
-                    copies = self.add_cells(columns, &agents[agent], boxes[agent], copies, batch);
-                }
-                batch.close(agent);
-                agent += usize::from(copies == 0);
-            }
-            batch.evaluate(agents, share, sums);
-        }
-    }
-
-    /// Adds the bodies of a box of cells to the batch, skipping the first `done` copies. If the
-    /// batch limit stops it, it returns the number of copies to skip in the next call, and else
-    /// zero.
-    #[inline(always)]
-    fn add_cells(
-        &self,
-        columns: Columns<'_>,
-        agent: &Avoider,
-        [low, high]: [IVec2; 2],
-        done: usize,
-        batch: &mut NeighbourBatch,
-    ) -> usize {
-        let mut copies = 0;
-        for row in low.y..high.y + 1 {
-            for range in self.buckets.row(IVec2::new(low.x, row), high.x) {
-                let (mut at, end) = (range.start, range.end.min(range.start + MOST_IN_A_ROW));
-                while at < end {
-                    if batch.is_at_limit() {
-                        return copies;
-                    } else if copies >= done {
-                        batch.add(columns, at..end, agent);
-                    }
-                    (at, copies) = (at + COPY_WIDTH, copies + 1);
-                }
-            }
-        }
-        0
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use mass::Random;
-
-    use super::*;
-
-    /// Sparse, usual and packed crowds, with large bodies, and with a stray that makes the rows wrap.
-    #[test]
-    fn an_agent_counts_each_body_in_sight_once_whoever_shares_its_block() {
-        for (side, large, stray) in [
-            (60.0, 0.2, 0.0),
-            (25.0, 0.2, 0.0),
-            (5.0, 0.2, 0.0),
-            (12.0, 3.0, 0.0),
-            (25.0, 0.4, 1e5),
-        ] {
-            let (mut random, mut bodies) = (Random::new(1), Bodies::default());
-            let mut all: Vec<Body> = (0..300)
-                .map(|nth| Body {
-                    position: Vec2::new(random.range(0.0..side), random.range(0.0..side)),
-                    velocity: Vec2::new(random.range(-1.0..1.0), random.range(-1.0..1.0)),
-                    radius: if nth % 50 == 0 { large } else { 0.2 },
-                })
-                .collect();
-            all[1].position += stray;
-            bodies.extend(None, all.iter().map(|&body| (body, 0.0)));
-            let settings = &AvoidanceTrait::default();
-            bodies.sort();
-
-            let avoider = |&body| Avoider {
-                body,
-                height: 0.0,
-                heading: Vec2::X,
-                space: 0.5,
-                per_space: 2.0,
-                reaction: 0.25,
-            };
-            let (batch, mut together, mut alone) = (
-                &mut NeighbourBatch::new(),
-                [AvoidanceTerms::default(); BLOCK],
-                [AvoidanceTerms::default()],
-            );
-            for block in all.iter().map(avoider).collect::<Vec<_>>().chunks(BLOCK) {
-                bodies.sum_terms((block, settings), false, &mut together, batch);
-                for (agent, together) in block.iter().zip(together) {
-                    bodies.sum_terms((&[*agent], settings), false, &mut alone, batch);
-                    assert_eq!(alone[0].parts(), together.parts());
-                    let mut plain = AvoidanceTerms::default();
-                    all.iter()
-                        .for_each(|&other| plain.add_parts(&agent.terms_of(other, true).parts()));
-                    for (found, plain) in together.parts().into_iter().zip(plain.parts()) {
-                        assert!(
-                            (found - plain).abs() <= 1e-3 * plain.abs().max(1.0),
-                            "{found} is not {plain}"
-                        );
-                    }
-                }
-            }
+    pub fn read(&self, part: &Part, first_row: usize, into: &mut [Sensed]) {
+        for (into, ticket) in into.iter_mut().zip(&self.tickets[part.first_row + first_row..]) {
+            let position = (ticket & 0xff_ffff).wrapping_add(part.shifts[(ticket >> 24) as usize]);
+            *into = self.sensed[position as usize];
         }
     }
 }

@@ -3,36 +3,39 @@
 use glam::Vec2;
 use mass::{DebugDraw, Entity};
 
-use crate::{Force, Transform};
+use crate::Force;
 
 const CATEGORY: &str = "avoidance forces";
 
 /// An arrow shows the change of velocity over this many seconds.
 const SECONDS: f32 = 0.5;
 
-/// A chunk's forces as they were before avoidance, if anyone wants the difference.
+/// The forces as they were before avoidance, if anyone wants the difference.
 pub(super) struct ForceSketch<'a> {
     draw: DebugDraw<'a>,
-    entities: &'a [Entity],
-    before: Vec<Force>,
+    before: Vec<(Entity, Force)>,
 }
 
 impl<'a> ForceSketch<'a> {
-    #[inline]
-    pub fn begin(draw: DebugDraw<'a>, entities: &'a [Entity], forces: &[Force]) -> Self {
-        let wanted =
-            draw.is_for_all(CATEGORY) || draw.followed().iter().any(|it| entities.contains(it));
-        Self { draw, entities, before: if wanted { forces.to_vec() } else { Vec::new() } }
+    pub fn new(draw: DebugDraw<'a>) -> Self {
+        Self { draw, before: Vec::new() }
     }
 
-    #[inline]
-    pub fn finish(self, transforms: &[Transform], forces: &[Force]) {
-        for (row, before) in self.before.iter().enumerate() {
-            let (at, added) = (transforms[row].position.truncate(), forces[row].0 - before.0);
-            if added != Vec2::ZERO
-                && let Some(pen) = self.draw.pen_for(CATEGORY, self.entities[row])
+    pub fn note(&mut self, entities: &[Entity], forces: &[Force]) {
+        if self.draw.is_for_all(CATEGORY)
+            || self.draw.followed().iter().any(|it| entities.contains(it))
+        {
+            self.before.extend(entities.iter().copied().zip(forces.iter().copied()));
+        }
+    }
+
+    /// `now` gives an agent's position and its force.
+    pub fn finish(self, now: impl Fn(Entity) -> Option<(Vec2, Force)>) {
+        for (entity, Force(before)) in self.before {
+            if let Some((at, Force(force))) = now(entity).filter(|it| it.1.0 != before)
+                && let Some(pen) = self.draw.pen_for(CATEGORY, entity)
             {
-                pen.arrow(at, at + added * SECONDS);
+                pen.arrow(at, at + (force - before) * SECONDS);
             }
         }
     }

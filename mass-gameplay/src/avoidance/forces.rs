@@ -1,200 +1,103 @@
-//! The processors: one gathers the bodies, and one turns each agent's avoidance terms into force.
+//! The processors: one finds where the bodies are, and one sorts them and adds to each agent's force.
 
-use glam::Vec2;
+use mass::Threads;
 use mass::prelude::*;
 
-use super::batch::NeighbourBatch;
-use super::bodies::{BLOCK, Bodies};
+use super::bodies::{Bodies, cut};
+use super::chunk::{Chunk, Seen, SeenData, Steered};
 use super::drawing::ForceSketch;
-use super::pair::{AvoidanceTerms, Avoider, Body, at_least};
-use super::{AvoidanceLayers, AvoidanceTrait, Obstacle};
-use crate::lod::Pace;
-use crate::{
-    Avoidance, Force, LaneEdges, Navigation, Radius, SteeringTrait, TickGate, TickTime, Transform,
-    Velocity, WallEdge, WallEdges, Walls,
-};
+use super::layout::Layout;
+use super::{AvoidanceTrait, Obstacle};
+use crate::{Avoidance, Navigation, Walls};
 
-/// The least time that an agent is given to avert a collision, in seconds.
-const REACTION_TIME: f32 = 0.25;
+type AnyBody = AnyOf<(AvoidanceTrait, Obstacle)>;
 
-/// The longest step at which the full separation force is stable, in seconds.
-const STIFF_STEP: f32 = 0.04;
+/// The memory of the lists of chunks, which are empty between frames.
+#[derive(Subsystem, Default)]
+#[mass(thread_safe_read)]
+pub(super) struct ChunkLists {
+    seen: Vec<Seen<'static>>,
+    chunks: Vec<Chunk<'static>>,
+}
 
-/// The most that separation and anticipation add, in metres a second squared.
-const MOST_ACCELERATION: f32 = 20.0;
-
-/// A crowd divides the wanted speed by at most this, or a jam would never work itself loose.
-const MOST_SLOWING: f32 = 4.8;
-
-/// The gap at which an agent begins to walk along a large body, in metres.
-const SKIRTING: f32 = 0.4;
-
-type Gathered<'a> = (
-    &'a [Entity],
-    &'a [Transform],
-    &'a [Radius],
-    Option<&'a [Velocity]>,
-    Option<&'a TickGate>,
-    Option<&'a AvoidanceTrait>,
-    Has<Obstacle>,
-);
+/// An empty list in the same memory, for items that differ only in their lifetime.
+fn recycled<T, U>(list: Vec<T>) -> Vec<U> {
+    list.into_iter().filter_map(|_| None).collect()
+}
 
 /// This is not in the group `Avoidance`, so that it can run beside steering.
 #[processor(manual, after = Navigation)]
 pub(super) fn gather_bodies(
-    chunks: Query<Gathered, AnyOf<(AvoidanceTrait, Obstacle)>>,
+    all: Query<SeenData, AnyBody>,
     bodies: &mut Bodies,
+    lists: &mut ChunkLists,
+    threads: Threads,
 ) {
-    bodies.clear();
-    // Where all agents are alike, they share one search with the obstacles.
-    let is_plain =
-        |it: &AvoidanceTrait| it.weight == 1.0 && it.ignores == AvoidanceLayers::default();
-    let are_alike = chunks.iter().all(|chunk| chunk.5.is_none_or(is_plain));
-    for (entities, transforms, radii, velocities, gate, settings, obstacle) in chunks.iter() {
-        if obstacle.get() || gate.is_none_or(TickGate::avoids) {
-            let body = |(row, (&entity, transform)): (usize, (&Entity, &Transform))| {
-                let velocity = velocities.map_or(Vec2::ZERO, |all| all[row].0);
-                let place = transform.position;
-                (Body::of(entity, place.truncate(), velocity, radii[row].0), place.z)
-            };
-            let kind =
-                settings.filter(|_| !are_alike && !obstacle.get()).map(|it| (it.layer, it.weight));
-            bodies.extend(kind, entities.iter().zip(transforms).enumerate().map(body));
-        }
-    }
-    bodies.sort();
+    let mut chunks: Vec<Seen<'_>> = std::mem::take(&mut lists.seen);
+    chunks.extend(all.iter().filter_map(Seen::of));
+    bodies.layout = Layout::of(
+        chunks.iter().map(|it| (it.transforms, it.radii, it.sight, it.weight() != 1.0)),
+        threads,
+    );
+    lists.seen = recycled(chunks);
 }
 
-#[derive(Params)]
-pub(super) struct Avoiding<'a> {
-    forces: &'a mut [Force],
-    entities: &'a [Entity],
-    transforms: &'a [Transform],
-    velocities: &'a [Velocity],
-    radii: &'a [Radius],
-    edges: &'a [WallEdges],
-    lanes: Option<&'a [LaneEdges]>,
-    avoidance: &'a AvoidanceTrait,
-    steering: &'a SteeringTrait,
-}
-
-#[processor(manual, parallel, group = Avoidance, after = gather_bodies)]
+#[processor(manual, group = Avoidance, after = gather_bodies)]
 pub(super) fn avoid(
-    agents: Avoiding,
-    bodies: &Bodies,
+    mut all: Query<(SeenData, Steered), AnyBody>,
+    (bodies, lists): (&mut Bodies, &mut ChunkLists),
     walls: &Walls,
-    gate: Option<&TickGate>,
-    times: Option<&[TickTime]>,
     time: &Time,
+    threads: Threads,
     draw: DebugDraw,
 ) {
-    let pace = Pace::of(gate, times, time).filter(|_| gate.is_none_or(TickGate::avoids));
-    let Some(pace) = pace else { return };
-    let Avoiding {
-        forces,
-        entities,
-        transforms,
-        velocities,
-        radii,
-        edges,
-        lanes,
-        avoidance,
-        steering,
-    } = agents;
-    let (space, walled) = (avoidance.personal_space, !walls.is_empty());
-    let (mut avoider, mut wanted_alone) = ([Avoider::default(); BLOCK], [Vec2::ZERO; BLOCK]);
-    let (mut sums, mut wanted_past_large) =
-        ([AvoidanceTerms::default(); BLOCK], [Vec2::ZERO; BLOCK]);
-    let batch = &mut NeighbourBatch::new();
-    let sketch = ForceSketch::begin(draw, entities, forces);
-    for (forces, first) in forces.chunks_mut(BLOCK).zip((0..).step_by(BLOCK)) {
-        let (avoider, sums) = (&mut avoider[..forces.len()], &mut sums[..forces.len()]);
-        for (nth, row) in (first..first + forces.len()).enumerate() {
-            let (at, dt) = (transforms[row].position.truncate(), pace.dt(row));
-            let body = Body::of(entities[row], at, velocities[row].0, radii[row].0);
-            let wanted = body.velocity + forces[nth].0 * steering.response(dt);
-            let heading = wanted * at_least(wanted.length(), 1e-6).recip();
-            let reaction = at_least(4.0 * dt, REACTION_TIME);
-            let (height, per_space) = (transforms[row].position.z, space.recip());
-            avoider[nth] = Avoider { body, height, heading, space, per_space, reaction };
-            (wanted_alone[nth], wanted_past_large[nth]) = (wanted, wanted);
-        }
-        if bodies.has_large() {
-            let mut widened = [Avoider::default(); BLOCK];
-            let widened = &mut widened[..avoider.len()];
-            for (widened, &avoider) in widened.iter_mut().zip(&*avoider) {
-                *widened = Avoider { per_space: SKIRTING.recip(), ..avoider };
-            }
-            bodies.sum_terms((widened, avoidance), true, sums, batch);
-            wanted_past_large
-                .iter_mut()
-                .zip(&*sums)
-                .for_each(|(way, it)| *way = skirting(*way, it.pressure));
-        }
-        bodies.sum_terms((avoider, avoidance), false, sums, batch);
-        for (nth, terms) in sums.iter_mut().enumerate() {
-            // Dodging to one side ends the stand-off of two who meet head-on.
-            terms.threat += terms.threat.perp() * (0.3 * avoidance.keep_right);
-            if walled {
-                for edge in edges[first + nth].of(walls, avoider[nth].body.radius) {
-                    add_wall(terms, &avoider[nth], edge);
-                }
-            }
-            for edge in lanes.map_or(&[][..], |all| all[first + nth].as_slice()) {
-                add_wall(terms, &avoider[nth], edge);
-            }
-        }
-        for (nth, (Force(force), terms)) in forces.iter_mut().zip(&*sums).enumerate() {
-            let dt = pace.dt(first + nth);
-            let change = avoidance.in_crowd(wanted_past_large[nth], terms) - wanted_alone[nth];
-            *force += change * steering.response(dt).recip();
-            *force += avoidance.push(terms, dt);
-        }
-    }
-    sketch.finish(transforms, forces);
+    let (mut chunks, mut sketch): (Vec<Chunk<'_>>, _) =
+        (std::mem::take(&mut lists.chunks), ForceSketch::new(draw));
+    chunks.extend(all.iter_mut().filter_map(|it| Chunk::of(it, time)));
+    chunks.iter().for_each(|it| sketch.note(it.seen.entities, it.forces()));
+    bodies.begin(chunks.iter().map(|it| (it.len(), it.profile())));
+    fill(bodies, &chunks, threads);
+    bodies.search(threads);
+    respond(bodies, &mut chunks, walls, threads);
+    lists.chunks = recycled(chunks);
+    sketch.finish(|entity| {
+        let (((_, transforms, ..), ..), (forces, ..)) = all.get(entity)?;
+        Some((transforms[0].position.truncate(), forces?[0]))
+    });
 }
 
-/// Turns a velocity along the rim of a large body. Agents who only pressed against it would wedge
-/// each other there.
-#[inline(always)]
-fn skirting(wanted: Vec2, pressure: Vec2) -> Vec2 {
-    let normal = pressure.normalize_or_zero();
-    let along =
-        wanted - normal * (wanted.dot(normal).min(0.0) * (2.0 * pressure.length()).min(1.0));
-    (along * 4.0).clamp_length_max(wanted.length().max(1e-6))
+#[inline(never)]
+fn fill(bodies: &mut Bodies, chunks: &[Chunk<'_>], threads: Threads<'_>) {
+    threads.for_each(
+        bodies.fillings(),
+        #[inline(always)]
+        |mut filling| {
+            let (own, mut first) = (filling.part.chunks.clone(), 0);
+            for chunk in &chunks[own.clone()] {
+                chunk.write_keys(filling.layout, &mut filling.keys[first..]);
+                first += chunk.len();
+            }
+            filling.count();
+            first = 0;
+            for nth in own {
+                chunks[nth].place(&mut filling, first, nth);
+                first += chunks[nth].len();
+            }
+        },
+    );
 }
 
-/// A wall acts as a body without a radius, at its nearest point.
-#[inline(always)]
-fn add_wall(terms: &mut AvoidanceTerms, avoider: &Avoider, edge: &WallEdge) {
-    let (own, along) = (avoider.body, edge.end - edge.start);
-    let position = edge.nearest(own.position);
-    let reach = own.radius + WallEdges::SIGHT;
-    if position.distance_squared(own.position) < reach * reach {
-        // Between the ends, that point moves along the wall with the agent.
-        let abreast = (own.position - edge.start).dot(along) * (own.position - edge.end).dot(along);
-        let share = if abreast < 0.0 { own.velocity.dot(along) / along.dot(along) } else { 0.0 };
-        let wall = avoider.terms_of(Body { position, velocity: along * share, radius: 0.0 }, true);
-        terms.pressure += wall.pressure * 0.5;
-        terms.threat += wall.threat;
-    }
-}
-
-impl AvoidanceTrait {
-    /// The wanted velocity in a crowd: slower behind others, and turned aside from oncoming agents.
-    #[inline(always)]
-    fn in_crowd(&self, wanted: Vec2, terms: &AvoidanceTerms) -> Vec2 {
-        let aside = self.keep_right * terms.oncoming.min(1.0);
-        let crowding = self.caution * terms.crowding;
-        let slowing = (1.0 + crowding * crowding).min(MOST_SLOWING) * (1.0 + aside * aside).sqrt();
-        (wanted - wanted.perp() * aside) * slowing.recip()
-    }
-
-    #[inline(always)]
-    fn push(&self, terms: &AvoidanceTerms, dt: f32) -> Vec2 {
-        // A longer step moves an agent as far as the longest stable one would, and no further.
-        let softness = STIFF_STEP / dt.max(STIFF_STEP);
-        let pressure = terms.pressure * (self.separation * softness * softness);
-        (pressure + terms.threat * self.anticipation).clamp_length_max(MOST_ACCELERATION * softness)
-    }
+#[inline(never)]
+fn respond(bodies: &Bodies, mut chunks: &mut [Chunk<'_>], walls: &Walls, threads: Threads<'_>) {
+    threads.for_each(
+        bodies.parts.iter().map(|part| (part, cut(&mut chunks, part.chunks.len()))),
+        #[inline(always)]
+        |(part, chunks)| {
+            let mut first = 0;
+            for (chunk, profile) in chunks.iter_mut().zip(&bodies.profiles[part.chunks.clone()]) {
+                chunk.respond(bodies, (part, first), profile.senses, walls);
+                first += chunk.len();
+            }
+        },
+    );
 }

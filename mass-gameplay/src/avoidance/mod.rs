@@ -16,12 +16,15 @@
 //!
 //! The example `wander` is a whole program. The manual's page is `docs/movement.md`.
 
-mod batch;
 mod bodies;
+mod chunk;
 mod drawing;
 mod forces;
 mod lane_edges;
+mod layout;
 mod pair;
+mod response;
+mod search;
 mod settings;
 
 use mass::prelude::*;
@@ -37,7 +40,8 @@ struct AvoidancePlugin;
 
 impl Plugin for AvoidancePlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
-        let builder = builder.subsystem(bodies::Bodies::default());
+        let builder =
+            builder.subsystem(bodies::Bodies::default()).subsystem(forces::ChunkLists::default());
         builder.require::<forces::gather_bodies>().require::<forces::avoid>()
     }
 }

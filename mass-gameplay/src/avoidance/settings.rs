@@ -56,6 +56,11 @@ impl AvoidanceLayers {
     pub fn contains(self, layer: u8) -> bool {
         self.0 & bit(layer) != 0
     }
+
+    #[inline(always)]
+    pub(super) fn bits(self) -> u32 {
+        self.0 as u32
+    }
 }
 
 /// All numbers past the last layer share a bit, for the trait's check to find.
@@ -94,13 +99,6 @@ impl AvoidanceTrait {
     /// For units that march close together, and do not slow down for each other.
     pub fn army() -> Self {
         Self { separation: 16.0, caution: 0.0, keep_right: 0.5, ..Self::default() }
-    }
-
-    /// How much of the giving way it does before a body of that weight: 1 for its equal, up to 2.
-    #[inline]
-    pub(super) fn share(&self, other_weight: f32) -> f32 {
-        let ratio = self.weight / other_weight;
-        2.0 / (1.0 + ratio * ratio)
     }
 }
 

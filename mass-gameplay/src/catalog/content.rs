@@ -6,7 +6,7 @@ use mass::{DebugDraw, DebugLayer, Plugin, SimulationBuilder, TypeInfo, World};
 
 use crate::config::{ElementType, Install};
 use crate::spawner::{Definitions, run_spawners};
-use crate::{PointQueries, Spawner, Spawners, Templates};
+use crate::{Fault, PointQueries, Spawner, Spawners, Templates, Warnings};
 
 pub(super) type Painter = (DebugLayer, fn(&World, DebugDraw<'_>));
 
@@ -21,6 +21,8 @@ pub struct Content {
     pub(super) installs: Vec<Install>,
     pub(super) painters: Vec<Painter>,
     pub(super) server_marker: Option<&'static TypeInfo>,
+    pub(super) warnings: Vec<Fault>,
+    pub(super) is_quiet: bool,
 }
 
 impl Content {
@@ -28,12 +30,22 @@ impl Content {
     pub fn templates(&self) -> &Templates {
         &self.templates
     }
+
+    /// Keeps the [`Warnings`] from being printed. They are still listed.
+    #[must_use]
+    pub fn quiet(self) -> Self {
+        Self { is_quiet: true, ..self }
+    }
 }
 
 impl Plugin for Content {
     fn build(self, mut builder: SimulationBuilder) -> SimulationBuilder {
-        let Self { templates, queries, spawners, elements, installs, painters, server_marker } =
-            self;
+        let Self {
+            templates, queries, spawners, elements, installs, painters, server_marker, ..
+        } = self;
+        let warnings = Warnings::new(self.is_quiet);
+        self.warnings.iter().for_each(|it| warnings.give(it.to_string()));
+        builder = builder.subsystem(warnings);
         if !spawners.is_empty() {
             builder = builder.require::<run_spawners>();
         }

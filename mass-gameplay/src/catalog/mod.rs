@@ -258,6 +258,8 @@ impl Catalog {
             installs: Vec::new(),
             painters,
             server_marker,
+            warnings: Vec::new(),
+            is_quiet: false,
         };
 
         let configs = configs.all.into_iter().map(|(name, given)| (name, given.node));
@@ -304,6 +306,7 @@ impl Catalog {
                 content.spawners.push(spawner);
             }
         }
+        content.warnings = std::mem::take(&mut faults.1).into_warnings();
         faults.or(content)
     }
 }

@@ -74,18 +74,28 @@ impl Assembler<'_> {
                     }
                 });
             }
-            requires.extend(contribution.requires.into_iter().map(|info| (info, by, &node.at)));
+            let expects = contribution.expects.into_iter().map(|(info, it)| (info, Some(it)));
+            let needs = contribution.requires.into_iter().map(|info| (info, None)).chain(expects);
+            requires.extend(needs.map(|(info, otherwise)| (info, otherwise, by, &node.at)));
             installs.extend(contribution.installs.into_iter().filter(|_| !partial));
         }
         if !complete {
             return None;
         }
-        for (info, by, at) in requires {
+        for (info, otherwise, by, at) in requires {
             if supplies.iter().all(|supply| supply.info != info) {
                 let (name, needed, hint) = (config.name, info.name(), self.suppliers(info));
                 let at = if at.file == config.at.file { at } else { &config.at };
-                faults
-                    .push(at, format!("`{by}` requires `{needed}`, which `{name}` lacks; {hint}"));
+                match otherwise {
+                    Some(then) => faults.1.warn(
+                        at,
+                        format!("`{name}` has `{by}` and no `{needed}`, so {then}; {hint}"),
+                    ),
+                    None => faults.push(
+                        at,
+                        format!("`{by}` requires `{needed}`, which `{name}` lacks; {hint}"),
+                    ),
+                }
             }
         }
         Some(Template::new(config.name, supplies.into_iter().map(|it| (it.info, it.initial))))

@@ -71,6 +71,8 @@ pub(crate) struct Contribution {
     /// trait's.
     pub supplies: Vec<(&'static TypeInfo, Initial, Option<Place>)>,
     pub requires: Vec<&'static TypeInfo>,
+    /// The types that it is of little use without, each with what happens then.
+    pub expects: Vec<(&'static TypeInfo, &'static str)>,
     pub installs: Vec<Install>,
 }
 
@@ -146,6 +148,13 @@ impl<'a> TemplateBuilder<'a> {
     /// Another trait of the config must add this type.
     pub fn require<T: EntityElement>(&mut self) -> &mut Self {
         self.contribution.requires.push(TypeInfo::of::<T>());
+        self
+    }
+
+    /// As [`require`](Self::require), but a config without the type only gets a
+    /// [warning](crate::Warnings), which says what happens `otherwise`.
+    pub fn expect<T: EntityElement>(&mut self, otherwise: &'static str) -> &mut Self {
+        self.contribution.expects.push((TypeInfo::of::<T>(), otherwise));
         self
     }
 

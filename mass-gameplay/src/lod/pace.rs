@@ -41,4 +41,9 @@ impl<'a> Pace<'a> {
     pub fn dt(self, row: usize) -> f32 {
         self.own.get(row).map_or(self.frame, TickTime::dt)
     }
+
+    /// The most seconds of any row.
+    pub(crate) fn longest(self) -> f32 {
+        self.own.iter().map(TickTime::dt).fold(self.frame, f32::max)
+    }
 }

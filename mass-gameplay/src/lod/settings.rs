@@ -158,6 +158,10 @@ impl<K: LodKind> Plugin for LodPlugin<K> {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.require::<sweep_newcomers<K>>().require::<schedule_sweeps<K>>();
         let mut builder = builder.require::<collect_lod<K>>().require::<assign_levels<K>>();
+        // A server has viewers for replication only while it has clients.
+        if K::NAME != super::ReplicationLod::NAME {
+            builder = builder.require::<super::viewers::check_viewers>();
+        }
         builder = if K::COSMETIC {
             // Its commands swap nothing but this kind's tags.
             builder.require::<collect_near<K>>().allow_cosmetic::<assign_levels<K>>()

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3};
-use mass::Subsystem;
+use mass::{Subsystem, Time, processor};
 use serde::{Deserialize, Serialize};
 
 use super::LodKind;
-use crate::Error;
+use crate::{Error, Warnings};
 
 /// A move of more metres than this, or a turn past this cosine, is a cut to another scene.
 const CUT_DISTANCE: f32 = 10.0;
@@ -209,5 +209,15 @@ impl Viewers {
     /// All viewers, by number.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &Viewer)> {
         self.all.iter().map(|(&id, viewer)| (id, viewer))
+    }
+}
+
+#[processor(manual, phase = FrameEnd)]
+pub(super) fn check_viewers(viewers: &Viewers, warnings: Option<&Warnings>, time: &Time) {
+    if let Some(warnings) =
+        Warnings::due(warnings, time).filter(|_| viewers.iter().next().is_none())
+    {
+        let message = "there is no viewer, so every entity with LOD is Off; call `Viewers::set`";
+        warnings.give(message.to_owned());
     }
 }

@@ -80,6 +80,7 @@ impl Task for LookAt {
     const NAME: &str = "look_at";
     type Data = &'static mut GazeRequests;
     type Params = ();
+    const PARALLEL: bool = true;
 
     fn enter(
         &self,

@@ -1,6 +1,6 @@
 //! The one place where agents move and turn.
 
-use glam::Vec2;
+use glam::{BVec2, Vec2};
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,9 @@ use crate::{Draw, EntityTrait, Movement, TemplateBuilder, TickGate, TickTime, Tr
 
 /// Below this many metres a second, the direction of the velocity is mostly jostling.
 const FACING_SPEED: f32 = 0.1;
+
+/// How many rows are taken through each step together.
+const BLOCK: usize = 64;
 
 /// The trait `movement`: the entity moves by its [`Force`] and [`Velocity`], within the [`Walls`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,15 +112,14 @@ impl MovementParams {
     #[inline(always)]
     fn turned(&self, forward: Vec2, towards: Vec2, dt: f32) -> Vec2 {
         let length = towards.length();
-        let turned = if dt < self.turn_time {
-            // Past a right angle the sine falls again, and the turn must not.
-            let sine = forward.perp_dot(towards);
-            let sine = if forward.dot(towards) < 0.0 { length.copysign(sine) } else { sine };
-            forward * (length * self.turn_time) + forward.perp() * (sine * dt)
-        } else {
-            towards
-        };
-        if length >= FACING_SPEED { turned.normalize_or(forward) } else { forward }
+        // Past a right angle the sine falls again, and the turn must not.
+        let sine = forward.perp_dot(towards);
+        let sine = if forward.dot(towards) < 0.0 { length.copysign(sine) } else { sine };
+        let eased = forward * (length * self.turn_time) + forward.perp() * (sine * dt);
+        let turned = if dt < self.turn_time { eased } else { towards };
+        let inverse = turned.length().recip();
+        let turns = (length >= FACING_SPEED) & (inverse > 0.0) & (inverse < f32::INFINITY);
+        Vec2::select(BVec2::splat(turns), turned * inverse, forward)
     }
 }
 
@@ -148,22 +150,37 @@ pub(crate) fn integrate(
         return forces.fill(Force::default());
     }
     let walled = !walls.is_empty();
-    for (row, (transform, Velocity(velocity))) in transforms.iter_mut().zip(velocities).enumerate()
-    {
-        let (from, dt) = (transform.position.truncate(), pace.dt(row));
-        *velocity = params.accelerated(*velocity, std::mem::take(&mut forces[row].0), dt);
-        let mut to = from + *velocity * dt;
-        if walled {
-            let wanted = to;
-            to = edges[row].walk(walls, transform.position, wanted, radii[row].0);
-            if to != wanted && dt > 0.0 {
-                // A wall takes speed away. Being moved out of a wall gives none.
-                *velocity = ((to - from) / dt).clamp_length_max(velocity.length());
+    // Turning is a long chain of roots, so it has a loop of its own, which runs in vector lanes.
+    let (mut forward, mut towards, mut steps) =
+        ([[0.0; BLOCK]; 2], [[0.0; BLOCK]; 2], [0.0; BLOCK]);
+    for (start, transforms) in (0..).step_by(BLOCK).zip(transforms.chunks_mut(BLOCK)) {
+        for (nth, transform) in transforms.iter_mut().enumerate().take(BLOCK) {
+            let row = start + nth;
+            let (from, dt, velocity) =
+                (transform.position.truncate(), pace.dt(row), &mut velocities[row].0);
+            *velocity = params.accelerated(*velocity, std::mem::take(&mut forces[row].0), dt);
+            let mut to = from + *velocity * dt;
+            if walled {
+                let wanted = to;
+                to = edges[row].walk(walls, transform.position, wanted, radii[row].0);
+                if to != wanted && dt > 0.0 {
+                    // A wall takes speed away. Being moved out of a wall gives none.
+                    *velocity = ((to - from) / dt).clamp_length_max(velocity.length());
+                }
             }
+            transform.position = to.extend(transform.position.z);
+            let standing = targets.map(|all| &all[row]).filter(|target| !target.is_moving());
+            [towards[0][nth], towards[1][nth]] =
+                standing.map_or(*velocity, |it| it.forward).to_array();
+            ([forward[0][nth], forward[1][nth]], steps[nth]) = (transform.forward.to_array(), dt);
         }
-        let standing = targets.map(|all| &all[row]).filter(|target| !target.is_moving());
-        let towards = standing.map_or(*velocity, |target| target.forward);
-        transform.forward = params.turned(transform.forward, towards, dt);
-        transform.position = to.extend(transform.position.z);
+        for nth in 0..transforms.len().next_multiple_of(16).min(BLOCK) {
+            let pair = |[x, y]: &[[f32; BLOCK]; 2]| Vec2::new(x[nth], y[nth]);
+            [forward[0][nth], forward[1][nth]] =
+                params.turned(pair(&forward), pair(&towards), steps[nth]).to_array();
+        }
+        for (nth, transform) in transforms.iter_mut().enumerate().take(BLOCK) {
+            transform.forward = Vec2::new(forward[0][nth], forward[1][nth]);
+        }
     }
 }

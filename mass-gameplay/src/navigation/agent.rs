@@ -16,7 +16,7 @@ use super::grid::NavRoute;
 use super::planner::{Ground, Planner};
 use super::route::{PathRequests, follow_paths, plan_paths};
 use super::trip_end::{TripEnd, find_trip_ends};
-use super::watch::watch_ground;
+use super::watch::{check_areas, watch_ground};
 use crate::movement::WallCell;
 use crate::setters::{names, setters};
 use crate::source::normalized;
@@ -155,6 +155,7 @@ impl EntityTrait for NavigationTrait {
         }
 
         template.ensure::<Transform>().ensure::<Radius>().ensure::<MoveTarget>().plugin(Planning);
+        template.expect::<crate::SteeringTrait>("it is given a way but does not walk it");
         let goal_at = move |point: Vec2| {
             goal_height.map_or(NavGoal::to(point), |z| NavGoal::at(point.extend(z)))
         };
@@ -216,7 +217,8 @@ impl Plugin for Planning {
         let builder = builder
             .subsystem(Planner::default())
             .require::<watch_ground>()
-            .require::<supply_walls>();
+            .require::<supply_walls>()
+            .require::<check_areas>();
         let builder = builder
             .require::<enlist_on_mesh>()
             .require::<find_footing>()

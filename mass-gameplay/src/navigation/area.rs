@@ -127,6 +127,16 @@ impl Areas {
         self.hash
     }
 
+    /// The filter's names that no area has, each with a name that it is likely a misspelling of.
+    pub fn near_misses<'a>(
+        &'a self,
+        filter: &'a Filter,
+    ) -> impl Iterator<Item = (&'a str, String)> {
+        let known = || self.all.iter().flat_map(|it| it.tags.iter().chain([&it.name]));
+        let unknown = filter.factors.iter().filter(move |it| known().all(|name| *name != it.0));
+        unknown.filter_map(move |(name, _)| Some((&**name, crate::fault::meant(name, known())?)))
+    }
+
     /// Whether it has all the areas of `earlier`, as they were.
     pub fn extends(&self, earlier: &Self) -> bool {
         self.all.starts_with(&earlier.all)

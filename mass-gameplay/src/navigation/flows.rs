@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{IVec2, Vec2};
@@ -13,7 +14,7 @@ use super::agent::{NavSettings, supply_walls};
 use super::class::Class;
 use super::field::Field;
 use super::footing::{Footing, MeshViews};
-use super::grid::GridTarget;
+use super::grid::{GridTarget, READ_AHEAD};
 use super::mesh::MeshRoute;
 use super::on_mesh::guide_on_mesh;
 use super::pages::{NO_NODE, Node};
@@ -21,7 +22,7 @@ use super::planner::{Ground, Planner};
 use super::regions::Tiled;
 use super::revision::Change;
 use super::shared_field::{FieldKey, SharedField};
-use super::trip::{GridTargets, Step, Stride, Travellers};
+use super::trip::{GridTargets, Leg, Step, Stride, Travellers};
 use super::trip_end::{TripEnd, find_trip_ends};
 use super::watch::watch_ground;
 use crate::{NavGoal, Navigation, Radius, Transform, Velocity};
@@ -168,8 +169,18 @@ impl FlowFields {
         let mut next = 0;
         while next < goals.len() {
             let (row, first) = (next, wish(next));
-            next =
-                (row + 1..goals.len()).find(|&other| wish(other) != first).unwrap_or(goals.len());
+            // Most are alike in their very bits, which is quicker to see.
+            let is_alike = |other: usize| {
+                let (own, theirs) = (&goals[row], &goals[other]);
+                ends.is_none()
+                    & (own.point == theirs.point)
+                    & (own.status == theirs.status)
+                    & (radii[row] == radii[other])
+            };
+            next += 1;
+            while next < goals.len() && (is_alike(next) || wish(next) == first) {
+                next += 1;
+            }
             let target = match ground {
                 _ if !goals[row].is_open() => None,
                 Ground::Grid(grid) => GridTargets::new(grid, settings)
@@ -204,7 +215,7 @@ impl FlowFields {
         while taken < budget && !open.is_empty() {
             let count = ((budget - taken) / LEAST_SLICE).clamp(1, open.len() as u64);
             let (slice, round) = ((budget - taken) / count, &mut open[..count as usize]);
-            threads.for_each(round, |(field, steps)| {
+            threads.for_each(&mut *round, |(field, steps)| {
                 (*steps, field.work_priority) = (field.advance(ground, slice), 0)
             });
             taken += round.iter().map(|it| it.1).sum::<u64>();
@@ -285,37 +296,52 @@ pub(super) fn follow_flows(
     }
 }
 
+/// The legs of some rows of a chunk, as if all had the wish of the first. Most chunks have one wish.
+struct LegsAhead {
+    wish: (Vec2, f32),
+    rows: Range<usize>,
+    legs: [Option<Leg>; READ_AHEAD],
+}
+
 #[inline(never)]
 fn follow_on_grid(
-    travellers: Travellers<'_>,
+    mut travellers: Travellers<'_>,
     grid: &NavGrid,
     fields: &FlowFields,
     avoid_jams: bool,
     commands: &mut Commands,
 ) {
-    let mut targets = GridTargets::new(grid, travellers.settings);
-    let (mut known, mut field) = ((std::ptr::null(), IVec2::ZERO), None);
-    travellers.guide(
+    let (mut targets, places) =
+        (GridTargets::new(grid, travellers.settings), travellers.transforms);
+    let field_of =
+        |it: &GridTarget<'_>| fields.field(it.view.class(), it.view.node(it.cell), avoid_jams);
+    let mut ahead = LegsAhead { wish: (Vec2::NAN, 0.0), rows: 0..0, legs: [None; _] };
+    let mut first = 0;
+    while let Some(trip) = travellers.walk_on(
+        first,
         commands,
         #[inline(always)]
-        |trip| {
-            let Some(target) = targets.of(trip.goal(), trip.stride.radius, trip.end.as_deref())
-            else {
-                return trip.think(|trip| targets.without_target(trip.position));
-            };
-            let (view, wanted) =
-                (target.view, (std::ptr::from_ref(target.view.class()), target.cell));
-            if std::mem::replace(&mut known, wanted) != wanted {
-                field = fields.field(view.class(), view.node(target.cell), avoid_jams);
+        |row, goal, stride, end| {
+            let is_same = end.is_none() && ahead.wish == (goal, stride.radius);
+            if !is_same || row >= ahead.rows.end {
+                let count = if is_same { (8 * ahead.rows.len()).min(READ_AHEAD) } else { 1 };
+                let target = targets.of(goal, stride.radius, end)?;
+                target.plain_legs(
+                    field_of(target)?,
+                    &places[row..places.len().min(row + count)],
+                    &mut ahead.legs,
+                );
+                (ahead.wish, ahead.rows) = ((goal, stride.radius), row..row + count);
             }
-            match field.and_then(|field| target.plain_leg(field, trip.position, trip.stride)) {
-                Some(leg) => trip.walk(leg),
-                None => {
-                    trip.think(move |trip| next_step(target, field, trip.position, trip.stride))
-                }
-            }
+            ahead.legs[row - ahead.rows.start].filter(|_| !grid.looks_for_links(stride))
         },
-    );
+    ) {
+        first = trip.row + 1;
+        trip.think(|trip| match targets.of(trip.goal(), trip.stride.radius, trip.end.as_deref()) {
+            Some(target) => next_step(target, field_of(target), trip.position, trip.stride),
+            None => targets.without_target(trip.position),
+        });
+    }
 }
 
 fn next_step(

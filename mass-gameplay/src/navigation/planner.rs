@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use mass::Subsystem;
 use serde::{Deserialize, Serialize};
 
+use super::area::Areas;
 use super::class::Class;
 use super::pages::Node;
 use super::revision::Change;
@@ -59,6 +60,13 @@ impl Ground {
         match self {
             Self::Grid(grid) => grid.revision(),
             Self::Mesh(mesh) => mesh.revision(),
+        }
+    }
+
+    pub fn areas(&self) -> &Areas {
+        match self {
+            Self::Grid(grid) => grid.areas(),
+            Self::Mesh(mesh) => mesh.areas(),
         }
     }
 

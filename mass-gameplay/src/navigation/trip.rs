@@ -189,7 +189,7 @@ impl Trip<'_> {
 #[derive(Params)]
 pub(super) struct Travellers<'a> {
     entities: &'a [Entity],
-    transforms: &'a [Transform],
+    pub transforms: &'a [Transform],
     radii: &'a [Radius],
     goals: &'a mut [NavGoal],
     targets: &'a mut [MoveTarget],
@@ -205,48 +205,63 @@ pub(super) struct Travellers<'a> {
 impl Travellers<'_> {
     /// Calls `lead` for each agent that has a goal.
     #[inline(always)]
-    pub fn guide(self, commands: &mut Commands, mut lead: impl FnMut(Trip<'_>)) {
-        let Self {
-            entities,
-            transforms,
-            radii,
-            goals,
-            targets,
-            mut ends,
-            settings,
-            gate,
-            times,
-            time,
-            has_formation,
-            ..
-        } = self;
-        let Some(pace) = Pace::of(gate, times, time) else { return };
-        let settings = NavSettings::or_default(settings);
-        for (row, (goal, target)) in goals.iter_mut().zip(targets).enumerate() {
-            if !goal.is_open() {
+    pub fn guide(mut self, commands: &mut Commands, mut lead: impl FnMut(Trip<'_>)) {
+        let mut first = 0;
+        while let Some(trip) = self.walk_on(first, commands, |_, _, _, _| None) {
+            first = trip.row + 1;
+            lead(trip);
+        }
+    }
+
+    /// From the row `first` on, sends each agent that has a goal along the leg that `plain` gives for its row,
+    /// goal, stride and end. Returns the first agent for which that has none.
+    #[inline(always)]
+    pub fn walk_on<'a>(
+        &'a mut self,
+        first: usize,
+        commands: &'a mut Commands,
+        mut plain: impl FnMut(usize, Vec2, Stride, Option<&TripEnd>) -> Option<Leg>,
+    ) -> Option<Trip<'a>> {
+        let (pace, len) = (Pace::of(self.gate, self.times, self.time)?, self.entities.len());
+        let (transforms, radii) = (&self.transforms[..len], &self.radii[..len]);
+        let (goals, targets) = (&mut self.goals[..len], &mut self.targets[..len]);
+        let (settings, has_formation) =
+            (NavSettings::or_default(self.settings), self.has_formation.get());
+        macro_rules! trip {
+            ($row:ident) => {
+                Trip {
+                    row: $row,
+                    entity: self.entities[$row],
+                    position: transforms[$row].position.truncate(),
+                    stride: Stride { radius: radii[$row].0, dt: pace.dt($row) },
+                    end: self.ends.as_deref_mut().map(|all| &mut all[$row]),
+                    height: transforms[$row].position.z,
+                    has_formation,
+                    goal: &mut goals[$row],
+                    target: &mut targets[$row],
+                    settings,
+                    commands,
+                }
+            };
+        }
+        for row in first..len {
+            if !goals[row].is_open() {
                 continue;
             }
-            let (end, place) =
-                (ends.as_deref_mut().map(|all| &mut all[row]), transforms[row].position);
+            let (end, stride) = (
+                self.ends.as_deref().map(|all| &all[row]),
+                Stride { radius: radii[row].0, dt: pace.dt(row) },
+            );
             // The game may have changed the goal since its end was looked for.
-            let is_stale = end.as_ref().is_some_and(|end| !end.is_of(goal));
-            let (entity, position, height) = (entities[row], place.truncate(), place.z);
-            let stride = Stride { radius: radii[row].0, dt: pace.dt(row) };
-            let trip = Trip {
-                row,
-                entity,
-                position,
-                stride,
-                end,
-                height,
-                has_formation: has_formation.get(),
-                goal,
-                target,
-                settings,
-                commands,
-            };
-            if is_stale { trip.think(|_| Step::Wait) } else { lead(trip) }
+            if end.is_some_and(|end| !end.is_of(&goals[row])) {
+                trip!(row).think(|_| Step::Wait);
+            } else if let Some(leg) = plain(row, goals[row].point, stride, end) {
+                trip!(row).walk(leg);
+            } else {
+                return Some(trip!(row));
+            }
         }
+        None
     }
 }
 

@@ -1,11 +1,12 @@
 //! Noticing, once in a frame, what the game has changed in its grid or mesh.
 
-use mass::{BoxedError, Threads, processor};
+use mass::{BoxedError, Entity, Query, Threads, Time, processor};
 
+use super::agent::NavSettings;
 use super::flows::FlowFields;
 use super::planner::{Ground, Planner};
 use super::{NavBudget, NavGrid, NavMesh};
-use crate::Navigation;
+use crate::{Navigation, Warnings};
 
 /// It alone reports a missing ground, so that the user reads of it once.
 #[processor(manual, group = Navigation)]
@@ -67,4 +68,24 @@ fn follow(
     });
     planner.record(before, changes);
     Ok(())
+}
+
+/// A config may name areas that only other levels have, so only a near miss is reported.
+#[processor(manual, phase = FrameEnd)]
+pub(super) fn check_areas(
+    chunks: Query<(&[Entity], &NavSettings)>,
+    planner: &Planner,
+    warnings: Option<&Warnings>,
+    time: &Time,
+) {
+    let Some((warnings, ground)) = Warnings::due(warnings, time).zip(planner.ground()) else {
+        return;
+    };
+    let mut last = None;
+    let filters = chunks.iter().map(|it| &it.1.filter).filter(|&it| last.replace(it) != Some(it));
+    for (name, meant) in filters.flat_map(|it| ground.areas().near_misses(it)) {
+        warnings.give(format!(
+            "`navigation` names the area `{name}`, which the ground lacks; did you mean `{meant}`?"
+        ));
+    }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{RightOfWayPlugin, TrafficLights};
 use crate::{
     EntityTrait, Error, Generator, Navigation, Points, Site, Spawning, TemplateBuilder, Transform,
-    ZoneGraph,
+    Warnings, ZoneGraph,
 };
 
 /// Switches the [`TrafficLights`], before anything moves.
@@ -104,5 +104,19 @@ fn switch_lights(
 ) {
     for it in all.iter_mut().filter(|it| time.elapsed() >= it.until) {
         switch(it, graph, lights, time.elapsed());
+    }
+}
+
+#[processor(manual, phase = FrameEnd)]
+pub(super) fn check_lights(
+    graph: Option<&ZoneGraph>,
+    lights: &TrafficLights,
+    warnings: Option<&Warnings>,
+    time: &Time,
+) {
+    let Some((warnings, graph)) = Warnings::due(warnings, time).zip(graph) else { return };
+    if !graph.light_programs().is_empty() && lights.lamps.iter().all(Vec::is_empty) {
+        let message = "the zone graph has traffic lights, and all are off; spawn a config with the trait `intersection` at the generator `at_lights`";
+        warnings.give(message.to_owned());
     }
 }

@@ -36,7 +36,7 @@ pub(crate) struct RightOfWayPlugin;
 impl Plugin for RightOfWayPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.subsystem(RightOfWay::default()).subsystem(TrafficLights::default());
-        builder.prepare(|world| {
+        builder.require::<intersection::check_lights>().prepare(|world| {
             if world.subsystem::<DynamicTags>().is_none() {
                 world.insert_subsystem(DynamicTags::default());
             }

@@ -89,6 +89,7 @@ impl UserFilter {
     fn check(&self, checks: &mut Checks<'_>) {
         for (field, labels) in [("all", &self.all), ("any", &self.any), ("none", &self.none)] {
             check_count(checks, &format!("users.{field}"), labels);
+            labels.iter().for_each(|it| _ = checks.seeks("users", "label", it));
         }
         let mut required = self.all.iter().take(limits::LABELS);
         if let Some(label) = required.find(|label| self.none.contains(label)) {
@@ -135,6 +136,8 @@ impl EntityTrait for SmartObjectTrait {
             };
             checks.within("slots", |checks| _ = checks.within(nth, check));
         }
+        checks.offers("activity", &self.activities);
+        self.slots.iter().for_each(|slot| _ = checks.offers("activity", &slot.activities));
         let is_useless = |slot: &Slot| self.activities.is_empty() && slot.activities.is_empty();
         let message =
             "no search could find a slot without an activity; list one here, or in each slot";
@@ -162,7 +165,7 @@ impl EntityTrait for SmartObjectUserTrait {
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
         check_count(
-            template.check().non_negative("cooldown", self.cooldown),
+            template.check().non_negative("cooldown", self.cooldown).offers("label", &self.labels),
             "labels",
             &self.labels,
         );

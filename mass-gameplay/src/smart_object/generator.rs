@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{SlotId, SlotStatus, SmartObjects};
 use crate::setters::setters;
-use crate::{Error, Generator, Points, Site};
+use crate::{Checks, Error, Generator, Points, Site};
 
 /// The generator `at_smart_objects`: the place and the heading of each free slot. It needs a site in a
 /// world, as a spawner has.
@@ -18,6 +18,10 @@ pub struct AtSmartObjects {
 setters!(AtSmartObjects { activity: &str => Some });
 
 impl Generator for AtSmartObjects {
+    fn check(&self, checks: &mut Checks<'_>) {
+        self.activity.iter().for_each(|it| _ = checks.seeks("activity", "activity", it));
+    }
+
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
         let Some(all) = site.world()?.subsystem::<SmartObjects>() else { return Ok(()) };
         let offers = |slot: SlotId, activity: &str| {

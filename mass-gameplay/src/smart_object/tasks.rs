@@ -77,6 +77,7 @@ impl Task for FindSmartObject {
     const NAME: &str = "find_smart_object";
     type Data = Finder;
     type Params = &'static SmartObjects;
+    const PARALLEL: bool = true;
 
     fn enter(
         &self,
@@ -89,7 +90,7 @@ impl Task for FindSmartObject {
     }
 
     fn check(&self, checks: &mut Checks<'_>) {
-        checks.positive("radius", self.radius);
+        checks.positive("radius", self.radius).seeks("activity", "activity", &self.activity);
     }
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {

@@ -11,12 +11,14 @@
 //! [`SpatialHash`] has an example. The manual's page is `docs/movement.md`.
 
 mod buckets;
+mod cells;
 mod hash;
 
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use buckets::Buckets;
+use buckets::Buckets;
+pub(crate) use cells::Cells;
 pub use hash::{Nearby, SpatialFloor, SpatialHash};
 
 use crate::{ActorReading, Catalog, EntityTrait, Navigation, Spawning, TemplateBuilder, Transform};

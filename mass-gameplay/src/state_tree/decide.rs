@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 
+use mass::Threads;
 use mass::prelude::*;
 
 use super::active::{AlarmKind, first_tasks};
 use super::definition::Trigger;
 use super::install::Testing;
 use super::tree::{FlatTransition, Outcome, ROOT, Selection, Target};
-use super::work_queue::{CallQueues, Cause, TreeTick, TreeWorkQueue};
+use super::work_queue::{CallQueues, Cause, Shard, TreeTick, TreeWorkQueue};
 use super::{Thinking, Tree};
 use crate::limits;
 
 struct Decision<'a> {
     tree: &'a Tree,
     tick: &'a mut TreeTick,
-    /// The tick's position in the work queue.
+    /// The tick's position in its shard.
     nth: usize,
     causes: &'a [(Entity, Cause)],
     passed: &'a [bool],
@@ -167,16 +168,28 @@ impl<'a> Decision<'a> {
 }
 
 #[processor(manual, group = Thinking, after = Testing)]
-pub(super) fn take_transitions(work: &mut TreeWorkQueue, commands: &mut Commands) {
-    let TreeWorkQueue { trees, ticks, causes, passed, queues: [.., exits, enters], .. } = work;
-    for (nth, tick) in ticks.iter_mut().enumerate().filter(|it| !it.1.abandons_tasks) {
-        let (causes, passed) = (&causes[tick.causes.clone()], &passed[tick.passed.clone()]);
-        let tree = &trees[tick.tree];
-        let mut decision = Decision { tree, tick, nth, causes, passed, exits, kept: usize::MAX };
-        decision.decide();
-        decision.set_alarms(commands);
-        if tick.progress.failed == 0 {
-            enters.push_task(tree, &tick.progress, tick.progress.started, nth);
-        }
-    }
+pub(super) fn take_transitions(
+    work: &mut TreeWorkQueue,
+    commands: &mut Commands,
+    threads: Threads,
+) {
+    let (common, shards) = work.shards();
+    threads.for_each(
+        shards,
+        |Shard { ticks, passed, queues: [.., exits, enters], commands, .. }| {
+            for (nth, tick) in ticks.iter_mut().enumerate().filter(|it| !it.1.abandons_tasks) {
+                let (causes, passed) =
+                    (&common.causes[tick.causes.clone()], &passed[tick.passed.clone()]);
+                let tree = &common.trees[tick.tree];
+                let mut decision =
+                    Decision { tree, tick, nth, causes, passed, exits, kept: usize::MAX };
+                decision.decide();
+                decision.set_alarms(commands);
+                if tick.progress.failed == 0 {
+                    enters.push_task(tree, &tick.progress, tick.progress.started, nth);
+                }
+            }
+        },
+    );
+    work.join(commands);
 }

@@ -20,7 +20,7 @@
 // Each type of task, condition and evaluator has processors of its own, so the scheduler sees its
 // access. A frame's work is a queue of the entities that were signalled, which passes through
 // those processors in stages, with no flush in between. So a tree takes at most one step a frame,
-// and no tree can hang a frame.
+// and no tree can hang a frame. The queue is cut into shards, which the threads share.
 
 mod active;
 mod calls;

@@ -70,6 +70,10 @@ pub trait Task: Send + Sync + 'static {
     /// context.
     type Params: Params;
 
+    /// Lets several threads call it at once, for different entities. Leave it off if the order of calls matters, as with a
+    /// `Mutex` or an atomic. It has no effect if it writes anything but its entity's fragments.
+    const PARALLEL: bool = false;
+
     /// Called when the task's state has been entered.
     fn enter(
         &self,
@@ -116,6 +120,10 @@ pub trait Condition: Send + Sync + 'static {
     /// As [`Task::Params`].
     type Params: Params;
 
+    /// Lets several threads call it at once, for different entities. Leave it off if the order of calls matters, as with a
+    /// `Mutex` or an atomic. It has no effect if it writes anything but its entity's fragments.
+    const PARALLEL: bool = false;
+
     /// Whether it holds for this entity now.
     fn holds(
         &self,
@@ -139,6 +147,10 @@ pub trait Evaluator: Send + Sync + 'static {
     type Data: QueryData + 'static;
     /// As [`Task::Params`].
     type Params: Params;
+
+    /// Lets several threads call it at once, for different entities. Leave it off if the order of calls matters, as with a
+    /// `Mutex` or an atomic. It has no effect if it writes anything but its entity's fragments.
+    const PARALLEL: bool = false;
 
     /// The value for this entity now. It does not see the values of other evaluators.
     fn evaluate(

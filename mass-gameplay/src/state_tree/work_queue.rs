@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use mass::prelude::*;
+use mass::{Partitioned, Threads};
 
 use super::active::{Alarm, Progress, first_tasks};
 use super::install::{CollectingSignals, Entering};
@@ -29,11 +30,11 @@ pub(super) enum Cause {
 /// One entity's tick of its tree, while it is under way.
 pub(super) struct TreeTick {
     pub entity: Entity,
-    /// Its position in [`TreeWorkQueue::trees`].
+    /// Its position in [`Common::trees`].
     pub tree: usize,
     pub progress: Progress,
     pub random: Random,
-    /// Its ranges of the work queue's lists.
+    /// Its ranges of the frame's causes, and of its shard's lists.
     pub causes: Range<usize>,
     pub values: Range<usize>,
     pub passed: Range<usize>,
@@ -73,6 +74,10 @@ impl CallQueues {
         &mut self.0[at].1
     }
 
+    pub fn has(&self, id: TypeId) -> bool {
+        self.0.iter().any(|it| it.0 == id && !it.1.is_empty())
+    }
+
     /// Queues the task at that position among the active ones, if there is one.
     pub fn push_task(&mut self, tree: &Tree, progress: &Progress, position: u8, tick: usize) {
         let task = progress.leaf.and_then(|leaf| tree.state(leaf).tasks.get(usize::from(position)));
@@ -110,22 +115,44 @@ pub(super) enum Stage {
     Enter,
 }
 
+/// The ticks of a shard come from this many signals, and from any further ones for its last entity.
+const SHARD: usize = 512;
+
 /// The trees, and this frame's work on them. Between frames it holds no work, so it is not saved.
 #[derive(Subsystem, Default)]
 #[mass(thread_safe_read)]
 pub(super) struct TreeWorkQueue {
     /// The trees that a config uses, sorted by name.
-    pub trees: Vec<Arc<Tree>>,
+    trees: Vec<Arc<Tree>>,
     /// The signals that have come since the trees last ticked.
     signalled: Vec<(Entity, Cause)>,
-    pub causes: Vec<(Entity, Cause)>,
-    /// The entities that tick, in the order of their handles.
+    /// Those of this frame, in the order of the handles.
+    causes: Vec<(Entity, Cause)>,
+    /// The first `shard_count` are in use. Where they are cut does not depend on the threads.
+    shards: Vec<Shard>,
+    shard_count: usize,
+}
+
+/// What all the shards of a frame read.
+#[derive(Clone, Copy)]
+pub(super) struct Common<'a> {
+    pub trees: &'a [Arc<Tree>],
+    pub causes: &'a [(Entity, Cause)],
+}
+
+/// The work for some entities that follow each other by handle. One thread takes it through a stage.
+#[derive(Default)]
+pub(super) struct Shard {
+    /// Its range of the frame's causes.
+    pub causes: Range<usize>,
     pub ticks: Vec<TreeTick>,
     pub values: Vec<TreeValue>,
     /// For each condition of each tick, whether it has the result that its state or transition asks
     /// for.
     pub passed: Vec<bool>,
     pub queues: [CallQueues; Stage::Enter as usize + 1],
+    pub commands: Commands,
+    error: Option<Error>,
 }
 
 impl TreeWorkQueue {
@@ -133,23 +160,62 @@ impl TreeWorkQueue {
         Self { trees, ..Self::default() }
     }
 
+    pub fn shards(&mut self) -> (Common<'_>, &mut [Shard]) {
+        (Common { trees: &self.trees, causes: &self.causes }, &mut self.shards[..self.shard_count])
+    }
+
+    /// Passes on what the shards have recorded, in their order.
+    pub fn join(&mut self, commands: &mut Commands) {
+        self.shards().1.iter_mut().for_each(|shard| commands.append(&mut shard.commands));
+    }
+
+    /// The first error of any shard.
+    fn result(&mut self) -> Result<(), Error> {
+        let errors = self.shards().1.iter_mut().filter_map(|shard| shard.error.take());
+        errors.reduce(|first, _| first).map_or(Ok(()), Err)
+    }
+
+    fn cut_into_shards(&mut self) {
+        self.shard_count = 0;
+        let mut end = 0;
+        while end < self.causes.len() {
+            let (start, last) = (end, self.causes[(end + SHARD).min(self.causes.len()) - 1].0);
+            end += self.causes[start..].partition_point(|it| it.0 <= last);
+            self.shard_count += 1;
+            self.shards.resize_with(self.shards.len().max(self.shard_count), Shard::default);
+            self.shards[self.shard_count - 1].causes = start..end;
+        }
+    }
+}
+
+impl Common<'_> {
+    /// A shard as a job for [`Partitioned`].
+    pub fn job(self, shard: &mut Shard) -> (Entity, &mut Shard) {
+        (self.causes[shard.causes.end - 1].0, shard)
+    }
+}
+
+impl Shard {
     fn clear(&mut self) {
         self.ticks.clear();
         self.values.clear();
         self.passed.clear();
         self.queues.iter_mut().flat_map(|it| &mut it.0).for_each(|it| it.1.clear());
+        self.commands.clear();
+        self.error = None;
     }
 
     fn add_tick(
         &mut self,
+        common: Common<'_>,
         tree: usize,
         mut progress: Progress,
         causes: Range<usize>,
         random: Random,
     ) {
         let (entity, tick, compiled) =
-            (self.causes[causes.start].0, self.ticks.len(), &*self.trees[tree]);
-        let mut own = self.causes[causes.clone()].iter().map(|it| it.1);
+            (common.causes[causes.start].0, self.ticks.len(), &*common.trees[tree]);
+        let mut own = common.causes[causes.clone()].iter().map(|it| it.1);
         let wakes = match progress.stopped && progress.shape == compiled.shape {
             true => own.any(|cause| cause == Cause::Restart),
             false => own.any(|cause| match cause {
@@ -244,8 +310,8 @@ pub(super) fn wake_trees(
     (wakes, restarts, alarms): (Signals<WakeTree>, Signals<RestartTree>, Signals<Alarm>),
     agents: Query<(&ActiveStates, &StateTreeTrait)>,
     source: RandomSource,
+    threads: Threads,
 ) -> Result<(), Error> {
-    work.clear();
     let TreeWorkQueue { causes, signalled, .. } = work;
     causes.clear();
     causes.append(signalled);
@@ -253,22 +319,29 @@ pub(super) fn wake_trees(
     causes.extend(restarts.entities().map(|entity| (entity, Cause::Restart)));
     causes.extend(alarms.iter().filter_map(|(entity, &it)| Some((entity?, Cause::Alarm(it)))));
     causes.sort_unstable_by_key(|it| it.0);
+    work.cut_into_shards();
 
-    let (mut end, mut result) = (0, Ok(()));
-    while let Some(&(entity, _)) = work.causes.get(end) {
-        let start = end;
-        end += work.causes[start..].iter().take_while(|it| it.0 == entity).count();
-        let Some((states, name)) = agents.get(entity) else { continue };
-        match work.trees.binary_search_by(|tree| tree.name.as_str().cmp(name.name())) {
-            Ok(tree) => work.add_tick(tree, states.progress, start..end, source.of(entity)),
-            Err(_) if result.is_err() => {}
-            Err(_) => {
-                let message = "no config of the catalog uses that tree".to_owned();
-                result = Err(Error::StateTree { tree: name.name().to_owned(), entity, message });
+    let (common, shards) = work.shards();
+    threads.for_each(shards, |shard| {
+        shard.clear();
+        let mut end = shard.causes.start;
+        for causes in common.causes[shard.causes.clone()].chunk_by(|a, b| a.0 == b.0) {
+            let (entity, own) = (causes[0].0, end..end + causes.len());
+            end = own.end;
+            let Some((states, name)) = agents.get(entity) else { continue };
+            match common.trees.binary_search_by(|tree| tree.name.as_str().cmp(name.name())) {
+                Ok(tree) => shard.add_tick(common, tree, states.progress, own, source.of(entity)),
+                Err(_) => {
+                    shard.error.get_or_insert_with(|| Error::StateTree {
+                        tree: name.name().to_owned(),
+                        entity,
+                        message: "no config of the catalog uses that tree".to_owned(),
+                    });
+                }
             }
         }
-    }
-    result
+    });
+    work.result()
 }
 
 #[processor(
@@ -279,31 +352,36 @@ pub(super) fn wake_trees(
 )]
 pub(super) fn store_progress(
     work: &mut TreeWorkQueue,
-    mut agents: Query<&mut ActiveStates>,
+    mut agents: Partitioned<&mut ActiveStates>,
     commands: &mut Commands,
 ) -> Result<(), Error> {
-    let mut result = Ok(());
-    for TreeTick { entity, tree, progress, abandons_tasks, fault, .. } in work.ticks.drain(..) {
-        let Some(states) = agents.get_mut(entity) else { continue };
-        let tree = &work.trees[tree];
-        let leaf = progress.leaf.map(|leaf| tree.state(leaf));
-        if (states.progress.leaf, states.progress.shape) != (progress.leaf, progress.shape) {
-            states.path = leaf.map(|leaf| Arc::clone(&leaf.path)).unwrap_or_default();
+    let (common, shards) = work.shards();
+    agents.for_each(shards.iter_mut().map(|it| common.job(it)), |shard, agents, ()| {
+        let Shard { ticks, commands, error, .. } = shard;
+        for TreeTick { entity, tree, progress, abandons_tasks, fault, .. } in ticks.drain(..) {
+            let Some(states) = agents.get_mut(entity) else { continue };
+            let tree = &common.trees[tree];
+            let leaf = progress.leaf.map(|leaf| tree.state(leaf));
+            if (states.progress.leaf, states.progress.shape) != (progress.leaf, progress.shape) {
+                states.path = leaf.map(|leaf| Arc::clone(&leaf.path)).unwrap_or_default();
+            }
+            states.progress = progress;
+            if abandons_tasks {
+                commands.signal(entity, TasksAbandoned);
+                commands.signal(entity, RestartTree);
+            }
+            let started = usize::from(progress.started);
+            if leaf.is_some_and(|it| started < it.tasks.len() || it.outcome(&progress).is_some()) {
+                commands.signal(entity, progress.resumption());
+            }
+            if let (Some(message), None) = (fault, &error) {
+                let (tree, message) = (tree.name.clone(), message.into());
+                *error = Some(Error::StateTree { tree, entity, message });
+            }
         }
-        states.progress = progress;
-        if abandons_tasks {
-            commands.signal(entity, TasksAbandoned);
-            commands.signal(entity, RestartTree);
-        }
-        let started = usize::from(progress.started);
-        if leaf.is_some_and(|leaf| started < leaf.tasks.len() || leaf.outcome(&progress).is_some())
-        {
-            commands.signal(entity, progress.resumption());
-        }
-        if let (Some(message), Ok(())) = (fault, &result) {
-            let (tree, message) = (tree.name.clone(), message.into());
-            result = Err(Error::StateTree { tree, entity, message });
-        }
-    }
+    });
+    work.join(commands);
+    let result = work.result();
+    work.shard_count = 0;
     result
 }

@@ -7,7 +7,8 @@ use super::fleet::TrafficPlugin;
 use crate::right_of_way::RightOfWayPlugin;
 use crate::setters::setters;
 use crate::{
-    Draw, EntityTrait, LaneId, LanePoint, LaneTags, TagFilter, TemplateBuilder, Transform, Velocity,
+    Draw, EntityTrait, LaneId, LanePoint, LaneTags, TagFilter, TemplateBuilder, Transform,
+    Velocity, Warnings, ZoneGraph,
 };
 
 /// The footprint of a vehicle, a trailer or a parked vehicle: a rectangle that is centred on its
@@ -202,6 +203,25 @@ impl EntityTrait for VehicleTrait {
             .ensure::<Vehicle>()
             .ensure::<Velocity>()
             .plugin(RightOfWayPlugin)
-            .plugin(TrafficPlugin);
+            .plugin(TrafficPlugin)
+            .processor::<check_lanes>();
+    }
+}
+
+#[processor(manual, phase = FrameEnd)]
+fn check_lanes(
+    chunks: Query<(&[Entity], &Handling)>,
+    graph: Option<&ZoneGraph>,
+    warnings: Option<&Warnings>,
+    time: &Time,
+) {
+    let Some((warnings, graph)) = Warnings::due(warnings, time).zip(graph) else { return };
+    let mut last = None;
+    for lanes in chunks.iter().map(|it| it.1.lanes).filter(|&it| last.replace(it) != Some(it)) {
+        if !graph.lanes().any(|(_, lane)| lane.is_driven() && lanes.passes(lane.tags())) {
+            warnings.give(format!(
+                "no lane of the zone graph passes the `vehicle.lanes` of some vehicles, so they never start; tag the lanes, or change the filter {lanes:?}"
+            ));
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::{ParamState, RunContext, state_param};
 use crate::unwind::lock;
-use crate::workers::{SpanRecorder, Workers};
+use crate::workers::{SpanRecorder, Workers, vectorised};
 
 /// A parameter that shares a few large jobs among the threads, such as one search for each goal.
 ///
@@ -33,10 +33,24 @@ impl Threads<'_> {
     /// Calls `each` once with every job, and returns when all are done. Which thread takes which job
     /// changes from run to run, so a job should write only to itself. Taking a job costs a lock, so
     /// give each some microseconds of work.
-    pub fn for_each<T: Send>(self, jobs: &mut [T], each: impl Fn(&mut T) + Sync) {
-        let helpers = jobs.len().min(self.0.threads()).saturating_sub(1);
-        let jobs = Mutex::new(jobs.iter_mut());
-        self.share(helpers, &|| std::iter::from_fn(|| lock(&jobs).next()).for_each(&each));
+    ///
+    /// A closure that is marked `#[inline(always)]` gets the [widest vectors](crate::Simd).
+    pub fn for_each<J>(
+        self,
+        jobs: impl IntoIterator<Item = J, IntoIter: Send>,
+        each: impl Fn(J) + Sync,
+    ) {
+        let jobs = jobs.into_iter().fuse();
+        let most = jobs.size_hint().1.unwrap_or(usize::MAX);
+        let jobs = Mutex::new(jobs);
+        self.share(most.min(self.0.threads()).saturating_sub(1), &|| {
+            for job in std::iter::from_fn(|| lock(&jobs).next()) {
+                vectorised(
+                    #[inline(always)]
+                    || each(job),
+                );
+            }
+        });
     }
 
     fn share(self, helpers: usize, work: &(dyn Fn() + Sync)) {

@@ -5,7 +5,7 @@
 use std::any::Any;
 
 use super::Usage;
-use crate::meta::{Cosmetic, Kind, TypeInfo, ValueRef};
+use crate::meta::{Cosmetic, Kind, ThreadSafety, TypeInfo, ValueRef};
 
 /// A parameter's data is fetched in the order of its tree. `Data`, `Has` and `Toggle` take the next place of
 /// the chunk, or for a subsystem the next global; `Query`, `State` and `Received` take the next
@@ -70,6 +70,37 @@ impl Access {
             Self::Changed(_) | Self::Added(_) | Self::Where(..) => true,
             Self::All([first, rest @ ..]) => first.watches() || Self::All(rest).watches(),
             _ => false,
+        }
+    }
+
+    /// Whether several threads may hold it at once. With `own_rows`, no two of them reach one entity.
+    pub(crate) const fn is_shareable(&self, own_rows: bool) -> bool {
+        match *self {
+            Self::Data { info, usage, .. } => match (info.kind, usage) {
+                (Kind::Subsystem(ThreadSafety::GameThread | ThreadSafety::Exclusive), _) => false,
+                (Kind::Fragment, Usage::Write) => own_rows,
+                _ => matches!(usage, Usage::Read),
+            },
+            Self::Toggle(_) => own_rows,
+            Self::Commands | Self::World => false,
+            Self::State(state) => state.shareable,
+            Self::Uses(_, usage) => matches!(usage, Usage::Read),
+            Self::Query(inner) => inner.is_shareable(false),
+            Self::All([first, rest @ ..]) => {
+                first.is_shareable(own_rows) && Self::All(rest).is_shareable(own_rows)
+            }
+            Self::All([])
+            | Self::Entity { .. }
+            | Self::Has(_)
+            | Self::Time
+            | Self::Entities
+            | Self::Received(_) => true,
+            Self::With(_)
+            | Self::Without(_)
+            | Self::AnyOf(_)
+            | Self::Changed(_)
+            | Self::Added(_)
+            | Self::Where(..) => true,
         }
     }
 

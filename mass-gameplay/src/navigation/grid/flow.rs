@@ -7,9 +7,10 @@
 use glam::{IVec2, Vec2};
 
 use super::{GridTarget, GridView, NavError, NavGrid};
+use crate::Transform;
 use crate::navigation::field::{Congestion, Field, FlowGraph, FlowWords, MOST_STEP, UNREACHED};
 use crate::navigation::link::{Crossing, Crossings};
-use crate::navigation::pages::Node;
+use crate::navigation::pages::{Node, Pages};
 use crate::navigation::regions::Tiled;
 use crate::navigation::trip::{Leg, Step, Stride};
 
@@ -24,6 +25,11 @@ const NEAR_GOAL: u32 = 2;
 
 /// How many cells ahead an agent with long ticks looks for a link.
 const LINK_SIGHT: u32 = 4;
+
+/// The most agents for which a field is read at once.
+pub(in crate::navigation) const READ_AHEAD: usize = 64;
+
+const NO_FLOW: FlowWords = Pages::EMPTY;
 
 // A flow's first word has the heading as two `i16`, or `BY_LINK` and the low half of a link's number.
 // Its second has the distance, and the bit `IN_THE_OPEN`.
@@ -59,6 +65,11 @@ impl FlowField {
 }
 
 impl NavGrid {
+    #[inline(always)]
+    pub(in crate::navigation) fn looks_for_links(&self, stride: Stride) -> bool {
+        stride.is_long() && self.links.hash() != 0
+    }
+
     /// The flow field that leads to a cell, for an agent that is at most a cell wide.
     ///
     /// # Errors
@@ -211,11 +222,6 @@ impl GridView<'_> {
         Leg { point: from + heading * side, beyond: (distance - side).max(0.5 * side), left }
     }
 
-    #[inline(always)]
-    fn looks_for_links(self, stride: Stride) -> bool {
-        stride.is_long() && self.grid.links.hash() != 0
-    }
-
     /// The step towards a link that the field takes in that cell, or so many cells further on.
     fn take_link(
         self,
@@ -244,15 +250,29 @@ impl GridView<'_> {
 }
 
 impl GridTarget<'_> {
-    /// As `follow`, for most agents in most ticks; `None` near the goal and where a link may be due.
-    #[inline(always)]
-    pub fn plain_leg(&self, field: &Field, position: Vec2, stride: Stride) -> Option<Leg> {
-        let (view, cell) = (self.view, self.view.cell_at(position));
-        let flow = field.flow(view.node(cell))?;
-        let is_plain = cell.chebyshev_distance(self.cell) > NEAR_GOAL
-            && !is_by_link(flow)
-            && !view.looks_for_links(stride);
-        is_plain.then(|| view.leg(flow, cell, position))
+    /// As `follow` with short ticks, for up to [`READ_AHEAD`] agents at once; `None` near the goal and at a link.
+    /// Each step has a loop of its own, so that the cache misses overlap.
+    #[inline(never)]
+    pub fn plain_legs(
+        &self,
+        field: &Field,
+        places: &[Transform],
+        legs: &mut [Option<Leg>; READ_AHEAD],
+    ) {
+        let (view, count) = (self.view, places.len().min(READ_AHEAD));
+        let (mut cells, mut flows) = ([IVec2::ZERO; READ_AHEAD], [NO_FLOW; READ_AHEAD]);
+        for nth in 0..count {
+            cells[nth] = view.cell_at(places[nth].position.truncate());
+        }
+        for nth in 0..count {
+            flows[nth] = field.flow(view.node(cells[nth])).unwrap_or(NO_FLOW);
+        }
+        for nth in 0..count {
+            let (cell, flow) = (cells[nth], flows[nth]);
+            let away = (cell - self.cell).abs().max_element();
+            let is_plain = (away > NEAR_GOAL as i32) & !is_by_link(flow) & (flow != NO_FLOW);
+            legs[nth] = is_plain.then_some(view.leg(flow, cell, places[nth].position.truncate()));
+        }
     }
 
     /// What the field tells an agent in that cell; `None` if it has no flow there.
@@ -270,7 +290,7 @@ impl GridTarget<'_> {
         let flow = field.flow(view.node(cell))?;
         if is_by_link(flow) {
             return view.take_link(field, cell, 0, position, stride);
-        } else if view.looks_for_links(stride)
+        } else if view.grid.looks_for_links(stride)
             && let step @ Some(Step::Cross(_)) =
                 view.take_link(field, cell, LINK_SIGHT, position, stride)
         {

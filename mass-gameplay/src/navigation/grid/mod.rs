@@ -18,8 +18,8 @@ use glam::{DVec2, IVec2, Vec2};
 use mass::{Random, Subsystem};
 use serde::Deserialize;
 
-pub(super) use flow::GridFlow;
 pub use flow::{Flow, FlowField};
+pub(super) use flow::{GridFlow, READ_AHEAD};
 use layer::GridLayer;
 pub(super) use layer::{GridTarget, GridView};
 pub(super) use map::check_size;
@@ -138,6 +138,10 @@ impl Cell {
 }
 
 impl NavGrid {
+    pub(super) fn areas(&self) -> &Areas {
+        &self.areas
+    }
+
     /// The map with cells of that many metres, and the outer corner of cell (0, 0) at the origin.
     /// Swamp and water get the areas `swamp` and `water`, which cost as much as plain ground.
     ///

@@ -125,6 +125,10 @@ impl NavMesh {
         world.remove_subsystem().ok_or(Error::NoNavMesh)
     }
 
+    pub(super) fn areas(&self) -> &Areas {
+        &self.areas
+    }
+
     /// Blocks a part of the ground or gives it an area, until the volume is removed. Of two areas
     /// that overlap, the later counts.
     ///

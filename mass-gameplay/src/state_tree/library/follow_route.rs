@@ -72,6 +72,7 @@ impl Task for FollowRoute {
     const NAME: &str = "follow_route";
     type Data = (LocomotionData, &'static mut NextStop);
     type Params = DestinationParams;
+    const PARALLEL: bool = true;
 
     fn enter(
         &self,

@@ -133,6 +133,7 @@ impl Task for MoveTo {
     const NAME: &str = "move_to";
     type Data = LocomotionData;
     type Params = DestinationParams;
+    const PARALLEL: bool = true;
 
     fn enter(
         &self,

@@ -16,6 +16,7 @@ impl Condition for Chance {
     const NAME: &str = "chance";
     type Data = ();
     type Params = ();
+    const PARALLEL: bool = true;
 
     fn holds(&self, (): (), (): &(), tree: &mut TreeContext<'_>) -> bool {
         tree.random().chance(self.0)
@@ -56,6 +57,7 @@ impl Condition for ValueIn {
     const NAME: &str = "value";
     type Data = ();
     type Params = ();
+    const PARALLEL: bool = true;
 
     fn holds(&self, (): (), (): &(), tree: &mut TreeContext<'_>) -> bool {
         match tree.value(&self.of) {
@@ -79,6 +81,7 @@ impl Evaluator for DistanceFrom {
     const NAME: &str = "distance_from";
     type Data = &'static Transform;
     type Params = ();
+    const PARALLEL: bool = true;
 
     fn evaluate(&self, transform: &Transform, (): &(), _: &mut TreeContext<'_>) -> TreeValue {
         TreeValue::Number(transform.position.distance(self.0))

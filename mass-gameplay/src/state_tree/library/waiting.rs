@@ -21,6 +21,7 @@ impl Task for Wait {
     const NAME: &str = "wait";
     type Data = ();
     type Params = ();
+    const PARALLEL: bool = true;
 
     fn enter(&self, (): (), (): &mut (), task: &mut TaskContext<'_>) -> TaskStatus {
         let seconds = self.0.sample(task.random());
@@ -49,6 +50,7 @@ impl Task for Stand {
     const NAME: &str = "stand";
     type Data = LocomotionData;
     type Params = ();
+    const PARALLEL: bool = true;
 
     fn enter(
         &self,
