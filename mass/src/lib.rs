@@ -121,7 +121,7 @@ pub use signal::{SignalReader, Signals};
 pub use snapshot::{Checkpoint, Transient};
 pub use storage::{Bundle, Columns, Shared};
 pub use time::Time;
-pub use workers::{Activity, Simd, TimelineSpan};
+pub use workers::{Activity, Simd, TaskPool, TimelineSpan};
 pub use world::{Archetype, Composition, EntityMut, Leak, Reserve, Retained, Status, WorldBuilder};
 
 /// The derives, the attributes, and the types that processors and their hosts use every day.

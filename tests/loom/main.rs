@@ -113,6 +113,23 @@ fn each_request_reaches_a_worker_although_it_sleeps() {
 }
 
 #[test]
+fn the_owner_and_the_tasks_of_a_hosts_pool_see_each_others_writes() {
+    struct Pool;
+
+    impl queue::TaskPool for Pool {
+        fn helpers(&self) -> usize {
+            1
+        }
+
+        fn spawn(&self, task: Box<dyn FnOnce() + Send>) {
+            loom::thread::spawn(task);
+        }
+    }
+
+    loom::model(|| parallel_loop(&JobQueue::new(Helpers::Host(Box::new(Pool)))));
+}
+
+#[test]
 fn each_request_reaches_a_rayon_task() {
     loom::model(|| {
         let queue = JobQueue::new(Helpers::Rayon(Some(Arc::new(rayon::ThreadPool))));

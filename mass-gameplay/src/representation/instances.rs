@@ -113,7 +113,7 @@ fn row(
         [clip, time, 0.0, 0.0],
         custom.0,
     ];
-    std::array::from_fn(|at| groups[at / 4][at % 4])
+    *groups.as_flattened().as_array().expect("five groups of four")
 }
 
 /// Replaces the matrix of a row by that of an entity that has a tilt or a scale.

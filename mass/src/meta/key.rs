@@ -121,21 +121,22 @@ macro_rules! tuple_key {
 
 for_tuples!(tuple_key);
 
-#[cfg(feature = "glam")]
-mod glam_keys {
-    use super::{KeyWriter, SharedKey};
-
-    macro_rules! through {
-        ($method:ident: $($ty:ident)*) => {$(keys! {
-            [] glam::$ty => |value, key| value.$method().write_key(key);
-        })*};
-    }
-
-    through!(to_array: Vec2 Vec3 Vec3A Vec4 Quat DVec2 DVec3 DVec4 DQuat);
-    through!(to_array: IVec2 IVec3 IVec4 UVec2 UVec3 UVec4);
-    through!(to_cols_array: Mat2 Mat3 Mat3A Mat4 Affine2 Affine3A);
-    through!(to_cols_array: DMat2 DMat3 DMat4 DAffine2 DAffine3);
+macro_rules! glam_keys {
+    ($($feature:literal $glam:ident),*) => {$(
+        #[cfg(feature = $feature)]
+        const _: () = {
+            glam_keys!($glam to_array: Vec2 Vec3 Vec3A Vec4 Quat DVec2 DVec3 DVec4 DQuat);
+            glam_keys!($glam to_array: IVec2 IVec3 IVec4 UVec2 UVec3 UVec4);
+            glam_keys!($glam to_cols_array: Mat2 Mat3 Mat3A Mat4 Affine2 Affine3A);
+            glam_keys!($glam to_cols_array: DMat2 DMat3 DMat4 DAffine2 DAffine3);
+        };
+    )*};
+    ($glam:ident $method:ident: $($ty:ident)*) => {$(keys! {
+        [] $glam::$ty => |value, key| value.$method().write_key(key);
+    })*};
 }
+
+glam_keys!("glam" glam, "glam_0_32" glam_0_32, "glam_0_33" glam_0_33, "glam_0_34" glam_0_34);
 
 /// A map for the crate's own keys. Its hash has no random seed, and is quick on short keys.
 pub(crate) type KeyMap<K, V> = HashMap<K, V, BuildHasherDefault<KeyHasher>>;

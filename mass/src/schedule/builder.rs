@@ -15,7 +15,7 @@ use crate::processor::{
     Addable, Condition, ConditionInput, Definition, Label, Orderable, Processor, ProcessorGroup,
     Registration,
 };
-use crate::workers::Workers;
+use crate::workers::{TaskPool, Workers};
 use crate::{Error, NetMode, Phase, Simd, Simulation, Subsystem, World};
 
 /// One value that adds a feature to a simulation: processors, observers, subsystems, other plug-ins.
@@ -50,6 +50,7 @@ pub trait Plugin: 'static {
 enum Threads {
     Own(usize),
     Pool(Option<Arc<ThreadPool>>),
+    Host(Box<dyn TaskPool>),
 }
 
 type Preparation = Box<dyn FnOnce(&mut World)>;
@@ -256,6 +257,11 @@ impl SimulationBuilder {
         Self { threads: Some(Threads::Pool(None)), ..self }
     }
 
+    /// As [`thread_pool`](Self::thread_pool), with a pool of any other kind.
+    pub fn task_pool(self, pool: impl TaskPool) -> Self {
+        Self { threads: Some(Threads::Host(Box::new(pool))), ..self }
+    }
+
     /// Runs the processors one after the other. The result is the same.
     pub fn serial_graph(self, serial_graph: bool) -> Self {
         Self { serial_graph, ..self }
@@ -311,6 +317,7 @@ impl SimulationBuilder {
         let workers = match self.threads.unwrap_or_else(|| Threads::Own(cores())) {
             Threads::Own(threads) => Workers::spawn(threads)?,
             Threads::Pool(pool) => Workers::on_rayon(pool),
+            Threads::Host(pool) => Workers::on_host(pool),
         };
         let unless = |serial: bool| if serial { Workers::default() } else { workers.clone() };
         let mut world = self.world.unwrap_or_default();

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 pub(crate) use queue::Job;
+pub use queue::TaskPool;
 use queue::{Helpers, JobQueue};
 pub use simd::Simd;
 pub(crate) use simd::vectorised;
@@ -65,6 +66,11 @@ impl Workers {
     /// The caller and the threads of `pool`, or without one of the caller's current rayon pool.
     pub fn on_rayon(pool: Option<Arc<rayon_core::ThreadPool>>) -> Self {
         Self(Some(Arc::new(ThreadPool::new(Helpers::Rayon(pool), false))))
+    }
+
+    /// The caller and the threads of the host's pool.
+    pub fn on_host(pool: Box<dyn TaskPool>) -> Self {
+        Self(Some(Arc::new(ThreadPool::new(Helpers::Host(pool), false))))
     }
 
     /// The caller's current rayon pool, for the calls that say that they use threads.

@@ -13,12 +13,24 @@ use std::sync::{Arc, PoisonError};
 use super::sync::{AtomicBool, AtomicUsize, Condvar, Mutex, MutexGuard, lock, rayon, spin_until};
 use crate::unwind::FirstPanic;
 
+/// The threads of a host that does not use rayon, such as an engine's job system. See
+/// [`SimulationBuilder::task_pool`](crate::SimulationBuilder::task_pool).
+pub trait TaskPool: Send + Sync + 'static {
+    /// How many of its threads may help the calling one.
+    fn helpers(&self) -> usize;
+
+    /// Has the task run on one of those threads, and does not wait for it. The task returns as soon as there is
+    /// nothing to help with. Nothing waits for a task that has not started, so a busy pool cannot stall a frame.
+    fn spawn(&self, task: Box<dyn FnOnce() + Send>);
+}
+
 /// Where the helping threads come from.
 pub(super) enum Helpers {
     /// This many threads of our own, each of which calls [`JobQueue::run_worker`].
     Own(usize),
     /// Tasks on this rayon pool, or without one on the caller's current pool.
     Rayon(Option<Arc<rayon::ThreadPool>>),
+    Host(Box<dyn TaskPool>),
 }
 
 pub(super) struct JobQueue {
@@ -35,8 +47,8 @@ struct State {
     requests: Vec<Request>,
     sleeping_workers: usize,
     sleeping_owners: usize,
-    /// Tasks given to a rayon pool that have not returned.
-    rayon_tasks: usize,
+    /// Tasks given to a borrowed pool that have not returned.
+    tasks: usize,
     closed: bool,
 }
 
@@ -87,6 +99,7 @@ impl JobQueue {
     pub fn helpers(&self) -> usize {
         match &self.helpers {
             Helpers::Own(count) => *count,
+            Helpers::Host(pool) => pool.helpers(),
             Helpers::Rayon(None) => rayon::current_num_threads() - 1,
             Helpers::Rayon(Some(pool)) => {
                 pool.current_num_threads() - usize::from(pool.current_thread_index().is_some())
@@ -123,13 +136,13 @@ impl JobQueue {
         }
     }
 
-    /// Takes requests until there are none. It never sleeps, since the thread belongs to rayon.
-    fn run_rayon_task(&self) {
+    /// Takes requests until there are none. It never sleeps, since the thread is borrowed.
+    fn run_task(&self) {
         loop {
             let mut state = lock(&self.state);
             match state.most_urgent() {
                 Some(at) => self.take_request(state, at),
-                None => return state.rayon_tasks -= 1,
+                None => return state.tasks -= 1,
             }
         }
     }
@@ -232,9 +245,11 @@ impl<'a> Job<'a> {
         let (workers, owners) = (state.sleeping_workers, state.sleeping_owners);
         let new_tasks = match queue.helpers {
             Helpers::Own(_) => 0,
-            Helpers::Rayon(_) => threads.min(helpers.saturating_sub(state.rayon_tasks)),
+            Helpers::Rayon(_) | Helpers::Host(_) => {
+                threads.min(helpers.saturating_sub(state.tasks))
+            }
         };
-        state.rayon_tasks += new_tasks;
+        state.tasks += new_tasks;
         drop(state);
 
         (0..threads.min(workers)).for_each(|_| queue.worker_wakeup.notify_one());
@@ -244,8 +259,9 @@ impl<'a> Job<'a> {
         for _ in 0..new_tasks {
             let shared = Arc::clone(queue);
             match &queue.helpers {
-                Helpers::Rayon(Some(pool)) => pool.spawn(move || shared.run_rayon_task()),
-                _ => rayon::spawn(move || shared.run_rayon_task()),
+                Helpers::Rayon(Some(pool)) => pool.spawn(move || shared.run_task()),
+                Helpers::Host(pool) => pool.spawn(Box::new(move || shared.run_task())),
+                _ => rayon::spawn(move || shared.run_task()),
             }
         }
     }
