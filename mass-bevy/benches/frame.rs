@@ -3,22 +3,20 @@
 //! The time is that of update, extract and prepare, up to where Bevy encodes its passes. The apps take turns, and each
 //! waits for the graphics card after its frame. `cargo bench -- COUNT` changes the number.
 
+#[path = "../tests/bevy/offscreen.rs"]
+mod offscreen;
+
 use std::time::{Duration, Instant};
 
-use bevy::camera::RenderTarget;
 use bevy::camera::visibility::NoCpuCulling;
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap};
-use bevy::log::LogPlugin;
 use bevy::mesh::Indices;
 use bevy::prelude::*;
-use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
-use bevy::render::render_resource::{PollType, TextureFormat};
+use bevy::render::render_resource::PollType;
 use bevy::render::renderer::RenderDevice;
-use bevy::render::{Render, RenderApp, RenderPlugin, RenderSystems};
+use bevy::render::{Render, RenderApp, RenderSystems};
 use bevy::time::TimeUpdateStrategy;
-use bevy::window::ExitCondition;
-use bevy::winit::WinitPlugin;
 use mass_bevy::prelude::*;
 use mass_gameplay::Instances;
 
@@ -54,22 +52,10 @@ fn things(count: usize) -> impl Iterator<Item = (Vec3, Vec3)> {
 /// An app with a camera and a sun, whose every frame is one fixed step; and the look of a thing. Its mesh has 300
 /// vertices, which decides how many blocks Mass needs. Only one triangle uses them, so that a software renderer keeps up.
 fn stage(plugins: impl FnOnce(&mut App)) -> (App, Handle<Mesh>, Handle<StandardMaterial>) {
-    let defaults = DefaultPlugins
-        .set(WindowPlugin {
-            primary_window: None,
-            exit_condition: ExitCondition::DontExit,
-            ..default()
-        })
-        .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() });
     let mut app = App::new();
-    app.add_plugins(
-        defaults
-            .disable::<WinitPlugin>()
-            .disable::<LogPlugin>()
-            .disable::<PipelinedRenderingPlugin>(),
-    )
-    .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
-    .insert_resource(DirectionalLightShadowMap { size: 256 });
+    app.add_plugins(offscreen::plugins())
+        .insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
+        .insert_resource(DirectionalLightShadowMap { size: 256 });
     plugins(&mut app);
     let note = |mut prepared: ResMut<Prepared>| prepared.0 = Instant::now();
     app.sub_app_mut(RenderApp)
@@ -79,8 +65,7 @@ fn stage(plugins: impl FnOnce(&mut App)) -> (App, Handle<Mesh>, Handle<StandardM
     app.cleanup();
 
     let world = app.world_mut();
-    let image = Image::new_target_texture(256, 256, TextureFormat::Rgba8UnormSrgb, None);
-    let target = RenderTarget::from(world.resource_mut::<Assets<Image>>().add(image));
+    let target = offscreen::target(world, 256);
     let above = Transform::from_xyz(0.0, 600.0, 0.0).looking_at(Vec3::ZERO, Vec3::Z);
     world.spawn((Camera3d::default(), target, above, Tonemapping::None));
     let cascade =

@@ -60,17 +60,11 @@ pub(crate) fn read_agents(
     time: Res<Time<Fixed>>,
     mut commands: Commands,
 ) -> Result {
-    let (mut gone, mut replaced) = (Vec::new(), Vec::new());
+    let mut ended = Vec::new();
     for (&actor, link) in SceneHost::of(&mut mass).into_iter().flat_map(|it| &mut it.agents) {
-        let found = all.get(link.own).ok();
-        let Some((_, _, now, true)) = found.filter(|it| *it.1 == link.agent) else {
-            gone.push((
-                actor,
-                link.entity,
-                found.is_some_and(|it| matches!(it.1.origin, Origin::Entity(_))),
-            ));
-            replaced.push(link.own);
-            commands.entity(link.own).try_remove::<Represents>();
+        let Some((_, _, now, true)) = all.get(link.own).ok().filter(|it| *it.1 == link.agent)
+        else {
+            ended.push((actor, link.own, link.entity));
             continue;
         };
         let now = now.to_mass();
@@ -78,17 +72,23 @@ pub(crate) fn read_agents(
         (link.transform, link.velocity) =
             (now, if velocity.length() < FASTEST { velocity } else { MassVec2::ZERO });
     }
-    for (actor, entity, is_kept) in gone {
+    for &(actor, own, entity) in &ended {
+        commands.entity(own).try_remove::<Represents>();
         SceneHost::of(&mut mass).and_then(|it| it.agents.remove(&actor));
         Actors::detach(&mut mass, entity);
-        if !is_kept {
+        let is_let_go =
+            all.get(own).is_ok_and(|(_, next, ..)| matches!(next.origin, Origin::Entity(_)));
+        if !is_let_go {
             // Mass may have despawned it first.
             _ = mass.despawn(entity);
         }
     }
 
     let mut result = Ok(());
-    for (own, agent, transform, _) in all.iter().filter(|it| !it.3 || replaced.contains(&it.0)) {
+    for (own, agent, transform, is_linked) in &all {
+        if is_linked && ended.iter().all(|it| it.1 != own) {
+            continue;
+        }
         match register(&mut mass, own, agent, transform.to_mass()) {
             Ok(entity) => _ = commands.entity(own).try_insert(Represents(entity)),
             Err(error) => {

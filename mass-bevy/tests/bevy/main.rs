@@ -2,6 +2,7 @@
 
 mod agents;
 mod models;
+mod offscreen;
 mod picking;
 mod pictures;
 mod stage;

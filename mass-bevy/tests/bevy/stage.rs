@@ -6,16 +6,12 @@ use std::time::{Duration, Instant};
 use bevy::asset::io::embedded::EmbeddedAssetRegistry;
 use bevy::camera::RenderTarget;
 use bevy::core_pipeline::tonemapping::Tonemapping;
-use bevy::log::LogPlugin;
 use bevy::prelude::*;
-use bevy::render::RenderPlugin;
-use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
-use bevy::render::render_resource::TextureFormat;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy::time::TimeUpdateStrategy;
-use bevy::window::ExitCondition;
-use bevy::winit::WinitPlugin;
 use mass_bevy::prelude::*;
+
+use crate::offscreen;
 
 pub const STEP: Duration = Duration::from_millis(125);
 pub const FIGURE: &[u8] = include_bytes!("../../assets/figure.glb");
@@ -56,23 +52,10 @@ pub fn server(builder: SimulationBuilder) -> App {
 
 /// With a camera 4 m from the origin, which looks along the y of Mass.
 pub fn drawing(builder: SimulationBuilder) -> App {
-    let plugins = DefaultPlugins
-        .set(WindowPlugin {
-            primary_window: None,
-            exit_condition: ExitCondition::DontExit,
-            ..default()
-        })
-        .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() });
     let mut app = App::new();
-    app.add_plugins(
-        plugins
-            .disable::<WinitPlugin>()
-            .disable::<LogPlugin>()
-            .disable::<PipelinedRenderingPlugin>(),
-    );
+    app.add_plugins(offscreen::plugins());
     let mut app = start(app, builder);
-    let image = Image::new_target_texture(SIDE, SIDE, TextureFormat::Rgba8UnormSrgb, None);
-    let target = RenderTarget::from(app.world_mut().resource_mut::<Assets<Image>>().add(image));
+    let target = offscreen::target(app.world_mut(), SIDE);
     let at = Transform::from_xyz(0.0, 2.0, 4.0).looking_at(Vec3::Y * 0.8, Vec3::Y);
     app.world_mut().spawn((Camera3d::default(), target, at, Tonemapping::None, Msaa::Off));
     load(&mut app, "figure", FIGURE, |it| Model::skinned(it).tinted(["Clothes"])).unwrap();
