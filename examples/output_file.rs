@@ -41,18 +41,17 @@ impl OutputFile {
     }
 }
 
-/// The picture's file and the trace's, which overwrite neither each other nor one of the `inputs`.
-/// Those come with their flags.
+/// The files of the `outputs` that are given, which overwrite neither each other nor one of the `inputs`.
+/// All come with their flags.
 pub fn prepare_outputs(
     inputs: &[(&str, Option<&Path>)],
-    picture: &Path,
-    trace: Option<&Path>,
-) -> Result<(OutputFile, Option<OutputFile>)> {
-    let (picture, trace) =
-        (OutputFile::prepare(picture)?, trace.map(OutputFile::prepare).transpose()?);
+    outputs: [(&str, Option<&Path>); 2],
+) -> Result<[Option<OutputFile>; 2]> {
+    let [first, second] = outputs.map(|it| it.1.map(OutputFile::prepare).transpose());
+    let files = [first?, second?];
     let inputs = inputs.iter().filter_map(|&(flag, path)| Some((flag, path?.canonicalize().ok()?)));
     let mut taken: Vec<_> = inputs.collect();
-    for (second, file) in [("--out", Some(&picture)), ("--trace", trace.as_ref())] {
+    for ((second, _), file) in outputs.into_iter().zip(files.iter().map(Option::as_ref)) {
         let Some(target) = file.and_then(|it| it.target.clone()) else { continue };
         for (first, path) in &taken {
             ensure!(
@@ -62,7 +61,7 @@ pub fn prepare_outputs(
         }
         taken.push((second, target));
     }
-    Ok((picture, trace))
+    Ok(files)
 }
 
 fn cannot_write(path: &Path) -> String {

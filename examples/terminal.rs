@@ -1,4 +1,4 @@
-//! What the crowd and the city say on a terminal that may have gone away.
+//! What the larger examples say on a terminal that may have gone away.
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;

@@ -48,8 +48,9 @@ fn main() -> ExitCode {
 fn run(flags: &Flags, progress: ProgressBar) -> Result<Value> {
     let network = flags.net.as_deref().map(read).transpose()?;
     let inputs = [("--net", flags.net.as_deref())];
-    let (mut picture_file, mut trace_file) =
-        prepare_outputs(&inputs, &flags.out, flags.trace.as_deref())?;
+    let outputs = [("--out", Some(&*flags.out)), ("--trace", flags.trace.as_deref())];
+    let [picture_file, mut trace_file] = prepare_outputs(&inputs, outputs)?;
+    let mut picture_file = picture_file.context("there is no picture")?;
     let (blocks, graph) = match network {
         Some(graph) => (Vec::new(), graph),
         None => Town::new(flags.junctions()).map(|town| (town.blocks(), town.graph))?,

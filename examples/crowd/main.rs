@@ -70,8 +70,9 @@ fn run(flags: &Flags, progress: ProgressBar) -> Result<Report> {
         ("--routes", &flags.routes),
     ];
     let inputs = inputs.map(|(flag, path)| (flag, path.as_deref()));
-    let (mut picture_file, mut trace_file) =
-        prepare_outputs(&inputs, &flags.out, flags.trace.as_deref())?;
+    let outputs = [("--out", Some(&*flags.out)), ("--trace", flags.trace.as_deref())];
+    let [picture_file, mut trace_file] = prepare_outputs(&inputs, outputs)?;
+    let mut picture_file = picture_file.context("there is no picture")?;
     progress.set_style(ProgressStyle::with_template(
         "{msg:8} {wide_bar} frame {pos}/{len}, {eta} left",
     )?);

@@ -1,4 +1,4 @@
-//! Watches the crowd of the example `server`: `cargo run --release --example client`.
+//! Walks a player through the crowd of the example `server`: `cargo run --release --example client`.
 
 mod game;
 
@@ -15,12 +15,12 @@ use mass::prelude::*;
 use mass_gameplay::prelude::*;
 use mass_gameplay::{NetError, NetId, ReplicationClient, UdpClient, Velocity, Viewer};
 
-use game::{Resting, Trips};
+use game::{Resting, Trips, Walk};
 
 /// Far more than a token has.
 const TOKEN_BYTES: u64 = 4096;
 
-/// Joins the example `server`, and walks a viewer in a circle through its crowd.
+/// Joins the example `server`, and walks a player in a circle through its crowd.
 #[derive(Parser)]
 #[command(name = "client", allow_negative_numbers = true)]
 struct Flags {
@@ -89,16 +89,28 @@ fn run(flags: Flags) -> Result<()> {
         None => UdpClient::connect(client, SocketAddr::new(flags.address, flags.port))?,
     };
 
-    let mut camera = Transform::at(Vec3::Z * 1.7);
+    let (mut steering, mut at) = (Transform::default(), Vec3::ZERO);
+    let (mut player_metres, mut worst_correction) = (0.0, 0.0_f32);
     let frames = game::run(flags.seconds, |dt| {
-        camera = camera.turned(10.0 * dt).moved(Vec3::X * 2.0 * dt);
-        client.protocol_mut().set_viewer(Viewer::at(camera.position))?;
+        client.protocol_mut().set_viewer(Viewer::at(at + Vec3::Z * 1.7))?;
         match client.update(sim.world_mut(), dt) {
-            Err(error @ NetError::Disconnected { .. }) if client.protocol().has_joined() => {
+            // The server has said that it stops. One that has vanished is an error.
+            Err(error @ NetError::Disconnected { timed_out: false, .. })
+                if client.protocol().has_joined() =>
+            {
                 eprintln!("{error}");
                 return Ok(false);
             }
             outcome => outcome?,
+        }
+        // A game would read the keys here.
+        steering = steering.turned(10.0 * dt);
+        client.protocol_mut().input(sim.world_mut(), Walk(steering.forward), dt)?;
+        if let Some(player) =
+            client.protocol().owned().and_then(|it| sim.world().get::<Transform>(it))
+        {
+            player_metres += std::mem::replace(&mut at, player.position).distance(player.position);
+            worst_correction = worst_correction.max(client.protocol().correction().length());
         }
         sim.tick(dt)?;
         Ok(true)
@@ -115,7 +127,9 @@ fn run(flags: Flags) -> Result<()> {
         "entered": watched.entered,
         "left": watched.left,
         "metres_walked": watched.metres.round(),
-        "frames": frames,
+        "player_metres": player_metres.round(),
+    "worst_correction": worst_correction,
+    "frames": frames,
     });
     game::report(figures, client.stats(), flags.json)
 }

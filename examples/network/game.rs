@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use mass::prelude::*;
-use mass_gameplay::NetStats;
 use mass_gameplay::prelude::*;
+use mass_gameplay::{NetStats, PlayerInput, Velocity};
 use serde::{Deserialize, Serialize};
 
 pub const PORT: u16 = 7341;
+const PLAYER_SPEED: f32 = 2.0;
 const STEP: f32 = 1.0 / 30.0;
 
 /// How many walks an agent has begun.
@@ -22,6 +23,31 @@ pub struct Trips(pub u32);
 #[derive(Tag)]
 #[mass(replicated)]
 pub struct Resting;
+
+/// What a player does in one frame: the way to walk, of at most length 1.
+#[derive(Serialize, Deserialize)]
+pub struct Walk(pub Vec2);
+
+impl PlayerInput for Walk {
+    fn apply(&self, world: &mut World, player: Entity, dt: f32) {
+        // A client can send anything.
+        let way = if self.0.is_finite() { self.0.clamp_length_max(1.0) } else { Vec2::ZERO };
+        if let Some((at, velocity)) =
+            world.query_mut::<(&mut Transform, &mut Velocity)>().get_mut(player)
+        {
+            velocity.0 = way * PLAYER_SPEED;
+            at.position += velocity.0.extend(0.0) * dt;
+            at.forward = way.normalize_or(at.forward);
+        }
+    }
+}
+
+/// The crowd avoids it, and only its inputs move it.
+const PLAYER: &str = "
+obstacle.radius = 0.4
+replication = true
+replication_lod = true
+";
 
 const WALKER: &str = r#"
 movement = true
@@ -39,7 +65,8 @@ max_counts = { high = 50, medium = 150, low = 300 }
 "#;
 
 pub fn builder(mode: NetMode) -> Result<SimulationBuilder> {
-    let content = Catalog::new().fragment::<Trips>().config_toml("walker", WALKER).build()?;
+    let catalog = Catalog::new().fragment::<Trips>().input::<Walk>();
+    let content = catalog.config_toml("walker", WALKER).config_toml("player", PLAYER).build()?;
     Ok(Simulation::builder().mode(mode).plugin(content))
 }
 

@@ -47,6 +47,10 @@ struct Flags {
     #[arg(long, value_name = "IP", default_value = "127.0.0.1")]
     address: IpAddr,
 
+    /// The address and the port that clients reach it at, for the tokens [default: where it listens]
+    #[arg(long, value_name = "ADDRESS:PORT", requires = "token")]
+    public_address: Option<SocketAddr>,
+
     /// Let in only clients with a token, and write one to this file; repeat it for each client
     #[arg(long, value_name = "FILE")]
     token: Vec<PathBuf>,
@@ -114,12 +118,25 @@ fn listen(flags: &Flags, sim: &Simulation) -> Result<UdpServer> {
     } else if flags.allow_unauthenticated {
         listen = listen.allow_unauthenticated();
     }
-    if let Err(NetError::Exposed { address, .. }) = listen.check() {
-        bail!("other machines can reach {address}; give --token, or --allow-unauthenticated");
+    if let Some(address) = flags.public_address {
+        listen = listen.public_address(address);
+    }
+    match listen.check() {
+        Err(NetError::Exposed { address, .. }) => {
+            bail!("other machines can reach {address}; give --token, or --allow-unauthenticated")
+        }
+        Err(_) if flags.address.is_unspecified() => {
+            bail!("no token can name {}; give --public-address", flags.address)
+        }
+        checked => checked?,
     }
     let server = UdpServer::bind(ReplicationServer::new(sim.world())?, listen)?;
     for (id, path) in (1..).zip(&flags.token) {
-        let token = key.token(ClientId(id), server.address(), TOKEN_SECONDS)?;
+        let token = key.token(
+            ClientId(id),
+            flags.public_address.unwrap_or(server.address()),
+            TOKEN_SECONDS,
+        )?;
         write_token(path, &token).with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(server)
@@ -136,14 +153,26 @@ fn run(flags: Flags) -> Result<()> {
 
     let mut clients = 0;
     let frames = game::run(flags.seconds, |dt| {
+        server.protocol_mut().apply_inputs(sim.world_mut());
         sim.tick(dt)?;
         for event in server.update(sim.world(), dt)? {
-            clients += u32::from(matches!(event, ServerEvent::Joined { .. }));
             eprintln!("{event}");
+            match event {
+                // It may have left again in the same update.
+                ServerEvent::Joined { client, .. }
+                    if server.protocol().clients().any(|it| it == client) =>
+                {
+                    let player = Spawn::of("player").one(sim.world_mut())?;
+                    server.protocol_mut().set_owned(sim.world(), client, Some(player))?;
+                    clients += 1;
+                }
+                ServerEvent::Left { owned: Some(player), .. } => sim.world_mut().despawn(player)?,
+                _ => {}
+            }
         }
         Ok(true)
     })?;
-    let (port, agents) = (server.address().port(), sim.world().len());
+    let (port, agents) = (server.address().port(), sim.world().query::<&Trips>().count());
     let figures =
         serde_json::json!({ "port": port, "agents": agents, "frames": frames, "clients": clients });
     game::report(figures, server.stats(), flags.json)

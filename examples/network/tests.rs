@@ -80,8 +80,10 @@ fn a_client_sees_the_crowd_move_and_stops_with_the_server() {
     let number = |name: &str| seen[name].as_f64().unwrap();
     assert!((450.0..=550.0).contains(&number("entities")), "{seen}");
     assert_eq!(number("entered") - number("left"), number("entities"));
-    assert!(number("left") > 0.0 && number("trips") >= number("entities"), "{seen}");
+    assert!(number("left") > 0.0 && number("trips") >= number("entities") - 1.0, "{seen}");
     assert!(number("metres_walked") > 200.0 && number("bytes_received") > 20_000.0, "{seen}");
+
+    assert!(number("player_metres") > 4.0 && number("worst_correction") < 0.05, "{seen}");
 
     let mut text = String::new();
     server.process.stdout.take().unwrap().read_to_string(&mut text).unwrap();
@@ -107,6 +109,33 @@ fn an_authenticated_server_answers_only_a_client_with_its_token() {
     let refused = server.client(&["--seconds", "1"]);
     assert!(!refused.status.success() && refused.stdout.is_empty());
     assert!(String::from_utf8_lossy(&refused.stderr).contains("no server has answered"));
+}
+
+#[test]
+fn a_client_fails_when_its_server_vanishes() {
+    let mut server = Server::start(&["--seconds", "200"]);
+    let client =
+        example("client").args(["--port", &server.port]).stderr(Stdio::piped()).spawn().unwrap();
+    let mut line = String::new();
+    server.log.read_line(&mut line).unwrap();
+    assert!(line.trim().ends_with("joined"), "{line}");
+    drop(server);
+    let output = client.wait_with_output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("timed out"));
+}
+
+#[test]
+fn a_token_names_the_public_address() {
+    let (folder, front) =
+        (tempfile::tempdir().unwrap(), std::net::UdpSocket::bind("127.0.0.1:0").unwrap());
+    let (token, public) = (folder.path().join("token"), front.local_addr().unwrap().to_string());
+    let token = token.to_str().unwrap();
+    let server =
+        Server::start(&["--seconds", "200", "--token", token, "--public-address", &public]);
+    assert!(!server.client(&["--seconds", "0.2", "--token", token]).status.success());
+    front.set_nonblocking(true).unwrap();
+    assert!(front.recv(&mut [0; 2000]).unwrap() > 100);
 }
 
 #[test]

@@ -25,6 +25,7 @@ mod sealed {
 /// Adds [`add_signal`](Self::add_signal) to Bevy's `App`.
 pub trait AddSignal: sealed::Sealed {
     /// Writes every signal of that type as a [`Signalled`] message, after the frame that it was sent in.
+    /// With a session of lockstep, that is once the frame is confirmed.
     ///
     /// # Panics
     /// If [`MassPlugin`](crate::MassPlugin) was not added first.
@@ -46,7 +47,9 @@ impl AddSignal for App {
             .signal_reader::<S>();
         self.insert_resource(Reader(reader)).add_message::<Signalled<S>>().add_systems(
             FixedUpdate,
-            forward::<S>.after(simulation::tick).in_set(MassSystems::Tick),
+            // A session keeps a type's signals from the first time that it is asked for them.
+            (forward::<S>.before(simulation::tick), forward::<S>.after(simulation::tick))
+                .in_set(MassSystems::Tick),
         )
     }
 }
@@ -55,8 +58,17 @@ fn forward<S: Signal + Clone>(
     mut mass: Mass,
     mut reader: ResMut<Reader<S>>,
     mut messages: MessageWriter<Signalled<S>>,
+    #[cfg(feature = "rollback")] session: Option<NonSendMut<mass_gameplay::Session>>,
 ) -> Result {
     let signals = reader.0.read(&mut mass)?;
+    #[cfg(feature = "rollback")]
+    if let Some(mut session) = session {
+        let confirmed = session.signals(mass.simulation())?;
+        messages.write_batch(
+            confirmed.into_iter().map(|(entity, signal)| Signalled { entity, signal }),
+        );
+        return Ok(());
+    }
     messages.write_batch(
         signals.iter().map(|(entity, signal)| Signalled { entity, signal: signal.clone() }),
     );

@@ -37,6 +37,14 @@ impl DerefMut for Mass<'_> {
     }
 }
 
-pub(crate) fn tick(mut mass: Mass, time: Res<Time<Fixed>>) -> Result {
+pub(crate) fn tick(
+    mut mass: Mass,
+    time: Res<Time<Fixed>>,
+    #[cfg(feature = "rollback")] session: Option<NonSendMut<mass_gameplay::Session>>,
+) -> Result {
+    #[cfg(feature = "rollback")]
+    if let Some(mut session) = session {
+        return Ok(session.advance(mass.simulation()).map(drop)?);
+    }
     Ok(mass.simulation().tick(time.delta_secs())?)
 }

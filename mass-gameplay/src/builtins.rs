@@ -24,10 +24,26 @@ const SYSTEMS: &[fn(Catalog) -> Catalog] = &[
     crate::replication::register,
 ];
 
+/// The built-in names that are newer than the first release. A game may have had a type of its own
+/// under such a name before, and keeps it.
+const NEWER_NAMES: &[(&str, &str)] = &[
+    ("trait", "attachment"),
+    ("trait", "orientation"),
+    ("trait", "sync_scale"),
+    ("trait", "sync_tilt"),
+    ("task", "halt"),
+    ("signal", "LinkEntered"),
+    ("signal", "LinkLeft"),
+    ("signal", "NoProgress"),
+];
+
 impl Catalog {
     /// A catalog with the built-in traits, generators and measures.
     pub fn new() -> Self {
-        SYSTEMS.iter().fold(Self::without_systems(), |catalog, register| register(catalog))
+        let mut catalog =
+            SYSTEMS.iter().fold(Self::without_systems(), |catalog, register| register(catalog));
+        catalog.replaceable = NEWER_NAMES.to_vec();
+        catalog
     }
 }
 

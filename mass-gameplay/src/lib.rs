@@ -54,7 +54,7 @@
 //! | find what is near | [`spatial`], [`world_grid`] |
 //! | fill a town | [`zone_graph`], [`lane_following`], [`crowd`], [`traffic`], [`right_of_way`] |
 //! | show many entities cheaply | [`lod`], [`representation`] |
-//! | play over a network | `replication`, with the feature of that name |
+//! | play over a network | `replication` with a server, or `rollback` between peers; each has the feature of its name |
 
 #![forbid(unsafe_code)]
 
@@ -91,6 +91,8 @@ pub mod points;
 pub mod replication;
 pub mod representation;
 pub mod right_of_way;
+#[cfg(feature = "rollback")]
+pub mod rollback;
 pub mod smart_object;
 pub mod spatial;
 pub mod spawner;
@@ -138,8 +140,8 @@ pub use points::{
 };
 #[cfg(feature = "replication")]
 pub use replication::{
-    ClientId, Delivery, Listen, NetError, NetId, NetStats, ReplicationClient, ReplicationServer,
-    ReplicationTrait, ServerEvent, ServerKey, UdpClient, UdpServer,
+    ClientId, Delivery, Listen, NetError, NetId, NetStats, PlayerInput, ReplicationClient,
+    ReplicationServer, ReplicationTrait, ServerEvent, ServerKey, UdpClient, UdpServer,
 };
 pub use representation::{
     ActorHost, ActorId, ActorWriting, Actors, Animating, Animation, AnimationTrait, Clip, ClipId,
@@ -147,6 +149,8 @@ pub use representation::{
     RepresentationTrait, Representing, Shown, SyncDirection, SyncTrait, Synced,
 };
 pub use right_of_way::{AtLights, Intersection, IntersectionTrait, LightSwitching, TrafficLights};
+#[cfg(feature = "rollback")]
+pub use rollback::{Inputs, Recording, Session, SessionBuilder, SessionError, Transport, UdpPeers};
 pub use smart_object::{
     AtSmartObjects, ClaimError, ClaimSmartObject, FindSmartObject, FoundSlot, Slot, SlotId,
     SlotLost, SlotStatus, SlotUsed, SmartObjectTrait, SmartObjectUserTrait, SmartObjects,
@@ -156,7 +160,7 @@ pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialFloor, SpatialHash, Spa
 pub use spawner::{Spawner, SpawnerState, Spawners};
 pub use state_tree::{
     ActiveStates, Chance, Condition, Destination, DestinationParams, DistanceFrom, Evaluator,
-    FollowRoute, Locomotion, LocomotionData, MoveTo, NextStop, RestartTree, Stand, State,
+    FollowRoute, Halt, Locomotion, LocomotionData, MoveTo, NextStop, RestartTree, Stand, State,
     StateTree, StateTreeTrait, Task, TaskContext, TaskState, TaskStatus, TasksAbandoned, Thinking,
     Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
 };
@@ -239,6 +243,10 @@ struct NavigationPage;
 #[cfg(all(doctest, feature = "replication"))]
 #[doc = include_str!("../../docs/replication.md")]
 struct ReplicationPage;
+
+#[cfg(all(doctest, feature = "rollback"))]
+#[doc = include_str!("../../docs/rollback.md")]
+struct RollbackPage;
 
 #[cfg(all(doctest, feature = "bake"))]
 #[doc = include_str!("../../docs/navigation-mesh.md")]

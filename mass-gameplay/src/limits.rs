@@ -86,8 +86,24 @@ pub const SENT_TYPES: usize = 32;
 /// The bytes of all the values that are sent of one entity.
 pub const SENT_BYTES: usize = 1024;
 
-/// The bytes that describe all replicated configs and their types in a handshake.
+/// The bytes that describe all replicated configs and their types in a handshake. With the types
+/// inside those, and the messages, it may be four times as many.
 pub const SCHEMA_BYTES: usize = 32 << 10;
+
+/// The bytes of one message or signal of a game, once it is encoded.
+pub const GAME_MESSAGE_BYTES: usize = 1024;
+
+/// The bytes of the reliable messages that wait for one receiver.
+pub const WAITING_BYTES: usize = 1 << 20;
+
+/// The messages of one type that wait for the game to take them.
+pub const UNREAD_MESSAGES: usize = 16_384;
+
+/// The bytes of one player's input for one frame, once it is encoded.
+pub const INPUT_BYTES: usize = 126;
+
+/// The players of one session of lockstep, and the same number of spectators.
+pub const PLAYERS: usize = 16;
 
 /// The entities of one client's bubble, with those whose removal it has yet to acknowledge.
 pub const BUBBLE: usize = 32_768;

@@ -90,13 +90,13 @@ pub use mass_derive::{
     Bundle, ChunkFragment, Fragment, Params, ProcessorGroup, SharedFragment, SharedKey, Signal,
     Subsystem, Tag, observer, processor,
 };
-#[cfg(feature = "serde")]
-pub use meta::SnapshotFormat;
 pub use meta::{
     ArcValue, ChunkFragment, Element, EntityElement, FieldInfo, Fragment, KeyWriter, Kind,
     SharedFragment, SharedKey, Signal, Subsystem, Tag, ThreadSafety, TypeInfo, Value, ValueMut,
     ValueRef,
 };
+#[cfg(feature = "serde")]
+pub use meta::{SnapshotFormat, decode, encode, encoded_layout};
 pub use param::{
     Concurrent, Entities, EntityRef, Item, Lent, Local, Params, Partition, Partitioned, Received,
     Threads,

@@ -446,3 +446,39 @@ fn a_variant_that_refuses_made_up_values_has_one_fault() {
     }
     assert_eq!(faults_of_trait::<Draw<std::net::Ipv4Addr>>("any = 1").len(), 1);
 }
+
+#[test]
+fn a_game_keeps_its_own_types_under_names_that_were_built_in_later() {
+    use mass_gameplay::{Task, TaskContext, TaskStatus};
+
+    #[derive(serde::Deserialize)]
+    struct Own(u8);
+    #[derive(mass::Signal)]
+    struct NoProgress;
+
+    impl EntityTrait for Own {
+        const NAME: &str = "orientation";
+
+        fn build(&self, template: &mut TemplateBuilder) {
+            template.add(Transform::at(Vec3::X * f32::from(self.0)));
+        }
+    }
+
+    impl Task for Own {
+        const NAME: &str = "halt";
+        type Data = ();
+        type Params = ();
+
+        fn enter(&self, _: (), _: &mut (), _: &mut TaskContext) -> TaskStatus {
+            TaskStatus::Ongoing
+        }
+    }
+
+    let catalog = Catalog::new().entity_trait::<Own>().task::<Own>().signal::<NoProgress>();
+    let catalog = catalog.state_tree_toml("rest", "tasks = [{ halt = 3 }]");
+    let content =
+        catalog.config_toml("sign", "orientation = 7\nstate_tree = 'rest'").build().unwrap();
+    let mut sim = mass::Simulation::builder().plugin(content).build().unwrap();
+    let sign = Spawn::of("sign").one(sim.world_mut()).unwrap();
+    assert_eq!(sim.world().get(sign), Some(&Transform::at(Vec3::X * 7.0)));
+}

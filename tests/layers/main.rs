@@ -34,6 +34,7 @@ const GAMEPLAY: Layers = &[
         "systems",
         &["traffic", "state_tree", "smart_object", "look_at", "orientation", "replication"],
     ),
+    ("systems", &["rollback"]),
     ("builtins", &["builtins"]),
 ];
 

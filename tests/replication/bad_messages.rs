@@ -190,6 +190,6 @@ fn no_mutation_makes_a_server_panic_or_take_a_bad_viewer() {
 }
 
 /// `.ci/soak` asks for a million.
-fn mutations() -> usize {
+pub fn mutations() -> usize {
     std::env::var("MASS_FUZZ_INPUTS").map_or(4000, |count| count.parse().unwrap())
 }

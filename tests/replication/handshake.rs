@@ -2,7 +2,7 @@
 
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{ReplicationServer, ServerEvent};
+use mass_gameplay::{Delivery, ReplicationServer, ServerEvent};
 use serde::{Deserialize, Serialize};
 
 use crate::cast;
@@ -57,6 +57,58 @@ fn a_mismatch_is_refused_and_both_sides_name_the_type() {
     }
 }
 
+macro_rules! spellbooks {
+    ($($module:ident { $($variants:tt)* })*) => {$(
+        mod $module {
+            use super::*;
+
+            #[derive(Clone, PartialEq, Serialize, Deserialize)]
+            pub enum Spell { Chain(Vec<Spell>), $($variants)* }
+
+            #[derive(Fragment, Clone, PartialEq, Serialize, Deserialize)]
+            #[mass(replicated)]
+            pub struct Book { pub owner: std::net::IpAddr, pub pages: std::collections::BTreeMap<u8, (Vec3, Spell)> }
+
+            pub fn catalog() -> Catalog {
+                sending("mage", "'Book'").fragment::<Book>()
+            }
+        }
+    )*};
+}
+
+spellbooks! {
+    first { Heal, Bolt { power: u8, at: Option<Entity> } }
+    same { Heal, Bolt { power: u8, at: Option<Entity> } }
+    wider { Heal, Bolt { power: u16, at: Option<Entity> } }
+    reordered { Bolt { power: u8, at: Option<Entity> }, Heal }
+    without_handle { Heal, Bolt { power: u8, at: Option<u64> } }
+}
+
+#[test]
+fn a_difference_at_any_depth_or_in_the_messages_is_refused() {
+    assert_eq!(meet(first::catalog(), same::catalog()).0.players[0].error, None);
+    let with = |delivery| first::catalog().message::<first::Spell>(delivery);
+    for (server, client, expected) in [
+        (first::catalog(), wider::catalog(), "power: u16"),
+        (first::catalog(), reordered::catalog(), "[..], Bolt"),
+        (first::catalog(), without_handle::catalog(), "Option<u64>"),
+        (
+            with(Delivery::Reliable),
+            first::catalog(),
+            "the server has `Spell`, a reliable message, and the client does not",
+        ),
+        (with(Delivery::Reliable), with(Delivery::Unreliable), "reliable message, and the"),
+        (
+            with(Delivery::Reliable),
+            first::catalog().message::<wider::Spell>(Delivery::Reliable),
+            "power: u16",
+        ),
+    ] {
+        let error = meet(server, client).0.players.remove(0).error.unwrap();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
 #[test]
 fn the_order_of_the_list_and_the_names_in_rust_do_not_matter() {
     let (net, mage) =
@@ -67,10 +119,10 @@ fn the_order_of_the_list_and_the_names_in_rust_do_not_matter() {
 #[test]
 fn another_version_is_refused_whatever_follows_its_number() {
     let mut net = Network::town("");
-    net.server.receive(net.players[0].id, &[0, 2, 0xff]);
+    net.server.receive(net.players[0].id, &[0, 1, 0xff]);
     net.players[0].receive(&[0, 3]);
     net.run(0.2);
-    let expected = "client 0 was refused: the server speaks version 1 of the protocol, and the client version 2";
+    let expected = "client 0 was refused: the server speaks version 2 of the protocol, and the client version 1";
     assert_eq!(net.events[0].to_string(), expected);
     assert!(net.players[0].error.as_ref().unwrap().ends_with("and the server version 3"));
 }

@@ -142,6 +142,7 @@ impl Network {
     pub fn step(&mut self) {
         let Self { sim, server, players, weather, dice, now, events } = self;
         *now += DT;
+        server.apply_inputs(sim.world_mut());
         sim.tick(DT).unwrap();
         for player in players.iter_mut() {
             player.up.take(*now).iter().for_each(|message| server.receive(player.id, message));

@@ -1,7 +1,7 @@
 //! The transport, between sockets of this process on loopback.
 
 use std::net::{SocketAddr, UdpSocket};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
@@ -9,7 +9,6 @@ use mass_gameplay::{
     ClientId, Listen, NetError, ReplicationClient, ReplicationServer, ServerEvent, ServerKey,
     UdpClient, UdpServer, Viewer,
 };
-use renetcode::{ClientAuthentication, NetcodeClient};
 
 use crate::bad_messages::mutate;
 use crate::cast::{self, Health};
@@ -141,13 +140,10 @@ fn an_authenticated_server_lets_in_only_the_holders_of_its_tokens() {
 }
 
 #[test]
-fn a_token_that_is_cut_or_names_no_server_is_refused() {
+fn a_token_that_is_cut_or_has_grown_is_refused() {
     let server = socket();
     let token = ServerKey::generate().token(ClientId(1), server.local_addr().unwrap(), 60).unwrap();
-    // The list of addresses stands before the two keys.
-    let keys = token.len() - 64;
-    let nowhere = [&token[..keys - 11], &[0; 4], &token[keys..]].concat();
-    for bad in [&[][..], &token[..keys], &[&token[..], &[0]].concat(), &nowhere] {
+    for bad in [&[][..], &token[..token.len() - 1], &[&token[..], &[0]].concat(), &token[1..]] {
         let mut sim = cast::simulation(cast::town(""), NetMode::Client);
         let client = ReplicationClient::new(sim.world_mut()).unwrap();
         let error = UdpClient::connect_with_token(client, bad).unwrap_err();
@@ -216,9 +212,9 @@ fn a_connection_survives_lost_repeated_and_damaged_datagrams_both_ways() {
             let send = |bytes: &[u8]| _ = relay.send_to(bytes, to).unwrap();
             let datagram = &buffer[..length];
             passed += 1;
-            // Every first byte, before too few bytes for the longest sequence number, and enough.
-            for size in [18, 40] {
-                send(&[&[passed as u8][..], &[0xff; 40][..size]].concat());
+            // Every first byte, before too few bytes for a handshake, and enough.
+            for size in [18, 90] {
+                send(&[&[passed as u8][..], &[0xff; 90][..size]].concat());
             }
             send(&mutate(&datagram[..length - 1], &mut dice));
             if dice.below(5) > 0 {
@@ -234,42 +230,110 @@ fn a_connection_survives_lost_repeated_and_damaged_datagrams_both_ways() {
     }
 }
 
-#[test]
-fn a_fault_in_the_channels_disconnects_only_its_client() {
-    // An unknown packet, an unknown channel, and the ninth of two slices.
-    let slice = [&[3, 0, 1, 0, 9, 2, 0x44, 0xb0][..], &[0; 1200]].concat();
-    // And 1,000 empty messages, after a sequence number of one byte and of two.
-    let [short, long] =
-        [&[0][..], &[0x41, 0]].map(|it| [&[1], it, &[1, 3, 232], &[0; 1000]].concat());
-    for packet in [&[77][..], &[1, 0, 9, 0, 0], &slice, &short, &long] {
-        let mut host = Host::new(Listen::default());
-        let (socket, server_addr) = (socket(), host.udp.address());
-        let protocol_id = u64::from_le_bytes(*b"MASS-NET");
-        let unsecure = ClientAuthentication::Unsecure {
-            protocol_id,
-            client_id: 5,
-            server_addr,
-            user_data: None,
-        };
-        let mut faulty =
-            NetcodeClient::new(SystemTime::UNIX_EPOCH.elapsed().unwrap(), unsecure).unwrap();
-        let mut guests = [Guest::of(server_addr)];
-        host.run(&mut guests, |_, _| {
-            let mut buffer = [0; 2000];
-            while let Ok(length) = socket.recv(&mut buffer) {
-                faulty.process_packet(&mut buffer[..length]);
-            }
-            if let Ok((_, datagram)) = faulty.generate_payload_packet(packet) {
-                socket.send_to(datagram, server_addr).unwrap();
-            } else if let Some((datagram, _)) = faulty.update(Duration::from_secs_f32(DT)) {
-                socket.send_to(datagram, server_addr).unwrap();
-            }
-            faulty.is_disconnected()
-        });
-        let left = host.events.iter().filter(|it| matches!(it, ServerEvent::Left { .. }));
-        let [left] = &left.map(ToString::to_string).collect::<Vec<_>>()[..] else { panic!() };
-        assert!(left.starts_with("client 5 left") && !left.contains("handshake"), "{left}");
-        let [guest] = guests;
-        host.assert_serves(guest);
+/// Stands between one client and a server, and keeps all that passes.
+struct Tap {
+    socket: UdpSocket,
+    client: Option<SocketAddr>,
+    /// From the client, and from the server.
+    captured: [Vec<Vec<u8>>; 2],
+}
+
+impl Tap {
+    fn pass(&mut self, server: SocketAddr) {
+        let mut buffer = [0; 2000];
+        while let Ok((length, from)) = self.socket.recv_from(&mut buffer) {
+            self.client = if from == server { self.client } else { Some(from) };
+            self.socket
+                .send_to(
+                    &buffer[..length],
+                    if from == server { self.client.unwrap() } else { server },
+                )
+                .unwrap();
+            self.captured[usize::from(from == server)].push(buffer[..length].to_vec());
+        }
     }
+}
+
+#[test]
+fn no_nonce_is_used_twice_under_a_key_even_with_one_token_for_two_runs_of_a_server() {
+    let (key, front) = (ServerKey::generate(), socket());
+    let public = front.local_addr().unwrap();
+    let token = key.token(ClientId(1), public, 600).unwrap();
+    let runs = [(); 2].map(|()| {
+        let mut host =
+            Host::new(Listen::default().authenticated(key.clone()).public_address(public));
+        let mut tap =
+            Tap { socket: front.try_clone().unwrap(), client: None, captured: Default::default() };
+        let mut guests = [Guest::with_token(&token)];
+        host.run(&mut guests, |host, guests| (tap.pass(host.udp.address()), guests[0].is_full()).1);
+        drop((host, guests));
+        while front.recv(&mut [0; 2000]).is_ok() {}
+        tap.captured
+    });
+    // Each direction of each run has a key. After the handshake, a datagram is `S`, its nonce and the rest.
+    let mut first_frames = std::collections::BTreeSet::new();
+    for datagrams in runs.iter().flatten() {
+        let sealed = Vec::from_iter(datagrams.iter().filter(|it| it[0] == b'S' && it[1] < 128));
+        assert!(
+            sealed.len() >= 3 && sealed.iter().map(|it| usize::from(it[1])).eq(1..=sealed.len())
+        );
+        // The first is the same keep-alive in both runs, so under the same key its bytes would be the same.
+        assert!(first_frames.insert(&sealed[0][2..7]));
+        let handshake =
+            std::collections::BTreeSet::from_iter(datagrams.iter().filter(|it| it[0] != b'S'));
+        assert!(handshake.len() == 1 && first_frames.insert(&handshake.first().unwrap()[1..33]));
+        assert!(!datagrams.iter().any(|it| it.windows(6).any(|it| it == b"Health")));
+    }
+
+    // All that the client once sent, played to a new server, lets nobody in.
+    let mut host = Host::new(Listen::default().authenticated(key.clone()).public_address(public));
+    runs[0][0].iter().for_each(|it| _ = front.send_to(it, host.udp.address()).unwrap());
+    let sealed = runs[0][0].iter().filter(|it| it[0] == b'S').count() as u64;
+    host.run(&mut [], |host, _| host.udp.stats().rejected == sealed);
+    assert_eq!(host.events, []);
+}
+
+#[test]
+fn a_token_serves_once_and_a_server_can_refuse_those_from_before_its_start() {
+    let key = ServerKey::generate();
+    let address = Host::new(Listen::default()).udp.address();
+    let early = key.token(ClientId(1), address, 600).unwrap();
+    std::thread::sleep(Duration::from_millis(20));
+    let mut host = Host::new(Listen::on(address).authenticated(key.clone()).new_tokens_only());
+    let fresh = key.token(ClientId(2), address, 600).unwrap();
+    let mut guests = vec![Guest::with_token(&early), Guest::with_token(&fresh)];
+    host.run(&mut guests, |_, guests| guests[1].is_full());
+    guests[1] = Guest::with_token(&fresh);
+    host.run(&mut guests, |host, _| host.events.len() == 2);
+    let rejected = host.udp.stats().rejected;
+    host.run(&mut guests, |host, _| host.udp.stats().rejected > rejected + 4);
+    assert_eq!((host.events.len(), guests[0].udp.stats().bytes_received), (2, 0));
+    host.assert_serves(Guest::with_token(&key.token(ClientId(2), address, 600).unwrap()));
+}
+
+/// The transport counts real seconds, so this sleeps.
+#[test]
+fn a_long_timeout_holds_on_both_sides_and_loading_before_the_first_update_is_no_silence() {
+    let [mut patient, mut usual] = [(); 2].map(|()| Host::new(Listen::default()));
+    patient.udp.protocol_mut().set_timeout(600.0).unwrap();
+    let loading = Guest::of(usual.udp.address());
+    let mut waiting = [Guest::of(patient.udp.address()), Guest::of(patient.udp.address())];
+    patient.run(&mut waiting, |_, guests| guests.iter().all(Guest::is_full));
+    let mut abandoned = [Guest::of(usual.udp.address())];
+    usual.run(&mut abandoned, |_, guests| guests[0].is_full());
+
+    // Both servers stand still, and so does the second guest of the patient one.
+    let [active, paused] = &mut waiting;
+    let error = loop {
+        std::thread::sleep(Duration::from_millis(100));
+        active.udp.update(active.sim.world_mut(), 0.1).unwrap();
+        if let Err(error) = abandoned[0].udp.update(abandoned[0].sim.world_mut(), 0.1) {
+            break error;
+        }
+    };
+    assert!(matches!(error, NetError::Disconnected { timed_out: true, .. }), "{error}");
+    (0..100).for_each(|_| assert_eq!(patient.udp.update(patient.sim.world(), 1.0).unwrap(), []));
+    paused.udp.update(paused.sim.world_mut(), 0.1).unwrap();
+    waiting.into_iter().for_each(|guest| patient.assert_serves(guest));
+    usual.assert_serves(loading);
 }

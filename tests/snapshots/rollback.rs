@@ -40,13 +40,19 @@ fn change(world: &mut World, random: &mut Random) {
 }
 
 fn describe(world: &World) -> String {
+    let checkpoint = world.checkpoint().unwrap();
+    assert_eq!(checkpoint.checksum().unwrap(), world.checksum().unwrap());
     let keys = Vec::from_iter((0..60).map(|number| Ticket::by_number(world, &number)));
     let ranks = Vec::from_iter((0..4).map(|rank| Ticket::by_rank(world, &rank)));
     let all = world.query::<(Entity, &Troop)>();
     let rows = all
         .iter()
         .map(|(it, troop)| (it, troop, world.parent(it), Vec::from_iter(world.children(it))));
-    format!("{keys:?} {ranks:?} {:?} {:?}", Vec::from_iter(rows), world.checksum())
+    format!(
+        "{keys:?} {ranks:?} {:?} {:?}",
+        Vec::from_iter(rows),
+        (world.checksum(), checkpoint.digests())
+    )
 }
 
 #[test]
@@ -101,4 +107,68 @@ fn a_value_nested_too_deep_for_the_stack_is_refused() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn a_checkpoint_has_the_checksums_of_its_moment_whatever_it_keeps_besides() {
+    #[derive(SharedFragment, Serialize, Deserialize)]
+    struct Banner(#[mass(key)] u8);
+    #[derive(Fragment, Clone, Serialize, Deserialize)]
+    #[mass(cosmetic)]
+    struct Tint(u8);
+    #[derive(Tag)]
+    #[mass(cosmetic)]
+    struct Selected;
+
+    let mut sim = crate::sample::filled();
+    let world = sim.world_mut();
+    let all = [9, 3, 5].map(|it| world.spawn((Banner(it), Tint(it), Selected)));
+    world.despawn(all[2]).unwrap();
+    let (checkpoint, whole) = (world.checkpoint().unwrap(), world.checksum().unwrap());
+    let digests = checkpoint.digests().unwrap();
+    assert!(digests.iter().map(|it| &it.0).eq(world.checksums().unwrap().iter().map(|it| &it.0)));
+    world.get_mut::<Tint>(all[0]).unwrap().0 = 0;
+    assert_eq!(world.checkpoint().unwrap().digests().unwrap(), digests);
+    world.despawn(all[0]).unwrap();
+    assert_eq!(checkpoint.checksum().unwrap(), whole);
+    assert_ne!(world.checksum().unwrap(), whole);
+}
+
+#[test]
+fn values_that_differ_in_any_way_have_other_digests() {
+    #[derive(Fragment, Clone, Serialize, Deserialize)]
+    enum Odd {
+        Unit,
+        Other,
+        Lists(Vec<Vec<u8>>),
+        Maybe(Option<Option<f32>>, Option<f32>),
+        Text { first: String, second: String },
+    }
+    let text = |first: &str, second: &str| Odd::Text { first: first.into(), second: second.into() };
+    let lists = [
+        vec![],
+        vec![vec![]],
+        vec![vec![0]],
+        vec![vec![0, 0]],
+        vec![vec![0], vec![0]],
+        vec![vec![], vec![0]],
+    ];
+    let maybes = [
+        (None, None),
+        (Some(None), None),
+        (None, Some(0.0)),
+        (Some(Some(0.0)), None),
+        (None, Some(-0.0)),
+    ];
+    let all = [Odd::Unit, Odd::Other, text("a", ""), text("", "a")].into_iter();
+    let all = Vec::from_iter(
+        all.chain(lists.map(Odd::Lists)).chain(maybes.map(|it| Odd::Maybe(it.0, it.1))),
+    );
+    let digests =
+        all.iter().flat_map(|a| all.iter().map(move |b| [a.clone(), b.clone()])).map(|pair| {
+            let mut world = World::new();
+            world.spawn_batch(pair);
+            world.checkpoint().unwrap().digests().unwrap()
+        });
+    assert_eq!(std::collections::BTreeSet::from_iter(digests).len(), all.len().pow(2));
 }

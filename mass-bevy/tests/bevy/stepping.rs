@@ -9,7 +9,7 @@ use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
 use mass_bevy::Viewing;
 use mass_bevy::prelude::*;
-use mass_gameplay::{MoveTarget, Representation, Viewers};
+use mass_gameplay::{Inputs, MoveTarget, Representation, Session, Viewers};
 
 use crate::stage::*;
 
@@ -51,6 +51,27 @@ fn a_system_changes_the_world_and_hears_each_signal_once() {
         .map(|it| (it.entity, it.signal))
         .collect();
     assert_eq!(heard, [(Some(walker), Bell(0)), (Some(walker), Bell(1))]);
+}
+
+#[test]
+fn a_session_ticks_in_its_place_and_passes_on_the_signals() {
+    #[derive(Signal, Clone, Debug, PartialEq)]
+    struct Echo(u8);
+
+    #[processor]
+    fn echo(inputs: &Inputs<u8>, commands: &mut MassCommands) {
+        commands.announce(Echo(*inputs.of(0)));
+    }
+
+    let mut app = server(builder().add::<echo>());
+    let builder = Session::builder::<u8>(1, 0.5).input_delay(0).frames(2);
+    let mut session = builder.local(&mut app.world_mut().non_send_mut()).unwrap();
+    session.send(0, &7_u8).unwrap();
+    app.insert_non_send(session).add_signal::<Echo>();
+    advance(&mut app, 3.0);
+    let heard = Vec::from_iter(app.world_mut().resource_mut::<Messages<Signalled<Echo>>>().drain());
+    assert_eq!(Vec::from_iter(heard.into_iter().map(|it| it.signal.0)), [7, 0]);
+    assert_eq!(mass(&mut app).time().elapsed(), 1.0);
 }
 
 #[test]

@@ -62,6 +62,8 @@ pub struct Catalog {
     painters: Vec<Painter>,
     /// The type that marks the configs which a client leaves to its server.
     pub(crate) server_marker: Option<&'static TypeInfo>,
+    /// The built-in names that a game's own type may take over, each with what it names.
+    pub(crate) replaceable: Vec<(&'static str, &'static str)>,
     faults: Faults,
 }
 
@@ -79,6 +81,7 @@ impl Catalog {
             extensions: Vec::new(),
             painters: Vec::new(),
             server_marker: None,
+            replaceable: Vec::new(),
             faults: Faults::default(),
         };
         empty.entity_trait::<TransformTrait>().fragment::<Transform>()
@@ -93,7 +96,15 @@ impl Catalog {
         self
     }
 
+    /// Whether a built-in type of that name makes room for the one that is being registered.
+    pub(crate) fn gives_way(&mut self, what: &str, name: &str) -> bool {
+        self.replaceable.extract_if(.., |it| *it == (what, name)).count() > 0
+    }
+
     fn trait_type(mut self, new: TraitType) -> Self {
+        if self.gives_way("trait", new.name) {
+            self.traits.remove(new.name);
+        }
         let free = !TraitType::RESERVED.contains(&new.name)
             && self.traits.entry(new.name).or_insert(new).id == new.id;
         self.claim(free, "trait", new.name)
@@ -234,6 +245,7 @@ impl Catalog {
             mut extensions,
             painters,
             server_marker,
+            replaceable: _,
             mut faults,
         } = self;
         let tags = elements.iter().filter(|(_, it)| it.info.kind() == Kind::Tag);

@@ -195,6 +195,23 @@ impl Viewers {
         Ok(())
     }
 
+    /// Makes the viewers that serve only visual LOD those of `latest`, so that a rollback leaves the
+    /// player's camera where it is.
+    #[cfg(feature = "rollback")]
+    pub(crate) fn take_cameras_of(&mut self, latest: &Self) {
+        let cameras = |viewers: &Self| -> Vec<u32> {
+            viewers
+                .all
+                .keys()
+                .copied()
+                .filter(|&id| viewers.kinds(id).eq([super::VisualLod::NAME]))
+                .collect()
+        };
+        let new = cameras(latest);
+        cameras(self).into_iter().filter(|id| !new.contains(id)).for_each(|id| _ = self.remove(id));
+        new.into_iter().for_each(|id| _ = self.set_for::<super::VisualLod>(id, latest.all[&id]));
+    }
+
     /// Takes a viewer away.
     pub fn remove(&mut self, id: u32) -> Option<Viewer> {
         self.limits.retain(|it| it.0 != id);

@@ -29,7 +29,16 @@ pub enum NetError {
     /// The connection has ended, or never began.
     #[error("not connected to {server}: {reason}")]
     #[non_exhaustive]
-    Disconnected { server: SocketAddr, reason: String },
+    Disconnected {
+        server: SocketAddr,
+        reason: String,
+        /// Whether the server has fallen silent, and not ended the connection itself.
+        timed_out: bool,
+    },
+    /// A reliable message was not sent, since [`limits::WAITING_BYTES`](crate::limits::WAITING_BYTES) of
+    /// earlier ones still wait.
+    #[error("too many reliable messages wait for the other side; send fewer, or try again later")]
+    Backlog,
     /// The world refused a change, or lacks its templates.
     #[error(transparent)]
     World(#[from] crate::Error),

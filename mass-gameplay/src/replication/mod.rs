@@ -10,17 +10,23 @@
 //! replication.send = ["Velocity"]
 //! ```
 //!
+//! The catalog also declares the game's own [messages](Catalog::message), the
+//! [signals](Catalog::replicated_signal) that reach clients, and the [`PlayerInput`] with which a
+//! client moves an entity of its own.
+//!
 //! [`ReplicationServer`] and [`ReplicationClient`] make and read the messages, and leave it to you to
 //! carry them, each by its [`Delivery`]. [`UdpServer`] and [`UdpClient`] carry them over UDP. Both
 //! servers have an example. The manual's pages are `docs/replication.md` and `docs/protocol.md`.
 
 // `server` and `client` speak the protocol, whose messages are in `wire`, and know of no socket.
-// `udp` carries those messages over renet. A message of state is never sent again: each record
+// `udp` encrypts and carries those messages. A message of state is never sent again: each record
 // repeats all that the client has not acknowledged, so any one that arrives is enough.
 
 mod client;
 mod config;
 mod error;
+mod mailbox;
+mod messages;
 mod schema;
 mod server;
 mod stats;
@@ -30,6 +36,7 @@ mod wire;
 pub use client::ReplicationClient;
 pub use config::{NetId, ReplicationTrait};
 pub use error::NetError;
+pub use messages::PlayerInput;
 pub use server::{ClientId, ReplicationServer, ServerEvent};
 pub use stats::NetStats;
 pub use udp::{Listen, ServerKey, UdpClient, UdpServer};

@@ -1,13 +1,16 @@
-//! The replicated configs of a world, and the comparison of two sides' descriptions of them.
+//! The replicated configs and the messages of a world, and the comparison of two sides' descriptions of them.
 
+use std::any::{TypeId, type_name};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mass::{TypeInfo, World};
+use serde::Serialize;
 
 use super::NetError;
 use super::config::{Replicated, SendSettings};
 use super::error::invalid;
+use super::messages::{MessageType, MessageTypes, Role};
 use super::stats::Dropped;
 use super::wire::bytes::{Reader, Writer};
 use crate::{Error, Scale, Template, Templates, Tilt, fault, limits};
@@ -22,13 +25,22 @@ pub(super) struct ReplicatedConfig {
 /// For each config, the shape of each type that it sends.
 type Outline = BTreeMap<String, BTreeMap<String, String>>;
 
+/// For each sent fragment and each message, what its bytes hold to any depth.
+type Layouts = BTreeMap<String, String>;
+
+/// The most bytes of the outline and the layouts together.
+pub(super) const WHOLE_BYTES: usize = 4 * limits::SCHEMA_BYTES;
+
 #[derive(Debug)]
 pub(super) struct Schema {
     /// The replicated configs, sorted by name.
     pub kinds: Vec<ReplicatedConfig>,
-    /// The outline as the handshake sends it.
+    /// Sorted by name.
+    pub messages: Vec<MessageType>,
+    /// The outline and the layouts as the handshake sends them.
     pub bytes: Vec<u8>,
     outline: Outline,
+    layouts: Layouts,
 }
 
 impl Schema {
@@ -63,14 +75,68 @@ impl Schema {
             (kind.template.name().to_owned(), types.collect())
         };
         let outline: Outline = kinds.iter().map(describe).collect();
-        let bytes = encode(&outline);
-        if bytes.len() > limits::SCHEMA_BYTES {
-            let (size, most) = (bytes.len(), limits::SCHEMA_BYTES);
+        let outlined = encode(&outline);
+        if outlined.len() > limits::SCHEMA_BYTES {
+            let (size, most) = (outlined.len(), limits::SCHEMA_BYTES);
             return Err(invalid(format!(
                 "the replicated configs take {size} bytes to describe; the limit is {most}"
             )));
         }
-        Ok(Self { kinds, bytes, outline })
+        let messages = world.subsystem::<MessageTypes>().map_or(Vec::new(), |it| it.all.clone());
+        let mut layouts = Layouts::new();
+        for info in kinds.iter().flat_map(|it| &it.send_settings.types) {
+            layouts
+                .entry(info.saved_name())
+                .or_insert_with(|| info.encoded_layout().unwrap_or_default());
+        }
+        for it in &messages {
+            layouts.insert(format!("{}, {},", it.name, it.purpose()), (it.layout)());
+        }
+        let mut bytes = Vec::new();
+        bytes.put_bytes(&outlined);
+        layouts.iter().flat_map(|it| [it.0, it.1]).for_each(|it| bytes.put_bytes(it.as_bytes()));
+        if bytes.len() > WHOLE_BYTES {
+            return Err(invalid(format!(
+                "the replicated types and the messages take {} bytes to describe; the limit is {WHOLE_BYTES}",
+                bytes.len()
+            )));
+        }
+        Ok(Self { kinds, messages, bytes, outline, layouts })
+    }
+
+    /// The position of `T` among the messages, or among the inputs.
+    pub fn kind_of<T: 'static>(&self, is_input: bool) -> Result<usize, NetError> {
+        let fits = |it: &MessageType| match it.role {
+            Role::Message => !is_input,
+            Role::Input(_) => is_input,
+            Role::Signal(_) => false,
+        };
+        let found = self.messages.iter().position(|it| it.id == TypeId::of::<T>() && fits(it));
+        found.ok_or_else(|| {
+            let (name, call) =
+                (without_paths(type_name::<T>()), if is_input { "input" } else { "message" });
+            invalid(format!(
+                "`{name}` is no {call} of this game; give it to `Catalog::{call}` on both sides"
+            ))
+        })
+    }
+
+    /// The value's bytes, if they are at most `limit`.
+    pub fn encode(
+        &self,
+        kind: usize,
+        value: &impl Serialize,
+        limit: usize,
+    ) -> Result<Vec<u8>, NetError> {
+        self.within(kind, mass::encode(value).map_err(Error::from)?, limit)
+    }
+
+    pub fn within(&self, kind: usize, bytes: Vec<u8>, limit: usize) -> Result<Vec<u8>, NetError> {
+        if bytes.len() <= limit {
+            return Ok(bytes);
+        }
+        let (name, size) = (&self.messages[kind].name, bytes.len());
+        Err(invalid(format!("this `{name}` takes {size} bytes; the limit is {limit}")))
     }
 
     pub fn position(&self, template: &str) -> Option<u16> {
@@ -85,18 +151,41 @@ impl Schema {
         }
         let theirs = decode(bytes).ok();
         let [us, them] = sides;
-        let named = theirs.and_then(|theirs| {
+        let named = theirs.and_then(|(theirs, layouts)| {
             first_mismatch(&self.outline, &theirs, us, them)
                 .or_else(|| first_mismatch(&theirs, &self.outline, them, us))
+                .or_else(|| inner_mismatch(&self.layouts, &layouts, us, them))
+                .or_else(|| inner_mismatch(&layouts, &self.layouts, them, us))
         });
         Some(named.unwrap_or_else(|| format!("the {them}'s list of types is damaged")))
     }
 }
 
+/// Half of a difference is the other side's text, and it may end up in a terminal.
+fn shown(text: &str) -> String {
+    fault::clipped(text).replace(char::is_control, "?")
+}
+
+/// Describes the first layout that side `b` lacks or has differently, from just before the difference.
+fn inner_mismatch(of_a: &Layouts, of_b: &Layouts, a: &str, b: &str) -> Option<String> {
+    let (key, layout) = of_a.iter().find(|(key, layout)| of_b.get(*key) != Some(layout))?;
+    let name = shown(key);
+    let name =
+        name.split_once(", ").map_or(format!("`{name}`"), |it| format!("`{}`, {}", it.0, it.1));
+    let Some(other) = of_b.get(key) else {
+        return Some(format!("the {a} has {name} and the {b} does not"));
+    };
+    let skipped =
+        layout.chars().zip(other.chars()).take_while(|it| it.0 == it.1).count().saturating_sub(30);
+    let [ours, theirs] = [layout, other].map(|it| {
+        let rest: String = it.chars().skip(skipped).collect();
+        format!("{}{}", if skipped > 0 { ".." } else { "" }, shown(&rest))
+    });
+    Some(format!("{name} holds `{ours}` on the {a}, and `{theirs}` on the {b}"))
+}
+
 /// Describes the first config or type that side `a` has and side `b` lacks or declares differently.
 fn first_mismatch(of_a: &Outline, of_b: &Outline, a: &str, b: &str) -> Option<String> {
-    // Half of this is the other side's text, and it may end up in a terminal.
-    let shown = |text: &str| fault::clipped(text).replace(char::is_control, "?");
     of_a.iter().find_map(|(config, types)| {
         let (others, config) = (of_b.get(config), shown(config));
         let Some(others) = others else {
@@ -126,7 +215,7 @@ fn shape(info: &TypeInfo) -> String {
 
 /// Strips the modules from a type's name. A server and a client are different programs, so their
 /// modules differ.
-fn without_paths(name: &str) -> String {
+pub(super) fn without_paths(name: &str) -> String {
     let in_path = |c: char| c.is_alphanumeric() || "_{}#".contains(c);
     let (paths, last) = name.rsplit_once("::").unwrap_or(("", name));
     paths.split("::").map(|part| part.trim_end_matches(in_path)).chain([last]).collect()
@@ -145,14 +234,18 @@ fn encode(outline: &Outline) -> Vec<u8> {
     out
 }
 
-fn decode(bytes: &[u8]) -> Result<Outline, Dropped> {
+fn decode(bytes: &[u8]) -> Result<(Outline, Layouts), Dropped> {
     let text = |reader: &mut Reader<'_>| Ok(String::from_utf8_lossy(reader.bytes()?).into_owned());
-    let (mut reader, mut outline) = (Reader(bytes), Outline::new());
+    let (mut rest, mut outline, mut layouts) = (Reader(bytes), Outline::new(), Layouts::new());
+    let mut reader = Reader(rest.bytes()?);
     while !reader.0.is_empty() {
         let types = outline.entry(text(&mut reader)?).or_default();
         for _ in 0..reader.below(limits::SENT_TYPES + 1)? {
             types.insert(text(&mut reader)?, text(&mut reader)?);
         }
     }
-    Ok(outline)
+    while !rest.0.is_empty() {
+        layouts.insert(text(&mut rest)?, text(&mut rest)?);
+    }
+    Ok((outline, layouts))
 }

@@ -23,6 +23,8 @@ pub struct NetStats {
     pub late: u64,
     /// Datagrams that the UDP transport refused as replayed, forged or of no connection.
     pub rejected: u64,
+    /// Unreliable messages and signals, and inputs, that were past a budget.
+    pub throttled: u64,
 }
 
 /// Why a message had no effect.
@@ -52,6 +54,7 @@ impl NetStats {
             updates: self.updates,
             duplicated: self.duplicated,
             late: self.late,
+            throttled: self.throttled,
             ..transport
         }
     }

@@ -77,7 +77,8 @@ impl Extension for TreeCatalog {
 impl Catalog {
     /// Lets the files of state trees use the task.
     pub fn task<T: Task + DeserializeOwned>(mut self) -> Self {
-        let free = self.extend(|it: &mut TreeCatalog, _| it.types.task::<T>());
+        let replaces = self.gives_way("task", T::NAME);
+        let free = self.extend(|it: &mut TreeCatalog, _| it.types.task::<T>(replaces));
         self.claim(free, "task", T::NAME)
     }
 
@@ -96,7 +97,8 @@ impl Catalog {
     /// Lets a transition in a file be `on` this signal, by the name of its type.
     pub fn signal<S: Signal>(mut self) -> Self {
         let name = normalized(&mass::TypeInfo::of::<S>().name());
-        let free = self.extend(|it: &mut TreeCatalog, _| it.types.signal::<S>(&name));
+        let replaces = self.gives_way("signal", &name);
+        let free = self.extend(|it: &mut TreeCatalog, _| it.types.signal::<S>(&name, replaces));
         self.claim(free, "signal", &name)
     }
 

@@ -65,7 +65,10 @@ impl Default for TreeTypes {
 }
 
 impl TreeTypes {
-    pub fn task<T: Task + DeserializeOwned>(&mut self) -> bool {
+    pub fn task<T: Task + DeserializeOwned>(&mut self, replaces: bool) -> bool {
+        if replaces {
+            self.tasks.0.remove(T::NAME);
+        }
         self.tasks.add::<T>(T::NAME, |node, reading| reading.read::<T>(node).map(Part::task))
     }
 
@@ -79,7 +82,10 @@ impl TreeTypes {
         self.evaluators.add::<E>(E::NAME, read)
     }
 
-    pub fn signal<S: Signal>(&mut self, name: &str) -> bool {
+    pub fn signal<S: Signal>(&mut self, name: &str, replaces: bool) -> bool {
+        if replaces {
+            self.triggers.remove(name);
+        }
         let trigger = self.triggers.entry(name.to_owned()).or_insert(Trigger::signal::<S>());
         matches!(trigger, Trigger::Signal(id, _) if *id == TypeId::of::<S>())
     }

@@ -323,6 +323,12 @@ impl<'a> AnySlice<'a> {
         slices.iter().map(|slice| slice.len).sum()
     }
 
+    /// One of the values, which are of the type `info`, as a slice.
+    #[cfg(feature = "serde")]
+    pub fn only(self, info: &TypeInfo, nth: usize) -> Self {
+        Self { start: self.start_of(info, nth..nth + 1), len: 1, ..self }
+    }
+
     /// Where some of the values start, which are of the type `info`.
     pub fn start_of(self, info: &TypeInfo, part: std::ops::Range<usize>) -> *const u8 {
         assert!(self.id == info.id && part.start <= part.end && part.end <= self.len);
@@ -344,5 +350,25 @@ impl<'a> AnySlice<'a> {
         assert!(self.id == info.id && info.kind.is_on_entity() && nth < self.len);
         // SAFETY: the assertion covers the type and the position, and the borrow lasts for `'a`.
         unsafe { ValueRef::from_raw(info, self.start.add(nth * info.size())) }
+    }
+}
+
+/// Slices of a type that entities have, which any thread may read.
+#[cfg(feature = "serde")]
+pub(crate) struct SyncSlices<'a>(&'a [AnySlice<'a>]);
+
+// SAFETY: `new` has checked that the values are of a kind that is `Sync`, and they are only read.
+#[cfg(feature = "serde")]
+unsafe impl Send for SyncSlices<'_> {}
+
+#[cfg(feature = "serde")]
+impl<'a> SyncSlices<'a> {
+    pub fn new(info: &TypeInfo, slices: &'a [AnySlice<'a>]) -> Self {
+        assert!(info.kind.is_on_entity() && slices.iter().all(|it| it.id == info.id));
+        Self(slices)
+    }
+
+    pub fn get(&self) -> &'a [AnySlice<'a>] {
+        self.0
     }
 }

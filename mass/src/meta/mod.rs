@@ -24,13 +24,14 @@ pub use key::{KeyWriter, SharedKey};
 pub use probe::{Fallback, Probe};
 #[cfg(feature = "serde")]
 pub use saving::{
-    DeclaredType, Serialisers, SerialisersFallback, SerialisersOf, SnapshotFormat, Wire,
+    DeclaredType, Serialisers, SerialisersFallback, SerialisersOf, SnapshotFormat, Wire, decode,
+    encode, encoded_layout,
 };
 pub use value::{ArcValue, Value, ValueMut, ValueRef};
 
-#[cfg(feature = "serde")]
-pub(crate) use any_vec::CopyType;
 pub(crate) use any_vec::{AnySlice, AnyVec};
+#[cfg(feature = "serde")]
+pub(crate) use any_vec::{CopyType, SyncSlices};
 pub(crate) use cosmetic::Barred;
 pub(crate) use erased::{Moved, Source};
 pub(crate) use info::short_name;

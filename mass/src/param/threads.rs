@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Mutex;
 
 use super::{ParamState, RunContext, state_param};
+use crate::World;
 use crate::unwind::lock;
 use crate::workers::{SpanRecorder, Workers, vectorised};
 
@@ -30,6 +31,11 @@ use crate::workers::{SpanRecorder, Workers, vectorised};
 pub struct Threads<'a>(&'a Workers);
 
 impl Threads<'_> {
+    /// How many there are, the caller's included.
+    pub fn count(self) -> usize {
+        self.0.threads()
+    }
+
     /// Calls `each` once with every job, and returns when all are done. Which thread takes which job
     /// changes from run to run, so a job should write only to itself. Taking a job costs a lock, so
     /// give each some microseconds of work.
@@ -66,6 +72,13 @@ impl Threads<'_> {
             job.request_helpers(helpers);
             work();
         });
+    }
+}
+
+impl World {
+    /// The threads that its parallel loops use, for a host's own jobs between frames.
+    pub fn threads(&self) -> Threads<'_> {
+        Threads(&self.workers)
     }
 }
 

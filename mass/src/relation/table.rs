@@ -89,6 +89,18 @@ impl LinkNodes {
         Some(target)
     }
 
+    /// Each source with its target; the sources of one target in the order of linking.
+    #[cfg(feature = "serde")]
+    pub fn pairs(&self, entity_at: impl Fn(usize) -> Entity) -> Vec<(Entity, Entity)> {
+        let firsts = self.nodes.iter().map(|node| node.first_source);
+        let sources =
+            firsts.flat_map(|first| std::iter::successors(first, |&it| self.get(it).next));
+        let pair = |source: Position| {
+            Some((entity_at(source.index()), entity_at(self.get(source).target?.index())))
+        };
+        sources.filter_map(pair).collect()
+    }
+
     /// The source has no link.
     pub(super) fn attach(&mut self, source: Position, target: Position) {
         let last = self.get_mut(target).last_source.replace(source);
@@ -155,17 +167,5 @@ impl LinkTable {
     #[cfg(feature = "serde")]
     pub fn nodes(&self) -> &LinkNodes {
         &self.nodes
-    }
-
-    /// Each source with its target; the sources of one target in the order of linking.
-    #[cfg(feature = "serde")]
-    pub fn pairs(&self, slots: &Slots) -> Vec<(Entity, Entity)> {
-        let firsts = self.nodes.nodes.iter().map(|node| node.first_source);
-        let sources =
-            firsts.flat_map(|first| std::iter::successors(first, |&it| self.nodes.get(it).next));
-        let pair = |source: Position| {
-            Some((source.entity(slots), self.nodes.get(source).target?.entity(slots)))
-        };
-        sources.filter_map(pair).collect()
     }
 }

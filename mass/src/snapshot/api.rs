@@ -25,7 +25,7 @@ impl SnapshotFormat {
 /// It is `Send + Sync` whatever it holds, so threads that restore from the same one take turns.
 pub struct Checkpoint {
     /// A `Local` or a subsystem need not be `Sync`.
-    image: Mutex<Image>,
+    pub(super) image: Mutex<Image>,
     frame: u64,
 }
 

@@ -1,5 +1,6 @@
 //! Making the image of a world.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use smallvec::SmallVec;
@@ -13,7 +14,7 @@ use super::prepare::deserialise;
 use super::refusal;
 use super::resolve::answering_to;
 use crate::memory::{AHEAD, Paged};
-use crate::meta::{AnySlice, KeyMap, KeyWriter, Kind, TypeInfo};
+use crate::meta::{AnySlice, KeyMap, KeyWriter, Kind, SyncSlices, TypeInfo};
 use crate::param::SavedState;
 use crate::processor::Runner;
 use crate::signal::{Channels, Marks, Pending, WaitingFor};
@@ -46,45 +47,16 @@ impl Purpose {
         matches!(self, Self::Checksum { .. })
     }
 
-    /// Whether the values of that type count.
-    fn covers(self, info: &TypeInfo) -> bool {
-        !(self.is_checksum() && info.is_cosmetic())
-    }
-}
-
-/// A shared fragment may become const, and back.
-pub(super) fn kind_of(info: &TypeInfo) -> String {
-    if info.kind.is_shared() { Kind::SharedFragment } else { info.kind }.to_string()
-}
-
-/// How to leave a subsystem out of snapshots.
-const UNSAVE: &str = "remove its `#[mass(saved)]`";
-
-struct Capture<'w> {
-    world: &'w World,
-    purpose: Purpose,
-}
-
-impl Capture<'_> {
-    fn tick(&self, tick: Tick) -> Tick {
-        tick.saturating_sub(self.world.storage.first_tick)
-    }
-
-    fn values(&self, info: &'static TypeInfo, slices: &[AnySlice<'_>]) -> Result<TypeImage, Error> {
-        let (serialisers, format) = (info.erased.serialisers(), self.purpose.format());
+    fn values(self, info: &'static TypeInfo, slices: &[AnySlice<'_>]) -> Result<TypeImage, Error> {
+        let (serialisers, format) = (info.erased.serialisers(), self.format());
         let has_default = info.erased.has_default() || info.kind == Kind::Signal;
-        let way_out = match info.kind {
-            Kind::Subsystem(_) => UNSAVE,
-            kind if kind.is_shared() => "do without the type",
-            _ => "mark it `#[mass(transient)]`",
-        };
-        let values = if info.kind == Kind::Tag || !self.purpose.covers(info) {
+        let values = if info.kind == Kind::Tag || !self.covers(info) {
             Stored::Nothing
         } else if !info.declaration.saving.transient
             || format.is_none() && serialisers.clone.is_some()
         {
-            Stored::of(&serialisers, slices, self.purpose, way_out)?
-        } else if has_default || slices.is_empty() || self.purpose.is_checksum() {
+            Stored::of(&serialisers, slices, self, way_out(info))?
+        } else if has_default || slices.is_empty() || self.is_checksum() {
             Stored::Nothing
         } else {
             return Err(refusal(format!(
@@ -105,6 +77,42 @@ impl Capture<'_> {
             latecomers,
             info: Some(info),
         })
+    }
+
+    /// Whether the values of that type count.
+    fn covers(self, info: &TypeInfo) -> bool {
+        !(self.is_checksum() && info.is_cosmetic())
+    }
+}
+
+/// A shared fragment may become const, and back.
+pub(super) fn kind_of(info: &TypeInfo) -> String {
+    if info.kind.is_shared() { Kind::SharedFragment } else { info.kind }.to_string()
+}
+
+/// A checkpoint of fewer entities is over before a thread could help.
+const WORTH_SHARING: usize = 4096;
+
+/// How to leave a subsystem out of snapshots.
+const UNSAVE: &str = "remove its `#[mass(saved)]`";
+
+/// How to leave the values of a type out.
+pub(super) fn way_out(info: &TypeInfo) -> &'static str {
+    match info.kind {
+        Kind::Subsystem(_) => UNSAVE,
+        kind if kind.is_shared() => "do without the type",
+        _ => "mark it `#[mass(transient)]`",
+    }
+}
+
+struct Capture<'w> {
+    world: &'w World,
+    purpose: Purpose,
+}
+
+impl Capture<'_> {
+    fn tick(&self, tick: Tick) -> Tick {
+        tick.saturating_sub(self.world.storage.first_tick)
     }
 
     /// Adds what is kept beside the chunks: a toggle's bits, the ticks of changes, and repeated keys.
@@ -129,6 +137,31 @@ impl Capture<'_> {
                 image.ticks.extend([row.added, row.changed()].map(|tick| self.tick(tick)));
             }
         }
+    }
+
+    /// A game with rollback takes a checkpoint in every frame, so the threads share its types.
+    fn values_of(
+        &self,
+        elements: &[ElementId],
+        slices: &[Vec<AnySlice<'_>>],
+    ) -> Vec<Result<TypeImage, Error>> {
+        let (world, purpose) = (self.world, self.purpose);
+        let all = elements.iter().map(|&it| world.storage.info(it)).zip(slices);
+        if purpose != Purpose::Checkpoint
+            || world.len() < WORTH_SHARING
+            || !world.workers.has_chosen_helpers()
+        {
+            return all.map(|(info, slices)| purpose.values(info, slices)).collect();
+        }
+        let mut images = Vec::from_iter(elements.iter().map(|_| None));
+        let mut jobs =
+            Vec::from_iter(all.map(|it| (it.0, SyncSlices::new(it.0, it.1))).zip(&mut images));
+        // The slowest go first, so that the threads end together.
+        jobs.sort_by_key(|((info, _), _)| Reverse((info.needs_drop(), info.size())));
+        world.threads().for_each(jobs, |((info, slices), image)| {
+            *image = Some(purpose.values(info, slices.get()))
+        });
+        images.into_iter().flatten().collect()
     }
 
     /// The types, and the archetypes that name them by position.
@@ -241,9 +274,9 @@ impl Capture<'_> {
                 interned: None,
             }
         };
-        let mut types = Vec::new();
-        for ((&element, slices), shared) in elements.iter().zip(&slices).zip(&shared) {
-            let mut image = self.values(storage.info(element), slices)?;
+        let (mut types, images) = (Vec::new(), self.values_of(&elements, &slices));
+        for ((&element, image), shared) in elements.iter().zip(images).zip(&shared) {
+            let mut image = image?;
             self.add_hidden(element, &mut image);
             types.push(TypeImage { shared: shared.iter().map(describe).collect(), ..image });
         }
@@ -264,7 +297,7 @@ impl Capture<'_> {
                     info.name()
                 )));
             };
-            images.push(self.values(info, &[value])?);
+            images.push(self.purpose.values(info, &[value])?);
         }
         images.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(images)
@@ -273,7 +306,7 @@ impl Capture<'_> {
     fn signals(&self) -> Result<Vec<SignalImage>, Error> {
         let mut images = Vec::new();
         let mut add = |Pending { info, values, targets, due, marks }: Pending<'_>| {
-            let signals = self.values(info, &values)?;
+            let signals = self.purpose.values(info, &values)?;
             if !matches!(signals.values, Stored::Nothing) {
                 let Marks { old, older, read } = marks;
                 images.push(SignalImage { signals, targets, due, old, older, read });
@@ -301,7 +334,7 @@ impl Capture<'_> {
         let images = tables.filter(|table| table.has_links()).map(|table| {
             let (links, nodes) = match self.purpose {
                 Purpose::Checkpoint => (Vec::new(), Some(table.nodes().clone())),
-                _ => (table.pairs(&self.world.storage.slots), None),
+                _ => (table.nodes().pairs(|at| self.world.storage.slots.entity_at(at)), None),
             };
             RelationImage { name: table.name.clone(), links, nodes }
         });

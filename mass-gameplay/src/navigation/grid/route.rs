@@ -1,5 +1,7 @@
 //! An agent's own path across the grid, and following it.
 
+use std::sync::Arc;
+
 use glam::{IVec2, Vec2};
 use mass::Fragment;
 use serde::{Deserialize, Serialize};
@@ -17,8 +19,8 @@ const LOOK_AHEAD: usize = 8;
 // As large with 32-bit pointers as with 64, so that chunks hold the same rows on every platform.
 #[repr(C, align(16))]
 pub(in crate::navigation) struct NavRoute {
-    /// Each cell of the path, with the metres from it to the last.
-    cells: Box<[(IVec2, f32)]>,
+    /// Each cell of the path, with the metres from it to the last. Checkpoints share them.
+    cells: Arc<[(IVec2, f32)]>,
     /// The revision of the grid for which the path is known to be good.
     pub revision: u64,
     /// The position in `cells` of the cell that the agent heads for.

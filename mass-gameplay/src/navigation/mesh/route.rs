@@ -3,6 +3,8 @@
 //! Most ticks only repeat the point that the agent heads for. A few times a second, and near that point,
 //! it looks whether it can see a later one, and whether it still sees this one.
 
+use std::sync::Arc;
+
 use glam::{Vec2, Vec3};
 use mass::{Entity, Fragment, Random};
 use serde::{Deserialize, Serialize};
@@ -33,8 +35,8 @@ const READ_EVERY: f32 = 2.0;
 // As large with 32-bit pointers as with 64, so that chunks hold the same rows on every platform.
 #[repr(C, align(16))]
 pub(in crate::navigation) struct MeshRoute {
-    /// The first is the start.
-    points: Box<[Waypoint]>,
+    /// The first is the start. Checkpoints share them.
+    points: Arc<[Waypoint]>,
     /// The revision of the mesh for which the way is known to be good.
     pub revision: u64,
     /// A copy of the point that the agent heads for, and its position among them.
@@ -53,7 +55,7 @@ impl MeshRoute {
     /// No way yet. Agents start at different phases, so that they do not all look in the same tick.
     pub fn of(entity: Entity) -> Self {
         let phase = Random::new(entity.to_bits()).f32();
-        let (points, ahead) = (Box::default(), Waypoint::at(Vec3::ZERO));
+        let (points, ahead) = (Arc::default(), Waypoint::at(Vec3::ZERO));
         Self {
             points,
             revision: 0,
@@ -109,7 +111,7 @@ impl MeshRoute {
     }
 
     pub fn clear(&mut self) {
-        self.points = Box::default();
+        self.points = Arc::default();
     }
 
     pub fn points_ahead(&self) -> impl Iterator<Item = Vec2> {
@@ -118,7 +120,9 @@ impl MeshRoute {
 
     /// Makes it end at that goal, if that is in the polygon where it ends now.
     pub fn move_end(&mut self, (node, end): (Node, Vec3)) -> bool {
-        let Some((last, earlier)) = self.points.split_last_mut().filter(|_| node == self.goal)
+        let Some((last, earlier)) = (node == self.goal)
+            .then(|| Arc::make_mut(&mut self.points))
+            .and_then(|it| it.split_last_mut())
         else {
             return false;
         };
@@ -204,7 +208,8 @@ impl MeshRoute {
         }
         if next == usize::from(self.next) && is_due && !is_new && !sees(next) {
             next = next.checked_sub(1)?;
-            self.points[next] = way_back(view, (node, position), points[next], points[next + 1])?;
+            Arc::make_mut(&mut self.points)[next] =
+                way_back(view, (node, position), points[next], points[next + 1])?;
         }
         let points = &self.points;
         let Waypoint { at, beyond, link } = points[next];

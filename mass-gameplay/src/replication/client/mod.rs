@@ -1,17 +1,24 @@
 //! The client's side of the protocol.
 
 mod playback;
+mod post;
+mod prediction;
 mod replica;
 mod replicas;
 
 use mass::{Entity, NetMode, World};
 
+use self::post::Inbox;
+use self::prediction::Prediction;
 use self::replicas::Replicas;
 use super::error::{check_dt, invalid};
+use super::mailbox::Mailbox;
 use super::schema::Schema;
 use super::stats::Dropped;
 use super::wire::bytes::Reader;
 use super::wire::hello::{self, PartialHello, Terms};
+use super::wire::mail::Mail;
+use super::wire::owned::Correction;
 use super::wire::report::{self, AckWindow, Report};
 use super::wire::{Message, state};
 use super::{Delivery, NetError, NetId, NetStats};
@@ -20,6 +27,9 @@ use crate::Viewer;
 /// The seconds between two reports: the first if there is something new to report, and else the
 /// second.
 const REPORT_GAPS: [f32; 2] = [0.03, 0.095];
+
+/// The most bytes of messages that one update sends.
+const MAIL_BYTES: f64 = 32_000.0;
 
 #[derive(Debug)]
 enum Handshake {
@@ -37,6 +47,9 @@ struct Connection {
     reports: u64,
     since_report: f32,
     has_changes: bool,
+    now: f64,
+    mailbox: Mailbox,
+    prediction: Prediction,
 }
 
 impl Default for Connection {
@@ -48,6 +61,9 @@ impl Default for Connection {
             reports: 0,
             since_report: f32::INFINITY,
             has_changes: false,
+            now: 0.0,
+            mailbox: Mailbox::default(),
+            prediction: Prediction::default(),
         }
     }
 }
@@ -62,6 +78,7 @@ pub struct ReplicationClient {
     viewer: Option<Viewer>,
     connection: Connection,
     replicas: Replicas,
+    inbox: Inbox,
     stats: NetStats,
 }
 
@@ -76,8 +93,10 @@ impl ReplicationClient {
                 "a client's simulation must be built with `mode(NetMode::Client)`",
             ));
         }
+        let schema = Schema::of(world)?;
         Ok(Self {
-            schema: Schema::of(world)?,
+            inbox: Inbox(schema.messages.iter().map(|_| Vec::new()).collect()),
+            schema,
             viewer: None,
             connection: Connection::default(),
             replicas: Replicas::new(world)?,
@@ -108,7 +127,16 @@ impl ReplicationClient {
         let read = Message::open(message).and_then(|message| match message {
             Message::Hello(reader) => self.read_hello(reader).map(Ok),
             Message::State(reader) => self.read_state(world, reader),
-            Message::Report(_) => Err(Dropped::Malformed),
+            Message::Mail(reader) => self.read_mail(world, Mail::read(reader)?).map(Ok),
+            Message::Correction(reader) => {
+                let correction = Correction::read(reader)?;
+                self.terms(correction.session)?;
+                self.connection
+                    .prediction
+                    .receive(&correction, &mut self.replicas, &self.schema)
+                    .map(Ok)
+            }
+            Message::Report(_) | Message::Inputs(_) => Err(Dropped::Malformed),
         });
         read.unwrap_or_else(|dropped| {
             self.stats.count(dropped);
@@ -129,16 +157,37 @@ impl ReplicationClient {
         Ok(())
     }
 
+    /// A message that is not of this connection, or comes before its handshake, is late.
+    fn terms(&self, session: u32) -> Result<Terms, Dropped> {
+        match self.connection.handshake {
+            Handshake::Joined(terms) if terms.session == session => Ok(terms),
+            _ => Err(Dropped::Late),
+        }
+    }
+
+    fn read_mail(&mut self, world: &mut World, mail: Mail<'_>) -> Result<(), Dropped> {
+        self.terms(mail.session)?;
+        for message in self.connection.mailbox.receive(mail)? {
+            let is_taken =
+                self.inbox.accept(message, (world, &self.replicas), &self.schema, &mut self.stats);
+            self.stats.throttled += u64::from(!is_taken);
+        }
+        self.take_reliable(world);
+        Ok(())
+    }
+
+    fn take_reliable(&mut self, world: &mut World) {
+        let Self { connection, inbox, replicas, schema, stats, .. } = self;
+        connection.mailbox.deliver(|it| inbox.accept(it, (world, replicas), schema, stats));
+    }
+
     fn read_state(
         &mut self,
         world: &mut World,
         reader: Reader<'_>,
     ) -> Result<Result<(), NetError>, Dropped> {
         let (header, records) = state::read(reader)?;
-        let terms = match self.connection.handshake {
-            Handshake::Joined(terms) if terms.session == header.session => terms,
-            _ => return Err(Dropped::Late),
-        };
+        let terms = self.terms(header.session)?;
         self.connection.received.admits(header.number)?;
         let changes = self.replicas.prepare(&self.schema, &header, records, terms.precision)?;
         self.connection.received.note(header.number);
@@ -165,6 +214,8 @@ impl ReplicationClient {
         check_dt(dt)?;
         let retried = self.replicas.retry(world);
         self.replicas.advance(world, dt);
+        let corrected = self.connection.prediction.advance(world, &mut self.replicas, dt);
+        self.take_reliable(world);
         let mut send = |delivery, message: &[u8]| {
             self.stats.bytes_sent += message.len() as u64;
             send(delivery, message);
@@ -190,11 +241,18 @@ impl ReplicationClient {
             }
             _ => {}
         }
-        Ok(retried?)
+        connection.now += f64::from(dt);
+        if let Handshake::Joined(Terms { session, .. }) = connection.handshake {
+            let mut send = |message: &[u8]| send(Delivery::Unreliable, message);
+            connection.prediction.flush(session, dt, &mut send);
+            self.stats.throttled +=
+                connection.mailbox.flush(session, connection.now, MAIL_BYTES, send);
+        }
+        Ok(retried.and(corrected)?)
     }
 
     /// Despawns all that the server has sent, and starts a new handshake. Call it when a connection
-    /// has ended. The viewer and the counts stay.
+    /// has ended. The viewer, the counts and the messages that have come stay.
     pub fn reset(&mut self, world: &mut World) {
         self.replicas.clear(world);
         self.connection = Connection::default();

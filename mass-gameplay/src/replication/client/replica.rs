@@ -4,7 +4,7 @@
 //! copy has yet to give up. The server will not send it again, so it is kept until the world takes
 //! it.
 
-use mass::{Composition, Entity, TypeInfo, Value, World};
+use mass::{Composition, Entity, TypeInfo, Value, ValueRef, World};
 
 use super::playback::Playback;
 use crate::draw::Streams;
@@ -29,6 +29,7 @@ pub(super) struct ValueWithHandles {
 }
 
 /// One received fragment or tag, or its absence.
+#[derive(Debug)]
 pub(super) struct ReceivedValue {
     pub info: &'static TypeInfo,
     pub content: TypeUpdate,
@@ -48,6 +49,8 @@ pub(super) struct Replica {
     derives_velocity: bool,
     /// Whether the server has sent a tilt, which is played back with the poses.
     is_tilted: bool,
+    /// Whether this client owns it. Corrections then take the place of records.
+    pub is_predicted: bool,
 }
 
 /// Spawns from the kind's template, with the received values that the template has a place for.
@@ -104,6 +107,25 @@ impl TypeUpdate {
     }
 }
 
+impl ReceivedValue {
+    /// Applies it unless the entity has that value already, so that observers see only changes.
+    pub fn put_if_different(self, world: &mut World, entity: Entity) -> Result<(), Error> {
+        let encoded = |value: ValueRef<'_>| {
+            let mut bytes = Vec::new();
+            value.encode(&mut bytes).ok().map(|()| bytes)
+        };
+        let own = world.entity(entity)?;
+        let is_same = match &self.content {
+            TypeUpdate::Absent => !own.has_type(self.info),
+            TypeUpdate::Tag => own.has_type(self.info),
+            TypeUpdate::Value(new) => {
+                own.value(self.info).map(encoded) == Some(encoded(new.as_ref()))
+            }
+        };
+        if is_same { Ok(()) } else { self.content.put(world, entity, self.info).map(drop) }
+    }
+}
+
 impl Replica {
     pub fn new(
         on_server: Entity,
@@ -123,10 +145,14 @@ impl Replica {
             pending,
             derives_velocity,
             is_tilted: false,
+            is_predicted: false,
         }
     }
 
     pub fn set(&mut self, world: &mut World, received: Vec<ReceivedValue>) -> Result<(), Error> {
+        if self.is_predicted {
+            return Ok(());
+        }
         for ReceivedValue { info, content, linked } in received {
             if info == TypeInfo::of::<Tilt>() {
                 let tilt = match &content {
@@ -162,6 +188,9 @@ impl Replica {
     pub fn advance(&mut self, world: &mut World, dt: f32) {
         let before = self.playback.shown.position;
         self.playback.advance(dt);
+        if self.is_predicted {
+            return;
+        }
         let shown = self.playback.shown;
         write(world, self.local, shown);
         if self.is_tilted {
@@ -173,7 +202,7 @@ impl Replica {
     }
 }
 
-fn write<T: mass::Fragment + PartialEq>(world: &mut World, entity: Entity, value: T) {
+pub(super) fn write<T: mass::Fragment + PartialEq>(world: &mut World, entity: Entity, value: T) {
     if world.get::<T>(entity).is_some_and(|it| *it != value)
         && let Some(place) = world.get_mut::<T>(entity)
     {

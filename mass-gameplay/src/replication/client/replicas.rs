@@ -6,9 +6,10 @@ use mass::{Entity, Kind, TypeInfo, Value, World};
 
 use super::playback::Playback;
 use super::replica::{self, ReceivedValue, Replica, TypeUpdate, ValueWithHandles};
+use crate::replication::config::SendSettings;
 use crate::replication::schema::Schema;
 use crate::replication::stats::Dropped::{self, Malformed};
-use crate::replication::wire::state::{Header, Record, Update};
+use crate::replication::wire::state::{EncodedValue, Header, Record, Update};
 use crate::{Error, Tilt, Transform};
 
 #[derive(Debug, Default)]
@@ -54,11 +55,31 @@ impl Replicas {
         Some(self.replica(*self.slot_of.get(&on_server)?)?.local)
     }
 
+    pub fn local_or_dead(&self, on_server: Entity) -> Entity {
+        self.local(on_server).unwrap_or(self.nobody)
+    }
+
+    pub fn settings_of<'s>(
+        &self,
+        on_server: Entity,
+        schema: &'s Schema,
+    ) -> Option<&'s SendSettings> {
+        let kind = self.replica(*self.slot_of.get(&on_server)?)?.kind;
+        Some(&schema.kinds[usize::from(kind)].send_settings)
+    }
+
+    pub fn set_predicted(&mut self, on_server: Entity, is_predicted: bool) {
+        let slot = self.slot_of.get(&on_server).map(|&at| &mut self.slots[at]);
+        slot.into_iter()
+            .flat_map(|it| &mut it.replica)
+            .for_each(|it| it.is_predicted = is_predicted);
+    }
+
     fn decode(&self, info: &'static TypeInfo, bytes: &[u8]) -> Result<ReceivedValue, Dropped> {
         let mut targets = Vec::new();
         let value = Value::decode(info, bytes, |target| {
             targets.push(target);
-            self.local(target).unwrap_or(self.nobody)
+            self.local_or_dead(target)
         });
         let linked = (!targets.is_empty()).then(|| ValueWithHandles {
             info,
@@ -109,6 +130,15 @@ impl Replicas {
                 return Err(Malformed);
             }
         }
+        let received = self.read_values(types, &update.values)?;
+        Ok(CheckedUpdate { on_server, kind, pose: update.pose.transform(precision), received })
+    }
+
+    pub fn read_values(
+        &self,
+        types: &[&'static TypeInfo],
+        values: &[EncodedValue<'_>],
+    ) -> Result<Vec<ReceivedValue>, Dropped> {
         let read = |&(nth, bytes): &(usize, Option<&[u8]>)| {
             let info = *types.get(nth).ok_or(Malformed)?;
             match bytes {
@@ -119,8 +149,7 @@ impl Replicas {
                 Some(bytes) => self.decode(info, bytes),
             }
         };
-        let received = update.values.iter().map(read).collect::<Result<_, _>>()?;
-        Ok(CheckedUpdate { on_server, kind, pose: update.pose.transform(precision), received })
+        values.iter().map(read).collect()
     }
 
     /// Applies the changes. It goes on after one that the world refuses, and returns the first such

@@ -1,6 +1,6 @@
 //! Decides each client's bubble, by the rules of LOD with that client's viewer alone.
 
-use mass::{Entity, TypeInfo, World};
+use mass::{Entity, Threads, TypeInfo, World};
 
 use super::peer::Peer;
 use super::search::{Candidate, ChunkView, SPHERES, search};
@@ -61,9 +61,18 @@ fn border(settings: &Settings, level: usize) -> f32 {
 /// Chooses the entities of each bubble. It holds only buffers, which it reuses.
 #[derive(Debug, Default)]
 pub(super) struct BubbleChooser {
-    found: Vec<Vec<Candidate>>,
+    /// For each share of the chunks, what each sphere has found there.
+    found: Vec<Vec<Vec<Candidate>>>,
+    choices: Vec<Choice>,
+}
+
+/// One client's bubble while it is chosen.
+#[derive(Debug, Default)]
+struct Choice {
     levels: [Vec<Member>; 3],
-    chosen: Vec<Vec<Member>>,
+    chosen: Vec<Member>,
+    /// The viewer, while a group has yet to be searched for it.
+    searching: Option<Viewer>,
 }
 
 impl BubbleChooser {
@@ -75,62 +84,94 @@ impl BubbleChooser {
         now: f64,
         peers: impl Iterator<Item = &'p mut Peer>,
     ) {
-        let has_work = |peer: &Peer| peer.viewer().is_some() || !peer.slots.is_empty();
+        let has_work = |peer: &Peer| {
+            peer.viewer().is_some() || !peer.slots.is_empty() || peer.ownership.owned.is_some()
+        };
         let due =
             peers.filter(|peer| peer.is_listening() && peer.bubble_due <= now && has_work(peer));
         let mut due: Vec<&mut Peer> = due.collect();
         if due.is_empty() {
             return;
         }
-        let groups = groups(world, schema);
+        let (groups, threads) = (groups(world, schema), world.threads());
         let interval = groups.iter().map(|it| it.settings.off_interval).reduce(f32::min);
-        self.found.resize_with(SPHERES, Vec::new);
-        self.chosen.resize_with(SPHERES, Vec::new);
+        self.found.resize_with(threads.count(), || vec![Vec::new(); SPHERES]);
+        self.choices.resize_with(SPHERES, Choice::default);
         for batch in due.chunks_mut(SPHERES) {
-            self.chosen.iter_mut().for_each(Vec::clear);
+            self.choices.iter_mut().for_each(|it| it.chosen.clear());
             batch.iter_mut().for_each(|peer| peer.search_radii.resize(groups.len(), f32::INFINITY));
-            groups.iter().enumerate().for_each(|(nth, group)| self.choose(nth, group, batch));
-            for (peer, chosen) in batch.iter_mut().zip(&mut self.chosen) {
-                peer.slots.renew(chosen, schema, peer.outbox.next_number(), now);
-                peer.bubble_due = peer.bubble_stagger.next(now, interval.unwrap_or(0.0));
-            }
+            groups
+                .iter()
+                .enumerate()
+                .for_each(|(nth, group)| self.choose(nth, group, batch, threads));
+            threads.for_each(
+                batch.iter_mut().zip(&mut self.choices),
+                |(peer, Choice { chosen, .. })| {
+                    if let Some((entity, kind)) = peer.ownership.owned {
+                        chosen.retain(|it| it.entity != entity);
+                        chosen.push(Member {
+                            entity,
+                            kind,
+                            level: Level::High,
+                            seen: true,
+                            distance: 0.0,
+                        });
+                    }
+                    peer.slots.renew(chosen, schema, peer.outbox.next_number(), now);
+                    peer.bubble_due = peer.bubble_stagger.next(now, interval.unwrap_or(0.0));
+                },
+            );
         }
     }
 
     /// Chooses one group's entities for each client. In a dense crowd the levels fill long before
     /// their borders, so it first searches only a little farther than was needed last time. If that
     /// proves too near, it searches the whole range.
-    fn choose(&mut self, nth: usize, group: &LodGroup<'_>, peers: &mut [&mut Peer]) {
+    fn choose(
+        &mut self,
+        nth: usize,
+        group: &LodGroup<'_>,
+        peers: &mut [&mut Peer],
+        threads: Threads<'_>,
+    ) {
         let farthest = border(group.settings, 2);
-        let viewers = peers.iter().enumerate().filter_map(|(at, peer)| Some((at, peer.viewer()?)));
-        let mut unfinished: Vec<(usize, Viewer)> = viewers.collect();
-        while !unfinished.is_empty() {
-            let sphere = |(at, viewer): &(usize, Viewer)| {
-                (viewer.position, peers[*at].search_radii[nth].min(farthest))
-            };
-            let spheres: Vec<_> = unfinished.iter().map(sphere).collect();
-            search(&group.chunks, &spheres, &mut self.found);
-            let mut searches = self.found.iter().zip(spheres);
-            unfinished.retain(|(at, viewer)| {
-                let (peer, Some((found, (_, radius)))) = (&mut *peers[*at], searches.next()) else {
-                    return false;
-                };
-                let needed = fill(&mut self.levels, found, group.settings, viewer, &peer.slots);
+        peers
+            .iter()
+            .zip(&mut self.choices)
+            .for_each(|(peer, choice)| choice.searching = peer.viewer());
+        loop {
+            let all = peers.iter_mut().zip(&mut self.choices);
+            let unfinished: Vec<_> =
+                all.filter_map(|(peer, it)| Some((it.searching?, peer, it))).collect();
+            let spheres =
+                unfinished.iter().map(|it| (it.0.position, it.1.search_radii[nth].min(farthest)));
+            let spheres: Vec<_> = spheres.collect();
+            if spheres.is_empty() {
+                return;
+            }
+            let shares = group.chunks.chunks(group.chunks.len().div_ceil(self.found.len()));
+            let found = &mut self.found[..shares.len()];
+            threads.for_each(shares.zip(&mut *found), |(chunks, found)| {
+                search(chunks, &spheres, found)
+            });
+            threads.for_each(unfinished.into_iter().enumerate(), |(at, (viewer, peer, choice))| {
+                let (found, radius) = (found.iter().flat_map(|it| &it[at]), spheres[at].1);
+                let needed = fill(&mut choice.levels, found, group.settings, &viewer, &peer.slots);
                 let again = needed > radius && radius < farthest;
                 peer.search_radii[nth] = if again { f32::INFINITY } else { needed * 1.1 + 1.0 };
                 if !again {
-                    self.chosen[*at].extend(self.levels.iter().flatten());
+                    choice.chosen.extend(choice.levels.iter().flatten());
+                    choice.searching = None;
                 }
-                again
             });
         }
     }
 }
 
 /// Fills the levels nearest first. Returns the distance past which no entity could have got in.
-fn fill(
+fn fill<'a>(
     levels: &mut [Vec<Member>; 3],
-    found: &[Candidate],
+    found: impl Iterator<Item = &'a Candidate>,
     settings: &Settings,
     viewer: &Viewer,
     slots: &ServerSlots,

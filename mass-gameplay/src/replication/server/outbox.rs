@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use mass::{Entity, Query, World};
 
 use super::peer::Peer;
+use super::post::Outgoing;
 use super::slots::{ServerSlot, ServerSlots};
 use super::values::Sampler;
 use crate::replication::config::SendSettings;
@@ -45,6 +46,14 @@ pub(super) struct Outbox {
     in_flight: VecDeque<(u64, Vec<u16>)>,
     /// The bytes that may be sent now. It falls below zero when records were larger than estimated.
     allowance: f64,
+    /// The part of that for messages, signals and corrections. It grows half as fast, so that they
+    /// cannot starve the entities.
+    mail_allowance: f64,
+    /// The messages of this update, and where each ends.
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+    /// The records of entities among them.
+    pub records: usize,
 }
 
 impl Outbox {
@@ -62,9 +71,37 @@ impl Outbox {
         });
     }
 
-    fn record_sent(&mut self, message: &[u8], slots_sent: Vec<u16>) {
-        self.sent += 1;
+    /// The messages of this update.
+    pub fn messages(&self) -> impl Iterator<Item = &[u8]> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        starts.zip(&self.ends).map(|(&start, &end)| &self.bytes[start..end])
+    }
+
+    fn begin(&mut self, context: &SendContext<'_>) {
+        let most = (context.bytes_per_second * BURST_SECONDS.max(context.dt))
+            .clamp(BURST_BYTES[0], BURST_BYTES[1]);
+        let earned = context.bytes_per_second * context.dt;
+        self.allowance = most.min(self.allowance + earned);
+        self.mail_allowance = (most / 2.0).min(self.mail_allowance + earned / 2.0);
+        self.bytes.clear();
+        self.ends.clear();
+        self.records = 0;
+    }
+
+    fn add(&mut self, message: &[u8]) {
         self.allowance -= (message.len() + OVERHEAD) as f64;
+        self.bytes.extend(message);
+        self.ends.push(self.bytes.len());
+    }
+
+    fn add_mail(&mut self, message: &[u8]) {
+        self.mail_allowance -= (message.len() + OVERHEAD) as f64;
+        self.add(message);
+    }
+
+    fn add_state(&mut self, message: &[u8], slots_sent: Vec<u16>) {
+        (self.sent, self.records) = (self.sent + 1, self.records + slots_sent.len());
+        self.add(message);
         if self.in_flight.len() == IN_FLIGHT {
             self.in_flight.pop_front();
         }
@@ -77,6 +114,9 @@ pub(super) struct SendContext<'a> {
     pub world: &'a World,
     pub transforms: Query<'a, &'a Transform>,
     pub schema: &'a Schema,
+    pub signals: &'a [Outgoing],
+    /// Whether the game has replicated signals at all.
+    pub has_signals: bool,
     pub now: f64,
     pub dt: f64,
     pub bytes_per_second: f64,
@@ -110,26 +150,37 @@ pub(super) struct Packer {
 }
 
 impl Packer {
-    /// Sends what is due and affordable, and returns the number of records.
-    pub fn serve(
-        &mut self,
-        context: &SendContext<'_>,
-        peer: &mut Peer,
-        send: impl FnMut(&[u8]),
-    ) -> usize {
-        let most = (context.bytes_per_second * BURST_SECONDS.max(context.dt))
-            .clamp(BURST_BYTES[0], BURST_BYTES[1]);
-        peer.outbox.allowance =
-            most.min(peer.outbox.allowance + context.bytes_per_second * context.dt);
-        if context.now < peer.slots.due {
-            return 0;
+    /// Puts what is due and affordable into the client's outbox.
+    pub fn serve(&mut self, context: &SendContext<'_>, peer: &mut Peer) {
+        peer.outbox.begin(context);
+        if peer.has_joined() {
+            peer.post_signals(context.signals);
         }
-        self.find_changes(context, peer);
+        peer.served_at = context.now;
+        if !peer.is_listening() {
+            return;
+        }
+        let (session, number) = (peer.terms.session, peer.outbox.next_number());
+        let corrects = peer.ownership.prepare(context, &mut peer.slots, number);
+        self.waiting.clear();
+        if context.now >= peer.slots.due {
+            self.find_changes(context, peer);
+        }
+        // Both go while there is any allowance, so that neither can starve the other.
+        let allowance = peer.outbox.mail_allowance;
+        if corrects
+            && allowance > 0.0
+            && let Some(correction) = peer.ownership.correction(context, &peer.slots, session)
+        {
+            peer.outbox.add_mail(&correction);
+        }
+
+        peer.throttled +=
+            peer.mailbox.flush(session, context.now, allowance, |it| peer.outbox.add_mail(it));
         if !self.fit_budget(peer.outbox.allowance) {
             peer.slots.due = context.now;
         }
-        self.pack(context, peer, send);
-        self.waiting.len()
+        self.pack(context, peer);
     }
 
     /// Compares the entities that are due with what the client was sent.
@@ -141,13 +192,20 @@ impl Packer {
         self.sampler.read(context, &self.entities);
 
         let (mut soonest, mut nth) = (f64::INFINITY, 0);
-        self.waiting.clear();
         for (at, slot) in peer.slots.all.iter_mut().enumerate() {
             let Some(slot) = slot else { continue };
             if slot.due <= now {
                 if !slot.is_leaving() {
                     self.sampler.compare(context, nth, slot, peer.terms.precision, number);
                     nth += 1;
+                }
+                // A signal that is sent at the end of a frame is a frame late.
+                let awaits_signal = slot.is_leaving()
+                    && context.has_signals
+                    && (slot.left_at == now || slot.last_signal > peer.mailbox.acknowledged);
+                if awaits_signal {
+                    soonest = now;
+                    continue;
                 }
                 if slot.has_unacked() {
                     // The urgency grows for as long as an entity waits, so the farthest gets its
@@ -191,7 +249,7 @@ impl Packer {
         false
     }
 
-    fn pack(&mut self, context: &SendContext<'_>, peer: &mut Peer, mut send: impl FnMut(&[u8])) {
+    fn pack(&mut self, context: &SendContext<'_>, peer: &mut Peer) {
         let centre = Transform::at(peer.viewer().map(|it| it.position).unwrap_or_default());
         let [x, y, _] = QuantizedPose::of(&centre, peer.terms.precision).position;
         let (session, millis) = (peer.terms.session, (context.now * 1000.0).round() as u64);
@@ -215,8 +273,7 @@ impl Packer {
             }
             assert!(!slots_sent.is_empty(), "the limits let any one record fit a message");
             rest = &rest[slots_sent.len()..];
-            peer.outbox.record_sent(&self.writer.out, slots_sent);
-            send(&self.writer.out);
+            peer.outbox.add_state(&self.writer.out, slots_sent);
         }
     }
 }

@@ -1,8 +1,11 @@
 //! All that the server keeps of one client, and what the client's messages do to it.
 
 use super::outbox::Outbox;
+use super::ownership::Ownership;
+use super::post::Outgoing;
 use super::slots::ServerSlots;
 use crate::Viewer;
+use crate::replication::mailbox::Mailbox;
 use crate::replication::schema::Schema;
 use crate::replication::stats::Dropped;
 use crate::replication::wire::bytes::Reader;
@@ -56,6 +59,18 @@ pub(super) struct Peer {
     pub search_radii: Vec<f32>,
     pub slots: ServerSlots,
     pub outbox: Outbox,
+    pub ownership: Ownership,
+    pub mailbox: Mailbox,
+    /// The signals whose entities the client has yet to acknowledge.
+    pub early_signals: Vec<Outgoing>,
+    /// The bytes of messages that the client may send now.
+    pub upload_allowance: f64,
+    /// What was dropped for want of room, since the last update.
+    pub throttled: u64,
+    /// Whether something reliable has found no room.
+    pub is_overrun: bool,
+    /// The time of the last update.
+    pub served_at: f64,
     reported_viewer: Option<Viewer>,
     heard_at: f64,
     reports: AckWindow,
@@ -75,10 +90,26 @@ impl Peer {
             search_radii: Vec::new(),
             slots: ServerSlots::default(),
             outbox: Outbox::default(),
+            ownership: Ownership::default(),
+            mailbox: Mailbox::default(),
+            early_signals: Vec::new(),
+            upload_allowance: 0.0,
+            throttled: 0,
+            is_overrun: false,
+            served_at: now,
             reported_viewer: None,
             heard_at: now,
             reports: AckWindow::default(),
         }
+    }
+
+    pub fn has_joined(&self) -> bool {
+        matches!(self.handshake, PeerHandshake::Joined)
+    }
+
+    /// A message that is not of this connection, or comes before its handshake, is late.
+    pub fn expects(&self, session: u32) -> Result<(), Dropped> {
+        (session == self.terms.session && self.has_joined()).then_some(()).ok_or(Dropped::Late)
     }
 
     /// Whether entities may be sent. The client's first report shows that it has accepted the
@@ -93,6 +124,9 @@ impl Peer {
 
     /// Why the client should be dropped, if it should.
     pub fn overdue(&self, now: f64, timeout: f64) -> Option<&'static str> {
+        if self.is_overrun {
+            return Some("it cannot keep up with the reliable signals and messages");
+        }
         let (limit, reason) = match self.handshake {
             PeerHandshake::Waiting(_) => (timeout, "it did not finish the handshake"),
             PeerHandshake::Joined => (timeout, "it timed out"),
@@ -121,10 +155,7 @@ impl Peer {
 
     pub fn read_report(&mut self, reader: Reader<'_>, now: f64) -> Result<(), Dropped> {
         let report = Report::read(reader)?;
-        if report.session != self.terms.session || !matches!(self.handshake, PeerHandshake::Joined)
-        {
-            return Err(Dropped::Late);
-        }
+        self.expects(report.session)?;
         if report.received.newest >= self.outbox.next_number() {
             return Err(Dropped::Malformed);
         }

@@ -37,7 +37,7 @@ fn strip(metres: f32) -> i32 {
     (metres / STRIP_METRES) as i32
 }
 
-/// Fills a list for each sphere, which is a centre and a radius.
+/// Fills a list for each sphere, which is a centre and a radius. The chunks are some of a world's.
 pub(super) fn search(
     chunks: &[ChunkView<'_>],
     spheres: &[(Vec3, f32)],

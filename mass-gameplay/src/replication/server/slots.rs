@@ -73,6 +73,11 @@ pub(super) struct ServerSlot {
     /// Whether anything has changed since the last record.
     pub has_changes: bool,
     pub ever_sent: bool,
+    /// Whether the client has acknowledged the entity's entry.
+    pub is_known: bool,
+    /// The number of the last reliable signal to the entity, which must arrive before its removal.
+    pub last_signal: u64,
+    pub left_at: f64,
     /// When to look at the entity next.
     pub due: f64,
     /// When it was last sent, or last found to be up to date.
@@ -92,6 +97,9 @@ impl ServerSlot {
             pose_change: unacked,
             has_changes: true,
             ever_sent: false,
+            is_known: false,
+            last_signal: 0,
+            left_at: now,
             due: now,
             // A newcomer counts as having waited already, so that newcomers are ranked by their
             // distance at once.
@@ -105,7 +113,7 @@ impl ServerSlot {
     }
 
     pub fn leave(&mut self, number: u64, now: f64) {
-        (self.member.level, self.values) = (Level::Off, SmallVec::new());
+        (self.member.level, self.values, self.left_at) = (Level::Off, SmallVec::new(), now);
         (self.identity, self.pose_change, self.due) = (Unacked(0), Unacked(number), now);
     }
 
@@ -158,11 +166,33 @@ impl ServerSlots {
         staying.map(|slot| (slot.member.entity, slot.member.level))
     }
 
+    #[inline]
+    pub fn of(&self, entity: Entity) -> Option<&ServerSlot> {
+        self.all[usize::from(*self.by_entity.get(&entity)?)].as_ref()
+    }
+
+    pub fn of_mut(&mut self, entity: Entity) -> Option<&mut ServerSlot> {
+        self.all[usize::from(*self.by_entity.get(&entity)?)].as_mut()
+    }
+
+    pub fn make_due(&mut self, entity: Entity, now: f64) {
+        if let Some(slot) = self.of_mut(entity) {
+            slot.due = now;
+            self.due = now;
+        }
+    }
+
+    /// Has all of the entity's values sent again, from the message of that number on.
+    pub fn resend(&mut self, entity: Entity, number: u64, now: f64) {
+        let values = self.of_mut(entity).into_iter().flat_map(|it| &mut it.values);
+        values.for_each(|it| it.unacked = Unacked(number));
+        self.make_due(entity, now);
+    }
+
     /// The entity's level, and whether it was seen.
     #[inline]
     pub fn previous_level(&self, entity: Entity) -> (Level, bool) {
-        let slot = self.by_entity.get(&entity).and_then(|&at| self.all[usize::from(at)].as_ref());
-        slot.map_or((Level::Off, false), |slot| (slot.member.level, slot.member.seen))
+        self.of(entity).map_or((Level::Off, false), |slot| (slot.member.level, slot.member.seen))
     }
 
     /// Makes the `chosen` the bubble. `number` is that of the next message.
@@ -182,9 +212,11 @@ impl ServerSlots {
                     (slot.member, slot.chosen) = (member, true);
                 }
                 place => {
-                    let ever_sent = place.as_ref().is_some_and(|it| it.ever_sent);
+                    let (ever_sent, last_signal) =
+                        place.as_ref().map_or((false, 0), |it| (it.ever_sent, it.last_signal));
                     *place = Some(ServerSlot {
                         ever_sent,
+                        last_signal,
                         ..ServerSlot::entering(member, schema, number, now)
                     });
                 }
@@ -226,6 +258,7 @@ impl ServerSlots {
     pub fn confirm(&mut self, at: u16, number: u64) {
         let Some(slot) = &mut self.all[usize::from(at)] else { return };
         slot.identity.acknowledge(number);
+        slot.is_known |= !slot.identity.is_pending() && !slot.is_leaving();
         slot.pose_change.acknowledge(number);
         slot.values.iter_mut().for_each(|it| it.unacked.acknowledge(number));
         if slot.is_leaving() && !slot.pose_change.is_pending() {

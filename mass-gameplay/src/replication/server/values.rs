@@ -4,6 +4,7 @@
 //! where the processor waits for many of them at once. Then bytes are compared, not change versions:
 //! those are by chunk, and every chunk of a moving crowd has changed.
 
+use std::any::TypeId;
 use std::ops::Range;
 
 use mass::{Entity, Kind, TypeInfo, Value};
@@ -23,7 +24,7 @@ enum Sample {
 
 #[derive(Debug, Default)]
 pub(super) struct Sampler {
-    pub events: Vec<ServerEvent>,
+    pub events: Vec<(TypeId, ServerEvent)>,
     reported: Vec<&'static TypeInfo>,
     /// The transform of each entity that was read, with the position of its first sample.
     transforms: Vec<(Option<Transform>, usize)>,
@@ -93,8 +94,10 @@ impl Sampler {
             match sampled.and_then(|value| replace(slot, at, info, value, number)) {
                 Err(reason) if !self.reported.contains(&info) => {
                     self.reported.push(info);
-                    self.events
-                        .push(ServerEvent::Unsendable { entity: slot.member.entity, reason });
+                    self.events.push((
+                        info.id(),
+                        ServerEvent::Unsendable { entity: slot.member.entity, reason },
+                    ));
                 }
                 _ => {}
             }

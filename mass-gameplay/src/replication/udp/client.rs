@@ -3,119 +3,141 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use mass::World;
-use renet::RenetClient;
-use renetcode::{ClientAuthentication, DisconnectReason, NetcodeClient};
 
-use super::PROTOCOL_ID;
-use super::channels::{self, DELIVERIES, PacketFilter};
-use super::key::read_token;
-use super::socket::{BUFFER_BYTES, Received, Socket, is_payload, since_epoch};
-use crate::replication::error::invalid;
-use crate::{NetError, NetStats, ReplicationClient};
+use super::handshake::Request;
+use super::key::Token;
+use super::link::{Closing, Frame, Link};
+use super::socket::{BUFFER_BYTES, Received, Socket};
+use crate::{Delivery, NetError, NetStats, ReplicationClient, ServerKey};
 
 /// The most datagrams that one update reads.
 const READS: usize = 1024;
+
+/// The seconds of silence after which it gives up, unless the server's timeout is longer.
+const TIMEOUT: f32 = 15.0;
+
+/// The seconds between two requests.
+const RETRY: f32 = 0.25;
+
+#[derive(Debug)]
+enum Stage {
+    /// With the seconds until the request is sent again.
+    Requesting(Request, f32),
+    Connected(Box<Link>),
+    Ended {
+        reason: &'static str,
+        timed_out: bool,
+    },
+}
 
 /// One connection. It tells the server when it is dropped.
 #[derive(Debug)]
 struct ServerLink {
     socket: Socket,
-    netcode: NetcodeClient,
-    renet: RenetClient,
-    filter: PacketFilter,
-    fault: Option<&'static str>,
+    server: SocketAddr,
+    stage: Stage,
+    silence: f32,
+    timeout: f32,
 }
 
 impl ServerLink {
-    fn open(authentication: ClientAuthentication) -> Result<Self, NetError> {
-        let netcode = NetcodeClient::new(since_epoch(), authentication);
-        let netcode = netcode.map_err(|cause| invalid(format!("cannot connect: {cause}")))?;
-        let own: IpAddr = match netcode.server_addr().ip() {
+    fn open(token: Token) -> Result<Self, NetError> {
+        let own: IpAddr = match token.server.ip() {
             IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
             ip if ip.to_canonical().is_loopback() => ip,
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let (socket, renet) =
-            (Socket::bind((own, 0).into())?, RenetClient::new(channels::config()));
-        Ok(Self { socket, netcode, renet, filter: PacketFilter::default(), fault: None })
+        let (socket, stage) =
+            (Socket::bind((own, 0).into())?, Stage::Requesting(Request::new(&token)?, 0.0));
+        Ok(Self { socket, server: token.server, stage, silence: 0.0, timeout: TIMEOUT })
+    }
+
+    fn end(&mut self, reason: &'static str, timed_out: bool) -> Stage {
+        std::mem::replace(&mut self.stage, Stage::Ended { reason, timed_out })
     }
 
     fn receive(&mut self, mut each: impl FnMut(&[u8])) {
-        let (server, mut buffer) = (self.netcode.server_addr(), [0; BUFFER_BYTES]);
+        let [buffer, opened] = &mut [[0; BUFFER_BYTES]; 2];
         for _ in 0..READS {
-            let datagram = match self.socket.receive(&mut buffer) {
+            let (from, datagram) = match self.socket.receive(buffer) {
                 Received::Nothing => break,
                 Received::Dropped => continue,
-                Received::Datagram(from, datagram) if from == server => datagram,
-                Received::Datagram(..) => {
-                    self.socket.stats.rejected += 1;
-                    continue;
-                }
+                Received::Datagram(from, datagram) => (from, datagram),
             };
-            let claims_messages = is_payload(datagram);
-            let Some(packet) = self.netcode.process_packet(datagram) else {
-                self.socket.stats.rejected += u64::from(claims_messages);
+            let frame = match &mut self.stage {
+                _ if (from.ip(), from.port()) != (self.server.ip(), self.server.port()) => None,
+                Stage::Requesting(request, _) => {
+                    request.accepts(datagram).then_some(Frame::Nothing)
+                }
+                Stage::Connected(link) => link.open(datagram, opened),
+                Stage::Ended { .. } => return,
+            };
+            let Some(frame) = frame else {
+                self.socket.counts.rejected += 1;
                 continue;
             };
-            if let Err(fault) = self.filter.check(packet) {
-                self.fault = Some(fault);
-                break;
-            }
-            self.renet.process_packet(packet);
-            for delivery in DELIVERIES {
-                while let Some(message) = self.renet.receive_message(delivery as u8) {
-                    each(&message);
+            self.silence = 0.0;
+            match frame {
+                Frame::Message(message) => each(message),
+                Frame::KeepAlive(timeout) => self.timeout = timeout.max(TIMEOUT),
+                Frame::Close(Closing::Full) => _ = self.end("it is full", false),
+                Frame::Close(Closing::Ended) => {
+                    _ = self.end("connection terminated by server", false)
                 }
+                Frame::Nothing => {}
+            }
+            if matches!(self.stage, Stage::Requesting(..))
+                && let Stage::Requesting(request, _) = self.end("the handshake failed", false)
+                && let Some(link) = request.into_link()
+            {
+                self.stage = Stage::Connected(link.into());
             }
         }
     }
 
     fn flush(&mut self) -> Result<(), NetError> {
-        if self.netcode.is_connected() {
-            self.renet.set_connected();
-            for packet in self.renet.get_packets_to_send() {
-                if let Ok((to, datagram)) = self.netcode.generate_payload_packet(&packet) {
-                    // A network that fails for a while is an outage, which the timeout judges.
-                    _ = self.socket.send(datagram, to);
+        let (elapsed, server) = (self.socket.take_elapsed(), self.server);
+        self.silence += elapsed;
+        match &mut self.stage {
+            Stage::Requesting(..) if self.silence > self.timeout => {
+                self.end(
+                    "it does not answer; it is not running, or wants a valid token, or wants none",
+                    true,
+                );
+            }
+            Stage::Connected(_) if self.silence > self.timeout => {
+                _ = self.end("connection timed out", true)
+            }
+            Stage::Requesting(request, wait) => {
+                *wait -= elapsed;
+                if *wait <= 0.0 {
+                    *wait = RETRY;
+                    let failed =
+                        |cause| NetError::Socket { verb: "send to", address: server, cause };
+                    self.socket.send(&request.datagram, server).map_err(failed)?;
                 }
             }
-        }
-        let (passed, is_connecting) = (self.socket.take_elapsed(), self.netcode.is_connecting());
-        self.renet.update(passed);
-        if let Some((datagram, address)) = self.netcode.update(passed)
-            && let Err(cause) = self.socket.send(datagram, address)
-            && is_connecting
-        {
-            return Err(NetError::Socket { verb: "send to", address, cause });
-        }
-        Ok(())
-    }
-
-    fn check(&self) -> Result<(), NetError> {
-        let ended = self.netcode.disconnect_reason().map(|reason| match reason {
-            DisconnectReason::ConnectionRequestTimedOut => {
-                "it does not answer; it is not running, or wants a valid token".to_owned()
+            // A network that fails for a while is an outage, which the timeout judges.
+            Stage::Connected(link) => {
+                link.flush(elapsed, self.timeout, |it| _ = self.socket.send(it, server))
             }
-            DisconnectReason::ConnectionDenied => "it is full".to_owned(),
-            reason => reason.to_string(),
-        });
-        let failed = || self.renet.disconnect_reason().map(|reason| reason.to_string());
-        match self.fault.map(str::to_owned).or(ended).or_else(failed) {
-            Some(reason) => {
-                Err(NetError::Disconnected { server: self.netcode.server_addr(), reason })
+            Stage::Ended { .. } => {}
+        }
+        match self.stage {
+            Stage::Ended { reason, timed_out } => {
+                Err(NetError::Disconnected { server, reason: reason.to_owned(), timed_out })
             }
-            None => Ok(()),
+            _ => Ok(()),
         }
     }
 }
 
 impl Drop for ServerLink {
     fn drop(&mut self) {
-        if self.netcode.is_connected()
-            && let Ok((to, datagram)) = self.netcode.disconnect()
-        {
-            _ = self.socket.send(datagram, to);
+        if let Stage::Connected(link) = &mut self.stage {
+            link.queue_close(Closing::Ended);
+            _ = self.flush();
         }
     }
 }
@@ -138,6 +160,8 @@ impl Drop for ServerLink {
 pub struct UdpClient {
     link: ServerLink,
     protocol: ReplicationClient,
+    /// The messages that the protocol made before there was a connection: its hello.
+    early: Vec<(Delivery, Vec<u8>)>,
 }
 
 impl UdpClient {
@@ -146,13 +170,9 @@ impl UdpClient {
     /// # Errors
     /// If the system gives no socket.
     pub fn connect(protocol: ReplicationClient, server: SocketAddr) -> Result<Self, NetError> {
-        let link = ServerLink::open(ClientAuthentication::Unsecure {
-            protocol_id: PROTOCOL_ID,
-            client_id: u64::from_le_bytes(renetcode::generate_random_bytes()),
-            server_addr: server,
-            user_data: None,
-        })?;
-        Ok(Self { link, protocol })
+        // The bytes of a token do not keep the scope of an IPv6 address.
+        let token = Token { server, ..Token::read(&ServerKey::public_token(server)?)? };
+        Ok(Self { link: ServerLink::open(token)?, protocol, early: Vec::new() })
     }
 
     /// Starts to connect to the server that a [token](crate::ServerKey::token) names.
@@ -160,9 +180,7 @@ impl UdpClient {
     /// # Errors
     /// If the bytes are no token, or the system gives no socket.
     pub fn connect_with_token(protocol: ReplicationClient, token: &[u8]) -> Result<Self, NetError> {
-        let link =
-            ServerLink::open(ClientAuthentication::Secure { connect_token: read_token(token)? })?;
-        Ok(Self { link, protocol })
+        Ok(Self { link: ServerLink::open(Token::read(token)?)?, protocol, early: Vec::new() })
     }
 
     /// Call it before each tick, with the tick's `dt`. It applies what has come, moves the entities
@@ -172,15 +190,20 @@ impl UdpClient {
     /// If the connection has ended, and then in every call; or as [`ReplicationClient::receive`] and
     /// [`ReplicationClient::update`].
     pub fn update(&mut self, world: &mut World, dt: f32) -> Result<(), NetError> {
-        let Self { link, protocol } = self;
+        let Self { link, protocol, early } = self;
         let mut errors = Vec::new();
         link.receive(|message| errors.extend(protocol.receive(world, message).err()));
         let updated = protocol.update(world, dt, |delivery, message| {
-            link.renet.send_message(delivery as u8, message.to_vec());
+            early.push((delivery, message.to_vec()));
         });
+        match &mut link.stage {
+            Stage::Connected(link) => early.drain(..).for_each(|it| link.queue(it.0, &it.1)),
+            Stage::Ended { .. } => early.clear(),
+            Stage::Requesting(..) => {}
+        }
         // This flushes even after a mismatch, so that the server learns of it.
         let flushed = link.flush();
-        updated.and(flushed).and(link.check()).and(errors.into_iter().next().map_or(Ok(()), Err))
+        updated.and(flushed).and(errors.into_iter().next().map_or(Ok(()), Err))
     }
 
     /// Ends the connection, and despawns all that the server has sent. The client can connect again.
@@ -195,13 +218,13 @@ impl UdpClient {
         &self.protocol
     }
 
-    /// The same, to move the viewer.
+    /// The same, to move the viewer, or for messages and inputs.
     pub fn protocol_mut(&mut self) -> &mut ReplicationClient {
         &mut self.protocol
     }
 
     /// The protocol's counts, with the bytes and drops of this connection's transport.
     pub fn stats(&self) -> NetStats {
-        self.protocol.stats().over(self.link.socket.stats)
+        self.protocol.stats().over(self.link.socket.stats())
     }
 }

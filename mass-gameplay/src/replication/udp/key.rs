@@ -2,25 +2,59 @@
 
 use std::fmt;
 use std::net::SocketAddr;
+use std::time::{Duration, SystemTime};
 
-use renetcode::ConnectToken;
+use chacha20poly1305::aead::Aead;
+use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
+use serde::{Deserialize, Serialize};
 
-use super::PROTOCOL_ID;
-use super::socket::since_epoch;
 use crate::replication::error::invalid;
-use crate::{ClientId, NetError};
+use crate::{ClientId, Error, NetError};
 
-/// The seconds of silence after which netcode ends a connection.
-const TIMEOUT: i32 = 15;
+/// The wall-clock time, by which tokens expire.
+pub(super) fn since_epoch() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the system gives no random numbers");
+    bytes
+}
 
 /// A secret that the server shares with whatever lets players in, and never with a client.
 #[derive(Clone)]
-pub struct ServerKey(pub(super) [u8; 32]);
+pub struct ServerKey([u8; 32]);
+
+/// What a token tells the server. The client can neither read nor change it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ticket {
+    pub client: u64,
+    pub server: SocketAddr,
+    pub issued: Duration,
+    pub expires: Duration,
+    /// The client has this too, and proves in the handshake that it does.
+    #[serde(with = "serde_bytes")]
+    pub secret: [u8; 32],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Token {
+    pub server: SocketAddr,
+    #[serde(with = "serde_bytes")]
+    pub secret: [u8; 32],
+    /// A random nonce, and the encrypted ticket.
+    #[serde(with = "serde_bytes")]
+    pub ticket: Vec<u8>,
+}
 
 impl ServerKey {
+    /// The key of a server that lets anyone in, with which a client makes its own token.
+    pub(super) const PUBLIC: Self = Self([0; 32]);
+
     /// A new key from the system's random numbers.
     pub fn generate() -> Self {
-        Self(renetcode::generate_random_bytes())
+        Self(random())
     }
 
     /// The key that [`to_bytes`](Self::to_bytes) gave.
@@ -33,8 +67,8 @@ impl ServerKey {
         self.0
     }
 
-    /// Lets one client open one connection to the server at that address, within `seconds`. The
-    /// token holds that connection's keys, so hand it over in private, such as by HTTPS.
+    /// Lets one client open one connection to the server at that address, within `seconds`. Whoever
+    /// has the token can use it, so hand it over in private, such as by HTTPS.
     ///
     /// # Errors
     /// If it cannot be encrypted.
@@ -44,21 +78,26 @@ impl ServerKey {
         server: SocketAddr,
         seconds: u32,
     ) -> Result<Vec<u8>, NetError> {
-        let fail = |cause: &dyn fmt::Display| invalid(format!("cannot make a token: {cause}"));
-        let (now, servers) = (since_epoch(), vec![server]);
-        let token = ConnectToken::generate(
-            now,
-            PROTOCOL_ID,
-            seconds.into(),
-            client.0,
-            TIMEOUT,
-            servers,
-            None,
-            &self.0,
-        );
-        let mut bytes = Vec::new();
-        token.map_err(|it| fail(&it))?.write(&mut bytes).map_err(|it| fail(&it))?;
-        Ok(bytes)
+        let (issued, secret, nonce) = (since_epoch(), random(), random::<24>());
+        let expires = issued + Duration::from_secs(seconds.into());
+        let ticket = Ticket { client: client.0, server, issued, expires, secret };
+        let sealed = XChaCha20Poly1305::new(&self.0.into())
+            .encrypt(&nonce.into(), &*mass::encode(&ticket).map_err(Error::from)?)
+            .map_err(|cause| invalid(format!("cannot make a token: {cause}")))?;
+        let ticket = [&nonce[..], &sealed].concat();
+        Ok(mass::encode(&Token { server, secret, ticket }).map_err(Error::from)?)
+    }
+
+    /// A token under a random id, for a server that lets anyone in.
+    pub(super) fn public_token(server: SocketAddr) -> Result<Vec<u8>, NetError> {
+        Self::PUBLIC.token(ClientId(u64::from_le_bytes(random())), server, u32::MAX)
+    }
+
+    pub(super) fn open(&self, ticket: &[u8]) -> Option<Ticket> {
+        let (nonce, sealed) = ticket.split_first_chunk::<24>()?;
+        let bytes =
+            XChaCha20Poly1305::new(&self.0.into()).decrypt(&(*nonce).into(), sealed).ok()?;
+        mass::decode(&bytes, |it| it).ok()
     }
 }
 
@@ -68,12 +107,11 @@ impl fmt::Debug for ServerKey {
     }
 }
 
-pub(super) fn read_token(mut bytes: &[u8]) -> Result<ConnectToken, NetError> {
-    let is_valid = |it: &ConnectToken| {
-        it.protocol_id == PROTOCOL_ID
-            && it.server_addresses[0].is_some()
-            && it.create_timestamp <= it.expire_timestamp
-    };
-    let token = ConnectToken::read(&mut bytes).ok().filter(is_valid).filter(|_| bytes.is_empty());
-    token.ok_or_else(|| invalid("this is not a whole token from `ServerKey::token`"))
+impl Token {
+    pub fn read(bytes: &[u8]) -> Result<Self, NetError> {
+        let is_whole =
+            |it: &Self| bytes.len() <= 512 && mass::encode(it).is_ok_and(|it| it == bytes);
+        let token = mass::decode(bytes, |it| it).ok().filter(is_whole);
+        token.ok_or_else(|| invalid("this is not a whole token from `ServerKey::token`"))
+    }
 }

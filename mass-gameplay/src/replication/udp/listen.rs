@@ -15,6 +15,7 @@ pub struct Listen {
     pub(super) key: Option<ServerKey>,
     pub(super) public: Vec<SocketAddr>,
     pub(super) max_clients: usize,
+    pub(super) new_tokens_only: bool,
     unauthenticated: bool,
 }
 
@@ -33,7 +34,14 @@ impl Listen {
     /// On that address. Unless it is loopback, it needs [`authenticated`](Self::authenticated) or
     /// [`allow_unauthenticated`](Self::allow_unauthenticated).
     pub fn on(address: SocketAddr) -> Self {
-        Self { address, key: None, public: Vec::new(), max_clients: 64, unauthenticated: false }
+        Self {
+            address,
+            key: None,
+            public: Vec::new(),
+            max_clients: 64,
+            new_tokens_only: false,
+            unauthenticated: false,
+        }
     }
 
     /// Lets in only clients with a [token](ServerKey::token) of this key.
@@ -41,7 +49,14 @@ impl Listen {
         Self { key: Some(key), ..self }
     }
 
-    /// Lets anyone join without a token, and read or forge the traffic of others.
+    /// Refuses the tokens that were made before the server was bound, by the clock of their maker. A
+    /// server forgets which tokens have been used when it stops, so without this, one that is
+    /// restarted lets the holder of a used token in once more.
+    pub fn new_tokens_only(self) -> Self {
+        Self { new_tokens_only: true, ..self }
+    }
+
+    /// Lets anyone join without a token, and lets anyone on the way read or forge the traffic.
     pub fn allow_unauthenticated(self) -> Self {
         Self { unauthenticated: true, ..self }
     }

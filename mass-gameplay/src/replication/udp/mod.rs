@@ -1,11 +1,14 @@
-//! The protocol over UDP: renet's channels, inside netcode's connections and encryption.
+//! The protocol over UDP, with a connection that is encrypted by the Noise framework.
 //!
-//! The socket is ours and not `renet_netcode`'s, which reads for as long as datagrams come, counts
-//! nothing, and passes on some that make those libraries panic.
+//! A token only lets a client in. Each connection has keys of its own, from random keys that both
+//! sides make for that one handshake, and each datagram's nonce is a counter. So no nonce is used
+//! twice under a key, whatever is restarted and however often a token is shown.
 
-mod channels;
+mod admission;
 mod client;
+mod handshake;
 mod key;
+mod link;
 mod listen;
 mod server;
 mod socket;
@@ -15,5 +18,7 @@ pub use key::ServerKey;
 pub use listen::Listen;
 pub use server::UdpServer;
 
-/// netcode ignores a peer with another id, so this never changes. The handshake compares versions.
-const PROTOCOL_ID: u64 = u64::from_le_bytes(*b"MASS-NET");
+/// The first byte of each kind of datagram.
+const REQUEST: u8 = b'M';
+const WELCOME: u8 = b'W';
+const SEALED: u8 = b'S';

@@ -4,84 +4,16 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use mass::World;
-use renet::RenetServer;
-use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig, ServerResult};
 
-use super::channels::{self, DELIVERIES, PacketFilter};
-use super::socket::{BUFFER_BYTES, Received, Socket, is_payload, since_epoch};
-use super::{Listen, PROTOCOL_ID};
+use super::admission::Admission;
+use super::link::{Closing, Frame, Link};
+use super::socket::{BUFFER_BYTES, Received, Socket};
+use super::{Listen, REQUEST};
 use crate::{ClientId, NetError, NetStats, ReplicationServer, ServerEvent};
 
 /// One update reads this many datagrams, and as many again for every 32 clients. So a flood cannot
 /// hold up the tick.
 const READS: usize = 1024;
-
-#[derive(Debug, Default)]
-struct ClientLink {
-    filter: PacketFilter,
-    /// Whether the client has sent a packet. Until then the server sends it none, since netcode
-    /// repeats its welcome only on an idle connection.
-    has_sent: bool,
-}
-
-/// The parts of the server apart from netcode, whose results borrow it while these are changed.
-#[derive(Debug)]
-struct Layers {
-    socket: Socket,
-    renet: RenetServer,
-    links: BTreeMap<u64, ClientLink>,
-    protocol: ReplicationServer,
-}
-
-impl Layers {
-    fn handle(&mut self, result: ServerResult<'_, '_>) {
-        let reply = match result {
-            ServerResult::None => None,
-            ServerResult::PacketToSend { addr, payload } => Some((payload, addr)),
-            ServerResult::Payload { client_id, payload } => {
-                return self.deliver(client_id, payload);
-            }
-            ServerResult::ClientConnected { client_id, addr, payload, .. } => {
-                self.renet.add_connection(client_id);
-                self.links.insert(client_id, ClientLink::default());
-                self.protocol.connect(ClientId(client_id));
-                Some((payload, addr))
-            }
-            ServerResult::ClientDisconnected { client_id, addr, payload } => {
-                self.renet.remove_connection(client_id);
-                self.links.remove(&client_id);
-                let reason = if payload.is_some() { "it timed out" } else { "it disconnected" };
-                self.protocol.remove(ClientId(client_id), reason);
-                payload.map(|payload| (payload, addr))
-            }
-        };
-        if let Some((datagram, to)) = reply {
-            // A peer that cannot be reached times out.
-            _ = self.socket.send(datagram, to);
-        }
-    }
-
-    fn deliver(&mut self, id: u64, packet: &[u8]) {
-        let client = ClientId(id);
-        let Some(link) = self.links.get_mut(&id).filter(|_| self.protocol.knows(client)) else {
-            return;
-        };
-        link.has_sent = true;
-        let fault = link.filter.check(packet).err().map(str::to_owned).or_else(|| {
-            _ = self.renet.process_packet_from(packet, id);
-            self.renet.disconnect_reason(id).map(|reason| format!("its transport failed: {reason}"))
-        });
-        if let Some(reason) = fault {
-            self.socket.stats.malformed += 1;
-            return self.protocol.remove(client, &reason);
-        }
-        for delivery in DELIVERIES {
-            while let Some(message) = self.renet.receive_message(id, delivery as u8) {
-                self.protocol.receive(client, &message);
-            }
-        }
-    }
-}
 
 /// Carries a [`ReplicationServer`] over UDP. It never waits, and tells its clients when it is dropped.
 ///
@@ -99,8 +31,12 @@ impl Layers {
 /// ```
 #[derive(Debug)]
 pub struct UdpServer {
-    netcode: NetcodeServer,
-    layers: Layers,
+    socket: Socket,
+    admission: Admission,
+    max_clients: usize,
+    links: BTreeMap<ClientId, (SocketAddr, Link)>,
+    client_at: BTreeMap<SocketAddr, ClientId>,
+    protocol: ReplicationServer,
 }
 
 impl UdpServer {
@@ -111,18 +47,9 @@ impl UdpServer {
     pub fn bind(protocol: ReplicationServer, listen: Listen) -> Result<Self, NetError> {
         listen.check()?;
         let socket = Socket::bind(listen.address)?;
-        let netcode = NetcodeServer::new(ServerConfig {
-            current_time: since_epoch(),
-            max_clients: listen.max_clients,
-            protocol_id: PROTOCOL_ID,
-            public_addresses: listen.public.into_iter().chain([socket.address]).collect(),
-            authentication: match listen.key {
-                Some(key) => ServerAuthentication::Secure { private_key: key.0 },
-                None => ServerAuthentication::Unsecure,
-            },
-        });
-        let (renet, links) = (RenetServer::new(channels::config()), BTreeMap::new());
-        Ok(Self { netcode, layers: Layers { socket, renet, links, protocol } })
+        let (max_clients, admission) = (listen.max_clients, Admission::new(listen, socket.address));
+        let (links, client_at) = Default::default();
+        Ok(Self { socket, admission, max_clients, links, client_at, protocol })
     }
 
     /// Call it after each tick, with the tick's `dt`. It reads what has come, and sends what is due.
@@ -131,81 +58,102 @@ impl UdpServer {
     /// As [`ReplicationServer::update`]. A fault of the network is never one.
     pub fn update(&mut self, world: &World, dt: f32) -> Result<Vec<ServerEvent>, NetError> {
         self.receive();
-        let Layers { protocol, renet, .. } = &mut self.layers;
-        let events = protocol.update(world, dt, |client, delivery, message| {
-            if renet.is_connected(client.0) {
-                renet.send_message(client.0, delivery as u8, message.to_vec());
-            }
+        let events = self.protocol.update(world, dt, |client, delivery, message| {
+            self.links.entry(client).and_modify(|(_, link)| link.queue(delivery, message));
         })?;
-        self.netcode.clients_id().into_iter().for_each(|id| self.flush(id));
-        // renet keeps its events until they are read.
-        while self.layers.renet.get_event().is_some() {}
+        let gone = self.links.keys().filter(|&&it| !self.protocol.knows(it));
+        gone.copied().collect::<Vec<_>>().into_iter().for_each(|it| self.close(it));
+        let (elapsed, timeout) = (self.socket.take_elapsed(), self.protocol.timeout as f32);
+        world.threads().for_each(self.links.values_mut(), |(to, link)| {
+            // A client that cannot be reached times out.
+            link.flush(elapsed, timeout, |it| _ = self.socket.send(it, *to));
+        });
         Ok(events)
     }
 
     fn receive(&mut self) {
-        let (layers, mut buffer) = (&mut self.layers, [0; BUFFER_BYTES]);
-        let passed = layers.socket.take_elapsed();
-        self.netcode.update(passed);
-        layers.renet.update(passed);
-        for _ in 0..READS + READS * layers.links.len() / 32 {
-            match layers.socket.receive(&mut buffer) {
+        self.admission.begin_update();
+        let buffer = &mut [0; BUFFER_BYTES];
+        for _ in 0..READS + READS * self.links.len() / 32 {
+            let read = match self.socket.receive(buffer) {
                 Received::Nothing => break,
-                Received::Dropped => {}
-                Received::Datagram(from, datagram) => {
-                    let claims_messages = is_payload(datagram);
-                    let result = self.netcode.process_packet(from, datagram);
-                    layers.socket.stats.rejected +=
-                        u64::from(claims_messages && result == ServerResult::None);
-                    layers.handle(result);
+                Received::Dropped => continue,
+
+                Received::Datagram(from, request @ [REQUEST, ..]) => {
+                    let is_new = !self.client_at.contains_key(&from);
+                    let answer = is_new.then(|| self.admission.answer(from, request)).flatten();
+                    answer.map(|it| _ = self.socket.send(it, from))
                 }
-            }
+                Received::Datagram(from, datagram) => self.read(from, datagram),
+            };
+            self.socket.counts.rejected += u64::from(read.is_none());
         }
     }
 
-    fn flush(&mut self, id: u64) {
-        let layers = &mut self.layers;
-        if let Some(reason) = layers.renet.disconnect_reason(id) {
-            layers.protocol.remove(ClientId(id), &format!("its transport failed: {reason}"));
-        }
-        if !layers.protocol.knows(ClientId(id)) {
-            return layers.handle(self.netcode.disconnect(id));
-        }
-        if layers.links.get(&id).is_some_and(|link| link.has_sent) {
-            for packet in layers.renet.get_packets_to_send(id).unwrap_or_default() {
-                if let Ok((to, datagram)) = self.netcode.generate_payload_packet(id, &packet) {
-                    _ = layers.socket.send(datagram, to);
-                }
+    fn read(&mut self, from: SocketAddr, datagram: &[u8]) -> Option<()> {
+        if !self.client_at.contains_key(&from) {
+            let is_full = self.links.len() >= self.max_clients;
+            let (client, link) = self
+                .admission
+                .complete((from, datagram), is_full, |it| self.links.contains_key(&it))?;
+            if is_full {
+                self.tell(from, link, Closing::Full);
+                return Some(());
             }
+            self.client_at.insert(from, client);
+            self.links.insert(client, (from, link));
+            self.protocol.connect(client);
         }
-        layers.handle(self.netcode.update_client(id));
+        let client = *self.client_at.get(&from)?;
+        match self.links.get_mut(&client)?.1.open(datagram, &mut [0; BUFFER_BYTES])? {
+            Frame::Message(message) => self.protocol.receive(client, message),
+            Frame::Close(_) => {
+                self.protocol.remove(client, "it disconnected");
+                self.links.remove(&client);
+                self.client_at.remove(&from);
+            }
+            Frame::KeepAlive(_) | Frame::Nothing => {}
+        }
+        Some(())
+    }
+
+    fn tell(&self, to: SocketAddr, mut link: Link, why: Closing) {
+        link.queue_close(why);
+        link.flush(0.0, 0.0, |it| _ = self.socket.send(it, to));
+    }
+
+    fn close(&mut self, client: ClientId) {
+        if let Some((to, link)) = self.links.remove(&client) {
+            self.client_at.remove(&to);
+            self.tell(to, link, Closing::Ended);
+        }
     }
 
     /// Where it listens, with the port that the system picked.
     pub fn address(&self) -> SocketAddr {
-        self.layers.socket.address
+        self.socket.address
     }
 
     /// The server that it carries.
     pub fn protocol(&self) -> &ReplicationServer {
-        &self.layers.protocol
+        &self.protocol
     }
 
-    /// The same, to override a viewer or to disconnect a client.
+    /// The same, for messages, inputs and owners, or to disconnect a client.
     pub fn protocol_mut(&mut self) -> &mut ReplicationServer {
-        &mut self.layers.protocol
+        &mut self.protocol
     }
 
     /// The protocol's counts, with the transport's bytes and drops.
     pub fn stats(&self) -> NetStats {
-        self.layers.protocol.stats().over(self.layers.socket.stats)
+        self.protocol.stats().over(self.socket.stats())
     }
 }
 
 impl Drop for UdpServer {
     fn drop(&mut self) {
-        for id in self.netcode.clients_id() {
-            self.layers.handle(self.netcode.disconnect(id));
+        while let Some((&client, _)) = self.links.first_key_value() {
+            self.close(client);
         }
     }
 }

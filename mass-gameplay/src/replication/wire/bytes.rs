@@ -1,5 +1,7 @@
 //! Numbers of varying length, and a reader that cannot run past its bytes.
 
+use mass::Entity;
+
 use crate::replication::stats::Dropped::{self, Malformed};
 
 pub(crate) trait Writer {
@@ -9,6 +11,11 @@ pub(crate) trait Writer {
     fn put_zigzag(&mut self, number: i32);
     /// Writes the bytes with their length in front.
     fn put_bytes(&mut self, bytes: &[u8]);
+    /// Writes the high and the low half of a handle.
+    fn put_entity(&mut self, entity: Entity) {
+        self.put_varint(entity.index().into());
+        self.put_varint(u64::from(entity.to_bits() as u32));
+    }
 }
 
 impl Writer for Vec<u8> {
@@ -67,6 +74,10 @@ impl<'a> Reader<'a> {
 
     pub fn signed(&mut self) -> Result<i32, Dropped> {
         self.word().map(|it| (it >> 1) as i32 ^ -((it & 1) as i32))
+    }
+
+    pub fn entity(&mut self) -> Result<Entity, Dropped> {
+        Entity::from_bits(u64::from(self.word()?) << 32 | u64::from(self.word()?)).ok_or(Malformed)
     }
 
     pub fn float(&mut self) -> Result<f32, Dropped> {

@@ -4,15 +4,15 @@ use std::ops::RangeInclusive;
 
 use super::HELLO;
 use super::bytes::{Reader, Writer};
-use crate::limits;
-use crate::replication::schema::Schema;
+
+use crate::replication::schema::{Schema, WHOLE_BYTES};
 use crate::replication::stats::Dropped;
 
 /// Every version starts its hello with this number.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 const PART_BYTES: usize = 1024;
-const PARTS: usize = limits::SCHEMA_BYTES / PART_BYTES;
+pub(crate) const PARTS: usize = WHOLE_BYTES / PART_BYTES;
 
 /// The allowed steps of a position, in metres. At the finest, a position still reaches past
 /// `limits::VIEWER_METRES`.

@@ -1,7 +1,9 @@
-//! The three messages as bytes. Reading one checks its form, and changes nothing.
+//! The messages as bytes. Reading one checks its form, and changes nothing.
 
 pub(super) mod bytes;
 pub(super) mod hello;
+pub(super) mod mail;
+pub(super) mod owned;
 pub(super) mod report;
 pub(super) mod state;
 
@@ -13,11 +15,14 @@ use crate::limits;
 const HELLO: u8 = 0;
 const STATE: u8 = 1;
 const REPORT: u8 = 2;
+const MAIL: u8 = 3;
+const INPUTS: u8 = 4;
+const CORRECTION: u8 = 5;
 
-/// What a message needs of the transport.
+/// Whether a message may be lost: one of a game's, or one of the protocol's on its transport.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delivery {
-    /// It must arrive, in any order. Only the handshake asks for this.
+    /// It must arrive. Of a transport, only the handshake asks this, and takes any order.
     Reliable,
     /// It may be lost, repeated or overtaken.
     Unreliable,
@@ -28,6 +33,9 @@ pub(super) enum Message<'a> {
     Hello(Reader<'a>),
     State(Reader<'a>),
     Report(Reader<'a>),
+    Mail(Reader<'a>),
+    Inputs(Reader<'a>),
+    Correction(Reader<'a>),
 }
 
 impl<'a> Message<'a> {
@@ -37,6 +45,9 @@ impl<'a> Message<'a> {
             [HELLO, rest @ ..] => Ok(Self::Hello(Reader(rest))),
             [STATE, rest @ ..] => Ok(Self::State(Reader(rest))),
             [REPORT, rest @ ..] => Ok(Self::Report(Reader(rest))),
+            [MAIL, rest @ ..] => Ok(Self::Mail(Reader(rest))),
+            [INPUTS, rest @ ..] => Ok(Self::Inputs(Reader(rest))),
+            [CORRECTION, rest @ ..] => Ok(Self::Correction(Reader(rest))),
             _ => Err(Dropped::Malformed),
         }
     }

@@ -1,4 +1,4 @@
-//! All that a client can say once it has joined: what it has received, and where it looks.
+//! A client's report: what it has received, and where it looks.
 
 use glam::Vec3;
 

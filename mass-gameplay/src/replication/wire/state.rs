@@ -131,17 +131,20 @@ impl StateWriter {
         }
         out.push(pose.heading);
         if let Some((entity, kind)) = *identity {
-            out.put_varint(entity.index().into());
-            out.put_varint(u64::from(entity.to_bits() as u32));
+            out.put_entity(entity);
             out.put_varint(kind.into());
         }
         if form != MOVE {
-            out.put_varint(values.iter().fold(0, |mask, it| mask | 1 << it.0));
-            for (_, bytes) in values {
-                out.put_varint(bytes.map_or(0, |it| it.len() as u64 + 1));
-                out.extend_from_slice(bytes.unwrap_or_default());
-            }
+            write_values(out, values);
         }
+    }
+}
+
+pub(super) fn write_values(out: &mut Vec<u8>, values: &[EncodedValue<'_>]) {
+    out.put_varint(values.iter().fold(0, |mask, it| mask | 1 << it.0));
+    for (_, bytes) in values {
+        out.put_varint(bytes.map_or(0, |it| it.len() as u64 + 1));
+        out.extend_from_slice(bytes.unwrap_or_default());
     }
 }
 
@@ -171,11 +174,10 @@ pub(crate) fn read(mut reader: Reader<'_>) -> Result<(Header, Vec<Record<'_>>), 
 }
 
 fn identity(reader: &mut Reader<'_>) -> Result<(Entity, u16), Dropped> {
-    let bits = u64::from(reader.word()?) << 32 | u64::from(reader.word()?);
-    Ok((Entity::from_bits(bits).ok_or(Dropped::Malformed)?, reader.below(1 << 16)? as u16))
+    Ok((reader.entity()?, reader.below(1 << 16)? as u16))
 }
 
-fn values<'a>(reader: &mut Reader<'a>) -> Result<Vec<EncodedValue<'a>>, Dropped> {
+pub(super) fn values<'a>(reader: &mut Reader<'a>) -> Result<Vec<EncodedValue<'a>>, Dropped> {
     let mask = reader.word()?;
     let read = |at| match reader.below(limits::SENT_BYTES + 2)?.checked_sub(1) {
         Some(length) => Ok((at, Some(reader.take(length)?))),

@@ -10,4 +10,4 @@ pub use follow_route::{FollowRoute, NextStop};
 pub use locomotion::{Locomotion, LocomotionData};
 pub use move_to::{Destination, DestinationParams, MoveTo};
 pub use values::{Chance, DistanceFrom, ValueIn};
-pub use waiting::{Stand, Wait};
+pub use waiting::{Halt, Stand, Wait};

@@ -4,7 +4,7 @@ use mass::Item;
 use serde::Deserialize;
 
 use super::{Locomotion, LocomotionData};
-use crate::{Checks, Draw, Task, TaskContext, TaskStatus, TemplateBuilder};
+use crate::{Checks, Draw, Halted, Task, TaskContext, TaskStatus, TemplateBuilder};
 
 /// The task `wait`: succeeds after some seconds.
 #[derive(Clone, Debug, Deserialize)]
@@ -68,5 +68,27 @@ impl Task for Stand {
 
     fn build(&self, template: &mut TemplateBuilder<'_>) {
         template.ensure::<crate::Transform>().require::<crate::MoveTarget>();
+    }
+}
+
+/// The task `halt`: the agent is [`Halted`] while the state lasts, as when it is stunned. It never ends.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Halt;
+
+impl Task for Halt {
+    const NAME: &str = "halt";
+    type Data = ();
+    type Params = ();
+    const PARALLEL: bool = true;
+
+    fn enter(&self, (): (), (): &mut (), task: &mut TaskContext<'_>) -> TaskStatus {
+        let entity = task.entity();
+        task.commands().insert(entity, Halted);
+        TaskStatus::Ongoing
+    }
+
+    fn exit(&self, (): (), (): &mut (), task: &mut TaskContext<'_>) {
+        let entity = task.entity();
+        task.commands().remove::<Halted>(entity);
     }
 }

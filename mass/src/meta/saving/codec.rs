@@ -144,6 +144,13 @@ impl Codec {
         Ok(survey.hidden)
     }
 
+    /// A hash of the values that is the same on every platform.
+    pub fn digest(&self, slices: &[AnySlice<'_>]) -> u64 {
+        let mut survey = Survey::default();
+        slices.iter().for_each(|&slice| (self.survey)(slice, &mut survey));
+        survey.digest
+    }
+
     /// The slices hold values of the codec's type.
     pub fn encode(
         &self,

@@ -17,13 +17,15 @@ impl Serialize for Entity {
     }
 }
 
+pub(super) const HANDLE: &str = "an entity's handle, such as \"7v1\"";
+
 struct Handle;
 
 impl de::Visitor<'_> for Handle {
     type Value = Entity;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an entity's handle, such as \"7v1\"")
+        f.write_str(HANDLE)
     }
 
     fn visit_u64<E: de::Error>(self, bits: u64) -> Result<Entity, E> {

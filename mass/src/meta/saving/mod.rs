@@ -10,7 +10,7 @@ mod wire;
 pub(crate) use codec::{Decoder, parse, unreadable};
 pub(crate) use deserializer::{Seed, Slot};
 pub use serialisers::{DeclaredType, Serialisers, SerialisersFallback, SerialisersOf};
-pub use wire::Wire;
+pub use wire::{Wire, decode, encode, encoded_layout};
 
 use super::TypeInfo;
 

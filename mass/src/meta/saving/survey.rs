@@ -1,14 +1,22 @@
 //! Finds what could not be saved: values that are nested too deep, and options that would load as `None`
 //! though they are `Some`.
 //!
+//! On the way it hashes the values, which is far quicker than encoding them.
+//!
 //! Both formats write `Some(value)` as the value alone, so `Some(None)` and `Some(())` look like `None`.
 
 use std::fmt;
 
 use serde::ser::{self, Serialize, Serializer};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// Far more than a file may have, and far less than fills a stack.
 const MAX_NESTING: u32 = 1024;
+
+/// What is hashed for a null, before the value of a `Some`, and at the end of a list or a map.
+const NULL: u64 = 0x6e75_6c6c_6e75_6c6c;
+const SOME: u64 = !NULL;
+const END: u64 = NULL << 1;
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -21,9 +29,10 @@ pub(super) struct Survey {
     /// For each null inside a `Some`: how many nulls came before it, and how deep it is.
     pub hidden: Vec<[u64; 2]>,
     pub is_too_deep: bool,
+    pub digest: u64,
 }
 
-/// Walks a value without writing it. For a type without options or recursion, it compiles to nothing.
+/// Walks a value without writing it.
 pub(super) struct Walk<'a> {
     survey: &'a mut Survey,
     nesting: u32,
@@ -50,14 +59,23 @@ impl Survey {
         if self.depth > 0 {
             self.hidden.push([self.nulls, self.depth]);
         }
-        (self.nulls, self.depth) = (self.nulls + 1, 0);
-        Ok(())
+        self.nulls += 1;
+        self.other(NULL)
     }
 
     #[inline]
-    fn other<T>(&mut self, result: T) -> Result<T, Stopped> {
+    fn mix(&mut self, bits: u64) {
+        self.digest = (self.digest.rotate_left(26) ^ bits)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            .wrapping_add(1);
+    }
+
+    /// Notes anything but a null.
+    #[inline]
+    fn other(&mut self, bits: u64) -> Result<(), Stopped> {
         self.depth = 0;
-        Ok(result)
+        self.mix(bits);
+        Ok(())
     }
 }
 
@@ -80,21 +98,22 @@ impl ser::Error for Stopped {
 }
 
 macro_rules! leaves {
-    ($($method:ident($($ty:ty),*))*) => {$(
+    ($($method:ident($($name:tt: $ty:ty),*) $bits:expr;)*) => {$(
         #[inline]
-        fn $method(self, $(_: $ty),*) -> Result<(), Stopped> {
-            self.survey.other(())
+        fn $method(self, $($name: $ty),*) -> Result<(), Stopped> {
+            self.survey.other($bits)
         }
     )*};
 }
 
 macro_rules! openers {
-    ($($method:ident($($ty:ty),*) $part:ident)*) => {$(
+    ($($method:ident($($name:tt: $ty:ty),*) $part:ident $($variant:ident)?;)*) => {$(
         type $part = Self;
 
         #[inline]
-        fn $method(self, $(_: $ty),*) -> Result<Self, Stopped> {
+        fn $method(self, $($name: $ty),*) -> Result<Self, Stopped> {
             self.survey.depth = 0;
+            $(self.survey.mix($variant.into());)?
             Ok(self)
         }
     )*};
@@ -107,20 +126,33 @@ impl Serializer for Walk<'_> {
     type Error = Stopped;
 
     leaves! {
-        serialize_bool(bool) serialize_char(char) serialize_f32(f32) serialize_f64(f64)
-        serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64) serialize_i128(i128)
-        serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64) serialize_u128(u128)
-        serialize_str(&str) serialize_bytes(&[u8]) serialize_unit_variant(Name, u32, Name)
+        serialize_bool(it: bool) it.into();
+        serialize_char(it: char) it.into();
+        serialize_f32(it: f32) it.to_bits().into();
+        serialize_f64(it: f64) it.to_bits();
+        serialize_i8(it: i8) it as u64;
+        serialize_i16(it: i16) it as u64;
+        serialize_i32(it: i32) it as u64;
+        serialize_i64(it: i64) it as u64;
+        serialize_i128(it: i128) xxh3_64(&it.to_le_bytes());
+        serialize_u8(it: u8) it.into();
+        serialize_u16(it: u16) it.into();
+        serialize_u32(it: u32) it.into();
+        serialize_u64(it: u64) it;
+        serialize_u128(it: u128) xxh3_64(&it.to_le_bytes());
+        serialize_str(it: &str) xxh3_64(it.as_bytes());
+        serialize_bytes(it: &[u8]) xxh3_64(it);
+        serialize_unit_variant(_: Name, variant: u32, _: Name) variant.into();
     }
 
     openers! {
-        serialize_seq(Option<usize>) SerializeSeq
-        serialize_tuple(usize) SerializeTuple
-        serialize_tuple_struct(Name, usize) SerializeTupleStruct
-        serialize_tuple_variant(Name, u32, Name, usize) SerializeTupleVariant
-        serialize_map(Option<usize>) SerializeMap
-        serialize_struct(Name, usize) SerializeStruct
-        serialize_struct_variant(Name, u32, Name, usize) SerializeStructVariant
+        serialize_seq(_: Option<usize>) SerializeSeq;
+        serialize_tuple(_: usize) SerializeTuple;
+        serialize_tuple_struct(_: Name, _: usize) SerializeTupleStruct;
+        serialize_tuple_variant(_: Name, variant: u32, _: Name, _: usize) SerializeTupleVariant variant;
+        serialize_map(_: Option<usize>) SerializeMap;
+        serialize_struct(_: Name, _: usize) SerializeStruct;
+        serialize_struct_variant(_: Name, variant: u32, _: Name, _: usize) SerializeStructVariant variant;
     }
 
     fn serialize_none(self) -> Result<(), Stopped> {
@@ -132,11 +164,12 @@ impl Serializer for Walk<'_> {
     }
 
     fn serialize_unit_struct(self, _: Name) -> Result<(), Stopped> {
-        if self.survey.nulls_unit_structs { self.survey.null() } else { self.survey.other(()) }
+        if self.survey.nulls_unit_structs { self.survey.null() } else { self.survey.other(0) }
     }
 
     fn serialize_some<T: Serialize + ?Sized>(mut self, value: &T) -> Result<(), Stopped> {
         self.survey.depth += 1;
+        self.survey.mix(SOME);
         self.enter(value)
     }
 
@@ -151,11 +184,11 @@ impl Serializer for Walk<'_> {
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         mut self,
         _: Name,
-        _: u32,
+        variant: u32,
         _: Name,
         value: &T,
     ) -> Result<(), Stopped> {
-        self.survey.depth = 0;
+        self.survey.other(variant.into())?;
         self.enter(value)
     }
 
@@ -176,6 +209,7 @@ macro_rules! parts {
 
             #[inline]
             fn end(self) -> Result<(), Stopped> {
+                self.survey.mix(END);
                 Ok(())
             }
         }

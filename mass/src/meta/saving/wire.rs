@@ -1,8 +1,9 @@
-//! Single values of the types marked `#[mass(replicated)]`, as bytes for another world.
+//! Single values as bytes for another world.
 //!
 //! serde gives a `Deserialize` impl no context, so handles are translated through a thread-local:
 //! one reading collects them, and a second one replaces them in the same order.
 
+use std::any::type_name;
 use std::cell::Cell;
 
 use serde::Serialize;
@@ -10,6 +11,8 @@ use serde::de::DeserializeOwned;
 
 use super::DeclaredType;
 use super::codec::{check_depth, unpack};
+use super::deserializer::layout;
+use crate::meta::short_name;
 use crate::{Entity, Error, Fragment, Tag, TypeInfo, Value, ValueRef};
 
 /// What `#[mass(replicated)]` asks of a fragment.
@@ -27,6 +30,7 @@ impl<T: Clone + Serialize + DeserializeOwned> Sendable for T {}
 struct Codec {
     encode: fn(ValueRef<'_>, &mut Vec<u8>) -> Result<(), String>,
     decode: fn(&[u8]) -> Result<Value, String>,
+    layout: fn() -> String,
 }
 
 /// Says that a type is replicated, and how unless it is a tag.
@@ -46,6 +50,7 @@ impl Wire {
                 rmp_serde::encode::write(out, value).map_err(|error| error.to_string())
             },
             decode: |bytes| unpack::<T>(bytes).map(Value::new),
+            layout: encoded_layout::<T>,
         }))
     }
 }
@@ -87,6 +92,61 @@ fn with_handles<R>(handles: Handles, read: impl FnOnce() -> R) -> (R, Option<Han
     (read(), HANDLES.take())
 }
 
+fn decode_translated<T>(
+    bytes: &[u8],
+    decode: fn(&[u8]) -> Result<T, String>,
+    translate: impl FnMut(Entity) -> Entity,
+) -> Result<T, String> {
+    check_depth(bytes)?;
+    match with_handles(Handles::Collecting(Vec::new()), || decode(bytes)) {
+        (Ok(_), Some(Handles::Collecting(met))) if !met.is_empty() => {
+            let own: Vec<Entity> = met.into_iter().map(translate).collect();
+            with_handles(Handles::Replacing(own.into_iter()), || decode(bytes)).0
+        }
+        (value, _) => value,
+    }
+}
+
+fn unsuitable<T>(reason: String) -> Error {
+    Error::Unsuitable { name: short_name(type_name::<T>()), reason }
+}
+
+/// Any value as [`ValueRef::encode`] writes a fragment, for a network.
+///
+/// # Errors
+/// If its `Serialize` fails.
+pub fn encode<T: Serialize>(value: &T) -> Result<Vec<u8>, Error> {
+    rmp_serde::to_vec(value).map_err(|cause| unsuitable::<T>(format!("cannot be encoded: {cause}")))
+}
+
+/// The inverse of [`encode`]. Each handle in the value, however deep, is replaced by what `translate`
+/// makes of it.
+///
+/// # Errors
+/// If the bytes are no value of the type, or nest 128 levels deep.
+pub fn decode<T: DeserializeOwned>(
+    bytes: &[u8],
+    translate: impl FnMut(Entity) -> Entity,
+) -> Result<T, Error> {
+    decode_translated(bytes, unpack::<T>, translate)
+        .map_err(|cause| unsuitable::<T>(format!("cannot be decoded: {cause}")))
+}
+
+/// What [`decode`] reads for the type, to any depth. Two programs compare this to find out whether
+/// they mean the same by it. It does not look into untagged enums and flattened structs, shows a type
+/// within itself only once more, and ends after 4,096 parts.
+///
+/// ```
+/// #[derive(serde::Deserialize)]
+/// enum Order { Rest, Follow { leader: Option<mass::Entity>, gap: f32 } }
+///
+/// let layout = mass::encoded_layout::<Vec<Order>>();
+/// assert_eq!(layout, "[enum { Rest: (), Follow: { leader: Option<Entity>, gap: f32 } }]");
+/// ```
+pub fn encoded_layout<T: DeserializeOwned>() -> String {
+    layout::describe(|reader| T::deserialize(reader).map(drop))
+}
+
 impl TypeInfo {
     /// The program's derived types that are not generic, in no fixed order.
     pub fn declared() -> impl Iterator<Item = &'static Self> {
@@ -101,6 +161,11 @@ impl TypeInfo {
     /// Whether the type is marked `#[mass(replicated)]`.
     pub const fn is_replicated(&self) -> bool {
         self.wire.is_some()
+    }
+
+    /// The [`encoded_layout`] of a fragment that is marked `#[mass(replicated)]`.
+    pub fn encoded_layout(&self) -> Option<String> {
+        Some((self.wire?.0?.layout)())
     }
 
     fn codec(&self) -> Result<Codec, Error> {
@@ -139,16 +204,7 @@ impl Value {
         bytes: &[u8],
         translate: impl FnMut(Entity) -> Entity,
     ) -> Result<Self, Error> {
-        let decode = info.codec()?.decode;
-        let fail = |cause| info.unsuitable(format!("cannot be decoded: {cause}"));
-        check_depth(bytes).map_err(fail)?;
-        match with_handles(Handles::Collecting(Vec::new()), || decode(bytes)) {
-            (Ok(_), Some(Handles::Collecting(met))) if !met.is_empty() => {
-                let own: Vec<Entity> = met.into_iter().map(translate).collect();
-                with_handles(Handles::Replacing(own.into_iter()), || decode(bytes)).0
-            }
-            (value, _) => value,
-        }
-        .map_err(fail)
+        decode_translated(bytes, info.codec()?.decode, translate)
+            .map_err(|cause| info.unsuitable(format!("cannot be decoded: {cause}")))
     }
 }

@@ -8,6 +8,7 @@
 mod error;
 mod format;
 mod ignored;
+pub(super) mod layout;
 mod reader;
 #[cfg(test)]
 mod tests;
