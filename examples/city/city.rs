@@ -5,8 +5,8 @@ use mass::prelude::*;
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
     AlongLanes, Appearance, AtHitches, AtLights, AtParking, LaneFollower, LaneId, LaneTags, Parked,
-    ParkingSpaces, Radius, TagFilter, Trailer, Vehicle, VehicleBody, Velocity, Viewer, Viewers,
-    ZoneGraph,
+    ParkingSpaces, Places, Radius, TagFilter, Trailer, Vehicle, VehicleBody, Velocity, Viewer,
+    Viewers, ZoneGraph,
 };
 
 const CONFIGS: [(&str, &str); 7] = [
@@ -59,7 +59,7 @@ pub struct Sighting {
 
 pub struct City {
     pub simulation: Simulation,
-    /// What was asked for and could not be had.
+    /// What was asked for and could not be had, and what the network says that is not used.
     pub notes: Vec<String>,
     pub viewer: Vec2,
 }
@@ -104,7 +104,9 @@ fn spawners(
         pedestrians = room;
     }
     let (roads, room) = spread(world, LaneTags::CAR, vehicles, &[24.0, 16.0, 8.0])?;
-    if room == 0 && vehicles > 0 {
+    let graph = world.subsystem::<ZoneGraph>().expect("`new` inserts the graph");
+    let road = graph.lanes().map(|it| it.1).find(|it| it.tags().contains(LaneTags::CAR));
+    if road.is_none() && vehicles > 0 {
         notes.push("the network has no road for cars, so it runs without vehicles".to_owned());
         vehicles = 0;
     }
@@ -112,9 +114,10 @@ fn spawners(
         notes.push(format!("the roads hold {room} vehicles; the others wait for a free entry"));
     }
     let truck_room = capacity(world, roads.lanes(TagFilter::any(LaneTags::TRUCK)))?;
-    let trucks = if 2 * truck_room >= room { vehicles / TRUCK_EVERY } else { 0 };
+    let trucks = if room > 0 && 2 * truck_room >= room { vehicles / TRUCK_EVERY } else { 0 };
 
-    let graph = world.subsystem::<ZoneGraph>().expect("`new` inserts the graph");
+    // Where no road has a place to stand, as on a single track, all wait for an entry.
+    let off_the_road = road.filter(|_| room == 0).map(|it| Places(vec![it.at(0.0)]));
     let signals = graph.light_programs().len();
     let (car, van) = (
         ("car", VehicleBody { length: 4.5, width: 1.8 }),
@@ -132,6 +135,10 @@ fn spawners(
     let traffic = Spawner::new("tractors and cars", vehicles)
         .config("car", (vehicles - trucks).max(1) as f32);
     let traffic = if trucks > 0 { traffic.config("truck", trucks as f32) } else { traffic };
+    let traffic = match off_the_road {
+        Some(place) => traffic.generator(place, 1.0),
+        None => traffic.generator(roads, 1.0),
+    };
     // They act in the order of their names.
     Ok(vec![
         Spawner::new("intersections", signals)
@@ -148,7 +155,7 @@ fn spawners(
             .config("pedestrian", 1.0)
             .generator(sidewalks, 1.0)
             .stack(),
-        traffic.generator(roads, 1.0).stack(),
+        traffic.stack(),
         Spawner::new("trailers", trucks).config("trailer", 1.0).generator(AtHitches, 1.0).stack(),
     ])
 }
@@ -168,7 +175,7 @@ fn centre(graph: &ZoneGraph) -> Vec2 {
 impl City {
     /// With everyone in place, and the clock at zero.
     pub fn new(graph: ZoneGraph, settings: Settings) -> Result<Self> {
-        let (viewer, mut notes) = (centre(&graph), Vec::new());
+        let (viewer, of_network, mut notes) = (centre(&graph), graph.notes().to_vec(), Vec::new());
         let mut world = World::builder().seed(settings.seed).build()?;
         world.insert_subsystem(graph);
         let mover = if settings.lod { MOVER } else { "abstract = true" };
@@ -178,6 +185,7 @@ impl City {
         for spawner in spawners(&mut world, settings, &mut notes)? {
             catalog = catalog.spawner(spawner.seed(settings.seed));
         }
+        notes.extend(of_network);
         let builder = Simulation::builder().world(world).plugin(catalog.build()?);
         let mut simulation = builder.threads(settings.threads).timings(true).build()?;
         if let Some(viewers) = simulation.world_mut().subsystem_mut::<Viewers>() {

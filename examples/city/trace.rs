@@ -18,6 +18,7 @@ pub fn write(out: &mut impl Write, second: u64, graph: &ZoneGraph, all: &[Sighti
             Kind::Pedestrian => "pedestrian",
             Kind::Parked => "parked",
         };
+        let position = position.as_dvec2() + graph.origin();
         write!(out, "{second},{kind},{id},{:.3},{:.3},{speed:.3},", position.x, position.y)?;
         match lane.map_or("", |lane| graph[lane].name()) {
             name if name.contains([',', '"', '\n', '\r']) => {

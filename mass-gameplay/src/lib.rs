@@ -148,7 +148,9 @@ pub use representation::{
     CustomData, Instance, Instances, Mesh, MeshInstances, Pose, Representation,
     RepresentationTrait, Representing, Shown, SyncDirection, SyncTrait, Synced,
 };
-pub use right_of_way::{AtLights, Intersection, IntersectionTrait, LightSwitching, TrafficLights};
+pub use right_of_way::{
+    AtLights, Intersection, IntersectionTrait, LightSwitching, TrafficLights, WaitReason,
+};
 #[cfg(feature = "rollback")]
 pub use rollback::{Inputs, Recording, Session, SessionBuilder, SessionError, Transport, UdpPeers};
 pub use smart_object::{
@@ -159,10 +161,10 @@ pub use smart_object::{
 pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialFloor, SpatialHash, SpatialTrait};
 pub use spawner::{Spawner, SpawnerState, Spawners};
 pub use state_tree::{
-    ActiveStates, Chance, Condition, Destination, DestinationParams, DistanceFrom, Evaluator,
-    FollowRoute, Halt, Locomotion, LocomotionData, MoveTo, NextStop, RestartTree, Stand, State,
-    StateTree, StateTreeTrait, Task, TaskContext, TaskState, TaskStatus, TasksAbandoned, Thinking,
-    Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
+    ActiveStates, Chance, Condition, Destination, DestinationParams, DistanceFrom, DriveTo,
+    Evaluator, FollowRoute, Halt, Locomotion, LocomotionData, MoveTo, NextStop, RestartTree, Stand,
+    State, StateTree, StateTreeTrait, Task, TaskContext, TaskState, TaskStatus, TasksAbandoned,
+    Thinking, Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
 };
 pub use tilt::{Scale, Tilt};
 pub use traffic::{

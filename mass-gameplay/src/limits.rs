@@ -133,8 +133,8 @@ pub const LANES: usize = 1_000_000;
 /// The length of all lanes of one graph together, in metres.
 pub const LANE_METRES: f32 = 2e7;
 
-/// How far a lane reaches from the origin. Up to there an `f32` resolves 8 mm.
-pub const ZONE_METRES: f32 = 100_000.0;
+/// How far a lane reaches from the origin. An `f32` resolves 8 mm at 100 km, and 6 cm there.
+pub const ZONE_METRES: f32 = 1_000_000.0;
 
 /// The lanes that meet in one walking area, the splines at one polygon, and the lanes of one profile.
 pub const ARMS: usize = 64;

@@ -27,7 +27,8 @@ pub fn overlap(world: &World) -> Option<Vec3> {
     bodies.sort_by(|a, b| a.0.position.x.total_cmp(&b.0.position.x));
     for (nth, a) in bodies.iter().enumerate() {
         let near = bodies[..nth].iter().rev().take_while(|b| a.0.position.x - b.0.position.x < 6.0);
-        for b in near.filter(|b| (a.0.position.y - b.0.position.y).abs() < 6.0) {
+        let offset = |b: &Transform| (a.0.position - b.position).abs();
+        for b in near.filter(|b| offset(&b.0).y < 6.0 && offset(&b.0).z < 3.0) {
             let touch = match (a, b) {
                 ((a, Ok(first)), (b, Ok(second))) => {
                     let (a, b) = (corners(a, first), corners(b, second));

@@ -1,63 +1,22 @@
 //! Whole cities: a real network, which is kept outside the repository, and a small one.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::Path;
-
 use mass::{SnapshotFormat, prelude::*};
 use mass_gameplay::prelude::*;
-use mass_gameplay::{LaneTags, Vehicle, Viewer, Viewers, ZoneGraph};
+use mass_gameplay::{LaneTags, Vehicle, ZoneGraph};
 
 use crate::audit::assert_apart;
 use crate::streets::*;
 
 fn bologna() -> Option<ZoneGraph> {
-    let path =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data/sumo/acosta_peds.net.xml");
-    // Not `eprintln!`, which the test harness would hide.
-    let skip = |_: &_| _ = writeln!(std::io::stderr(), "skipped: {} is absent", path.display());
-    Some(ZoneGraph::read_sumo(File::open(&path).inspect_err(skip).ok()?).unwrap())
-}
-
-/// With simulation LOD, and a viewer at that place.
-fn populated(
-    graph: ZoneGraph,
-    [cars, trucks, people]: [usize; 3],
-    viewer: Vec2,
-    threads: usize,
-) -> Simulation {
-    let spawner = |count: usize, config: &str, generator: &str| {
-        format!("count = {count}\nconfigs.{config} = 1\ngenerators = [{{ {generator} }}]")
-    };
-    let along = |tag: &str| format!("along_lanes = {{ lanes.any = ['{tag}'], spacing = 15 }}");
-    let mut catalog = catalog()
-        .spawner_toml(
-            "lights",
-            &spawner(graph.light_programs().len(), "lights", "at_lights = true"),
-        )
-        .spawner_toml("trailers", &spawner(trucks, "trailer", "at_hitches = true"));
-    for (config, count, tag) in
-        [("car", cars, "car"), ("truck", trucks, "truck"), ("stroller", people, "pedestrian")]
-    {
-        let name = format!("far_{config}");
-        catalog =
-            catalog.config_toml(&name, &format!("parent = '{config}'\nsimulation_lod = true"));
-        catalog = catalog.spawner_toml(&name, &spawner(count, &name, &along(tag)));
-    }
-    let builder = Simulation::builder().threads(threads).subsystem(graph);
-    let mut sim = builder.plugin(catalog.build().unwrap()).build().unwrap();
-    sim.world_mut()
-        .subsystem_mut::<Viewers>()
-        .unwrap()
-        .set(0, Viewer::at(viewer.extend(0.0)))
-        .unwrap();
-    sim
+    shared_network("sumo/acosta_peds.net.xml")
 }
 
 #[test]
 fn bologna_is_read_whole_and_its_traffic_flows_without_overlaps() {
     let Some(graph) = bologna() else { return };
     assert_eq!((graph.named_lanes(), graph.light_programs().len()), (1265, 7));
+    // Its road 212 begins on top of a junction that it is no part of.
+    assert!(!graph.notes().iter().any(|it| it.contains("pass over")));
     let count = |tags: LaneTags| graph.lanes().filter(|it| it.1.tags() == tags).count();
     let crossing = LaneTags::PEDESTRIAN | LaneTags::CROSSING;
     assert_eq!([LaneTags::VEHICLES, LaneTags::BUS].map(count), [245, 21]);

@@ -1,10 +1,14 @@
 //! The networks that the tests run on, and how to put agents on them.
 
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    LaneDirection::*, LaneId, LaneProfile, LaneTags, LightTiming, Vehicle, ZoneGraph, ZonePolygon,
-    ZoneShapes, ZoneSpline,
+    LaneDirection::*, LaneId, LaneProfile, LaneTags, LightTiming, Vehicle, Viewer, Viewers,
+    ZoneGraph, ZonePolygon, ZoneShapes, ZoneSpline,
 };
 
 pub const WALKER: &str =
@@ -105,4 +109,47 @@ pub fn run(sim: &mut Simulation, seconds: u32, mut each: impl FnMut(&Simulation)
         sim.tick(0.1).unwrap();
         each(sim);
     }
+}
+
+/// A network of the public data, which is kept outside the repository.
+pub fn shared_network(name: &str) -> Option<ZoneGraph> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data").join(name);
+    // Not `eprintln!`, which the test harness would hide.
+    let skip = |_: &_| _ = writeln!(std::io::stderr(), "skipped: {} is absent", path.display());
+    Some(ZoneGraph::read_sumo(File::open(&path).inspect_err(skip).ok()?).unwrap())
+}
+
+/// With simulation LOD, and a viewer at that place.
+pub fn populated(
+    graph: ZoneGraph,
+    [cars, trucks, people]: [usize; 3],
+    viewer: Vec2,
+    threads: usize,
+) -> Simulation {
+    let spawner = |count: usize, config: &str, generator: &str| {
+        format!("count = {count}\nconfigs.{config} = 1\ngenerators = [{{ {generator} }}]")
+    };
+    let along = |tag: &str| format!("along_lanes = {{ lanes.any = ['{tag}'], spacing = 15 }}");
+    let mut catalog = catalog()
+        .spawner_toml(
+            "lights",
+            &spawner(graph.light_programs().len(), "lights", "at_lights = true"),
+        )
+        .spawner_toml("trailers", &spawner(trucks, "trailer", "at_hitches = true"));
+    for (config, count, tag) in
+        [("car", cars, "car"), ("truck", trucks, "truck"), ("stroller", people, "pedestrian")]
+    {
+        let name = format!("far_{config}");
+        catalog =
+            catalog.config_toml(&name, &format!("parent = '{config}'\nsimulation_lod = true"));
+        catalog = catalog.spawner_toml(&name, &spawner(count, &name, &along(tag)));
+    }
+    let builder = Simulation::builder().threads(threads).subsystem(graph);
+    let mut sim = builder.plugin(catalog.build().unwrap()).build().unwrap();
+    sim.world_mut()
+        .subsystem_mut::<Viewers>()
+        .unwrap()
+        .set(0, Viewer::at(viewer.extend(0.0)))
+        .unwrap();
+    sim
 }

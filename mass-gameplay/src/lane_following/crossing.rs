@@ -1,9 +1,11 @@
 //! A pedestrian claims the conflict areas ahead, or waits for them.
 
+use mass::Entity;
+
 use super::follower::{LaneFollower, NO_LIMIT, WalkStage};
 use crate::right_of_way::{Bid, Lamp, RightOfWay};
 use crate::zone_graph::ConflictArea;
-use crate::{TrafficLights, ZoneGraph};
+use crate::{TrafficLights, WaitReason, ZoneGraph};
 
 /// Conflict areas that are at most this many metres apart belong to one chain.
 const CHAIN_GAP: f32 = 0.05;
@@ -50,6 +52,42 @@ fn next_chain<'a>(
         Some(area.map(|area| (area, start)))
     });
     within.flatten()
+}
+
+impl LaneFollower {
+    /// What holds it up, if it stands. `vehicle_in` gives the vehicle of a slot.
+    pub(crate) fn wait_reason(
+        &self,
+        graph: &ZoneGraph,
+        lights: &TrafficLights,
+        right_of_way: &RightOfWay,
+        now: f64,
+        vehicle_in: impl Fn(u32) -> Option<Entity>,
+    ) -> Option<WaitReason> {
+        if !self.is_waiting() {
+            let has_a_way =
+                self.lane.is_some() && (self.errand.is_some() || !self.route.is_empty());
+            return Some(if has_a_way { WaitReason::Pedestrians } else { WaitReason::Told });
+        }
+        let horizon = self.limit + 2.0 * CHAIN_GAP;
+        let chain = || next_chain(self, graph, horizon).map(|it| it.0);
+        let claimed = self.lanes(graph).skip(1).take_while(|it| it.1 <= horizon).map(|it| it.0);
+        let lit: Vec<_> = claimed
+            .chain(chain().map(|it| it.lane))
+            .filter(|&it| lights.lamp(&graph[it]).is_some())
+            .collect();
+        if let Some(&lane) = lit.iter().find(|&&it| !lights.at(&graph[it]).is_open()) {
+            return Some(WaitReason::Light(lane));
+        }
+        let conflicts = || chain().flat_map(|area| graph.conflicts_of(area));
+        let holder = conflicts().flat_map(|it| right_of_way.holders(it)).map(|it| Some(it.car));
+        let bids = conflicts().filter_map(|it| right_of_way.areas[it.area as usize].bid.live(now));
+        let bidder = bids.filter(|it| it.waited > Bid::PATIENCE_WITH_WALKERS).map(|it| it.car);
+        let vehicle =
+            holder.chain(bidder).next().map(|slot| WaitReason::GivesWay(slot.and_then(vehicle_in)));
+        // With nobody to wait for, a light closes too soon.
+        vehicle.or(lit.first().map(|&lane| WaitReason::Light(lane)))
+    }
 }
 
 impl CrossingContext<'_> {

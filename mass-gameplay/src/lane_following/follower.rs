@@ -120,6 +120,10 @@ impl LaneFollower {
         self.lane.is_none()
     }
 
+    pub(crate) fn keeps_to_a_lane(&self) -> bool {
+        self.lane.is_some() && matches!(self.stage, WalkStage::Walking | WalkStage::Waiting)
+    }
+
     /// The seconds for which it has waited at its stop line.
     pub(crate) fn stood(&self) -> f32 {
         self.stood

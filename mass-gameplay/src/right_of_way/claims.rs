@@ -11,7 +11,7 @@ use crate::{Error, ZoneGraph};
 pub(crate) struct Claim {
     pub car: u32,
     /// The first conflict area of the chain. Vehicles that enter by the same one follow each other,
-    /// and so do not conflict.
+    /// and so conflict only where the way of one loops back to that of another.
     #[serde(rename = "gate")]
     pub first_area: u32,
     /// The vehicle's odometer at the start of the area's lane.
@@ -28,6 +28,9 @@ pub(crate) struct Bid {
     pub arrival: f32,
     #[serde(rename = "gate")]
     pub first_area: u32,
+    /// The slot of the vehicle that bids, only to say who is waited for.
+    #[serde(skip)]
+    pub car: Option<u32>,
 }
 
 impl Bid {
@@ -45,7 +48,7 @@ impl Bid {
 
     /// A bid that lasts until the next tick of a bidder whose last tick was `dt` seconds long.
     pub fn new(now: f64, dt: f32, waited: f32, first_area: u32) -> Self {
-        Self { until: now + f64::from(0.5 + 1.5 * dt), waited, arrival: 0.0, first_area }
+        Self { until: now + f64::from(0.5 + 1.5 * dt), waited, arrival: 0.0, first_area, car: None }
     }
 
     #[inline]
@@ -74,10 +77,13 @@ pub(crate) struct ConflictAreaState {
     pub walker_bid: Bid,
     /// A bid for that many metres of room on the stretch after the area.
     pub room_bid: (Bid, f32),
+    /// Until when vehicles want the light of its lane to stay open.
+    #[serde(default)]
+    pub called: f64,
 }
 
 #[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
-#[mass(saved)]
+#[mass(thread_safe_read, saved)]
 pub(crate) struct RightOfWay {
     graph: u64,
     #[serde(rename = "zones")]
@@ -87,6 +93,10 @@ pub(crate) struct RightOfWay {
 }
 
 impl RightOfWay {
+    pub fn is_on(&self, graph: &ZoneGraph) -> bool {
+        self.graph == graph.fingerprint
+    }
+
     #[inline]
     pub fn bind_to(&mut self, graph: &ZoneGraph) -> Result<(), Error> {
         if graph.bind_state(&mut self.graph)? {

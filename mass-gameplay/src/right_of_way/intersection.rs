@@ -3,10 +3,10 @@
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{RightOfWayPlugin, TrafficLights};
+use super::{RightOfWay, RightOfWayPlugin, TrafficLights};
 use crate::{
-    EntityTrait, Error, Generator, Navigation, Points, Site, Spawning, TemplateBuilder, Transform,
-    Warnings, ZoneGraph,
+    EntityTrait, Error, Generator, LightPhase, Navigation, Points, Site, Spawning, TemplateBuilder,
+    Transform, Warnings, ZoneGraph,
 };
 
 /// Switches the [`TrafficLights`], before anything moves.
@@ -21,6 +21,9 @@ pub struct Intersection {
     phase: u32,
     /// When the phase ends, on the simulated clock.
     until: f64,
+    /// The latest to which vehicles can prolong it.
+    #[serde(default)]
+    latest: f64,
 }
 
 impl Intersection {
@@ -67,10 +70,38 @@ fn switch(it: &mut Intersection, graph: &ZoneGraph, lights: &mut TrafficLights, 
     if let Some((number, program)) =
         known.and_then(|it| Some((it, graph.light_programs().get(it)?)))
     {
-        let (phase, left) = program.phase_at(now);
+        let (mut phase, mut left) = program.phase_at(now);
+        // An actuated program starts by the clock, and then keeps its own time.
+        if program.is_actuated() && !lights.lamps[number].is_empty() {
+            phase = (it.phase() + 1) % program.phases.len();
+            left = program.phases[phase].seconds.into();
+        }
+        let LightPhase { seconds, longest, .. } = program.phases[phase];
         (it.phase, it.until) = (phase as u32, now + left);
+        it.latest = it.until + f64::from(longest - seconds);
         lights.show(number, program, phase, it.until);
     }
+}
+
+/// Keeps the phase until the vehicles that approach its open lights have passed them.
+fn prolong(
+    it: &mut Intersection,
+    graph: &ZoneGraph,
+    lights: &mut TrafficLights,
+    calls: &RightOfWay,
+) -> Option<()> {
+    let number = it.program().filter(|&number| number < lights.lamps.len())?;
+    let program = graph.light_programs().get(number)?;
+    let shown = &program.phases.get(it.phase())?.lights;
+    let open = program.lanes.iter().map(|&id| &graph[id]).filter(|lane| {
+        lane.is_driven() && lane.light().is_some_and(|link| shown[link.light as usize].is_open())
+    });
+    let areas = open.filter_map(|lane| calls.areas.get(lane.conflict_areas.start as usize));
+    let wanted = areas.map(|area| area.called).fold(0.0, f64::max).min(it.latest);
+    (wanted > it.until).then(|| {
+        lights.prolong(number, it.until, wanted);
+        it.until = wanted;
+    })
 }
 
 #[observer(manual, add = Intersection)]
@@ -100,10 +131,16 @@ fn switch_lights(
     all: &mut [Intersection],
     graph: &ZoneGraph,
     lights: &mut TrafficLights,
+    calls: &RightOfWay,
     time: &Time,
 ) {
-    for it in all.iter_mut().filter(|it| time.elapsed() >= it.until) {
-        switch(it, graph, lights, time.elapsed());
+    for it in all {
+        if it.until < it.latest {
+            prolong(it, graph, lights, calls);
+        }
+        if time.elapsed() >= it.until {
+            switch(it, graph, lights, time.elapsed());
+        }
     }
 }
 

@@ -18,8 +18,10 @@
 // no other.
 
 mod claims;
+mod drawing;
 mod intersection;
 mod lights;
+mod reason;
 
 use mass::{Plugin, SimulationBuilder};
 
@@ -27,6 +29,7 @@ pub(crate) use claims::{Bid, Claim, RightOfWay};
 pub use intersection::{AtLights, Intersection, IntersectionTrait, LightSwitching};
 pub(crate) use lights::Lamp;
 pub use lights::TrafficLights;
+pub use reason::WaitReason;
 
 use crate::{Catalog, DynamicTags};
 
@@ -45,5 +48,8 @@ impl Plugin for RightOfWayPlugin {
 }
 
 pub(crate) fn register(catalog: Catalog) -> Catalog {
-    catalog.entity_trait::<IntersectionTrait>().generator::<AtLights>("at_lights")
+    catalog
+        .entity_trait::<IntersectionTrait>()
+        .generator::<AtLights>("at_lights")
+        .painter(mass::DebugLayer::Overlay, drawing::paint_lights)
 }

@@ -6,7 +6,7 @@
 //!
 //! | part | it | built in |
 //! |---|---|---|
-//! | [`Task`] | acts while its state is active | [`Wait`], [`Stand`], [`Halt`], [`MoveTo`], [`FollowRoute`] |
+//! | [`Task`] | acts while its state is active | [`Wait`], [`Stand`], [`Halt`], [`MoveTo`], [`FollowRoute`], [`DriveTo`] |
 //! | [`Condition`] | guards a state or a transition | [`Chance`], [`ValueIn`] |
 //! | [`Evaluator`] | finds a [`TreeValue`] for the other parts | [`DistanceFrom`] |
 //!
@@ -44,7 +44,7 @@ pub use context::{TaskContext, TreeContext, TreeValue};
 pub use definition::{State, StateTree, Transition};
 pub use install::Thinking;
 pub use library::{
-    Chance, Destination, DestinationParams, DistanceFrom, FollowRoute, Halt, Locomotion,
+    Chance, Destination, DestinationParams, DistanceFrom, DriveTo, FollowRoute, Halt, Locomotion,
     LocomotionData, MoveTo, NextStop, Stand, ValueIn, Wait,
 };
 pub use parts::{Condition, Evaluator, Task, TaskStatus};
@@ -60,6 +60,7 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
         .task::<Stand>()
         .task::<Halt>()
         .task::<MoveTo>()
+        .task::<DriveTo>()
         .task::<FollowRoute>()
         .condition::<Chance>()
         .condition::<ValueIn>()

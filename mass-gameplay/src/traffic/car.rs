@@ -5,6 +5,7 @@ use mass::{Entity, Random};
 use serde::{Deserialize, Serialize};
 
 use super::queues::LaneQueues;
+use super::waiting::Refusal;
 use crate::right_of_way::RightOfWay;
 use crate::{LaneId, LanePoint, Transform, ZoneGraph};
 
@@ -89,6 +90,9 @@ pub(super) struct Car {
     /// `None` for a slot that is free.
     pub entity: Option<Entity>,
     pub has_trailer: bool,
+    /// Why its last request to pass its stop line failed. Nothing but an onlooker reads it.
+    #[serde(skip)]
+    pub refusal: Option<Refusal>,
 }
 
 impl Car {
@@ -113,6 +117,7 @@ impl Car {
             trip: 0,
             entity: Some(entity),
             has_trailer: false,
+            refusal: None,
         }
     }
 

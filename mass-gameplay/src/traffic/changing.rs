@@ -1,5 +1,6 @@
 //! Choosing a destination, and changing lanes.
 
+use super::blocks::BLOCK_GAP;
 use super::car::{LaneChange, NEVER, PathLane, StopLine};
 use super::drive::{CHANGE_TIME, DriveContext};
 use super::queues::{NO_NODE, QueueNode};
@@ -19,6 +20,9 @@ const OVERTAKING_DISTANCE: f32 = 200.0;
 /// A driver knows the queues on this many lanes ahead, and counts a full lane as this many seconds.
 const LANES_AHEAD: usize = 60;
 const JAM_COST: f32 = 100.0;
+
+/// A driver leaves a lane that is blocked within this many metres, and does not change to one.
+const BLOCK_SIGHT: f32 = 60.0;
 
 /// After this many seconds first at its stop line, a driver takes any adjacent lane.
 const ANY_LANE_AFTER: f32 = 140.0;
@@ -94,6 +98,7 @@ impl DriveContext<'_> {
             && stop_line.from - along < longest + 3.0;
         if handling.stopping_distance(speed) > stop_line.from - along
             || (ahead.is_none() && unseen_ahead)
+            || self.clear_at(place) < handling.stopping_distance(speed) + BLOCK_GAP / 2.0
         {
             return None;
         }
@@ -168,7 +173,27 @@ impl DriveContext<'_> {
         let lane = &graph[id];
         let busy = !self.car.own_claims.is_empty() || self.car.change.is_some();
         if !busy && (lane.left().is_some() || lane.right().is_some()) {
-            self.consider_changing(id, lane, leaving);
+            match self.clear_at(LanePoint { lane: id, along: self.node().along }) {
+                clear if clear < BLOCK_SIGHT => self.pass_block(lane, clear),
+                _ => self.consider_changing(id, lane, leaving),
+            }
+        }
+    }
+
+    /// Leaves a lane that is blocked that many metres ahead.
+    fn pass_block(&mut self, lane: &Lane, clear: f32) {
+        self.car.replan_at = self.now + 0.4;
+        for target in self.graph.sides().into_iter().filter_map(|side| side(lane)) {
+            if !self.table.road(target).is_some_and(|road| road.leads_out) {
+                continue;
+            }
+            if self.try_changing(lane, target, self.handling.braking, |_| true) {
+                return;
+            }
+            let beside = LanePoint { lane: target, along: self.node().along };
+            if clear < 2.0 * BLOCK_GAP && self.clear_at(beside) > clear + self.node().room {
+                self.request_gap(target);
+            }
         }
     }
 
@@ -186,7 +211,7 @@ impl DriveContext<'_> {
             _ => 1e6,
         };
         // For each side: the adjacent lane, its own cost, and the least of any lane that way.
-        let sides = [Lane::left as fn(&Lane) -> _, Lane::right].map(|side| {
+        let sides = graph.sides().map(|side| {
             let lanes = || {
                 std::iter::successors(side(lane), move |&it| side(&graph[it])).take_while(leads_out)
             };
@@ -246,9 +271,13 @@ impl DriveContext<'_> {
             self.car.halt = self.car.odometer + f64::from(left - 0.3);
         }
         if left.min(self.car.to(self.car.stop_line.mark)) < 25.0 {
-            let until = self.now + 1.0 + 2.0 * f64::from(self.tick);
-            self.queues.lanes[target.index()].merging = (2 * self.slot, until);
+            self.request_gap(target);
         }
+    }
+
+    fn request_gap(&mut self, target: LaneId) {
+        let until = self.now + 1.0 + 2.0 * f64::from(self.tick);
+        self.queues.lanes[target.index()].merging = (2 * self.slot, until);
     }
 
     fn try_changing(
@@ -262,7 +291,9 @@ impl DriveContext<'_> {
         let (along, distance) = self.graph[target].nearest(lane.at(own.along).position.truncate());
         let place = LanePoint { lane: target, along };
         let adjacent = distance < lane.width().midpoint(self.graph[target].width()) + 0.5;
-        let area = self.stretch_at(place).filter(|_| adjacent);
+        let is_clearer =
+            self.clear_at(place) > BLOCK_SIGHT.min(self.clear_at(self.car.on(from)) + own.room);
+        let area = self.stretch_at(place).filter(|_| adjacent && is_clearer);
         let Some(area) =
             area.filter(|&area| self.fits(place, area, own.speed, braking).is_some_and(better))
         else {

@@ -1,12 +1,14 @@
 //! Moves one vehicle by one time step.
 
+use super::blocks::{BLOCK_GAP, Blocks};
 use super::car::{Car, NEVER};
 use super::following::EMERGENCY;
+use super::orders::AT_STOP;
 use super::queues::{LaneQueues, QueueNode};
 use super::routing::RoutingTable;
 use super::vehicle::{Driver, Handling};
 use crate::right_of_way::{Lamp, RightOfWay};
-use crate::{Light, TrafficLights, ZoneGraph};
+use crate::{LanePoint, Light, TrafficLights, ZoneGraph};
 
 /// The seconds that a change of lanes takes.
 pub(super) const CHANGE_TIME: f32 = 2.0;
@@ -18,6 +20,7 @@ const STOP_MARGIN: f32 = 0.02;
 pub(super) struct DriveContext<'a> {
     pub graph: &'a ZoneGraph,
     pub lights: &'a TrafficLights,
+    pub blocks: &'a Blocks,
     pub right_of_way: &'a mut RightOfWay,
     pub queues: &'a mut LaneQueues,
     pub table: &'a mut RoutingTable,
@@ -25,6 +28,8 @@ pub(super) struct DriveContext<'a> {
     pub driver: Driver,
     pub car: &'a mut Car,
     pub slot: u32,
+    /// Where the game wants it to stand.
+    pub stop: Option<LanePoint>,
     /// How many vehicles there are, and how many trips have begun.
     pub fleet_size: usize,
     pub trips: &'a mut u64,
@@ -126,6 +131,12 @@ impl DriveContext<'_> {
             if let Some(lamp) =
                 self.lights.lamp(lane).filter(|lamp| self.must_stop(lamp, distance, top))
             {
+                if lamp.is_set {
+                    // It gives up its claims if it can stop in comfort, and else clears the junction.
+                    let needed = self.handling.stopping_distance(own.speed) + own.speed * dt;
+                    stopped |= car.passing.is_some_and(|line| needed <= car.to(line.mark));
+                    continue;
+                }
                 // A vehicle whose nose will be across the line anyway drives on, unless the light
                 // is red.
                 if lamp.light == Light::Red
@@ -184,11 +195,14 @@ impl DriveContext<'_> {
     /// Moves the vehicle by `dt` seconds. It must be on the network.
     pub fn step(&mut self, dt: f32) {
         let (handling, speed) = (self.handling, self.node().speed);
-        if self.now >= self.car.replan_at {
+        let to_stop = self.stop.and_then(|_| self.metres_to_stop());
+        if self.now >= self.car.replan_at && to_stop.is_none_or(|it| it > AT_STOP) {
             self.replan();
         }
         let reach = handling.stopping_distance(speed) + speed * (self.tick + 1.0) + 6.0;
-        if self.now >= self.car.ask_at && self.car.to(self.car.stop_line.mark) < reach + 3.0 * speed
+        if self.now >= self.car.ask_at
+            && self.car.to(self.car.stop_line.mark) < reach + 3.0 * speed
+            && to_stop.is_none_or(|it| it > self.car.to(self.car.stop_line.mark))
         {
             self.approach_stop_line(reach);
         }
@@ -215,8 +229,16 @@ impl DriveContext<'_> {
             }
         }
         self.limit_for_lane_changes(&mut limits, dt);
-        let stopped =
+        let mut stopped =
             !car.own_claims.is_empty() && self.limit_in_junction(&mut limits, leader.is_some(), dt);
+        let to_block = self.block_ahead().map(|it| it.0 - BLOCK_GAP);
+        for (metres, leeway) in [(to_block, BLOCK_GAP), (to_stop, 0.0)] {
+            if let Some(metres) = metres {
+                self.stop_at(&mut limits, metres, dt);
+                limits.metres = limits.metres.min(metres + leeway - STOP_MARGIN);
+                stopped |= car.passing.is_some_and(|line| metres < car.to(line.mark));
+            }
+        }
 
         let desired = self.desired(lane.speed_limit());
         let free = handling.free(speed, desired);

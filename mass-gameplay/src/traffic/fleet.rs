@@ -3,6 +3,7 @@
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::blocks::{Blocks, find_blocks};
 use super::car::Car;
 use super::drive::DriveContext;
 use super::queues::{LaneQueues, QueueNode};
@@ -11,8 +12,8 @@ use super::vehicle::{Driver, Handling, Vehicle, VehicleBody};
 use crate::lod::Pace;
 use crate::right_of_way::RightOfWay;
 use crate::{
-    DynamicTags, Error, GoalReached, GoalUnreachable, LevelOfDetail, LightSwitching, Navigation,
-    Spawning, Steering, TickGate, TickTime, TrafficLights, Transform, Velocity, ZoneGraph,
+    DynamicTags, Error, LevelOfDetail, LightSwitching, Navigation, Spawning, Steering, TickGate,
+    TickTime, TrafficLights, Transform, Velocity, ZoneGraph,
 };
 
 /// The longest time step, in seconds. A longer tick is cut into several steps.
@@ -38,6 +39,10 @@ pub(super) struct Fleet {
 }
 
 impl Fleet {
+    pub fn entity_in(&self, slot: u32) -> Option<Entity> {
+        self.cars.get(slot as usize)?.entity
+    }
+
     pub fn is_on(&self, graph: &ZoneGraph) -> bool {
         self.graph == graph.fingerprint
     }
@@ -48,6 +53,7 @@ pub(super) struct TrafficPlugin;
 impl Plugin for TrafficPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.subsystem(Fleet::default()).subsystem(RoutingTables::default());
+        let builder = builder.subsystem(Blocks::default()).require::<find_blocks>();
         builder.require::<enlist_vehicles>().require::<retire_vehicle>().require::<drive_vehicles>()
     }
 }
@@ -67,6 +73,7 @@ pub(super) struct Roads<'a> {
     graph: &'a ZoneGraph,
     dynamic: &'a DynamicTags,
     lights: &'a TrafficLights,
+    blocks: &'a Blocks,
     right_of_way: &'a mut RightOfWay,
     fleet: &'a mut Fleet,
     routing: &'a mut RoutingTables,
@@ -88,7 +95,7 @@ impl Roads<'_> {
         all: Vehicles<'_>,
         mut act: impl FnMut(usize, &mut DriveContext<'_>, &mut Vehicle, &Transform),
     ) {
-        let Self { graph, dynamic, lights, right_of_way, fleet, routing, time } = self;
+        let Self { graph, dynamic, lights, blocks, right_of_way, fleet, routing, time } = self;
         let (handling, fleet_size) = (all.handling, fleet.cars.len() - fleet.free.len());
         let table = routing.table(graph, dynamic, handling.lanes, handling.tows > 0.0);
         for (row, vehicle) in all.vehicles.iter_mut().enumerate() {
@@ -100,6 +107,8 @@ impl Roads<'_> {
             let mut drive = DriveContext {
                 graph,
                 lights,
+                blocks,
+                stop: vehicle.stop,
                 right_of_way,
                 queues,
                 table,
@@ -116,9 +125,11 @@ impl Roads<'_> {
             let pose = drive.car.pose(graph, 0.0);
             vehicle.speed = if pose.is_some() { drive.node().speed } else { 0.0 };
             (vehicle.place, vehicle.trip) = (pose.map(|it| it.0), drive.car.trip);
-            let transform = &mut all.transforms[row];
-            *transform = pose.map_or(*transform, |it| it.1);
-            all.velocities[row].0 = transform.forward * vehicle.speed;
+            if vehicle.is_in_traffic() {
+                let transform = &mut all.transforms[row];
+                *transform = pose.map_or(*transform, |it| it.1);
+                all.velocities[row].0 = transform.forward * vehicle.speed;
+            }
         }
     }
 }
@@ -166,7 +177,9 @@ fn add_to_fleet(
         fleet.queues.nodes[2 * slot] = node;
         roads.right_of_way.tails.resize(fleet.cars.len(), 0.0);
     }
-    roads.each(all, |_, drive, _, at| drive.start_at(at.position));
+    // The blocks are those of the last frame, which a snapshot does not have.
+    roads.blocks = Blocks::NONE;
+    roads.each(all, |_, drive, _, at| drive.start_at(at.position, None));
     Ok(())
 }
 
@@ -196,10 +209,16 @@ pub(super) fn drive_vehicles(
     let Some(pace) = Pace::of(tick_gate, times, roads.time) else { return Ok(()) };
     roads.bind_to()?;
     let entities = all.entities;
-    roads.each(all, |row, drive, vehicle, _| {
+    roads.each(all, |row, drive, vehicle, at| {
+        if !vehicle.is_in_traffic() {
+            return drive.hand_over(vehicle, at);
+        }
         drive.tick = pace.dt(row).min(LONGEST_STEP * MOST_STEPS);
         if vehicle.goal.is_some() {
             drive.pursue_goal(vehicle, entities[row], commands);
+        } else if drive.car.near_enough < 0.0 {
+            // The game has taken its goal back.
+            (drive.car.destination, drive.car.near_enough) = (None, 0.0);
         }
         let steps = (drive.tick / LONGEST_STEP) as u32 + u32::from(drive.tick > 0.0);
         drive.queues.nodes[2 * drive.slot as usize].clock = drive.now - f64::from(drive.tick);
@@ -216,30 +235,4 @@ pub(super) fn drive_vehicles(
         }
     });
     Ok(())
-}
-
-impl DriveContext<'_> {
-    /// Keeps the goal that the game gave as the vehicle's destination, and signals when it is
-    /// reached or has become unreachable.
-    #[cold]
-    fn pursue_goal(&mut self, vehicle: &mut Vehicle, entity: Entity, commands: &mut Commands) {
-        let Some(ahead) = self.car.path.get(self.car.lane_index..).filter(|it| !it.is_empty())
-        else {
-            return;
-        };
-        let costs = self.table.costs(self.graph, vehicle.goal);
-        // One step may have led right across a short lane.
-
-        let sent = self.car.destination == vehicle.goal && self.car.near_enough < 0.0;
-        if costs.from(ahead[0].lane) == 0.0 || (sent && self.car.passed_destination) {
-            commands.signal(entity, GoalReached);
-        } else if ahead.iter().all(|it| costs.from(it.lane).is_infinite()) {
-            commands.signal(entity, GoalUnreachable);
-        } else {
-            (self.car.destination, self.car.near_enough) = (vehicle.goal, -1.0);
-            self.car.passed_destination = false;
-            return;
-        }
-        (vehicle.goal, self.car.near_enough) = (None, 0.0);
-    }
 }

@@ -7,7 +7,7 @@ pub(super) const EMERGENCY: f32 = 9.0;
 
 /// Bumpers stay this many metres apart whatever the model says, or the standstill gap if that is
 /// less. That keeps the corners of two vehicles apart in a bend too.
-const LEAST_GAP: f32 = 2.0;
+pub(super) const LEAST_GAP: f32 = 2.0;
 
 impl Handling {
     #[inline]

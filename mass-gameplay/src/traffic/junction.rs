@@ -1,14 +1,15 @@
 //! Chooses a vehicle's path through the chain of conflict areas behind its stop line, and claims
 //! it.
 
-use mass::Random;
-
 use super::car::{NEVER, OwnClaim, PathLane, StopLine};
 use super::drive::DriveContext;
-use super::queues::{LaneQueues, QueueNode};
-use super::routing::Costs;
+use super::following::LEAST_GAP;
+use super::queues::QueueNode;
+use super::turns::TurnChoice;
+use super::waiting::Refusal;
 use crate::right_of_way::{Bid, Claim, Lamp};
-use crate::{LaneId, LaneTags, Light, ZoneGraph};
+use crate::zone_graph::Conflict;
+use crate::{LaneId, LaneTags, Light, WaitReason};
 
 /// The seconds between two attempts of one vehicle to claim a junction.
 const RETRY: f32 = 0.25;
@@ -21,7 +22,7 @@ const ROOM_PATIENCE: f32 = 30.0;
 
 /// After this many seconds of waiting, only the first light of a chain has to be open, since all of
 /// them may never be open at once.
-const FIRST_LIGHT_ONLY_AFTER: f32 = 130.0;
+pub(super) const FIRST_LIGHT_ONLY_AFTER: f32 = 130.0;
 
 /// A driver means to pass a light at most this many seconds into yellow.
 const INTO_YELLOW: f32 = 1.2;
@@ -38,74 +39,11 @@ const FIRM_BRAKING: f32 = 4.5;
 /// An overdue driver bids this many seconds before green, so that the junction is clear by then.
 const BID_BEFORE_GREEN: f64 = 10.0;
 
+/// A driver calls for an actuated light to stay open for this many seconds after its arrival.
+const CALL_MARGIN: f32 = 2.0;
+
 /// The most conflict areas of one chain.
 const LONGEST_CHAIN: usize = 128;
-
-/// Why a driver may not go yet.
-#[derive(PartialEq)]
-enum Blocker {
-    Walkers,
-    Vehicles,
-}
-
-/// Chooses among the lanes that follow a lane, by their cost in seconds.
-struct TurnChoice<'a> {
-    graph: &'a ZoneGraph,
-    queues: &'a LaneQueues,
-    costs: Costs<'a>,
-    /// Seeds a small random cost, which differs from driver to driver and changes during a long
-    /// wait.
-    jitter: u64,
-    stood: f32,
-}
-
-impl TurnChoice<'_> {
-    /// The cheapest lane after `from`. A `direct` choice ignores queues and counts only the route to
-    /// the destination, so it never leads in circles.
-    fn best(&self, from: LaneId, direct: bool) -> Option<LaneId> {
-        let (lane, table) = (&self.graph[from], self.costs.table);
-        let open = |next: &LaneId| {
-            // A driver enters a dead end only if the present lane leads nowhere else, not even
-            // sideways.
-            let avoids_dead_ends = table.road(from).is_some_and(|road| road.leads_out);
-            table
-                .road(*next)
-                .is_some_and(|road| road.cost.is_finite() && (road.leads_out || !avoids_dead_ends))
-        };
-        if let &[only] = lane.next() {
-            return Some(only).filter(open);
-        }
-        let least = Some(self.costs.after(lane)).filter(|it| it.is_finite()).unwrap_or(0.0);
-        let cost_of = |&next: &LaneId| {
-            let no_route = least + 200.0;
-            let cost = Some(self.costs.from(next)).filter(|it| it.is_finite()).unwrap_or(no_route);
-            let jitter = Random::new(self.jitter ^ u64::from(next.0) << 32).f32();
-            let penalty = self.congestion_cost(next)
-                + jitter * (4.0 + 4.0 * (self.stood - FIRST_LIGHT_ONLY_AFTER).max(0.0));
-            (cost + if direct { 0.01 * jitter } else { penalty }).to_bits()
-        };
-        lane.next().iter().copied().filter(open).min_by_key(cost_of)
-    }
-
-    /// The congestion cost of a turn, in seconds, from the queue on the first lane after the
-    /// junction.
-    fn congestion_cost(&self, mut id: LaneId) -> f32 {
-        for _ in 0..4 {
-            match self.graph[id].next() {
-                &[next] if self.graph[id].conflict_areas.len() == 1 => id = next,
-                _ => break,
-            }
-        }
-        // On a lane that ends, a driver has to join the queues of the adjacent lanes.
-        let (table, queue) = (self.costs.table, |it: LaneId| self.queues.lanes[it.index()].taken);
-        let ends = !table.leads_on(self.graph, id);
-        let taken =
-            if ends { table.parallel_lanes(self.graph, id).map(queue).sum() } else { queue(id) };
-        let length = self.graph[id].length();
-        let full = taken > 0.0 && taken + 12.0 > length;
-        0.15 * taken + if full { 10.0 + 5.0 * self.stood } else { 0.0 }
-    }
-}
 
 impl DriveContext<'_> {
     pub fn release(&mut self, over: impl Fn(&OwnClaim) -> bool) {
@@ -158,7 +96,8 @@ impl DriveContext<'_> {
         self.desired(limits.fold(f32::INFINITY, f32::min))
     }
 
-    fn lights_allow(&self) -> bool {
+    /// The first lane of its path whose light it would not pass.
+    fn closed_light(&self) -> Option<LaneId> {
         let (car, own) = (&*self.car, self.node());
         let mut counted = if car.stood < FIRST_LIGHT_ONLY_AFTER { usize::MAX } else { 1 };
         for (nth, path_lane) in car.path.iter().enumerate().skip(car.lane_index + 1) {
@@ -171,14 +110,38 @@ impl DriveContext<'_> {
             let left = (lamp.closes.min(lamp.reddens - YELLOW_TIME) - own.clock) as f32;
             let noticed = lamp.light.is_open() && self.now >= lamp.opened + REACTION_TIME;
             if !noticed || time > left + INTO_YELLOW - self.tick.min(1.0) {
-                return false;
+                return Some(path_lane.lane);
             }
             counted -= 1;
             if counted == 0 {
                 break;
             }
         }
-        true
+        None
+    }
+
+    /// Asks the first light on its path to stay open until the vehicle has passed it.
+    fn call_light(&mut self) {
+        let (car, graph) = (&*self.car, self.graph);
+        let mut ahead = car.path[car.lane_index + 1..].iter();
+        if let Some(lit) = ahead.find(|it| graph[it.lane].light().is_some()) {
+            let top = self.top_speed(&car.path[car.lane_index..][..1]);
+            let time = self.handling.travel_time(self.node().speed, top, car.to(lit.origin));
+            let area = &mut self.right_of_way.areas[graph[lit.lane].conflict_areas.start as usize];
+            area.called = area.called.max(self.now + f64::from(time + CALL_MARGIN));
+        }
+    }
+
+    /// Whether the holder of a claim on the other side of a conflict came by the same stop line, and
+    /// is as far along when the two could touch. Following then keeps this vehicle off it. That is not
+    /// so if its way loops back, as from a turnaround.
+    fn follows(&self, claim: &Claim, conflict: &Conflict, own: &OwnClaim, entered: f64) -> bool {
+        let mut first = self.right_of_way.areas[own.first_area as usize].claims.iter();
+        claim.first_area == own.first_area
+            && first.find(|it| it.car == claim.car).is_none_or(|first| {
+                let lead = (claim.origin - first.origin) - (own.origin - entered);
+                lead as f32 + conflict.lead <= self.graph.largest_vehicle().length + LEAST_GAP
+            })
     }
 
     /// `None` unless the stretch after that conflict area has room for the vehicle, besides all
@@ -228,7 +191,7 @@ impl DriveContext<'_> {
         }
     }
 
-    fn blocker(&self, own_claims: &[OwnClaim]) -> Option<Blocker> {
+    fn blocker(&self, own_claims: &[OwnClaim]) -> Option<Refusal> {
         let (graph, car, now) = (self.graph, &*self.car, self.now);
         let (first_area, waited) = (car.stop_line.area, Bid::rank(car.waited, car.stood));
         let walkers = own_claims
@@ -239,16 +202,18 @@ impl DriveContext<'_> {
                 area.walkers > 0 || area.walker_bid.live(now).is_some_and(turn)
             });
         if walkers {
-            return Some(Blocker::Walkers);
+            return Some(Refusal::Because(WaitReason::Pedestrians));
         }
         let (speed, top) = (self.node().speed, self.top_speed(&car.path[car.lane_index..]));
         for own_claim in own_claims {
             let area = &graph.conflict_areas[own_claim.area as usize];
             for conflict in graph.conflicts_of(area) {
-                let foreign =
-                    |claim: &Claim| claim.first_area != first_area && claim.car != self.slot;
-                if self.right_of_way.holders(conflict).any(foreign) {
-                    return Some(Blocker::Vehicles);
+                let foreign = |claim: &Claim| {
+                    claim.car != self.slot
+                        && !self.follows(claim, conflict, own_claim, own_claims[0].origin)
+                };
+                if let Some(claim) = self.right_of_way.holders(conflict).find(|it| foreign(it)) {
+                    return Some(Refusal::Vehicle(Some(claim.car)));
                 }
                 let bid = self.right_of_way.areas[conflict.area as usize].bid.live(now);
                 let Some(bid) = bid.filter(|bid| bid.first_area != first_area) else { continue };
@@ -262,7 +227,7 @@ impl DriveContext<'_> {
                 let across = car.to(own_claim.origin) + conflict.to + self.trailing_length();
                 let soon = || bid.arrival < self.handling.travel_time(speed, top, across) + 1.0;
                 if (bid.waited > waited.max(PATIENCE)) || (yields && waited < PATIENCE && soon()) {
-                    return Some(Blocker::Vehicles);
+                    return Some(Refusal::Vehicle(bid.car));
                 }
             }
         }
@@ -311,11 +276,21 @@ impl DriveContext<'_> {
                     (Bid::new(self.now, self.tick, self.car.stood, stop_line.area), own.room);
             }
         }
-        let green = next.is_some() && self.lights_allow();
-        if next.is_some() && !green && self.is_overdue() {
+        if next.is_some() {
+            self.call_light();
+        }
+        let reason = match next {
+            None => Some(WaitReason::NoWay),
+            Some(_) => self
+                .block_of_chain()
+                .map(WaitReason::Obstacle)
+                .or_else(|| self.closed_light().map(WaitReason::Light)),
+        };
+        if matches!(reason, Some(WaitReason::Light(_))) && self.is_overdue() {
             self.bid(first_new, 0.0);
         }
-        match next.filter(|_| green && self.check_or_bid(first_new, reach, waiting)) {
+        self.car.refusal = reason.map(Refusal::Because);
+        match next.filter(|_| reason.is_none() && self.check_or_bid(first_new, reach, waiting)) {
             Some(next) => {
                 for own_claim in &self.car.own_claims[first_new..] {
                     let claim = Claim {
@@ -350,7 +325,11 @@ impl DriveContext<'_> {
         let last = self.car.own_claims[self.car.own_claims.len() - 1];
         let mut counts_on_others = false;
         if last.until != NEVER {
-            let Some(counts) = self.has_room(last.area) else { return false };
+            let Some(counts) = self.has_room(last.area) else {
+                let lane = self.graph.conflict_areas[last.area as usize].lane;
+                self.car.refusal = Some(Refusal::Because(WaitReason::LaneFull(lane)));
+                return false;
+            };
             counts_on_others = counts;
         }
         let (blocker, distance) =
@@ -361,12 +340,12 @@ impl DriveContext<'_> {
             }
             return true;
         }
-        self.car.waited += waiting;
+        (self.car.waited, self.car.refusal) = (self.car.waited + waiting, blocker);
         let (speed, top) =
             (self.node().speed, self.top_speed(&self.car.path[self.car.lane_index..][..1]));
         // A driver who waits for pedestrians must not make other vehicles give way meanwhile.
         let arrival = match blocker {
-            Some(Blocker::Walkers) => 1e9,
+            Some(Refusal::Because(WaitReason::Pedestrians)) => 1e9,
             _ => self.handling.travel_time(speed, top, distance),
         };
         self.bid(first, arrival);
@@ -375,7 +354,11 @@ impl DriveContext<'_> {
 
     fn bid(&mut self, first: usize, arrival: f32) {
         let rank = Bid::rank(self.car.waited, self.car.stood);
-        let bid = Bid { arrival, ..Bid::new(self.now, self.tick, rank, self.car.stop_line.area) };
+        let bid = Bid {
+            arrival,
+            car: Some(self.slot),
+            ..Bid::new(self.now, self.tick, rank, self.car.stop_line.area)
+        };
         for own_claim in &self.car.own_claims[first..] {
             self.right_of_way.areas[own_claim.area as usize].bid.raise(self.now, bid);
         }

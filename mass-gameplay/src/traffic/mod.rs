@@ -22,6 +22,7 @@
 // step, so vehicles of different levels of detail can share a road. They move one after another,
 // each seeing the rest as they are by then.
 
+mod blocks;
 mod car;
 mod changing;
 mod drawing;
@@ -30,11 +31,14 @@ mod entering;
 mod fleet;
 mod following;
 mod junction;
+mod orders;
 mod parking;
 mod queues;
 mod routing;
 mod trailer;
+mod turns;
 mod vehicle;
+mod waiting;
 
 pub use fleet::Driving;
 pub use parking::{AtParking, Parked, ParkedTrait, ParkingSpace, ParkingSpaces};
@@ -51,4 +55,5 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
         .generator::<AtHitches>("at_hitches")
         .generator::<AtParking>("at_parking")
         .painter(mass::DebugLayer::Overlay, drawing::paint_routes)
+        .painter(mass::DebugLayer::Overlay, drawing::paint_waits)
 }

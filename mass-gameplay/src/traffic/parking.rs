@@ -95,8 +95,10 @@ impl ParkingSpaces {
         let roads = graph
             .lanes()
             .filter(|it| it.1.is_driven() && !it.1.tags().contains(LaneTags::JUNCTION));
+        let ([passing, kerb], towards_kerb) =
+            (graph.sides(), if graph.is_left_hand() { 1.0 } else { -1.0 });
         for (_, lane) in roads {
-            for (side, neighbour) in [(-1.0, lane.right()), (1.0, lane.left())] {
+            for (side, neighbour) in [(towards_kerb, kerb(lane)), (-towards_kerb, passing(lane))] {
                 let mut along = END_CLEARANCE;
                 while let Some(&&(vehicle, body)) = types.peek()
                     && along + body.length < lane.length() - END_CLEARANCE

@@ -200,7 +200,11 @@ impl RoutingTable {
         if entries.is_empty() {
             entries = all().collect();
         }
-        entries.retain(usable);
+        // Entries without a stretch are for a network that has no other, such as a single track.
+        let has_room = entries.iter().any(usable);
+        entries.retain(|id| {
+            if has_room { usable(id) } else { table.road(*id).is_some_and(|it| it.leads_out) }
+        });
         // A lane that is both an entry and an exit is used only if there is no other entry.
         if entries.iter().any(|id| !exits.contains(id)) {
             entries.retain(|id| exits.binary_search(id).is_err());
@@ -268,7 +272,8 @@ impl RoutingTable {
             let lanes = std::iter::successors(step(&graph[id]), move |&it| step(&graph[it]));
             lanes.take_while(|&it| self.road(it).is_some())
         };
-        [id].into_iter().chain(side(Lane::left)).chain(side(Lane::right))
+        let [passing, kerb] = graph.sides();
+        [id].into_iter().chain(side(passing)).chain(side(kerb))
     }
 
     /// The seconds to a destination, which are worked out on first use. With no destination, all

@@ -132,10 +132,26 @@ pub struct Vehicle {
     pub(super) speed: f32,
     pub(super) trip: u64,
     pub(super) goal: Option<LaneId>,
+    /// Where on its goal it stops, or has stopped.
+    #[serde(default)]
+    pub(super) stop: Option<LanePoint>,
+    #[serde(default)]
+    pub(super) control: Control,
+}
+
+/// Who moves a vehicle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) enum Control {
+    #[default]
+    Traffic,
+    Game,
+    /// The game, until there is room for it on a lane.
+    Returning,
 }
 
 impl Vehicle {
-    /// Where its centre is; `None` while it waits off the network for a free entry.
+    /// Where its centre is; `None` while it waits off the network for a free entry, or is out of the
+    /// traffic.
     pub fn place(&self) -> Option<LanePoint> {
         self.place
     }
@@ -154,7 +170,44 @@ impl Vehicle {
     /// or [`GoalUnreachable`](crate::GoalUnreachable) as soon as no way leads there, and drives on
     /// to places of its own.
     pub fn drive_to(&mut self, lane: LaneId) {
-        self.goal = Some(lane);
+        (self.goal, self.stop) = (Some(lane), None);
+    }
+
+    /// Sends it to that place or one beside it, where it stands until it is sent elsewhere or told to
+    /// [`drive_on`](Self::drive_on). It keeps clear of junctions and crossings, and goes round the
+    /// block if it is too late to brake. The signals are those of [`drive_to`](Self::drive_to).
+    pub fn stop_at(&mut self, place: LanePoint) {
+        (self.goal, self.stop) = (Some(place.lane), Some(place));
+    }
+
+    /// Whether it has reached the place of [`stop_at`](Self::stop_at).
+    pub fn has_stopped(&self) -> bool {
+        self.stop.is_some() && self.goal.is_none()
+    }
+
+    /// Drops its goal and its stop, so that it chooses places of its own.
+    pub fn drive_on(&mut self) {
+        (self.goal, self.stop) = (None, None);
+    }
+
+    /// Hands it to the game at its next tick, as for a crash or for the player to drive. Its
+    /// [`Transform`] and [`Velocity`] are then the game's to write, it has no
+    /// [`place`](Self::place), and the other vehicles brake for it.
+    pub fn leave_traffic(&mut self) {
+        self.control = Control::Game;
+    }
+
+    /// Undoes [`leave_traffic`](Self::leave_traffic) as soon as it is within 3 m of a lane that leads
+    /// its way and has room for it. It starts there from rest, on a new [`trip`](Self::trip).
+    pub fn rejoin_traffic(&mut self) {
+        if self.control == Control::Game {
+            self.control = Control::Returning;
+        }
+    }
+
+    /// False from [`leave_traffic`](Self::leave_traffic) until it is back on a lane.
+    pub fn is_in_traffic(&self) -> bool {
+        self.control == Control::Traffic
     }
 
     /// The lane that it was sent to, until it gets there.

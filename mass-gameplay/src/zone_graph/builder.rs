@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec2, Vec2, Vec3};
 use mass::Random;
 
+use super::conflicts::LaneEnds;
 use super::{Lane, LaneId, LightProgram, VehicleSize, ZoneArea, ZoneError, ZoneGraph, conflicts};
 use crate::limits::{LANE_METRES, LANES, ZONE_METRES};
 use crate::sparse_grid::SparseGrid;
@@ -12,11 +13,18 @@ use crate::sparse_grid::SparseGrid;
 /// The side of the cells by which lanes are found, in metres.
 const CELL: f32 = 16.0;
 
+/// Beyond this many metres from the origin, an `f32` resolves less than a centimetre.
+const PRECISE: f32 = 131_072.0;
+
 #[derive(Default)]
 pub(super) struct GraphBuilder {
     pub lanes: Vec<Lane>,
     pub areas: Vec<ZoneArea>,
     pub programs: Vec<LightProgram>,
+    pub lane_ends: LaneEnds,
+    pub left_hand: bool,
+    pub origin: DVec2,
+    pub notes: Vec<String>,
     metres: f64,
 }
 
@@ -96,8 +104,9 @@ impl GraphBuilder {
 
     fn place_programs(&mut self) {
         let mut sums = vec![(Vec2::ZERO, 0.0); self.programs.len()];
-        for lane in &self.lanes {
+        for (id, lane) in (0..).map(LaneId).zip(&self.lanes) {
             if let Some(link) = lane.light {
+                self.programs[link.program as usize].lanes.push(id);
                 let (sum, count) = &mut sums[link.program as usize];
                 (*sum, *count) = (*sum + lane.start().position.truncate(), *count + 1.0);
             }
@@ -108,11 +117,29 @@ impl GraphBuilder {
         }
     }
 
+    fn note_coordinates(&mut self) {
+        if self.origin != DVec2::ZERO {
+            let DVec2 { x, y } = self.origin;
+            self.notes.push(format!(
+                "the network is too far out for an `f32`, so its origin is moved to {x}, {y}"
+            ));
+        }
+        let points = self.lanes.iter().flat_map(Lane::shape);
+        let furthest = points.map(|it| it.abs().max_element()).fold(0.0, f32::max);
+        if furthest > PRECISE {
+            let (km, mm) = (furthest / 1000.0, 1000.0 * (furthest.next_up() - furthest));
+            self.notes
+                .push(format!("{km:.0} km from the origin, positions are in steps of {mm:.0} mm"));
+        }
+    }
+
     pub fn finish(mut self, largest_vehicle: VehicleSize) -> Result<ZoneGraph, ZoneError> {
         largest_vehicle.check().map_err(ZoneError::invalid)?;
         self.place_programs();
-        let Self { mut lanes, areas, programs, .. } = self;
-        let (conflict_areas, conflicts) = conflicts::find(&mut lanes, largest_vehicle)?;
+        self.note_coordinates();
+        let Self { mut lanes, areas, programs, lane_ends, left_hand, origin, mut notes, .. } = self;
+        let (conflict_areas, conflicts) =
+            conflicts::find(&mut lanes, largest_vehicle, &lane_ends, &mut notes)?;
         let mut boxes = Vec::new();
         for (id, lane) in (0..).map(LaneId).zip(&lanes) {
             let shape: Vec<_> = lane.shape().map(Vec3::truncate).collect();
@@ -145,6 +172,9 @@ impl GraphBuilder {
         drop(heights);
         Ok(ZoneGraph {
             has_slopes,
+            left_hand,
+            origin,
+            notes,
             lanes,
             areas,
             programs,

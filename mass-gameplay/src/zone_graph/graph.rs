@@ -2,12 +2,13 @@
 
 use std::ops::Index;
 
-use glam::{Vec2, Vec3};
+use glam::{DVec2, Vec2, Vec3};
 use mass::Subsystem;
 
 use super::conflicts::{Conflict, ConflictArea};
 use super::{Lane, LaneId, LanePoint, LaneTags, LightProgram, TagFilter, VehicleSize};
 use crate::Error;
+use crate::floors::is_another_floor;
 use crate::sparse_grid::SparseGrid;
 
 /// The outline of a junction or of a walking area.
@@ -48,6 +49,9 @@ pub struct ZoneGraph {
     pub(super) areas: Vec<ZoneArea>,
     pub(super) programs: Vec<LightProgram>,
     pub(super) largest_vehicle: VehicleSize,
+    pub(super) left_hand: bool,
+    pub(super) origin: DVec2,
+    pub(super) notes: Vec<String>,
     pub(super) by_place: SparseGrid<LaneId>,
     pub(super) by_name: Vec<LaneId>,
     pub(crate) conflict_areas: Vec<ConflictArea>,
@@ -98,6 +102,29 @@ impl ZoneGraph {
         &self.programs
     }
 
+    /// What the source says that the graph leaves out or only comes near to, in sentences to show
+    /// to whoever made it.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// What to add to a position to get the coordinates of the file. It is zero unless those are
+    /// over 900 km out, where an `f32` is too coarse.
+    pub fn origin(&self) -> DVec2 {
+        self.origin
+    }
+
+    /// Whether traffic keeps to the left.
+    pub fn is_left_hand(&self) -> bool {
+        self.left_hand
+    }
+
+    /// The adjacent lanes: that on which to overtake, and that towards the kerb.
+    #[inline]
+    pub(crate) fn sides(&self) -> [fn(&Lane) -> Option<LaneId>; 2] {
+        if self.left_hand { [Lane::right, Lane::left] } else { [Lane::left, Lane::right] }
+    }
+
     /// The size for which the graph knows where lanes get in each other's way.
     pub fn largest_vehicle(&self) -> VehicleSize {
         self.largest_vehicle
@@ -145,6 +172,22 @@ impl ZoneGraph {
             }
             reach = best.map_or(4.0 * reach, |it| it.0).min(range);
         }
+    }
+
+    /// The nearest point of each lane for vehicles that passes within `range` of the place, on its
+    /// floor. A lane may come several times.
+    pub(crate) fn roads_within(&self, place: Vec3, range: f32) -> impl Iterator<Item = LanePoint> {
+        let (point, mut last) = (place.truncate(), None);
+        let is_sound = place.is_finite() && range.is_finite();
+        let near =
+            is_sound.then(|| self.lanes_near(point - range, point + range)).into_iter().flatten();
+        near.filter(move |&lane| last.replace(lane) != Some(lane) && self[lane].is_driven())
+            .filter_map(move |lane| {
+                let (along, distance) = self[lane].nearest_within(place, range);
+                let rise = self[lane].at(along).position.z - place.z;
+                (distance.is_finite() && !is_another_floor(rise))
+                    .then_some(LanePoint { lane, along })
+            })
     }
 
     /// The lanes whose centre lines may enter that box, some of them several times.

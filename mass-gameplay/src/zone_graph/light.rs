@@ -3,6 +3,8 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
+use super::LaneId;
+
 /// What one light shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,13 +45,22 @@ pub struct LightLink {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LightPhase {
-    /// How long it lasts.
+    /// How long it lasts, unless vehicles prolong it.
     pub seconds: f32,
+    /// How long it lasts while vehicles keep coming to its open lights. In a fixed program that is
+    /// the same.
+    pub longest: f32,
     /// What each light shows.
     pub lights: Vec<Light>,
 }
 
-/// The fixed cycle of one controller.
+impl LightPhase {
+    pub(super) fn fixed(seconds: f32, lights: Vec<Light>) -> Self {
+        Self { seconds, longest: seconds, lights }
+    }
+}
+
+/// The cycle of one controller.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct LightProgram {
@@ -61,10 +72,22 @@ pub struct LightProgram {
     pub offset: f32,
     /// At least one, each with the same number of lights.
     pub phases: Vec<LightPhase>,
+    /// The lanes that its lights guard.
+    pub(crate) lanes: Vec<LaneId>,
 }
 
 impl LightProgram {
-    /// The seconds of all phases together.
+    pub(super) fn new(name: String, offset: f32, phases: Vec<LightPhase>) -> Self {
+        Self { name, position: Vec2::ZERO, offset, phases, lanes: Vec::new() }
+    }
+
+    /// Whether vehicles can prolong a phase. Then only its [`Intersection`](crate::Intersection)
+    /// knows the present one.
+    pub fn is_actuated(&self) -> bool {
+        self.phases.iter().any(|phase| phase.longest > phase.seconds)
+    }
+
+    /// The seconds of all phases together, if none is prolonged.
     pub fn cycle(&self) -> f64 {
         self.phases.iter().map(|phase| f64::from(phase.seconds)).sum()
     }

@@ -1,6 +1,6 @@
 //! Where lanes get in each other's way, found from their shapes alone.
 //!
-//! Real networks have roads that cross outside any junction and sidewalks that run over roads, so
+//! Real networks have roads that overlap outside a junction and sidewalks that run over roads, so
 //! what a file says of its junctions is not enough. A **conflict** is a part of one lane and a part
 //! of another on which two bodies can touch. A **conflict area** is a part of a lane that holds
 //! conflicts, and that nobody enters without a claim. All positions are those of a body's centre.
@@ -8,6 +8,7 @@
 //! A lane for vehicles starts with a conflict area and ends with one. Each **stretch** between two
 //! of its conflict areas is long enough for the largest vehicle.
 
+mod flyovers;
 mod footprint;
 mod hairpins;
 mod sweep;
@@ -16,11 +17,13 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use flyovers::LaneEnds;
 pub(crate) use footprint::Footprint;
 pub(super) use hairpins::Hairpin;
 use sweep::{Contact, Span, WIDTHS};
 
 use super::{Lane, LaneId, LaneTags, ZoneError};
+use crate::fault::clipped;
 use crate::setters::setters;
 
 /// The largest vehicle that a graph has room for, in metres. A larger one keeps more lanes apart.
@@ -77,6 +80,9 @@ pub(crate) struct Conflict {
     pub to: f32,
     /// The metres at which the conflict ends on the other lane.
     pub other_to: f32,
+    /// When two bodies touch, the most by which the one on the other lane is further along its lane
+    /// than the one on this.
+    pub lead: f32,
     /// Whether the other lane has the right of way.
     pub yields: bool,
 }
@@ -86,6 +92,8 @@ pub(crate) struct Conflict {
 pub(super) fn find(
     lanes: &mut [Lane],
     size: VehicleSize,
+    ends: &LaneEnds,
+    notes: &mut Vec<String>,
 ) -> Result<(Vec<ConflictArea>, Vec<Conflict>), ZoneError> {
     let mut contacts = sweep::contacts(lanes, size)?;
     hairpins::find(lanes, size);
@@ -94,16 +102,18 @@ pub(super) fn find(
         let lane = own[0].lane.index();
         width_indexes[lane] = if lanes[lane].is_walked() { choose_width(own) } else { 0 };
     }
-    contacts.retain(|it| it.width_index == width_indexes[it.lane.index()]);
-    let mut spans = vec![Vec::new(); lanes.len()];
+    contacts.retain(|it| it.is_a_swing || it.width_index == width_indexes[it.lane.index()]);
+    let mut spans = vec![[Vec::new(), Vec::new()]; lanes.len()];
     for contact in &contacts {
-        spans[contact.lane.index()].push(contact.own);
-        spans[contact.other.index()].push(contact.others);
+        let kind = usize::from(contact.is_a_swing);
+        spans[contact.lane.index()][kind].push(contact.own);
+        spans[contact.other.index()][kind].push(contact.others);
     }
     let mut conflict_areas = Vec::new();
-    for (nth, (lane, spans)) in lanes.iter_mut().zip(spans).enumerate() {
+    for (nth, (lane, [spans, swings])) in lanes.iter_mut().zip(spans).enumerate() {
         let (first, id) = (conflict_areas.len() as u32, LaneId(nth as u32));
-        let spans = area_spans(lane, spans, size);
+        let mut spans = area_spans(lane, spans, size);
+        swings.into_iter().for_each(|swing| stretch_over(&mut spans, swing, size));
         conflict_areas.extend(spans.iter().map(|&(from, to)| ConflictArea {
             lane: id,
             from,
@@ -124,20 +134,31 @@ pub(super) fn find(
         }
     }
 
+    // A flyover keeps its conflict areas, since snapshots refer to those by number.
+    let mut flyovers = contacts.extract_if(.., |it| ends.is_a_flyover(it, lanes));
+    if let Some(first) = flyovers.next() {
+        let (a, b) = (&lanes[first.lane.index()].name, &lanes[first.other.index()].name);
+        notes.push(format!(
+            "lanes that cross far from a junction of theirs, as `{}` and `{}` do, pass over each other ({} in the network)",
+            clipped(a), clipped(b), 1 + flyovers.by_ref().count()
+        ));
+    }
+    drop(flyovers);
+
     let area_at = |lane: LaneId, along: f32| {
         let own = lanes[lane.index()].conflict_areas.clone();
         own.clone().find(|&area| along <= conflict_areas[area as usize].to).unwrap_or(own.end - 1)
     };
-    let side = |lane: LaneId, own: Span, other: LaneId, others: Span| {
+    let side = |lane: LaneId, own: Span, other: LaneId, others: Span, lead: f32| {
         let yields = lanes[lane.index()].yields_to.contains(&other);
         let area = area_at(other, others.0);
-        (area_at(lane, own.0), Conflict { area, to: own.1, other_to: others.1, yields })
+        (area_at(lane, own.0), Conflict { area, to: own.1, other_to: others.1, lead, yields })
     };
     let mut sides = Vec::new();
-    for &Contact { lane, own, other, others, .. } in &contacts {
-        sides.push(side(lane, own, other, others));
+    for &Contact { lane, own, other, others, lead, .. } in &contacts {
+        sides.push(side(lane, own, other, others, lead.1));
         if lanes[lane.index()].is_driven() {
-            sides.push(side(other, others, lane, own));
+            sides.push(side(other, others, lane, own, -lead.0));
         }
     }
     sides.sort_by_key(|it| it.0);
@@ -169,6 +190,23 @@ fn merged(mut spans: Vec<Span>, least_gap: f32) -> Vec<Span> {
         joins
     });
     spans
+}
+
+/// Widens the conflict areas beside a swing to cover it, as far as that leaves a stretch between
+/// them. It never adds an area or joins two, since snapshots refer to them by number.
+fn stretch_over(areas: &mut [Span], (from, to): Span, size: VehicleSize) {
+    for nth in 1..areas.len() {
+        let (start, end) = (areas[nth - 1].1, areas[nth].0);
+        if from >= end || to <= start {
+            continue;
+        }
+        let least = size.towed + 0.5;
+        if from - start > end - to {
+            areas[nth].0 = from.max(start + least).min(end);
+        } else {
+            areas[nth - 1].1 = to.min(end - least).max(start);
+        }
+    }
 }
 
 /// Merges the spans on which a lane has contacts into its conflict areas.

@@ -9,6 +9,10 @@ use crate::zone_graph::{Lane, LaneId, LaneTags, ZoneError};
 /// The most metres between two tried positions.
 pub(super) const STEP: f32 = 0.4;
 
+/// Where a lane turns by more than this between two tried positions, in radians, more are tried
+/// between them, since a vehicle's ends swing far there.
+const TURN_STEP: f32 = 0.14;
+
 /// Lanes are compared in pieces of at most this many metres.
 const PIECE_LENGTH: f32 = 8.0;
 
@@ -42,10 +46,15 @@ pub(super) struct Contact {
     pub lane: LaneId,
     /// For a footway, the position in [`max_offsets`] of the width that was tried.
     pub width_index: u8,
+    /// Whether one swings into the other: between the evenly spaced positions of a sharp turn, or as
+    /// it merges just ahead of where the other waits.
+    pub is_a_swing: bool,
     /// Always a driven lane.
     pub other: LaneId,
     pub own: Span,
     pub others: Span,
+    /// The least and the most by which the body on `other` is further along its lane.
+    pub lead: Span,
 }
 
 /// The candidates for how far from the centre line people may stray, widest first.
@@ -62,25 +71,43 @@ struct Piece {
     outline: Footprint,
 }
 
-/// Fills `into` with the sampled positions of a span, each with the footprint of a body there.
+/// Fills `into` with the sampled positions of a span, each with the footprint of a body there, and
+/// with whether it was added for a sharp turn.
 fn sample_footprints(
     lane: &Lane,
     (from, to): Span,
     size: VehicleSize,
-    into: &mut Vec<(f32, Footprint)>,
+    into: &mut Vec<(f32, Footprint, bool)>,
 ) {
     let vehicle = Vec2::new(size.length, size.width) / 2.0 + MARGIN;
     let half =
         if lane.is_driven() { vehicle } else { Vec2::splat(max_offsets(lane)[0] + PERSON_RADIUS) };
     let steps = ((to - from) / STEP) as u32 + 1;
     into.clear();
+    let mut last: Option<(f32, Vec2)> = None;
+
     for along in (0..=steps).map(|nth| from + (to - from) * (nth as f32 / steps as f32)) {
         let (at, bearing) = (lane.at(along), lane.bearing(along));
         let body = Footprint { centre: at.position.truncate(), forward: at.forward, half };
-        into.push((along, body));
+        if let Some((before, forward)) =
+            last.replace((along, at.forward)).filter(|_| lane.is_driven())
+        {
+            let parts = (forward.distance(at.forward) / TURN_STEP) as u32 + 1;
+            for between in
+                (1..parts).map(|nth| before + (along - before) * (nth as f32 / parts as f32))
+            {
+                let at = lane.at(between);
+                into.push((
+                    between,
+                    Footprint { centre: at.position.truncate(), forward: at.forward, half },
+                    true,
+                ));
+            }
+        }
+        into.push((along, body, false));
         // A host may draw the vehicle along the straight piece instead.
         if lane.is_driven() && bearing.dot(at.forward) < 0.99 {
-            into.push((along, Footprint { forward: bearing, ..body }));
+            into.push((along, Footprint { forward: bearing, ..body }, false));
         }
     }
 }
@@ -115,6 +142,21 @@ fn successors(lanes: &[Lane], range: f32) -> Vec<Vec<(LaneId, f32)>> {
         found
     };
     lanes.iter().map(|lane| if lane.is_driven() { after(lane) } else { Vec::new() }).collect()
+}
+
+/// Whether a vehicle may wait at that place of a lane while one from another lane gets onto `ahead`,
+/// which comes after it. It cannot keep its distance from that one.
+fn is_cut_in_on(
+    lanes: &[Lane],
+    (id, along): (LaneId, f32),
+    ahead: &Lane,
+    size: VehicleSize,
+) -> bool {
+    let (lane, merges) = (&lanes[id.index()], |it: &Lane| it.previous.len() > 1);
+    !lane.tags.contains(LaneTags::JUNCTION)
+        && along < lane.length() - size.length / 2.0 + STEP
+        && (merges(ahead)
+            || ahead.previous.iter().any(|&it| it != id && merges(&lanes[it.index()])))
 }
 
 fn widen(span: &mut Span, along: f32) {
@@ -166,11 +208,13 @@ pub(super) fn contacts(lanes: &[Lane], size: VehicleSize) -> Result<Vec<Contact>
             let other = &lanes[b.lane.index()];
             let (ahead, behind) = (gap(a.lane, b.lane), gap(b.lane, a.lane));
             sample_footprints(other, b.span, size, &mut others);
-            others.retain(|it| it.1.overlaps(&a.outline));
-            let mut found = [(EMPTY_SPAN, EMPTY_SPAN); WIDTHS];
-            let max_offsets = max_offsets(lane);
-            for (s, body) in own.iter().filter(|it| it.1.overlaps(&b.outline)) {
-                for (t, vehicle) in &others {
+            others.retain(|it| !(it.2 && lane.is_walked()) && it.1.overlaps(&a.outline));
+            // One pair of spans for each width, and the last for swings.
+            let mut found = [(EMPTY_SPAN, EMPTY_SPAN); WIDTHS + 1];
+            let (max_offsets, mut lead) = (max_offsets(lane), EMPTY_SPAN);
+            for (s, body, swings) in own.iter().filter(|it| it.1.overlaps(&b.outline)) {
+                for (t, vehicle, other_swings) in &others {
+                    let mut is_a_swing = *swings || *other_swings;
                     let touching_widths = if lane.is_walked() {
                         let distance = vehicle.distance(body.centre);
                         max_offsets
@@ -179,11 +223,23 @@ pub(super) fn contacts(lanes: &[Lane], size: VehicleSize) -> Result<Vec<Contact>
                             .count()
                     } else {
                         let apart = (ahead - s + t).min(behind - t + s);
-                        usize::from(apart > following && body.overlaps(vehicle))
+                        let follows = apart <= following;
+                        let (follower, leader) = if ahead - s + t <= following {
+                            ((a.lane, *s), other)
+                        } else {
+                            ((b.lane, *t), lane)
+                        };
+                        is_a_swing |= follows;
+                        usize::from(
+                            (!follows || is_cut_in_on(lanes, follower, leader, size))
+                                && body.overlaps(vehicle),
+                        )
                     };
-                    for (own, others) in &mut found[..touching_widths] {
+                    let first = if is_a_swing { WIDTHS } else { 0 };
+                    for (own, others) in &mut found[first..][..touching_widths] {
                         widen(own, *s);
                         widen(others, *t);
+                        widen(&mut lead, t - s);
                     }
                 }
             }
@@ -193,7 +249,16 @@ pub(super) fn contacts(lanes: &[Lane], size: VehicleSize) -> Result<Vec<Contact>
                 (0..).zip(found).filter(|(_, it)| it.0 != EMPTY_SPAN)
             {
                 let (own, others) = (grown(own, lane), grown(others, other));
-                contacts.push(Contact { lane: a.lane, width_index, other: b.lane, own, others });
+                let is_a_swing = usize::from(width_index) == WIDTHS;
+                contacts.push(Contact {
+                    lane: a.lane,
+                    width_index,
+                    is_a_swing,
+                    other: b.lane,
+                    own,
+                    others,
+                    lead,
+                });
             }
         }
     }
@@ -208,6 +273,8 @@ pub(super) fn contacts(lanes: &[Lane], size: VehicleSize) -> Result<Vec<Contact>
             widen(&mut last.own, next.own.1);
             widen(&mut last.others, next.others.0);
             widen(&mut last.others, next.others.1);
+            widen(&mut last.lead, next.lead.0);
+            widen(&mut last.lead, next.lead.1);
         }
         joins
     });

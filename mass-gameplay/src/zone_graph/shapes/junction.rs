@@ -1,4 +1,5 @@
-//! The lanes, crossings, right of way and lights of one junction. Traffic keeps to the right.
+//! The lanes, crossings, right of way and lights of one junction. The rules are written for
+//! traffic that keeps to the right, and get the mirror image of a junction where it keeps to the left.
 
 use super::LightTiming;
 use super::spline::{Arm, LaneEnd};
@@ -34,6 +35,11 @@ impl Arm {
         self.lane_ends.iter().filter(|lane_end| lane_end.tags.intersects(LaneTags::VEHICLES))
     }
 
+    fn mirror(&mut self) {
+        self.outward.y = -self.outward.y;
+        self.lane_ends.reverse();
+    }
+
     fn faces(&self, other: &Self) -> bool {
         self.outward.dot(other.outward) < -STRAIGHT
     }
@@ -52,12 +58,14 @@ pub(super) fn join(
     // The arms are sorted anticlockwise.
     let angle = |arm: &Arm| libm::atan2f(arm.outward.y, arm.outward.x);
     arms.sort_by(|a, b| angle(a).total_cmp(&angle(b)));
-    let connections = connect_roads(builder, name, &arms)?;
+    let mut roads = arms.clone();
+    roads.iter_mut().filter(|_| builder.left_hand).for_each(Arm::mirror);
+    let connections = connect_roads(builder, name, &roads)?;
     if connections.len() + arms.len() > LIGHT_PROGRAM_SIZE {
         return Err(format!("it would have more than {LIGHT_PROGRAM_SIZE} connections"));
     }
     for own in &connections {
-        let over = connections.iter().filter(|other| gives_way(own, other, &arms));
+        let over = connections.iter().filter(|other| gives_way(own, other, &roads));
         builder.lane(own.lane).yields_to = over.map(|other| other.lane).collect();
     }
     let crossings = connect_footways(builder, name, &arms, with_crossings)?;
@@ -205,9 +213,11 @@ fn add_lights(
             Light::Green if it.turn == Turn::Left => Light::Yield,
             light => light,
         });
+        let extension = if light == Light::Green && !walking { timing.extension } else { 0.0 };
         let open = |arm: usize| walking && served != Some(group(arm));
         let walking = crossings.iter().map(|it| if open(it.1) { Light::Green } else { Light::Red });
-        phases.push(LightPhase { seconds, lights: driving.chain(walking).collect() });
+        let lights = driving.chain(walking).collect();
+        phases.push(LightPhase { seconds, longest: seconds + extension, lights });
     };
     for &served in &groups {
         phase(timing.green / 2.0, Some(served), Light::Green, true);
@@ -220,6 +230,5 @@ fn add_lights(
         phase(timing.green / 2.0, None, Light::Red, true);
         phase(timing.clearance, None, Light::Red, false);
     }
-    let (name, position) = (name.to_owned(), glam::Vec2::ZERO);
-    builder.programs.push(LightProgram { name, position, offset: timing.offset, phases });
+    builder.programs.push(LightProgram::new(name.to_owned(), timing.offset, phases));
 }

@@ -115,6 +115,8 @@ pub struct LightTiming {
     /// How long each pair of streets has green; 25 by default. Crossings are open for the first
     /// half.
     pub green: f32,
+    /// The most by which approaching vehicles prolong green; 0 by default, for a fixed program.
+    pub extension: f32,
     /// How long yellow lasts; 3 by default.
     pub yellow: f32,
     /// How long all lights are red after that; 2 by default.
@@ -123,11 +125,11 @@ pub struct LightTiming {
     pub offset: f32,
 }
 
-setters!(LightTiming { green: f32, yellow: f32, clearance: f32, offset: f32 });
+setters!(LightTiming { green: f32, extension: f32, yellow: f32, clearance: f32, offset: f32 });
 
 impl Default for LightTiming {
     fn default() -> Self {
-        Self { green: 25.0, yellow: 3.0, clearance: 2.0, offset: 0.0 }
+        Self { green: 25.0, extension: 0.0, yellow: 3.0, clearance: 2.0, offset: 0.0 }
     }
 }
 
@@ -161,13 +163,19 @@ impl ZonePolygon {
 
     fn check(&self) -> Result<(), String> {
         self.points.iter().try_for_each(|it| check_point(it.extend(0.0)).map(drop))?;
-        let LightTiming { green, yellow, clearance, offset } = self.lights.unwrap_or_default();
+        let LightTiming { green, extension, yellow, clearance, offset } =
+            self.lights.unwrap_or_default();
         if !(3..=4 * ARMS).contains(&self.points.len()) {
             return Err(format!("it must have 3 to {} points", 4 * ARMS));
         }
         let sound = [green, yellow, clearance].iter().all(|it| (0.1..=3600.0).contains(it));
         if !(sound && offset.is_finite()) {
             return Err("its lights must last from 0.1 to 3600 s, with a finite offset".to_owned());
+        }
+        if !(0.0..=3600.0).contains(&extension) {
+            return Err(format!(
+                "the `extension` of its lights must be 0 to 3600 s, not {extension}"
+            ));
         }
         Ok(())
     }
@@ -194,6 +202,7 @@ pub struct ZoneShapes {
     splines: Vec<ZoneSpline>,
     polygons: Vec<ZonePolygon>,
     largest_vehicle: VehicleSize,
+    left_hand: bool,
 }
 
 impl ZoneShapes {
@@ -245,6 +254,12 @@ impl ZoneShapes {
         Self { largest_vehicle: size, ..self }
     }
 
+    /// Makes junctions, overtaking and parking those of traffic that keeps to the left. The profiles
+    /// still say which way each lane leads.
+    pub fn left_hand(self) -> Self {
+        Self { left_hand: true, ..self }
+    }
+
     /// Lays out the lanes and links them. Splines that end at one point are joined too.
     ///
     /// # Errors
@@ -267,6 +282,7 @@ impl ZoneShapes {
             return Err(ZoneError::invalid("a spline or a polygon has no name".to_owned()));
         }
         let (mut builder, mut arms) = (GraphBuilder::default(), Vec::new());
+        builder.left_hand = self.left_hand;
         for spline in &self.splines {
             let unknown = || fault::unknown("profile", &spline.profile, self.profiles.keys());
             let profile = self.profiles.get(&spline.profile).ok_or_else(unknown);

@@ -7,6 +7,7 @@ use crate::zone_graph::builder::{GraphBuilder, check_point, curve};
 use crate::zone_graph::{Lane, LaneId, LaneTags};
 
 /// One end of a spline, which a junction can join to others.
+#[derive(Clone)]
 pub(super) struct Arm {
     pub at: Vec2,
     /// A unit vector along the spline, away from this end.

@@ -7,9 +7,11 @@ use glam::{Vec2, Vec3};
 
 use super::ParseError;
 use super::net::{EdgeFunction, Net, NetConnection, NetEdge, NetJunction, NetLane};
+use super::notes::Notes;
 use crate::fault::clipped;
-use crate::limits::{ARMS, LIGHT_PROGRAM_SIZE, NET_POINTS};
+use crate::limits::{ARMS, LIGHT_PROGRAM_SIZE, NET_FILE_BYTES, NET_POINTS};
 use crate::zone_graph::builder::GraphBuilder;
+use crate::zone_graph::conflicts::LaneEnds;
 use crate::zone_graph::{Lane, LaneId, LaneTags, LightLink, LightProgram, ZoneArea};
 
 /// What a `<lane>` element has become in the graph.
@@ -36,9 +38,12 @@ struct Importer<'a> {
     yields: usize,
 }
 
-pub(super) fn import(net: &Net) -> Result<GraphBuilder, ParseError> {
+pub(super) fn import(mut net: Net) -> Result<GraphBuilder, ParseError> {
+    let (mut notes, net) = (std::mem::take(&mut net.notes), &net);
     let mut importer = Importer::default();
-    importer.add_programs(net)?;
+    importer.builder.left_hand = net.left_hand;
+    importer.builder.origin = net.origin.unwrap_or_default();
+    importer.add_programs(net, &mut notes)?;
     net.edges.iter().try_for_each(|edge| importer.add_edge(edge))?;
     for connection in &net.connections {
         importer.connect(connection).map_err(ParseError::at(connection.offset))?;
@@ -57,6 +62,8 @@ pub(super) fn import(net: &Net) -> Result<GraphBuilder, ParseError> {
     for junction in net.junctions.iter().filter(|it| !it.internal) {
         importer.add_junction(junction).map_err(ParseError::at(junction.offset))?;
     }
+    importer.builder.lane_ends = importer.lane_ends(net);
+    importer.builder.notes.extend(notes.lines());
     Ok(importer.builder)
 }
 
@@ -66,15 +73,17 @@ fn flat(shape: &[Vec3]) -> Vec<Vec2> {
 
 impl<'a> Importer<'a> {
     /// As in SUMO, the last program of a controller is the one that runs.
-    fn add_programs(&mut self, net: &'a Net) -> Result<(), ParseError> {
+    fn add_programs(&mut self, net: &'a Net, notes: &mut Notes) -> Result<(), ParseError> {
+        let mut states = 0;
         for program in &net.programs {
-            let (name, phases) = (program.id.clone(), program.phases.clone());
-            if phases.is_empty() {
-                let message = format!("the program of `{}` has no <phase>", clipped(&name));
+            let phases = program.cycle(notes).map_err(ParseError::at(program.offset))?;
+            // A few bytes of `next` can make a long cycle. A phase takes the memory of 32 lights.
+            states += phases.iter().map(|it| 32 + it.lights.len()).sum::<usize>();
+            if states > NET_FILE_BYTES {
+                let message = "the cycles of the programs are too long in all".to_owned();
                 return Err(ParseError::at(program.offset)(message));
             }
-            let imported =
-                LightProgram { name, position: Vec2::ZERO, offset: program.start, phases };
+            let imported = LightProgram::new(program.id.clone(), program.start, phases);
             let programs = &mut self.builder.programs;
             let nth = *self.programs.entry(&program.id).or_insert(programs.len());
             match programs.get_mut(nth) {
@@ -94,7 +103,7 @@ impl<'a> Importer<'a> {
         if !(1..=ARMS).contains(&edge.lanes.len()) {
             return Err(here(format!("the edge `{id}` must have 1 to {ARMS} lanes")));
         }
-        let mut right = None;
+        let mut outer = None;
         // As in SUMO, their order numbers the lanes. Real files have internal ones with a wrong `index`.
         for lane in &edge.lanes {
             let here = ParseError::at(lane.offset);
@@ -102,9 +111,11 @@ impl<'a> Importer<'a> {
             if self.imported.insert(&lane.id, imported).is_some() {
                 return Err(here(format!("there is a lane `{}` already", clipped(&lane.id))));
             }
-            if let (Imported::Lane(left), EdgeFunction::Normal) = (imported, edge.function)
-                && let Some(right) = right.replace(left)
+            if let (Imported::Lane(inner), EdgeFunction::Normal) = (imported, edge.function)
+                && let Some(outer) = outer.replace(inner)
             {
+                let (left, right) =
+                    if self.builder.left_hand { (outer, inner) } else { (inner, outer) };
                 self.builder.lane(right).left = Some(left);
                 self.builder.lane(left).right = Some(right);
             }
@@ -230,6 +241,22 @@ impl<'a> Importer<'a> {
             }
             (Imported::ZoneArea(_), Imported::ZoneArea(_)) => Ok(()),
         }
+    }
+
+    fn lane_ends(&self, net: &'a Net) -> LaneEnds {
+        let (mut numbers, mut ends) = (BTreeMap::new(), vec![None; self.builder.lanes.len()]);
+        for edge in net.edges.iter().filter(|edge| edge.ends.iter().all(|it| !it.is_empty())) {
+            let junctions = edge.ends.each_ref().map(|id| {
+                let next = numbers.len() as u32;
+                *numbers.entry(id).or_insert(next)
+            });
+            for lane in &edge.lanes {
+                if let Ok(Imported::Lane(id)) = self.named(&lane.id) {
+                    ends[id.index()] = Some(junctions);
+                }
+            }
+        }
+        LaneEnds::new(ends, &self.builder.lanes)
     }
 
     /// A lane without a length faces as the one before it does.

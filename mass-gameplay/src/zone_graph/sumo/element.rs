@@ -3,15 +3,19 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use glam::Vec3;
+use glam::{DVec2, DVec3, Vec3};
 use quick_xml::XmlVersion;
 use quick_xml::events::BytesStart;
 
 use crate::fault::clipped;
-use crate::limits::{NET_ID_BYTES, SHAPE_POINTS};
+use crate::limits::{NET_ID_BYTES, SHAPE_POINTS, ZONE_METRES};
 use crate::zone_graph::builder::check_point;
 
 const MOST_ATTRIBUTES: usize = 64;
+
+/// A network is moved to the origin if its first point is this far out, in metres. No map has
+/// coordinates beyond the end of the range.
+const MOVED: RangeInclusive<f64> = 0.9 * ZONE_METRES as f64..=1e8;
 
 pub(super) struct XmlElement<'a> {
     pub name: &'a str,
@@ -75,19 +79,27 @@ impl<'a> XmlElement<'a> {
         self.text(key)?.parse().map_err(|_| self.wrong(key, "a whole number from 0"))
     }
 
-    /// The points of the attribute `shape`, or none if it is absent.
-    pub fn shape(&self) -> Result<Vec<Vec3>, String> {
+    /// The points of the attribute `shape` from `origin`, or none if it is absent. The first point of
+    /// a network settles its origin.
+    pub fn shape(&self, origin: &mut Option<DVec2>) -> Result<Vec<Vec3>, String> {
         let point = |text: &str| {
-            let numbers: Result<Vec<f32>, _> = text.split(',').take(4).map(str::parse).collect();
-            match numbers.as_deref() {
-                Ok(&[x, y]) => check_point(Vec3::new(x, y, 0.0)),
-                Ok(&[x, y, z]) => check_point(Vec3::new(x, y, z)),
-                _ => Err(format!(
-                    "`shape` of <{}> has `{}` where a point `x,y` or `x,y,z` belongs",
-                    self.name,
-                    clipped(text)
-                )),
-            }
+            let numbers: Result<Vec<f64>, _> = text.split(',').take(4).map(str::parse).collect();
+            let point = match numbers.as_deref() {
+                Ok(&[x, y]) => DVec3::new(x, y, 0.0),
+                Ok(&[x, y, z]) => DVec3::new(x, y, z),
+                _ => {
+                    return Err(format!(
+                        "`shape` of <{}> has `{}` where a point `x,y` or `x,y,z` belongs",
+                        self.name,
+                        clipped(text)
+                    ));
+                }
+            };
+            let origin = origin.get_or_insert_with(|| {
+                let is_far = MOVED.contains(&point.truncate().abs().max_element());
+                if is_far { (point.truncate() / 1000.0).round() * 1000.0 } else { DVec2::ZERO }
+            });
+            check_point((point - origin.extend(0.0)).as_vec3())
         };
         self.list("shape", SHAPE_POINTS)?.map(point).collect()
     }

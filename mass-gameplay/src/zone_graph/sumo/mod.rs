@@ -3,6 +3,8 @@
 mod assemble;
 mod element;
 mod net;
+mod notes;
+mod programs;
 mod text;
 
 use std::io::Read;
@@ -25,7 +27,7 @@ impl ZoneGraph {
     /// The same, or if the size makes no sense.
     pub fn read_sumo_for(source: impl Read, largest: VehicleSize) -> Result<Self, ZoneError> {
         let text = text::read(source)?;
-        let builder = net::parse(&text).and_then(|net| assemble::import(&net));
+        let builder = net::parse(&text).and_then(assemble::import);
         let located = |ParseError { offset, message }| ZoneError::Text {
             line: crate::text::line_at(text.as_bytes(), offset),
             message,

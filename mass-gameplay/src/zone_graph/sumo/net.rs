@@ -1,15 +1,17 @@
 //! The elements of a network that the graph needs. Each keeps its offset in the text, for errors.
 
-use glam::Vec3;
+use glam::{DVec2, Vec3};
 use quick_xml::Reader;
 use quick_xml::errors::{Error, SyntaxError};
 use quick_xml::events::Event;
 
 use super::ParseError;
 use super::element::XmlElement;
+use super::notes::{self, Notes};
+use super::programs::NetProgram;
 use crate::fault::clipped;
 use crate::limits::{DEPTH, LANES, LIGHT_PROGRAM_SIZE, NET_POINTS};
-use crate::zone_graph::{LaneTags, Light, LightPhase};
+use crate::zone_graph::LaneTags;
 
 /// The width that SUMO gives a lane without one, in metres.
 const DEFAULT_WIDTH: f32 = 3.2;
@@ -20,6 +22,10 @@ pub(super) struct Net {
     pub junctions: Vec<NetJunction>,
     pub connections: Vec<NetConnection>,
     pub programs: Vec<NetProgram>,
+    pub left_hand: bool,
+    /// What is taken off each point of the file.
+    pub origin: Option<DVec2>,
+    pub notes: Notes,
     /// How many lanes the edges have, and how many points all shapes.
     lanes: usize,
     points: usize,
@@ -68,13 +74,6 @@ pub(super) struct NetConnection {
     pub to: (String, usize),
     pub via: Option<String>,
     pub light: Option<(String, usize)>,
-}
-
-pub(super) struct NetProgram {
-    pub offset: usize,
-    pub id: String,
-    pub start: f32,
-    pub phases: Vec<LightPhase>,
 }
 
 pub(super) fn parse(text: &str) -> Result<Net, ParseError> {
@@ -151,7 +150,9 @@ impl Net {
 
     fn take(&mut self, open: &[String], it: &XmlElement<'_>, offset: usize) -> Result<(), String> {
         let parent = open.last().filter(|_| open.len() <= 2).map_or("", String::as_str);
+        self.notes.look_at(it);
         match (parent, it.name) {
+            ("", "net") if open.is_empty() => self.left_hand = notes::is_set(it, "lefthand"),
             ("net", "edge") => {
                 let function = match it.get("function").unwrap_or("normal") {
                     "normal" | "connector" => EdgeFunction::Normal,
@@ -176,7 +177,10 @@ impl Net {
             }
             ("edge", "lane") => {
                 if let Some(edge) = self.edges.last_mut() {
-                    let lane = lane(it, offset)?;
+                    let lane = lane(it, offset, &mut self.origin)?;
+                    if edge.function == EdgeFunction::Normal {
+                        note_lane(it, &lane, &mut self.notes);
+                    }
                     (self.lanes, self.points) = (self.lanes + 1, self.points + lane.shape.len());
                     edge.lanes.push(lane);
                 }
@@ -188,7 +192,7 @@ impl Net {
                     internal: it.get("type") == Some("internal"),
                     railway: matches!(it.get("type"), Some("rail_signal" | "rail_crossing")),
                     incoming: it.list("incLanes", LIGHT_PROGRAM_SIZE)?.map(str::to_owned).collect(),
-                    shape: it.shape()?,
+                    shape: it.shape(&mut self.origin)?,
                     responses: Vec::new(),
                 };
                 self.points += junction.shape.len() + junction.incoming.len();
@@ -223,15 +227,12 @@ impl Net {
                     None => None,
                 },
             }),
-            ("net", "tlLogic") => {
-                let given = it.get("offset").is_some_and(|it| it != "begin");
-                let start = if given { it.number("offset", -1e7..=1e7)? } else { 0.0 };
-                self.programs.push(NetProgram { offset, id: it.id()?, start, phases: Vec::new() });
-            }
+            ("net", "tlLogic") => self.programs.push(NetProgram::new(it, offset)?),
             ("tlLogic", "phase") => {
-                if let Some(program) = self.programs.last_mut() {
-                    program.phases.push(phase(it, &program.phases)?);
-                }
+                self.programs.last_mut().map_or(Ok(()), |last| last.add_phase(it))?
+            }
+            ("tlLogic", "param") => {
+                self.programs.last_mut().map_or((), |last| last.add_parameter(it))
             }
             ("net", "lane") => return Err("a <lane> must be inside an <edge>".to_owned()),
             _ => {}
@@ -240,7 +241,7 @@ impl Net {
     }
 }
 
-fn lane(it: &XmlElement<'_>, offset: usize) -> Result<NetLane, String> {
+fn lane(it: &XmlElement<'_>, offset: usize, origin: &mut Option<DVec2>) -> Result<NetLane, String> {
     let lists = |key: &str, class: &str| {
         let list = it.get(key).filter(|list| !list.is_empty());
         list.map(|list| list.split_whitespace().any(|it| it == class || it == "all"))
@@ -259,7 +260,7 @@ fn lane(it: &XmlElement<'_>, offset: usize) -> Result<NetLane, String> {
         None | Some(Ok(-1.0)) => DEFAULT_WIDTH,
         Some(_) => it.number("width", 0.0..=1000.0)?.max(0.1),
     };
-    let shape = it.text("shape").and_then(|_| it.shape())?;
+    let shape = it.text("shape").and_then(|_| it.shape(origin))?;
     if shape.is_empty() {
         return Err(it.wrong("shape", "a list of points"));
     }
@@ -270,26 +271,13 @@ fn lane(it: &XmlElement<'_>, offset: usize) -> Result<NetLane, String> {
     Ok(NetLane { offset, id, tags, speed, width, shape })
 }
 
-fn phase(it: &XmlElement<'_>, earlier: &[LightPhase]) -> Result<LightPhase, String> {
-    let light = |letter| match letter {
-        'G' => Ok(Light::Green),
-        'g' | 's' => Ok(Light::Yield),
-        'y' | 'Y' => Ok(Light::Yellow),
-        'r' | 'u' => Ok(Light::Red),
-        'o' | 'O' => Ok(Light::Off),
-        _ => Err(it.wrong("state", "made of the letters `GgsyYruoO`")),
-    };
-    let state = it.text("state")?;
-    if state.len() > LIGHT_PROGRAM_SIZE || earlier.len() >= LIGHT_PROGRAM_SIZE {
-        return Err(format!(
-            "a program may have at most {LIGHT_PROGRAM_SIZE} phases and as many lights"
-        ));
+fn note_lane(it: &XmlElement<'_>, lane: &NetLane, notes: &mut Notes) {
+    if lane.tags == LaneTags::NONE {
+        notes.add("a lane for neither cars, buses, trucks nor pedestrians stays empty");
     }
-    let lights: Vec<_> = state.chars().map(light).collect::<Result<_, _>>()?;
-    if let Some(first) = earlier.first().filter(|first| first.lights.len() != lights.len()) {
-        return Err(
-            it.wrong("state", &format!("{} letters, as in the first phase", first.lights.len()))
-        );
+    let drawn: f32 = lane.shape.array_windows().map(|[a, b]| a.distance(*b)).sum();
+    let given = it.number("length", 0.0..=1e7).unwrap_or(drawn);
+    if (given - drawn).abs() > 5.0 + 0.1 * drawn {
+        notes.add("a lane is as long as its `shape`, though its `length` is far from that");
     }
-    Ok(LightPhase { seconds: it.number("duration", 0.001..=1e7)?, lights })
 }
