@@ -72,6 +72,7 @@ mod sparse_grid;
 mod text;
 mod tilt;
 mod transform;
+mod union_find;
 mod warnings;
 
 pub mod avoidance;

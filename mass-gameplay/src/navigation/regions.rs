@@ -11,6 +11,7 @@ use glam::{Vec2, Vec3};
 
 use super::link::Crossings;
 use super::pages::Node;
+use crate::union_find::root;
 
 pub(super) const NO_PART: u16 = u16::MAX;
 
@@ -120,15 +121,6 @@ fn part_of<G: Tiled + ?Sized>(graph: &G, node: Node) -> Option<(usize, usize)> {
 
 fn joined<G: Tiled + ?Sized>(graph: &G) -> &Joined {
     graph.regions().joined.get_or_init(|| Arc::new(Joined::of(graph)))
-}
-
-/// Finds a set's lowest member, and shortens the way there.
-fn root(parents: &mut [u32], mut at: u32) -> u32 {
-    while parents[at as usize] != at {
-        parents[at as usize] = parents[parents[at as usize] as usize];
-        at = parents[at as usize];
-    }
-    at
 }
 
 impl Joined {

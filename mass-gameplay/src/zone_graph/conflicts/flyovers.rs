@@ -2,6 +2,7 @@
 //! no heights, so that is all that tells of a bridge.
 
 use super::sweep::{Contact, Span};
+use crate::union_find::root;
 use crate::zone_graph::{Lane, LaneId, LaneTags};
 
 /// Junctions that a lane of fewer metres joins count as one, and a lane is at a junction for that
@@ -21,13 +22,6 @@ impl LaneEnds {
     pub fn new(mut ends: Vec<Option<[u32; 2]>>, lanes: &[Lane]) -> Self {
         let count = ends.iter().flatten().flatten().max().map_or(0, |it| it + 1);
         let mut parents: Vec<u32> = (0..count).collect();
-        let root = |parents: &mut [u32], mut it: u32| {
-            while parents[it as usize] != it {
-                parents[it as usize] = parents[parents[it as usize] as usize];
-                it = parents[it as usize];
-            }
-            it
-        };
         for (ends, lane) in ends.iter().zip(lanes) {
             if let Some(ends) = ends.filter(|_| lane.is_driven() && lane.length() < NEAR) {
                 let [from, to] = ends.map(|it| root(&mut parents, it));
