@@ -28,6 +28,7 @@ fn main() -> anyhow::Result<()> {
         in_place::TRACKED,
         crowds::STUDY,
         city::STUDY,
+        city::TRAFFIC,
     ];
     harness::main(&harness::Suite { libraries, studies, probes: shared_memory::PROBES.to_vec() })
 }

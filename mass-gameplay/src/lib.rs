@@ -66,6 +66,7 @@ mod draw;
 mod error;
 mod fault;
 mod floors;
+mod recycling;
 mod setters;
 mod source;
 mod sparse_grid;

@@ -80,3 +80,17 @@ fn a_loaded_city_goes_on_the_same_on_any_number_of_threads() {
     let error = (0..10).try_for_each(|_| elsewhere.tick(0.1)).unwrap_err().to_string();
     assert!(error.contains("another `ZoneGraph`"), "{error}");
 }
+
+#[test]
+fn a_fleet_of_many_batches_is_the_same_on_any_number_of_threads() {
+    let Some(graph) = shared_network("sumo/acosta_peds.net.xml") else { return };
+    let checksum = |threads| {
+        let mut sim = populated(graph.clone(), [500, 20, 0], Vec2::splat(800.0), threads);
+        run(&mut sim, 6, |_| {});
+        // These ticks are cut into several steps.
+        (0..8).for_each(|_| sim.tick(1.5).unwrap());
+        assert_apart(&sim);
+        sim.world().checksum().unwrap()
+    };
+    assert_eq!(checksum(1), checksum(4));
+}

@@ -220,3 +220,16 @@ fn a_pedestrian_names_the_light() {
     let Some(WaitReason::Light(lit)) = why(&sim, walker) else { panic!("{:?}", why(&sim, walker)) };
     assert!(graph(&sim)[lit].name().starts_with("x_c"));
 }
+
+#[test]
+fn a_copied_vehicle_fragment_does_not_stop_its_original() {
+    let mut sim = simulation(crossroads(false), catalog());
+    let lane = graph(&sim)
+        .lanes()
+        .find(|it| it.1.length() > 80.0 && it.1.tags().contains(mass_gameplay::LaneTags::CAR));
+    let name = lane.unwrap().1.name().to_owned();
+    let [copy, original] = [10.0, 30.0].map(|along| put(&mut sim, "car", &name, along));
+    *sim.world_mut().get_mut::<Vehicle>(copy).unwrap() = vehicle(&sim, original);
+    run(&mut sim, 2, |_| {});
+    assert!(vehicle(&sim, original).speed() > 2.0);
+}

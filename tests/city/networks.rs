@@ -244,3 +244,33 @@ fn an_actuated_green_lasts_while_cars_come_and_no_longer_than_its_most() {
     assert_eq!([green_seconds(0), green_seconds(11)], [5.0, 16.0]);
     assert!((7.0..14.0).contains(&green_seconds(3)), "{}", green_seconds(3));
 }
+
+#[test]
+fn nobody_is_stranded_two_lanes_from_the_only_way_on() {
+    let lanes = |edge: &str, from: f32, to: f32| -> String {
+        let lane = |nth: u8| {
+            let y = 3.1 * f32::from(nth);
+            format!("<lane id='{edge}_{nth}' speed='14' width='3.1' shape='{from},{y} {to},{y}'/>")
+        };
+        (0..3).map(lane).collect()
+    };
+    let links =
+        [0, 1, 2].map(|it| format!("<connection from='a' to='b' fromLane='{it}' toLane='{it}'/>"));
+    // The turnaround swings over the end of the middle lane, whose stretch thus ends first.
+    let text = format!(
+        "<net><edge id='a' from='1' to='2'>{}</edge><edge id='b' from='2' to='3'>{}</edge>
+        <edge id='c' from='3' to='1'><lane id='c_0' speed='14' shape='45,11.7 -80,11.7'/></edge>
+        <edge id=':t' function='internal'><lane id=':t_0' speed='4' shape='45,6.2 47.1,7.6 47.8,9 47.1,10.4 45,11.7'/></edge>
+        {}<connection from='b' to='c' fromLane='2' toLane='0' via=':t_0'/>
+        <connection from=':t' to='c' fromLane='0' toLane='0'/></net>",
+        lanes("a", -80.0, -5.0),
+        lanes("b", 0.0, 45.0),
+        links.concat()
+    );
+    let mut sim = populated(read(&text), [24, 0, 0], Vec2::splat(900.0), 1);
+    for (lane, along) in [("b_0", 42.0), ("b_0", 30.0), ("b_1", 36.0)] {
+        put(&mut sim, "car", lane, along);
+    }
+    (0..20).for_each(|_| sim.tick(6.0).unwrap());
+    assert_eq!(fault(&mut sim, 330), None);
+}

@@ -59,7 +59,8 @@ impl Network {
         net
     }
 
-    fn xml(&self, random: &mut Random) -> String {
+    /// With `lanes_end`, only the last of several lanes leads on.
+    fn xml(&self, random: &mut Random, lanes_end: bool) -> String {
         let (left_hand, walks) = (random.chance(0.3), random.chance(0.6));
         let mirror = Vec2::new(1.0, if left_hand { -1.0 } else { 1.0 });
         let mut text = format!("<net lefthand='{left_hand}'>");
@@ -97,7 +98,7 @@ impl Network {
                     continue;
                 }
                 // Two lanes merge where they lead to one.
-                for lane in 0..from.lanes {
+                for lane in (if lanes_end { from.lanes - 1 } else { 0 })..from.lanes {
                     let onto = lane.min(to.lanes - 1);
                     _ = write!(
                         text,
@@ -161,7 +162,7 @@ pub fn fault(sim: &mut Simulation, seconds: u32) -> Option<String> {
 fn faults(seeds: std::ops::Range<u64>, seconds: u32) -> Vec<String> {
     let run = |seed| {
         let mut random = Random::new(seed);
-        let text = Network::new(&mut random).xml(&mut random);
+        let text = Network::new(&mut random).xml(&mut random, seed % 3 == 2);
         let graph = ZoneGraph::read_sumo(text.as_bytes()).unwrap();
         let people = if text.contains("pedestrian") { 12 } else { 0 };
         let mut sim = populated(graph, [4 + random.below(10), 2, people], Vec2::ZERO, 1);
@@ -174,7 +175,7 @@ fn faults(seeds: std::ops::Range<u64>, seconds: u32) -> Vec<String> {
 
 #[test]
 fn nobody_overlaps_or_stands_for_good_in_odd_networks() {
-    assert_eq!(faults(0..2, 330), [""; 0]);
+    assert_eq!(faults(1..3, 330), [""; 0]);
     // A car's tail swings over the next lane in a turn of little more than a metre.
     assert_eq!(faults(274..275, 90), [""; 0]);
     // A car merges just ahead of one that waits.

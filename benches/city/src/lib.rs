@@ -6,6 +6,7 @@ mod city;
 #[allow(dead_code, reason = "the example also draws it")]
 #[path = "../../../examples/city/town.rs"]
 mod town;
+mod traffic;
 
 use std::time::Instant;
 
@@ -15,6 +16,7 @@ use harness::{Figure, Study};
 
 use city::{City, Kind, Settings};
 use town::Town;
+pub use traffic::TRAFFIC;
 
 pub const STUDY: Study = Study { name: "city", run };
 

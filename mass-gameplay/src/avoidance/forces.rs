@@ -8,6 +8,7 @@ use super::chunk::{Chunk, Seen, SeenData, Steered};
 use super::drawing::ForceSketch;
 use super::layout::Layout;
 use super::{AvoidanceTrait, Obstacle};
+use crate::recycling::recycled;
 use crate::{Avoidance, Navigation, Walls};
 
 type AnyBody = AnyOf<(AvoidanceTrait, Obstacle)>;
@@ -18,11 +19,6 @@ type AnyBody = AnyOf<(AvoidanceTrait, Obstacle)>;
 pub(super) struct ChunkLists {
     seen: Vec<Seen<'static>>,
     chunks: Vec<Chunk<'static>>,
-}
-
-/// An empty list in the same memory, for items that differ only in their lifetime.
-fn recycled<T, U>(list: Vec<T>) -> Vec<U> {
-    list.into_iter().filter_map(|_| None).collect()
 }
 
 /// This is not in the group `Avoidance`, so that it can run beside steering.

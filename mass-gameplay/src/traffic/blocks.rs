@@ -5,8 +5,9 @@ use glam::Vec3;
 use mass::prelude::*;
 use mass::{AnyOf, Without};
 
-use super::drive::DriveContext;
-use super::fleet::{Driving, drive_vehicles};
+use super::context::DriveContext;
+use super::fleet::Driving;
+use super::frame::drive_vehicles;
 use super::vehicle::Handling;
 use super::{Vehicle, VehicleBody};
 use crate::{
@@ -114,13 +115,13 @@ impl DriveContext<'_> {
         if self.blocks.is_empty() {
             return None;
         }
-        self.car.block_ahead(self.blocks, self.node().nose)
+        self.car.block_ahead(self.blocks, self.own.nose)
     }
 
     /// The metres that would be clear before the vehicle's nose at that place. They are negative if
     /// it would stand on a block.
     pub fn clear_at(&self, place: LanePoint) -> f32 {
-        let own = self.node();
+        let own = &self.own;
         let tail = LanePoint { along: place.along - own.tail, ..place };
         let block = self.blocks.after(tail, self.car.entity);
         block.map_or(f32::INFINITY, |(metres, _)| metres - own.tail - own.nose)
@@ -130,7 +131,7 @@ impl DriveContext<'_> {
     /// queue before it.
     pub fn block_of_chain(&self) -> Option<Entity> {
         let (gap, entity) = self.block_ahead()?;
-        let (last, own) = (self.car.own_claims.last()?, self.node());
+        let (last, own) = (self.car.own_claims.last()?, &self.own);
         let area = &self.graph.conflict_areas[last.area as usize];
         let room = gap + own.nose - self.car.to(last.until) - BLOCK_GAP;
         let queued = self

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::queues::LaneQueues;
 use super::waiting::Refusal;
 use crate::right_of_way::RightOfWay;
+use crate::zone_graph::LanePiece;
 use crate::{LaneId, LanePoint, Transform, ZoneGraph};
 
 /// A mark or a time that never comes. JSON has no infinity.
@@ -93,6 +94,8 @@ pub(super) struct Car {
     /// Why its last request to pass its stop line failed. Nothing but an onlooker reads it.
     #[serde(skip)]
     pub refusal: Option<Refusal>,
+    #[serde(skip)]
+    pub piece: Option<LanePiece>,
 }
 
 impl Car {
@@ -118,6 +121,7 @@ impl Car {
             entity: Some(entity),
             has_trailer: false,
             refusal: None,
+            piece: None,
         }
     }
 
@@ -130,6 +134,23 @@ impl Car {
     #[inline]
     pub fn on(&self, path_lane: PathLane) -> LanePoint {
         LanePoint { lane: path_lane.lane, along: -self.to(path_lane.origin) }
+    }
+
+    /// The piece of lane at that place, which is kept for the next time.
+    #[inline]
+    pub fn piece_at(&mut self, graph: &ZoneGraph, place: LanePoint) -> &LanePiece {
+        self.piece.take_if(|it| !it.has(place));
+        self.piece.get_or_insert_with(|| LanePiece::of(&graph[place.lane], place))
+    }
+
+    /// The place and the pose of its centre.
+    #[inline]
+    pub fn centre(&mut self, graph: &ZoneGraph) -> Option<(LanePoint, Transform)> {
+        let place = self.on(*self.path.get(self.lane_index)?);
+        if self.change.is_some() {
+            return self.pose(graph, 0.0);
+        }
+        Some((place, self.piece_at(graph, place).at(place.along)))
     }
 
     /// The place and the pose of the point that many metres behind its centre.

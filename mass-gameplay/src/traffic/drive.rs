@@ -1,42 +1,22 @@
 //! Moves one vehicle by one time step.
 
-use super::blocks::{BLOCK_GAP, Blocks};
-use super::car::{Car, NEVER};
+use super::blocks::BLOCK_GAP;
+use super::car::NEVER;
+use super::context::DriveContext;
+use super::edits::{Edit, Motion};
 use super::following::EMERGENCY;
-use super::orders::AT_STOP;
-use super::queues::{LaneQueues, QueueNode};
-use super::routing::RoutingTable;
-use super::vehicle::{Driver, Handling};
-use crate::right_of_way::{Lamp, RightOfWay};
-use crate::{LanePoint, Light, TrafficLights, ZoneGraph};
+
+use super::queues::QueueNode;
+
+use crate::Light;
+use crate::right_of_way::Lamp;
+use crate::zone_graph::LanePiece;
 
 /// The seconds that a change of lanes takes.
 pub(super) const CHANGE_TIME: f32 = 2.0;
 
 /// A vehicle stops this many metres short of its stop line.
 const STOP_MARGIN: f32 = 0.02;
-
-/// One vehicle, with all that it reads and changes while it drives.
-pub(super) struct DriveContext<'a> {
-    pub graph: &'a ZoneGraph,
-    pub lights: &'a TrafficLights,
-    pub blocks: &'a Blocks,
-    pub right_of_way: &'a mut RightOfWay,
-    pub queues: &'a mut LaneQueues,
-    pub table: &'a mut RoutingTable,
-    pub handling: &'a Handling,
-    pub driver: Driver,
-    pub car: &'a mut Car,
-    pub slot: u32,
-    /// Where the game wants it to stand.
-    pub stop: Option<LanePoint>,
-    /// How many vehicles there are, and how many trips have begun.
-    pub fleet_size: usize,
-    pub trips: &'a mut u64,
-    /// The end of this tick, and its length.
-    pub now: f64,
-    pub tick: f32,
-}
 
 /// The limits that leaders, lights and stop lines put on one step.
 struct StepLimits {
@@ -49,30 +29,10 @@ struct StepLimits {
 }
 
 impl DriveContext<'_> {
-    #[inline]
-    pub fn node(&self) -> &QueueNode {
-        &self.queues.nodes[2 * self.slot as usize]
-    }
-
-    #[inline]
-    pub fn desired(&self, speed_limit: f32) -> f32 {
-        // This is not written with `min`, so that a desired speed of NaN stops the vehicle.
-        let allowed = speed_limit * self.driver.speed_factor;
-        if self.driver.desired_speed >= allowed { allowed } else { self.driver.desired_speed }
-            .max(0.0)
-    }
-
-    /// How far behind its centre the vehicle still occupies conflict areas, in metres. Those are
-    /// laid out for the centre of the largest rigid body, so only a longer tail counts.
-    #[inline]
-    pub fn trailing_length(&self) -> f32 {
-        (self.node().tail - self.graph.largest_vehicle().length / 2.0).max(0.0)
-    }
-
     /// Limits the step so as to follow a leader whose centre is `distance` ahead of this vehicle's.
     #[inline]
     fn follow(&self, limits: &mut StepLimits, leader: &QueueNode, distance: f32) {
-        let own = self.node();
+        let own = &self.own;
         let gap = distance - own.nose - leader.tail - limits.extra;
         // The leader's position may be that of another moment, since vehicles tick at different
         // rates.
@@ -84,7 +44,7 @@ impl DriveContext<'_> {
 
     #[inline]
     fn stop_at(&self, limits: &mut StepLimits, distance: f32, dt: f32) {
-        let speed = self.handling.approach(self.node().speed, distance - STOP_MARGIN, 0.0, dt);
+        let speed = self.handling.approach(self.own.speed, distance - STOP_MARGIN, 0.0, dt);
         limits.speed = limits.speed.min(speed);
     }
 
@@ -102,7 +62,7 @@ impl DriveContext<'_> {
     /// Whether the vehicle cannot get its centre past a light that far ahead before the light turns
     /// red.
     fn must_stop(&self, lamp: &Lamp, distance: f32, top: f32) -> bool {
-        let (own, left) = (self.node(), (lamp.reddens - self.now) as f32 - self.tick - 0.2);
+        let (own, left) = (&self.own, (lamp.reddens - self.now) as f32 - self.tick - 0.2);
         match lamp.light {
             Light::Red => true,
             _ if left > 3.0 => false,
@@ -116,7 +76,7 @@ impl DriveContext<'_> {
     /// Limits the step by the leaders, speed limits and lights in the conflict areas that the
     /// vehicle has claimed. Returns whether a light stops it.
     fn limit_in_junction(&self, limits: &mut StepLimits, mut has_leader: bool, dt: f32) -> bool {
-        let (car, own, mut stopped) = (&*self.car, self.node(), false);
+        let (car, own, mut stopped) = (&*self.car, &self.own, false);
         for ahead in &car.path[car.lane_index + 1..] {
             let (lane, distance) = (&self.graph[ahead.lane], car.to(ahead.origin));
             if !has_leader && let Some(leader) = self.queues.last(ahead.lane) {
@@ -171,6 +131,7 @@ impl DriveContext<'_> {
         }
         if self.car.halt != NEVER {
             self.stop_at(limits, self.car.to(self.car.halt), dt);
+            limits.metres = limits.metres.min(self.car.to(self.car.halt));
         }
         if let Some(room) = self.room_to_let_in() {
             self.stop_at(limits, room, dt);
@@ -181,35 +142,26 @@ impl DriveContext<'_> {
     /// within which it stops.
     #[inline]
     pub fn room_to_let_in(&self) -> Option<f32> {
-        let (merging, until) =
-            self.queues.lanes[self.car.path[self.car.lane_index].lane.index()].merging;
-        if self.now >= until || self.car.passing.is_some() || merging == 2 * self.slot {
+        let merging = self.merging_into(self.car.path[self.car.lane_index].lane)?;
+        if self.car.passing.is_some() || merging == 2 * self.slot {
             return None;
         }
-        let (own, other) = (self.node(), self.queues.get(merging)?);
+        let (own, other) = (&self.own, self.queues.get(merging)?);
         let gap = other.along - other.tail - own.along - own.nose;
         let room = gap - self.handling.standstill_gap - 1.0;
         (room > self.handling.stopping_distance(own.speed) - 0.5).then_some(room)
     }
 
-    /// Moves the vehicle by `dt` seconds. It must be on the network.
-    pub fn step(&mut self, dt: f32) {
-        let (handling, speed) = (self.handling, self.node().speed);
-        let to_stop = self.stop.and_then(|_| self.metres_to_stop());
-        if self.now >= self.car.replan_at && to_stop.is_none_or(|it| it > AT_STOP) {
-            self.replan();
-        }
-        let reach = handling.stopping_distance(speed) + speed * (self.tick + 1.0) + 6.0;
-        if self.now >= self.car.ask_at
-            && self.car.to(self.car.stop_line.mark) < reach + 3.0 * speed
-            && to_stop.is_none_or(|it| it > self.car.to(self.car.stop_line.mark))
-        {
-            self.approach_stop_line(reach);
-        }
-        let (car, own) = (&*self.car, self.node());
-        let (here, stop_line) = (car.path[car.lane_index], car.to(car.stop_line.mark));
-        let lane = &self.graph[here.lane];
-        let extra = lane.hairpin.map_or(0.0, |hairpin| hairpin.extra(own.along));
+    /// Moves the vehicle by `dt` seconds, as far as its claims let it. It must be on the network.
+    pub fn drive(&mut self, dt: f32) -> Motion {
+        let (handling, speed) = (self.handling, self.own.speed);
+        let (to_stop, reach) = (self.metres_to_stop(), self.reach());
+        let place = self.car.on(self.car.path[self.car.lane_index]);
+        let &LanePiece { speed_limit, hairpin, .. } = self.car.piece_at(self.graph, place);
+        let (car, own) = (&*self.car, &self.own);
+        let stop_line = car.to(car.stop_line.mark);
+
+        let extra = hairpin.map_or(0.0, |hairpin| hairpin.extra(own.along));
         let mut limits = StepLimits {
             extra,
             interaction: 0.0,
@@ -222,7 +174,9 @@ impl DriveContext<'_> {
         }
         if stop_line < reach + 30.0 {
             self.stop_at(&mut limits, stop_line, dt);
-            if leader.is_none_or(|leader| leader.along > own.cleared_to) {
+            if leader.is_none_or(|leader| leader.along > own.cleared_to)
+                && !self.right_of_way.areas[car.stop_line.area as usize].claims.is_empty()
+            {
                 let origin = car.stop_line.mark
                     - f64::from(self.graph.conflict_areas[car.stop_line.area as usize].from);
                 self.follow_through(&mut limits, car.stop_line.area, origin);
@@ -240,7 +194,7 @@ impl DriveContext<'_> {
             }
         }
 
-        let desired = self.desired(lane.speed_limit());
+        let desired = self.desired(speed_limit);
         let free = handling.free(speed, desired);
         let wanted =
             (speed + (free - limits.interaction) * dt).min(limits.speed).min(desired.max(speed));
@@ -253,58 +207,66 @@ impl DriveContext<'_> {
         if self.car.passing.is_some() {
             self.reconsider(stopped, metres, next);
         }
-        self.advance(metres, next, dt);
+        self.advance(metres, next, dt)
     }
 
     #[inline]
-    fn advance(&mut self, metres: f32, speed: f32, dt: f32) {
-        let (number, trailing_length) = (2 * self.slot, self.trailing_length());
+    fn advance(&mut self, metres: f32, speed: f32, dt: f32) -> Motion {
+        let (node, trailing_length) = (2 * self.slot, self.trailing_length());
         let car = &mut *self.car;
         car.odometer += f64::from(metres);
-        let tail = car.odometer - f64::from(trailing_length);
-        self.right_of_way.tails[self.slot as usize] = tail;
-        let from = car.path[car.lane_index].lane;
-        let before = car.lane_index;
+        let (before, tail) = (car.lane_index, car.odometer - f64::from(trailing_length));
         while car.path.get(car.lane_index + 1).is_some_and(|next| car.odometer >= next.origin) {
             car.lane_index += 1;
         }
         let here = car.path[car.lane_index];
-        let node = &mut self.queues.nodes[number as usize];
-        (node.along, node.cleared_to) =
-            (car.on(here).along, (car.stop_line.mark - here.origin) as f32);
-        (node.speed, node.odometer, node.clock) = (speed, car.odometer, node.clock + f64::from(dt));
-        let node = *node;
-        if car.lane_index != before {
+        let motion = Motion {
+            odometer: car.odometer,
+            clock: self.own.clock + f64::from(dt),
+            along: car.on(here).along,
+            speed,
+            cleared_to: (car.stop_line.mark - here.origin) as f32,
+            along_old_lane: car.change.map(|it| car.on(it.from).along),
+        };
+        motion.write_to(&mut self.own);
+        let has_crossed = car.lane_index != before;
+        if has_crossed {
             if car.near_enough < 0.0 {
                 let costs = self.table.costs(self.graph, car.destination);
                 car.passed_destination |=
                     car.path[before..car.lane_index].iter().any(|it| costs.from(it.lane) == 0.0);
             }
-            self.queues.remove(from, number);
-            self.queues.insert(here.lane, number);
-            let end = car.odometer - f64::from(node.tail);
+            self.edits.push(Edit::Unlink { lane: car.path[before].lane, node });
+            self.edits.push(Edit::Link { lane: here.lane, node });
+            let end = car.odometer - f64::from(self.own.tail);
             let passed =
                 car.path[1..=car.lane_index].iter().take_while(|next| next.origin < end).count();
             car.path.drain(..passed);
             car.lane_index -= passed;
         }
+        if has_crossed {
+            self.car.halt = self.last_chance_to_leave();
+        }
+        let car = &mut *self.car;
         if let Some(change) = &mut car.change {
-            let old_lane_node = &mut self.queues.nodes[number as usize + 1];
-            (old_lane_node.along, old_lane_node.speed, old_lane_node.clock) =
-                ((car.odometer - change.from.origin) as f32, speed, node.clock);
             change.progress += dt / CHANGE_TIME;
             if change.progress >= 1.0 {
-                self.queues.remove(change.from.lane, number + 1);
+                self.edits.push(Edit::Unlink { lane: change.from.lane, node: node + 1 });
                 car.change = None;
             }
         }
         if car.own_claims.first().is_some_and(|own_claim| own_claim.until < tail) {
             self.release(|own_claim| own_claim.until < tail);
         }
+        motion
+    }
+
+    /// Whether it has driven to the end of an exit.
+    #[inline]
+    pub fn is_at_the_end(&self) -> bool {
         let car = &*self.car;
-        let last = car.lane_index + 1 == car.path.len();
-        if car.stop_line.mark == NEVER && last && node.along >= self.graph[here.lane].length() {
-            self.leave();
-        }
+        car.stop_line.mark == NEVER
+            && car.lane_index + 1 == car.path.len()
+            && self.own.along >= self.graph[car.path[car.lane_index].lane].length()
     }
 }

@@ -1,26 +1,21 @@
-//! All vehicles, and the processors that tie them to their entities.
+//! All vehicles, and the observers that tie them to their entities.
 
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{Blocks, find_blocks};
 use super::car::Car;
-use super::drive::DriveContext;
+use super::context::{Exclusive, Setting};
+use super::frame::{Scratch, drive_vehicles};
 use super::queues::{LaneQueues, QueueNode};
 use super::routing::RoutingTables;
 use super::vehicle::{Driver, Handling, Vehicle, VehicleBody};
-use crate::lod::Pace;
 use crate::right_of_way::RightOfWay;
+use crate::zone_graph::Build;
 use crate::{
-    DynamicTags, Error, LevelOfDetail, LightSwitching, Navigation, Spawning, Steering, TickGate,
-    TickTime, TrafficLights, Transform, Velocity, ZoneGraph,
+    DynamicTags, Error, LevelOfDetail, LightSwitching, Navigation, Spawning, Steering,
+    TrafficLights, Transform, Velocity, ZoneGraph,
 };
-
-/// The longest time step, in seconds. A longer tick is cut into several steps.
-const LONGEST_STEP: f32 = 0.6;
-
-/// The most steps of one tick. The time beyond them is dropped.
-const MOST_STEPS: f32 = 100.0;
 
 /// Moves the vehicles and their trailers, in `PrePhysics`.
 #[derive(ProcessorGroup)]
@@ -31,16 +26,24 @@ pub struct Driving;
 #[mass(thread_safe_read, saved)]
 pub(super) struct Fleet {
     graph: u64,
+    /// The build of the graph that the cars' pieces are copied from.
+    #[serde(skip)]
+    pieces_from: Build,
     pub cars: Vec<Car>,
     pub queues: LaneQueues,
     /// The slots of `cars` that no vehicle has.
     free: Vec<u32>,
-    trips: u64,
+    /// How many trips have begun.
+    pub trips: u64,
 }
 
 impl Fleet {
     pub fn entity_in(&self, slot: u32) -> Option<Entity> {
         self.cars.get(slot as usize)?.entity
+    }
+
+    pub fn len(&self) -> usize {
+        self.cars.len() - self.free.len()
     }
 
     pub fn is_on(&self, graph: &ZoneGraph) -> bool {
@@ -53,13 +56,16 @@ pub(super) struct TrafficPlugin;
 impl Plugin for TrafficPlugin {
     fn build(self, builder: SimulationBuilder) -> SimulationBuilder {
         let builder = builder.subsystem(Fleet::default()).subsystem(RoutingTables::default());
-        let builder = builder.subsystem(Blocks::default()).require::<find_blocks>();
+        let builder = builder
+            .subsystem(Blocks::default())
+            .subsystem(Scratch::default())
+            .require::<find_blocks>();
         builder.require::<enlist_vehicles>().require::<retire_vehicle>().require::<drive_vehicles>()
     }
 }
 
 #[derive(Params)]
-pub(super) struct Vehicles<'a> {
+struct Vehicles<'a> {
     entities: &'a [Entity],
     vehicles: &'a mut [Vehicle],
     transforms: &'a mut [Transform],
@@ -70,67 +76,23 @@ pub(super) struct Vehicles<'a> {
 
 #[derive(Params)]
 pub(super) struct Roads<'a> {
-    graph: &'a ZoneGraph,
-    dynamic: &'a DynamicTags,
-    lights: &'a TrafficLights,
-    blocks: &'a Blocks,
-    right_of_way: &'a mut RightOfWay,
-    fleet: &'a mut Fleet,
-    routing: &'a mut RoutingTables,
-    time: &'a Time,
+    pub dynamic: &'a DynamicTags,
+    pub lights: &'a TrafficLights,
+    pub right_of_way: &'a mut RightOfWay,
+    pub fleet: &'a mut Fleet,
+    pub routing: &'a mut RoutingTables,
+    pub time: &'a Time,
 }
 
 impl Roads<'_> {
-    fn bind_to(&mut self) -> Result<(), Error> {
-        if self.graph.bind_state(&mut self.fleet.graph)? {
-            self.fleet.queues = LaneQueues::new(self.graph.lanes().len());
+    pub fn bind_to(&mut self, graph: &ZoneGraph) -> Result<(), Error> {
+        if graph.bind_state(&mut self.fleet.graph)? {
+            self.fleet.queues = LaneQueues::new(graph.lanes().len());
         }
-        self.right_of_way.bind_to(self.graph)
-    }
-
-    /// Calls `act` for each vehicle, and then writes its new pose and speed to its entity.
-    #[inline(never)]
-    fn each(
-        self,
-        all: Vehicles<'_>,
-        mut act: impl FnMut(usize, &mut DriveContext<'_>, &mut Vehicle, &Transform),
-    ) {
-        let Self { graph, dynamic, lights, blocks, right_of_way, fleet, routing, time } = self;
-        let (handling, fleet_size) = (all.handling, fleet.cars.len() - fleet.free.len());
-        let table = routing.table(graph, dynamic, handling.lanes, handling.tows > 0.0);
-        for (row, vehicle) in all.vehicles.iter_mut().enumerate() {
-            let slot = vehicle.slot;
-            let own = |car: &&mut Car| car.entity == Some(all.entities[row]);
-            let Some(car) = fleet.cars.get_mut(slot as usize).filter(own) else { continue };
-            let (queues, trips, driver) = (&mut fleet.queues, &mut fleet.trips, all.drivers[row]);
-            let (now, tick) = (time.elapsed(), 0.0);
-            let mut drive = DriveContext {
-                graph,
-                lights,
-                blocks,
-                stop: vehicle.stop,
-                right_of_way,
-                queues,
-                table,
-                handling,
-                driver,
-                car,
-                slot,
-                fleet_size,
-                trips,
-                now,
-                tick,
-            };
-            act(row, &mut drive, vehicle, &all.transforms[row]);
-            let pose = drive.car.pose(graph, 0.0);
-            vehicle.speed = if pose.is_some() { drive.node().speed } else { 0.0 };
-            (vehicle.place, vehicle.trip) = (pose.map(|it| it.0), drive.car.trip);
-            if vehicle.is_in_traffic() {
-                let transform = &mut all.transforms[row];
-                *transform = pose.map_or(*transform, |it| it.1);
-                all.velocities[row].0 = transform.forward * vehicle.speed;
-            }
+        if std::mem::replace(&mut self.fleet.pieces_from, graph.build) != graph.build {
+            self.fleet.cars.iter_mut().for_each(|car| car.piece = None);
         }
+        self.right_of_way.bind_to(graph)
     }
 }
 
@@ -138,23 +100,25 @@ impl Roads<'_> {
 fn enlist_vehicles(
     all: Vehicles,
     body: &VehicleBody,
+    graph: &ZoneGraph,
     roads: Roads,
     source: RandomSource,
 ) -> Result<(), Error> {
-    add_to_fleet(all, body, roads, source)
+    add_to_fleet(all, body, graph, roads, source)
 }
 
-// This and `each` are not inlined, because a processor's own body is compiled once for each set of
+// This is not inlined, because a processor's own body is compiled once for each set of
 // vector instructions, which do nothing for this work.
 #[inline(never)]
 fn add_to_fleet(
     all: Vehicles<'_>,
     body: &VehicleBody,
+    graph: &ZoneGraph,
     mut roads: Roads<'_>,
     source: RandomSource,
 ) -> Result<(), Error> {
-    roads.bind_to()?;
-    let (largest, tows) = (roads.graph.largest_vehicle(), all.handling.tows);
+    roads.bind_to(graph)?;
+    let (largest, tows) = (graph.largest_vehicle(), all.handling.tows);
     if body.length > largest.length || body.width > largest.width || tows > largest.towed {
         let message = format!(
             "a vehicle of {} by {} m that tows {tows} m is larger than the graph's {largest:?}; build the graph for a larger one",
@@ -177,9 +141,30 @@ fn add_to_fleet(
         fleet.queues.nodes[2 * slot] = node;
         roads.right_of_way.tails.resize(fleet.cars.len(), 0.0);
     }
-    // The blocks are those of the last frame, which a snapshot does not have.
-    roads.blocks = Blocks::NONE;
-    roads.each(all, |_, drive, _, at| drive.start_at(at.position, None));
+    let Roads { dynamic, lights, right_of_way, fleet, routing, .. } = roads;
+    let table = routing.prepare(graph, dynamic, all.handling);
+    let (fleet_size, edits) = (fleet.len(), &mut Vec::new());
+    for (row, vehicle) in all.vehicles.iter_mut().enumerate() {
+        let setting = Setting {
+            graph,
+            lights,
+            // The blocks are those of the last frame, which a snapshot does not have.
+            blocks: Blocks::NONE,
+            table: &routing.tables[table],
+            handling: all.handling,
+            driver: all.drivers[row],
+            slot: vehicle.slot,
+            stop: vehicle.stop,
+            fleet_size,
+            now: clock,
+            tick: 0.0,
+        };
+        let Fleet { cars, queues, trips, .. } = fleet;
+        let car = &mut cars[vehicle.slot as usize];
+        let mut alone = Exclusive { setting, right_of_way, queues, trips, car, edits };
+        alone.start_at(all.transforms[row].position, None);
+        alone.look().show(vehicle, &mut all.transforms[row], &mut all.velocities[row]);
+    }
     Ok(())
 }
 
@@ -196,43 +181,4 @@ fn retire_vehicle(
         car.entity = None;
         fleet.free.push(vehicle.slot);
     }
-}
-
-#[processor(manual, group = Driving)]
-pub(super) fn drive_vehicles(
-    all: Vehicles,
-    mut roads: Roads,
-    tick_gate: Option<&TickGate>,
-    times: Option<&[TickTime]>,
-    commands: &mut Commands,
-) -> Result<(), Error> {
-    let Some(pace) = Pace::of(tick_gate, times, roads.time) else { return Ok(()) };
-    roads.bind_to()?;
-    let entities = all.entities;
-    roads.each(all, |row, drive, vehicle, at| {
-        if !vehicle.is_in_traffic() {
-            return drive.hand_over(vehicle, at);
-        }
-        drive.tick = pace.dt(row).min(LONGEST_STEP * MOST_STEPS);
-        if vehicle.goal.is_some() {
-            drive.pursue_goal(vehicle, entities[row], commands);
-        } else if drive.car.near_enough < 0.0 {
-            // The game has taken its goal back.
-            (drive.car.destination, drive.car.near_enough) = (None, 0.0);
-        }
-        let steps = (drive.tick / LONGEST_STEP) as u32 + u32::from(drive.tick > 0.0);
-        drive.queues.nodes[2 * drive.slot as usize].clock = drive.now - f64::from(drive.tick);
-        for _ in 0..steps {
-            if !drive.car.path.is_empty() {
-                drive.step(drive.tick / steps as f32);
-                if vehicle.goal.is_some() {
-                    drive.pursue_goal(vehicle, entities[row], commands);
-                }
-            }
-        }
-        if drive.car.path.is_empty() {
-            drive.enter();
-        }
-    });
-    Ok(())
 }

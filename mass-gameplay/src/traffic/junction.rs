@@ -2,7 +2,8 @@
 //! it.
 
 use super::car::{NEVER, OwnClaim, PathLane, StopLine};
-use super::drive::DriveContext;
+use super::context::{DriveContext, Exclusive};
+use super::edits::Edit;
 use super::following::LEAST_GAP;
 use super::queues::QueueNode;
 use super::turns::TurnChoice;
@@ -13,6 +14,9 @@ use crate::{LaneId, LaneTags, Light, WaitReason};
 
 /// The seconds between two attempts of one vehicle to claim a junction.
 const RETRY: f32 = 0.25;
+
+/// The same for one that stands at a light which will stay closed for that long.
+const RETRY_AT_RED: f32 = 1.0;
 
 /// The seconds for which a driver gives way before others have to let it through.
 const PATIENCE: f32 = 15.0;
@@ -45,11 +49,22 @@ const CALL_MARGIN: f32 = 2.0;
 /// The most conflict areas of one chain.
 const LONGEST_CHAIN: usize = 128;
 
+/// A chain that is free, and that a vehicle has added to its path and to its own claims.
+#[derive(Clone, Copy)]
+pub(super) struct FreeChain {
+    /// The lengths of the path and of the own claims before it.
+    lanes: usize,
+    first_claim: usize,
+    /// The stop line after it.
+    next: StopLine,
+    /// Whether the room behind it depends on vehicles that have yet to leave.
+    counts_on_others: bool,
+}
+
 impl DriveContext<'_> {
     pub fn release(&mut self, over: impl Fn(&OwnClaim) -> bool) {
-        for own_claim in self.car.own_claims.extract_if(.., |it| over(it)) {
-            let claims = &mut self.right_of_way.areas[own_claim.area as usize].claims;
-            claims.retain(|claim| claim.car != self.slot || claim.origin != own_claim.origin);
+        for OwnClaim { area, origin, .. } in self.car.own_claims.extract_if(.., |it| over(it)) {
+            self.edits.push(Edit::Release { area, car: self.slot, origin });
         }
     }
 
@@ -74,7 +89,7 @@ impl DriveContext<'_> {
                 let from = graph.conflict_areas[area as usize + 1].from;
                 break StopLine { area: area + 1, mark: path_lane.origin + f64::from(from) };
             }
-            if costs.table.road(path_lane.lane).is_some_and(|road| road.exit) {
+            if self.table.road(path_lane.lane).is_some_and(|road| road.exit) {
                 return Some(StopLine { area, mark: NEVER });
             }
             let next = choice
@@ -98,7 +113,7 @@ impl DriveContext<'_> {
 
     /// The first lane of its path whose light it would not pass.
     fn closed_light(&self) -> Option<LaneId> {
-        let (car, own) = (&*self.car, self.node());
+        let (car, own) = (&*self.car, &self.own);
         let mut counted = if car.stood < FIRST_LIGHT_ONLY_AFTER { usize::MAX } else { 1 };
         for (nth, path_lane) in car.path.iter().enumerate().skip(car.lane_index + 1) {
             let Some(lamp) = self.lights.lamp(&self.graph[path_lane.lane]) else { continue };
@@ -126,9 +141,9 @@ impl DriveContext<'_> {
         let mut ahead = car.path[car.lane_index + 1..].iter();
         if let Some(lit) = ahead.find(|it| graph[it.lane].light().is_some()) {
             let top = self.top_speed(&car.path[car.lane_index..][..1]);
-            let time = self.handling.travel_time(self.node().speed, top, car.to(lit.origin));
-            let area = &mut self.right_of_way.areas[graph[lit.lane].conflict_areas.start as usize];
-            area.called = area.called.max(self.now + f64::from(time + CALL_MARGIN));
+            let time = self.handling.travel_time(self.own.speed, top, car.to(lit.origin));
+            let until = self.now + f64::from(time + CALL_MARGIN);
+            self.edits.push(Edit::Call { area: graph[lit.lane].conflict_areas.start, until });
         }
     }
 
@@ -154,15 +169,13 @@ impl DriveContext<'_> {
         );
         let claims = &self.right_of_way.areas[area as usize].claims;
         let coming: f32 = claims.iter().map(|it| self.queues.nodes[2 * it.car as usize].room).sum();
-        let (merging, until) = self.queues.lanes[before.lane.index()].merging;
-        let merging =
-            self.queues.get(merging).filter(|_| self.now < until && merging != 2 * self.slot);
-        let coming = coming + merging.map_or(0.0, |node| node.room);
+        let merging = self.merging_into(before.lane).filter(|&it| it != 2 * self.slot);
+        let coming = coming + merging.map_or(0.0, |it| self.queues.nodes[it as usize].room);
         let (bid, reserved) = &self.right_of_way.areas[area as usize].room_bid;
         let outbid = bid.live(self.now).is_some_and(|bid| bid.waited > self.car.stood);
         let coming = coming + if outbid { *reserved } else { 0.0 };
         // The stretch is measured between centres, so one vehicle's length is to spare.
-        let spare = after.from - before.to + self.node().nose.min(3.0) - self.node().room - coming;
+        let spare = after.from - before.to + self.own.nose.min(3.0) - self.own.room - coming;
         if self.queues.lanes[before.lane.index()].taken <= spare {
             return Some(false);
         }
@@ -178,19 +191,6 @@ impl DriveContext<'_> {
         fits(staying).then_some(!fits(staying + leaving))
     }
 
-    /// Makes the vehicles on the stretch after that conflict area keep the claims by which they
-    /// will leave it, since this vehicle depends on their room.
-    pub fn pin(&mut self, area: u32) {
-        let after = &self.graph.conflict_areas[area as usize + 1];
-        let mut number = self.queues.lanes[after.lane.index()].last;
-        while let Some(node) =
-            self.queues.nodes.get_mut(number as usize).filter(|it| it.along <= after.from)
-        {
-            node.pinned |= node.cleared_to > after.from + 0.1;
-            number = node.ahead;
-        }
-    }
-
     fn blocker(&self, own_claims: &[OwnClaim]) -> Option<Refusal> {
         let (graph, car, now) = (self.graph, &*self.car, self.now);
         let (first_area, waited) = (car.stop_line.area, Bid::rank(car.waited, car.stood));
@@ -204,7 +204,7 @@ impl DriveContext<'_> {
         if walkers {
             return Some(Refusal::Because(WaitReason::Pedestrians));
         }
-        let (speed, top) = (self.node().speed, self.top_speed(&car.path[car.lane_index..]));
+        let (speed, top) = (self.own.speed, self.top_speed(&car.path[car.lane_index..]));
         for own_claim in own_claims {
             let area = &graph.conflict_areas[own_claim.area as usize];
             for conflict in graph.conflicts_of(area) {
@@ -234,48 +234,59 @@ impl DriveContext<'_> {
         None
     }
 
-    /// Claims the chain behind the stop line if that is within `reach` and free, and else bids for
-    /// it.
-    pub fn approach_stop_line(&mut self, reach: f32) {
-        let (car, own) = (&*self.car, *self.node());
+    /// Whether it is time to ask for the chain behind the stop line.
+    #[inline]
+    pub fn wants_chain(&self) -> bool {
+        let to_line = self.car.to(self.car.stop_line.mark);
+        self.now >= self.car.ask_at
+            && to_line < self.reach() + 3.0 * self.own.speed
+            && self.metres_to_stop().is_none_or(|it| it > to_line)
+    }
+
+    /// Whether the vehicle would get a claim. It is then left as it was, to ask again when it is
+    /// alone. Otherwise this counts as its attempt.
+    pub fn may_claim(&mut self) -> bool {
+        let (before, edits) = ((self.car.ask_at, self.car.stood), self.edits.len());
+        let Some(chain) = self.find_chain(self.reach()) else { return false };
+        (self.car.ask_at, self.car.stood) = before;
+        self.edits.truncate(edits);
+        self.drop_chain(chain.lanes, chain.first_claim);
+        true
+    }
+
+    fn drop_chain(&mut self, lanes: usize, first_claim: usize) {
+        self.car.path.truncate(lanes);
+        self.car.own_claims.truncate(first_claim);
+    }
+
+    /// Plans the chain behind the stop line, and keeps it if that is within `reach` and free. Else
+    /// it bids for it.
+    fn find_chain(&mut self, reach: f32) -> Option<FreeChain> {
+        let (car, own) = (&*self.car, self.own);
         let stop_line = car.stop_line;
         let behind =
             |it: &QueueNode| it.along <= own.cleared_to && it.cleared_to <= own.cleared_to + 0.1;
         let first = !self.queues.get(own.ahead).is_some_and(behind);
         let wants = self.driver.desired_speed > 0.0 && car.change.is_none();
         if !(first && wants && car.lane_index + 1 == car.path.len() && car.passing.is_none()) {
-            return;
+            return None;
         }
         // With a claim the vehicle would not stop for one that asks to merge, and a stream of such
         // vehicles would never let that one in.
         if own.speed > 1.0
             && self.room_to_let_in().is_some_and(|room| room < car.to(stop_line.mark))
         {
-            return;
+            return None;
         }
-        let (old_lanes, first_new, pause) =
+        let (lanes, first_claim, pause) =
             (car.path.len(), car.own_claims.len(), RETRY.max(self.tick));
         let waiting = if own.speed < 1.0 { pause } else { 0.0 };
         self.car.ask_at = self.now + f64::from(0.9 * RETRY);
         self.car.stood += waiting;
-        let undo = |drive: &mut Self| {
-            drive.car.path.truncate(old_lanes);
-            drive.car.own_claims.truncate(first_new);
-        };
         let next = self.plan_chain(false).or_else(|| {
-            undo(self);
+            self.drop_chain(lanes, first_claim);
             self.plan_chain(true)
         });
-        // A driver reserves room even at red, or those with green would always take it first.
-        if let Some(last) =
-            self.car.own_claims.last().filter(|_| next.is_some() && self.car.stood > ROOM_PATIENCE)
-        {
-            let (bid, reserved) = &mut self.right_of_way.areas[last.area as usize].room_bid;
-            if bid.live(self.now).is_none_or(|old| old.waited <= self.car.stood) {
-                (*bid, *reserved) =
-                    (Bid::new(self.now, self.tick, self.car.stood, stop_line.area), own.room);
-            }
-        }
         if next.is_some() {
             self.call_light();
         }
@@ -286,41 +297,36 @@ impl DriveContext<'_> {
                 .map(WaitReason::Obstacle)
                 .or_else(|| self.closed_light().map(WaitReason::Light)),
         };
+        let rests = matches!(reason, Some(WaitReason::Light(lane)) if self.can_rest_at(lane));
+        if rests {
+            self.car.ask_at = self.now + f64::from(0.9 * RETRY_AT_RED);
+            self.car.stood += (RETRY_AT_RED - pause).max(0.0);
+        }
+        // A driver reserves room even at red, or those with green would always take it first.
+        if let Some(last) =
+            self.car.own_claims.last().filter(|_| next.is_some() && self.car.stood > ROOM_PATIENCE)
+        {
+            let until_next = if rests { RETRY_AT_RED.max(self.tick) } else { self.tick };
+            let bid = Bid::new(self.now, until_next, self.car.stood, stop_line.area);
+            self.edits.push(Edit::RoomBid { area: last.area, bid, metres: own.room });
+        }
         if matches!(reason, Some(WaitReason::Light(_))) && self.is_overdue() {
-            self.bid(first_new, 0.0);
+            self.bid(first_claim, 0.0);
         }
         self.car.refusal = reason.map(Refusal::Because);
-        match next.filter(|_| reason.is_none() && self.check_or_bid(first_new, reach, waiting)) {
-            Some(next) => {
-                for own_claim in &self.car.own_claims[first_new..] {
-                    let claim = Claim {
-                        car: self.slot,
-                        first_area: stop_line.area,
-                        origin: own_claim.origin,
-                    };
-                    let area = &mut self.right_of_way.areas[own_claim.area as usize];
-                    area.claims.push(claim);
-                    for bid in [&mut area.bid, &mut area.room_bid.0] {
-                        bid.until = if bid.first_area == stop_line.area { 0.0 } else { bid.until };
-                    }
-                }
-                (self.car.stop_line, self.car.passing) = (next, Some(stop_line));
-                self.queues.nodes[2 * self.slot as usize].pinned = false;
-                self.publish_stop_line();
-            }
-            None => undo(self),
+        let chain = next.filter(|_| reason.is_none()).and_then(|next| {
+            let counts_on_others = self.check_or_bid(first_claim, reach, waiting)?;
+            Some(FreeChain { lanes, first_claim, next, counts_on_others })
+        });
+        if chain.is_none() {
+            self.drop_chain(lanes, first_claim);
         }
+        chain
     }
 
-    pub fn publish_stop_line(&mut self) {
-        let origin = self.car.path[self.car.lane_index].origin;
-        self.queues.nodes[2 * self.slot as usize].cleared_to =
-            (self.car.stop_line.mark - origin) as f32;
-    }
-
-    /// Whether the vehicle's claims from position `first` on can be granted. If other road users
-    /// are in the way, it bids for them instead.
-    fn check_or_bid(&mut self, first: usize, reach: f32, waiting: f32) -> bool {
+    /// `None` unless the vehicle's claims from position `first` on can be granted; the flag is that
+    /// of [`has_room`](Self::has_room). If other road users are in the way, it bids for them.
+    fn check_or_bid(&mut self, first: usize, reach: f32, waiting: f32) -> Option<bool> {
         let stop_line = self.car.stop_line;
         let last = self.car.own_claims[self.car.own_claims.len() - 1];
         let mut counts_on_others = false;
@@ -328,28 +334,25 @@ impl DriveContext<'_> {
             let Some(counts) = self.has_room(last.area) else {
                 let lane = self.graph.conflict_areas[last.area as usize].lane;
                 self.car.refusal = Some(Refusal::Because(WaitReason::LaneFull(lane)));
-                return false;
+                return None;
             };
             counts_on_others = counts;
         }
         let (blocker, distance) =
             (self.blocker(&self.car.own_claims[first..]), self.car.to(stop_line.mark));
         if blocker.is_none() && distance <= reach {
-            if counts_on_others {
-                self.pin(last.area);
-            }
-            return true;
+            return Some(counts_on_others);
         }
         (self.car.waited, self.car.refusal) = (self.car.waited + waiting, blocker);
         let (speed, top) =
-            (self.node().speed, self.top_speed(&self.car.path[self.car.lane_index..][..1]));
+            (self.own.speed, self.top_speed(&self.car.path[self.car.lane_index..][..1]));
         // A driver who waits for pedestrians must not make other vehicles give way meanwhile.
         let arrival = match blocker {
             Some(Refusal::Because(WaitReason::Pedestrians)) => 1e9,
             _ => self.handling.travel_time(speed, top, distance),
         };
         self.bid(first, arrival);
-        false
+        None
     }
 
     fn bid(&mut self, first: usize, arrival: f32) {
@@ -359,9 +362,16 @@ impl DriveContext<'_> {
             car: Some(self.slot),
             ..Bid::new(self.now, self.tick, rank, self.car.stop_line.area)
         };
-        for own_claim in &self.car.own_claims[first..] {
-            self.right_of_way.areas[own_claim.area as usize].bid.raise(self.now, bid);
-        }
+        self.edits
+            .extend(self.car.own_claims[first..].iter().map(|it| Edit::Bid { area: it.area, bid }));
+    }
+
+    fn can_rest_at(&self, lit: LaneId) -> bool {
+        let stays_closed =
+            |it: &Lamp| !it.is_set && it.window.0 > self.now + f64::from(RETRY_AT_RED);
+        self.own.speed < 0.1
+            && self.car.stood + RETRY_AT_RED < Bid::OVERDUE
+            && self.lights.lamp(&self.graph[lit]).is_some_and(stays_closed)
     }
 
     /// Whether the vehicle has missed a green light because of others, and the next green is near.
@@ -380,7 +390,7 @@ impl DriveContext<'_> {
     /// `speed`.
     pub fn reconsider(&mut self, stopped: bool, metres: f32, speed: f32) {
         let Some(stop_line) = self.car.passing else { return };
-        let (own, distance) = (self.node(), self.car.to(stop_line.mark) - metres);
+        let (own, distance) = (&self.own, self.car.to(stop_line.mark) - metres);
         if distance < 0.0 {
             (self.car.passing, self.car.stood, self.car.waited) = (None, 0.0, 0.0);
             return;
@@ -402,5 +412,48 @@ impl DriveContext<'_> {
     /// destination.
     pub fn is_in_a_junction(&self) -> bool {
         self.graph[self.car.path[self.car.lane_index].lane].tags().contains(LaneTags::JUNCTION)
+    }
+}
+
+impl Exclusive<'_> {
+    /// Claims the chain behind the stop line if that is within `reach` and free, and else bids for
+    /// it.
+    pub fn claim(&mut self, reach: f32) {
+        let chain = self.look().find_chain(reach);
+        self.apply_edits();
+        let Some(FreeChain { first_claim, next, counts_on_others, .. }) = chain else { return };
+        if counts_on_others {
+            self.pin(self.car.own_claims[self.car.own_claims.len() - 1].area);
+        }
+        let stop_line = self.car.stop_line;
+        for &OwnClaim { area, first_area, origin, .. } in &self.car.own_claims[first_claim..] {
+            let area = &mut self.right_of_way.areas[area as usize];
+            area.claims.push(Claim { car: self.setting.slot, first_area, origin });
+            for bid in [&mut area.bid, &mut area.room_bid.0] {
+                bid.until = if bid.first_area == first_area { 0.0 } else { bid.until };
+            }
+        }
+        (self.car.stop_line, self.car.passing) = (next, Some(stop_line));
+        self.car.halt = self.look().last_chance_to_leave();
+        self.node().pinned = false;
+        self.publish_stop_line();
+    }
+
+    /// Makes the vehicles on the stretch after that conflict area keep the claims by which they
+    /// will leave it, since this vehicle depends on their room.
+    fn pin(&mut self, area: u32) {
+        let after = &self.setting.graph.conflict_areas[area as usize + 1];
+        let mut number = self.queues.lanes[after.lane.index()].last;
+        while let Some(node) =
+            self.queues.nodes.get_mut(number as usize).filter(|it| it.along <= after.from)
+        {
+            node.pinned |= node.cleared_to > after.from + 0.1;
+            number = node.ahead;
+        }
+    }
+
+    pub fn publish_stop_line(&mut self) {
+        let origin = self.car.path[self.car.lane_index].origin;
+        self.node().cleared_to = (self.car.stop_line.mark - origin) as f32;
     }
 }

@@ -19,22 +19,32 @@
 // The model only proposes a speed. What keeps vehicles apart is a hard limit on each move: never
 // into the vehicle ahead, never past a red light, and never past the stop line, which is the
 // start of the first conflict area that the vehicle has not claimed. That holds for any length of
-// step, so vehicles of different levels of detail can share a road. They move one after another,
-// each seeing the rest as they are by then.
+// step, so vehicles of different levels of detail can share a road.
+//
+// All vehicles take a step at once, each seeing the others as they were before it. That is safe,
+// since nobody moves backwards and no claim is granted meanwhile. The few that want a claim or a
+// place on another lane then check again and take it, one after another in the order of their
+// chunks. So the number of threads does not show in the result.
 
 mod blocks;
 mod car;
 mod changing;
+mod context;
 mod drawing;
 mod drive;
+mod edits;
 mod entering;
 mod fleet;
 mod following;
+mod frame;
 mod junction;
+mod merging;
 mod orders;
 mod parking;
+mod prefetch;
 mod queues;
 mod routing;
+mod step;
 mod trailer;
 mod turns;
 mod vehicle;

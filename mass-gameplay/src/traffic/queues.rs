@@ -30,6 +30,15 @@ pub(super) struct QueueNode {
     pub pinned: bool,
 }
 
+impl QueueNode {
+    /// How far behind its centre the vehicle still occupies conflict areas, in metres. Those are
+    /// laid out for the centre of the `largest` rigid body, so only a longer tail counts.
+    #[inline]
+    pub fn trailing_length(&self, largest: f32) -> f32 {
+        (self.tail - largest / 2.0).max(0.0)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct LaneQueue {
     /// The node that is nearest to the start of the lane.

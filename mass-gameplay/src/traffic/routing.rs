@@ -1,12 +1,16 @@
 //! The routing tables: where the network begins and ends, and how many seconds it is from each lane
 //! to each destination. They follow from the graph and its tags, so snapshots leave them out.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mass::Subsystem;
 
-use crate::zone_graph::OpenLanes;
+use super::vehicle::Handling;
+use crate::zone_graph::{Build, OpenLanes};
 use crate::{DynamicTags, Lane, LaneId, LaneTags, TagFilter, ZoneGraph};
 
 /// What a change of lanes costs, in seconds.
@@ -28,10 +32,10 @@ const MOST_CACHED_COSTS: usize = 16 << 20;
 /// change.
 #[derive(Subsystem, Default)]
 pub(super) struct RoutingTables {
-    graph: u64,
+    graph: Build,
     /// The dynamic tags of the roads, as they were when the tables were made.
     dynamic: Vec<(u32, LaneTags)>,
-    tables: Vec<RoutingTable>,
+    pub tables: Vec<RoutingTable>,
 }
 
 /// The network as vehicles with one lane filter see it.
@@ -43,18 +47,27 @@ pub(super) struct RoutingTable {
     /// use it.
     road_indexes: Vec<u32>,
     roads: Vec<Road>,
+    /// The positions of the roads that follow each road.
+    links: Vec<u32>,
     pub entries: Vec<LaneId>,
     pub exits: Vec<LaneId>,
     /// Lanes inside the network that vehicles choose as destinations.
     pub inner_destinations: Vec<LaneId>,
-    /// For each destination that has been asked for, the seconds to it from the start of each road.
-    cached_costs: BTreeMap<LaneId, Box<[f32]>>,
+    /// For each road that has been a destination, the seconds to it from the start of each road.
+    cached_costs: Vec<OnceLock<Vec<f32>>>,
+    cached: AtomicUsize,
 }
 
-/// What a routing table knows of one lane.
+/// What a routing table knows of one lane. It repeats some of the [`Lane`], which is far larger and
+/// seldom in the processor's cache.
 #[derive(Clone, Copy)]
 pub(super) struct Road {
-    id: LaneId,
+    pub id: LaneId,
+    pub length: f32,
+    /// Where its part of `links` starts and ends.
+    next: [u32; 2],
+    /// The positions of the roads beside it, in the order of [`ZoneGraph::sides`].
+    sides: [u32; 2],
     /// The seconds that it takes to drive the lane; infinite while it is closed.
     pub cost: f32,
     /// Whether the network ends with this lane.
@@ -63,55 +76,61 @@ pub(super) struct Road {
     pub leads_out: bool,
     /// Whether it has a stretch that is long enough for a change of lanes.
     changeable: bool,
+    /// Whether a vehicle can stay on it to its end, and drive on from there.
+    leads_on: bool,
 }
 
 /// The seconds from every lane to one destination.
-#[derive(Clone, Copy)]
 pub(super) struct Costs<'a> {
     pub table: &'a RoutingTable,
-    seconds: &'a [f32],
+    seconds: Cow<'a, [f32]>,
 }
 
 impl Costs<'_> {
     /// The seconds from the start of the lane; infinite if there is no route.
     #[inline]
     pub fn from(&self, lane: LaneId) -> f32 {
-        let index = self.table.road_indexes[lane.index()] as usize;
-        self.seconds.get(index).copied().unwrap_or(f32::INFINITY)
+        self.at(self.table.road_indexes[lane.index()])
     }
 
-    /// The lanes of the quickest route from that lane, without those that are only entered
+    /// The roads of the quickest route from that lane, without those that are only entered
     /// sideways.
-    pub fn route(&self, graph: &ZoneGraph, from: LaneId) -> impl Iterator<Item = LaneId> {
-        std::iter::successors(Some(from), move |&id| {
-            let onward =
-                self.table.parallel_lanes(graph, id).flat_map(|it| graph[it].next()).copied();
-            onward
-                .min_by_key(|&it| self.from(it).to_bits())
-                .filter(|&it| self.from(it) < self.from(id))
+    pub fn route(&self, from: LaneId) -> impl Iterator<Item = &Road> {
+        let table = self.table;
+        std::iter::successors(table.road(from), move |road| {
+            let onward = table.parallel_roads(road).flat_map(|it| table.links_of(it));
+            let best = onward.min_by_key(|&&it| self.at(it).to_bits())?;
+            (self.at(*best) < self.from(road.id)).then(|| &table.roads[*best as usize])
         })
     }
 
     /// The seconds from the end of the lane, for a vehicle that has not changed lanes on it.
-    pub fn after(&self, lane: &Lane) -> f32 {
-        lane.next().iter().map(|&next| self.from(next)).fold(f32::INFINITY, f32::min)
+    #[inline]
+    pub fn after(&self, lane: LaneId) -> f32 {
+        let links = self.table.road(lane).map_or(&[][..], |it| self.table.links_of(it));
+        links.iter().map(|&it| self.at(it)).fold(f32::INFINITY, f32::min)
+    }
+
+    #[inline]
+    fn at(&self, position: u32) -> f32 {
+        self.seconds.get(position as usize).copied().unwrap_or(f32::INFINITY)
     }
 }
 
 impl RoutingTables {
-    pub fn table(
+    /// The position of the table for such vehicles, which is made on first use.
+    pub fn prepare(
         &mut self,
         graph: &ZoneGraph,
         dynamic: &DynamicTags,
-        filter: TagFilter,
-        tows: bool,
-    ) -> &mut RoutingTable {
+        handling: &Handling,
+    ) -> usize {
+        let (filter, tows) = (handling.lanes, handling.tows > 0.0);
         let driven = |id: u32| (id as usize) < graph.lanes().len() && graph[LaneId(id)].is_driven();
         let tags =
             || dynamic.sorted().iter().map(|(&id, &tags)| (id, tags)).filter(|it| driven(it.0));
-        if self.graph != graph.fingerprint || !tags().eq(self.dynamic.iter().copied()) {
-            *self =
-                Self { graph: graph.fingerprint, dynamic: tags().collect(), tables: Vec::new() };
+        if self.graph != graph.build || !tags().eq(self.dynamic.iter().copied()) {
+            *self = Self { graph: graph.build, dynamic: tags().collect(), tables: Vec::new() };
         }
         let nth = self
             .tables
@@ -121,7 +140,12 @@ impl RoutingTables {
                 self.tables.push(RoutingTable::new(OpenLanes { graph, dynamic, filter }, tows));
                 self.tables.len() - 1
             });
-        &mut self.tables[nth]
+        let table = &mut self.tables[nth];
+        if table.is_cache_full() {
+            table.cached_costs.fill_with(OnceLock::new);
+            *table.cached.get_mut() = 0;
+        }
+        nth
     }
 }
 
@@ -141,10 +165,12 @@ impl RoutingTable {
             tows,
             road_indexes: vec![u32::MAX; graph.lanes().len()],
             roads: Vec::new(),
+            links: Vec::new(),
             entries: Vec::new(),
             exits: Vec::new(),
             inner_destinations: Vec::new(),
-            cached_costs: BTreeMap::new(),
+            cached_costs: Vec::new(),
+            cached: AtomicUsize::new(0),
         };
         let permitted = |id: LaneId| {
             let tags = [graph[id].tags(), open.dynamic.all(graph, id)];
@@ -171,16 +197,27 @@ impl RoutingTable {
             table.road_indexes[id.index()] = table.roads.len() as u32;
             table.roads.push(Road {
                 id,
+                length: lane.length(),
+                next: [0; 2],
+                sides: [u32::MAX; 2],
                 cost,
                 exit: false,
                 leads_out: cost.is_finite(),
                 changeable,
+                leads_on: false,
             });
         }
-        let unlinked = |id: LaneId, links: fn(&Lane) -> &[LaneId]| {
+        for road in &mut table.roads {
+            let (lane, first) = (&graph[road.id], table.links.len() as u32);
+            let index = |id: LaneId| table.road_indexes[id.index()];
             table
-                .parallel_lanes(graph, id)
-                .all(|it| !links(&graph[it]).iter().any(|&it| permitted(it)))
+                .links
+                .extend(lane.next().iter().map(|&it| index(it)).filter(|&it| it != u32::MAX));
+            road.next = [first, table.links.len() as u32];
+            road.sides = graph.sides().map(|side| side(lane).map_or(u32::MAX, index));
+        }
+        let unlinked = |id: LaneId, links: fn(&Lane) -> &[LaneId]| {
+            table.parallel_lanes(id).all(|it| !links(&graph[it]).iter().any(|&it| permitted(it)))
         };
         let ids = || table.roads.iter().map(|road| road.id);
         let exits: Vec<_> = ids().filter(|&id| unlinked(id, Lane::next)).collect();
@@ -191,6 +228,11 @@ impl RoutingTable {
         table.prune(graph);
         table.prune_traps(graph);
         table.prune(graph);
+        for nth in 0..table.roads.len() {
+            let Road { id, exit, .. } = table.roads[nth];
+            let leads_out = |it: &LaneId| table.road(*it).is_some_and(|road| road.leads_out);
+            table.roads[nth].leads_on = exit || graph[id].next().iter().any(leads_out);
+        }
 
         let usable = |id: &LaneId| {
             table.road(*id).is_some_and(|it| it.leads_out) && graph[*id].conflict_areas.len() > 1
@@ -209,10 +251,11 @@ impl RoutingTable {
         if entries.iter().any(|id| !exits.contains(id)) {
             entries.retain(|id| exits.binary_search(id).is_err());
         }
-        let first = |id: &LaneId| table.parallel_lanes(graph, *id).min() == Some(*id);
+        let first = |id: &LaneId| table.parallel_lanes(*id).min() == Some(*id);
         let exits = sample(exits.into_iter().filter(first).collect(), DESTINATIONS);
         let inner_destinations = sample(all().filter(inner).collect(), DESTINATIONS);
-        Self { entries, exits, inner_destinations, ..table }
+        let cached_costs = vec![OnceLock::new(); table.roads.len()];
+        Self { entries, exits, inner_destinations, cached_costs, ..table }
     }
 
     /// Marks the roads that lead only into dead ends.
@@ -222,12 +265,10 @@ impl RoutingTable {
             let Some(road) = self.road(id).filter(|it| it.leads_out && !it.exit) else { continue };
             let leads_out = |it: &LaneId| self.road(*it).is_some_and(|road| road.leads_out);
             let leads_on = |it: LaneId| leads_out(&it) && graph[it].next().iter().any(leads_out);
-            if !(leads_on(id) || (road.changeable && self.parallel_lanes(graph, id).any(leads_on)))
-            {
-                unchecked.extend(self.parallel_lanes(graph, id));
-                unchecked.extend(
-                    graph[id].previous().iter().flat_map(|&it| self.parallel_lanes(graph, it)),
-                );
+            if !(leads_on(id) || (road.changeable && self.parallel_lanes(id).any(leads_on))) {
+                unchecked.extend(self.parallel_lanes(id));
+                unchecked
+                    .extend(graph[id].previous().iter().flat_map(|&it| self.parallel_lanes(it)));
                 self.roads[self.road_indexes[id.index()] as usize].leads_out = false;
             }
         }
@@ -251,10 +292,9 @@ impl RoutingTable {
         self.roads.iter_mut().zip(reached).for_each(|(road, reached)| road.leads_out &= reached);
     }
 
-    /// Whether a vehicle can stay on the lane to its end, and drive on from there.
-    pub fn leads_on(&self, graph: &ZoneGraph, id: LaneId) -> bool {
-        let leads_out = |it: &LaneId| self.road(*it).is_some_and(|road| road.leads_out);
-        self.road(id).is_some_and(|road| road.exit) || graph[id].next().iter().any(leads_out)
+    #[inline]
+    pub fn leads_on(&self, id: LaneId) -> bool {
+        self.road(id).is_some_and(|road| road.leads_on)
     }
 
     #[inline]
@@ -263,44 +303,56 @@ impl RoutingTable {
     }
 
     /// The lane, and those of this table that can be reached from it sideways.
-    pub fn parallel_lanes<'a>(
-        &'a self,
-        graph: &'a ZoneGraph,
-        id: LaneId,
-    ) -> impl Iterator<Item = LaneId> {
-        let side = move |step: fn(&Lane) -> Option<LaneId>| {
-            let lanes = std::iter::successors(step(&graph[id]), move |&it| step(&graph[it]));
-            lanes.take_while(|&it| self.road(it).is_some())
-        };
-        let [passing, kerb] = graph.sides();
-        [id].into_iter().chain(side(passing)).chain(side(kerb))
+    pub fn parallel_lanes(&self, id: LaneId) -> impl Iterator<Item = LaneId> {
+        let others = self.road(id).into_iter().flat_map(|it| self.parallel_roads(it).skip(1));
+        [id].into_iter().chain(others.map(|it| it.id))
+    }
+
+    fn parallel_roads<'a>(&'a self, road: &'a Road) -> impl Iterator<Item = &'a Road> {
+        [road].into_iter().chain(self.beside(road, 0)).chain(self.beside(road, 1))
+    }
+
+    /// The roads on one of its [sides](ZoneGraph::sides), the nearest first.
+    #[inline]
+    fn beside(&self, road: &Road, side: usize) -> impl Iterator<Item = &Road> + use<'_> {
+        let next = move |road: &Road| self.roads.get(road.sides[side] as usize);
+        std::iter::successors(next(road), move |it| next(it))
+    }
+
+    #[inline]
+    fn links_of(&self, road: &Road) -> &[u32] {
+        &self.links[road.next[0] as usize..road.next[1] as usize]
     }
 
     /// The seconds to a destination, which are worked out on first use. With no destination, all
     /// are infinite.
     #[inline]
-    pub fn costs(&mut self, graph: &ZoneGraph, destination: Option<LaneId>) -> Costs<'_> {
+    pub fn costs(&self, graph: &ZoneGraph, destination: Option<LaneId>) -> Costs<'_> {
         let Some(goal) = destination.filter(|&it| self.road(it).is_some()) else {
-            return Costs { table: self, seconds: &[] };
+            return Costs { table: self, seconds: Cow::default() };
         };
-        if !self.cached_costs.contains_key(&goal) {
-            if self.cached_costs.len()
-                > (MOST_CACHED_COSTS / self.roads.len()).max(4 * DESTINATIONS)
-            {
-                self.cached_costs.clear();
-            }
-            let seconds = self.search_backwards(graph, goal);
-            self.cached_costs.insert(goal, seconds);
-        }
-        Costs { table: self, seconds: &self.cached_costs[&goal] }
+        let cached = &self.cached_costs[self.road_indexes[goal.index()] as usize];
+        let seconds = if cached.get().is_none() && self.is_cache_full() {
+            Cow::Owned(self.search_backwards(graph, goal))
+        } else {
+            Cow::from(cached.get_or_init(|| {
+                self.cached.fetch_add(1, Ordering::Relaxed);
+                self.search_backwards(graph, goal)
+            }))
+        };
+        Costs { table: self, seconds }
+    }
+
+    fn is_cache_full(&self) -> bool {
+        let most = (MOST_CACHED_COSTS / self.roads.len().max(1)).max(4 * DESTINATIONS);
+        self.cached.load(Ordering::Relaxed) > most
     }
 
     /// Dijkstra's search, backwards from the goal.
-    fn search_backwards(&self, graph: &ZoneGraph, goal: LaneId) -> Box<[f32]> {
-        let mut seconds = vec![f32::INFINITY; self.roads.len()].into_boxed_slice();
+    fn search_backwards(&self, graph: &ZoneGraph, goal: LaneId) -> Vec<f32> {
+        let mut seconds = vec![f32::INFINITY; self.roads.len()];
         let mut heap = BinaryHeap::new();
-        let mut candidates: Vec<_> =
-            self.parallel_lanes(graph, goal).map(|id| (id, 0.0_f32)).collect();
+        let mut candidates: Vec<_> = self.parallel_lanes(goal).map(|id| (id, 0.0_f32)).collect();
         loop {
             for (id, cost) in candidates.drain(..) {
                 let index = self.road_indexes[id.index()] as usize;
@@ -318,8 +370,7 @@ impl RoutingTable {
                 let beside =
                     [lane.left(), lane.right()].into_iter().filter_map(|it| self.road(it?));
                 let beside = beside.filter(|road| road.changeable && self.roads[index].changeable);
-                let change =
-                    |id| if self.leads_on(graph, id) { CHANGE_COST } else { FORCED_CHANGE_COST };
+                let change = |id| if self.leads_on(id) { CHANGE_COST } else { FORCED_CHANGE_COST };
                 candidates.extend(beside.map(|road| (road.id, cost + change(road.id))));
             }
         }

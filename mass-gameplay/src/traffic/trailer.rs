@@ -3,7 +3,8 @@
 use mass::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::fleet::{Driving, Fleet, TrafficPlugin, drive_vehicles};
+use super::fleet::{Driving, Fleet, TrafficPlugin};
+use super::frame::drive_vehicles;
 use super::vehicle::VehicleBody;
 use crate::right_of_way::RightOfWayPlugin;
 use crate::setters::setters;

@@ -34,7 +34,7 @@ impl TurnChoice<'_> {
         if let &[only] = lane.next() {
             return Some(only).filter(open);
         }
-        let least = Some(self.costs.after(lane)).filter(|it| it.is_finite()).unwrap_or(0.0);
+        let least = Some(self.costs.after(from)).filter(|it| it.is_finite()).unwrap_or(0.0);
         let cost_of = |&next: &LaneId| {
             let no_route = least + 200.0;
             let cost = Some(self.costs.from(next)).filter(|it| it.is_finite()).unwrap_or(no_route);
@@ -57,9 +57,8 @@ impl TurnChoice<'_> {
         }
         // On a lane that ends, a driver has to join the queues of the adjacent lanes.
         let (table, queue) = (self.costs.table, |it: LaneId| self.queues.lanes[it.index()].taken);
-        let ends = !table.leads_on(self.graph, id);
-        let taken =
-            if ends { table.parallel_lanes(self.graph, id).map(queue).sum() } else { queue(id) };
+        let ends = !table.leads_on(id);
+        let taken = if ends { table.parallel_lanes(id).map(queue).sum() } else { queue(id) };
         let length = self.graph[id].length();
         let full = taken > 0.0 && taken + 12.0 > length;
         0.15 * taken + if full { 10.0 + 5.0 * self.stood } else { 0.0 }

@@ -198,7 +198,7 @@ impl Vehicle {
     }
 
     /// Undoes [`leave_traffic`](Self::leave_traffic) as soon as it is within 3 m of a lane that leads
-    /// its way and has room for it. It starts there from rest, on a new [`trip`](Self::trip).
+    /// its way, has room for it and has a way on. It starts there from rest, on a new [`trip`](Self::trip).
     pub fn rejoin_traffic(&mut self) {
         if self.control == Control::Game {
             self.control = Control::Returning;

@@ -166,6 +166,7 @@ impl GraphBuilder {
         let lights = programs.iter().map(|it| it.phases[0].lights.len() as u64);
         let words = lengths.chain(links).chain(lights).chain([conflict_areas.len() as u64]);
         let fingerprint = words.fold(1, |sum, word| Random::new(sum ^ word).u64()) | 1;
+
         let by_place = SparseGrid::of_boxes(&boxes, CELL);
         let mut heights = lanes.iter().flat_map(Lane::shape).map(|point| point.z);
         let has_slopes = heights.next().is_some_and(|first| heights.any(|it| it != first));
@@ -184,6 +185,7 @@ impl GraphBuilder {
             conflict_areas,
             conflicts,
             fingerprint,
+            build: super::Build::next(),
         })
     }
 }

@@ -1,6 +1,8 @@
 //! The finished graph, and finding lanes in it.
 
+use std::fmt;
 use std::ops::Index;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{DVec2, Vec2, Vec3};
 use mass::Subsystem;
@@ -59,8 +61,28 @@ pub struct ZoneGraph {
     /// A hash of the graph, by which saved state notices that it is on another one. It is never
     /// zero.
     pub(crate) fingerprint: u64,
+    pub(crate) build: Build,
     /// Whether its lanes are not all at one height.
     pub(crate) has_slopes: bool,
+}
+
+/// Tells any two builds of a graph apart, for caches. The fingerprint would not do, since it leaves
+/// out speed limits and the like.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Build(u64);
+
+impl Build {
+    pub(super) fn next() -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(1);
+        Self(COUNT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// Equal graphs print alike.
+impl fmt::Debug for Build {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl Index<LaneId> for ZoneGraph {

@@ -46,6 +46,47 @@ struct Knot {
     along: f32,
 }
 
+impl Knot {
+    #[inline]
+    fn towards(&self, b: &Self, along: f32) -> Transform {
+        let share = ((along - self.along) / (b.along - self.along)).clamp(0.0, 1.0);
+        let forward = if self.heading == b.heading {
+            self.heading
+        } else {
+            (self.heading + (b.heading - self.heading) * share).normalize_or(self.heading)
+        };
+        Transform { position: self.at + (b.at - self.at) * share, forward }
+    }
+}
+
+/// A copy of what a driver needs of one straight piece of a lane. The lanes of a large city do not
+/// fit the processor's cache, and a vehicle stays on a piece for many frames.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LanePiece {
+    lane: LaneId,
+    knots: [Knot; 2],
+    pub speed_limit: f32,
+    pub hairpin: Option<Hairpin>,
+}
+
+impl LanePiece {
+    pub fn of(lane: &Lane, place: LanePoint) -> Self {
+        let ((&a, &b), speed_limit) = (lane.piece(place.along), lane.speed_limit);
+        Self { lane: place.lane, knots: [a, b], speed_limit, hairpin: lane.hairpin }
+    }
+
+    #[inline]
+    pub fn has(&self, LanePoint { lane, along }: LanePoint) -> bool {
+        lane == self.lane && self.knots[0].along <= along && along < self.knots[1].along
+    }
+
+    /// As [`Lane::at`].
+    #[inline]
+    pub fn at(&self, along: f32) -> Transform {
+        self.knots[0].towards(&self.knots[1], along)
+    }
+}
+
 /// A strip of ground with one direction.
 #[derive(Clone, Debug)]
 pub struct Lane {
@@ -208,13 +249,7 @@ impl Lane {
     #[inline]
     pub fn at(&self, along: f32) -> Transform {
         let (a, b) = self.piece(along);
-        let share = ((along - a.along) / (b.along - a.along)).clamp(0.0, 1.0);
-        let forward = if a.heading == b.heading {
-            a.heading
-        } else {
-            (a.heading + (b.heading - a.heading) * share).normalize_or(a.heading)
-        };
-        Transform { position: a.at + (b.at - a.at) * share, forward }
+        a.towards(b, along)
     }
 
     /// The direction of the straight piece there.
