@@ -21,7 +21,7 @@ export function startExample(name, flags) {
     if (url) found(url);
   }));
   const url = () => Promise.race([printed, output.then(() => Promise.reject(new Error(`${name} ended: ${err}`)))]);
-  return { url, output, stop: () => { child.kill(); return output; } };
+  return { url, output, child, stop: () => { child.kill('SIGKILL'); return output; } };
 }
 
 export function startBrowser() {

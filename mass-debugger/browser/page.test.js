@@ -1,47 +1,9 @@
-// Drives the page in headless Chromium, against running examples.
+// Drives the main views in headless Chromium, against running examples.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { after, before, test } from 'node:test';
-import { LAPTOP, startBrowser, startExample } from './launch.js';
-
-let browser;
-before(async () => { browser = await startBrowser(); });
-after(() => browser.close());
-
-/** Opens the debugger of an example. The test fails if the page throws, or asks any other server for anything. */
-async function open(context, name, ...flags) {
-  const example = startExample(name, ['--debug', '--debug-port', '0', ...flags]);
-  const [page, faults] = [await browser.newPage(LAPTOP), []];
-  context.after(async () => {
-    await page.close();
-    await example.stop();
-    assert.deepEqual(faults, []);
-  });
-  const url = await example.url();
-  page.setDefaultTimeout(60_000);
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
-  page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
-  await page.goto(url);
-  await page.locator('#legend').waitFor();
-  return { page, example, api: async (path) => (await fetch(`${url}api/${path}`)).json() };
-}
-
-const button = (page, name) => page.getByRole('button', { name, exact: true });
-const tab = (page, name) => page.getByRole('link', { name, exact: true }).click();
-const field = (page, name) => page.getByLabel(name, { exact: true });
-const shows = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
-const atFrame = (page, frame) => page.locator('#frame').getByText(frame.toLocaleString('en'), { exact: true }).waitFor();
-const hasValue = (page, name, text) => page.locator(`input[aria-label="${name}"][value="${text}"]`).waitFor();
-
-async function select(page, handle) {
-  await tab(page, 'Entities');
-  await page.getByRole('searchbox').or(page.getByRole('combobox', { name: 'Search' })).fill(handle);
-  await shows(page, '#found', /^1 entity/);
-  await page.getByRole('cell', { name: handle, exact: true }).click();
-  await shows(page, '#entity h2', `Entity ${handle}`);
-}
+import { test } from 'node:test';
+import { startExample } from './launch.js';
+import { atFrame, button, exported, field, hasValue, open, select, shows, tab } from './user.js';
 
 test('a click selects one of 100,000 entities, whose value changes with a step', async (context) => {
   const { page, api } = await open(context, 'crowd', '--agents', '100000');
@@ -99,10 +61,7 @@ test('the other views show the simulation, and a processor can be switched off',
 
   await tab(page, 'Timeline');
   await shows(page, '#view-timeline td', 'integrate');
-  const download = page.waitForEvent('download');
-  await tab(page, 'Export as Chrome trace');
-  const { traceEvents } = JSON.parse(readFileSync(await (await download).path(), 'utf8'));
-  assert.ok(traceEvents.some((event) => event.name === 'integrate' && event.dur > 0));
+  assert.ok((await exported(page)).some((event) => event.name === 'integrate' && event.dur > 0));
 
   await select(page, '5v1');
   await tab(page, 'Processors');
@@ -168,6 +127,7 @@ test('the city shows its lanes, its viewer and its levels of detail', async (con
   const { page, api } = await open(context, 'city', '--pedestrians', '200', '--vehicles', '50', '--parked', '50');
   await shows(page, '#layers', 'lanes');
   await shows(page, '#layers', 'viewers');
+  await shows(page, '#layers', 'lights');
   assert.ok((await api('scenery')).shapes.filter((it) => it.category === 'lanes').length > 100);
   await page.getByLabel('Colour by').selectOption({ label: 'SimulationLod' });
   await shows(page, '#legend', /High|Medium|Low|Off/);

@@ -1,6 +1,6 @@
 // The colours of things, and of each entity in the world view.
 
-import { count, el, rounded, swatch } from './dom.js';
+import { count, el, rounded, swatch, wrappable } from './dom.js';
 import { archetypeName } from './state.js';
 
 const PALETTE = ['#5cb3ff', '#ffb454', '#5fd38d', '#ff7b9c', '#b794ff', '#4fd8d0', '#e8e15c', '#ff8657', '#a3c76d', '#e58cf0', '#9fb6ff', '#d2a679'];
@@ -16,8 +16,21 @@ const RAMP = Array.from({ length: 48 }, (_, step) => {
 /** @param {number} nth */
 export const nthColour = (nth) => PALETTE[nth % PALETTE.length];
 
-/** @typedef {{ by: 'archetype' } | { by: 'tag' | 'lod', name: string } | { by: 'field', type: string, field: string, name: string }} Colouring */
-/** @typedef {{ palette: string[], indexes: Uint8Array, legend: Child }} Colours */
+/** @type {Map<number, string>} */
+const archetypeColours = new Map();
+
+/** No two archetypes have one colour, and those that are asked for first differ the most. @param {ArchetypeBrief} archetype */
+export function archetypeColour({ id }) {
+  const nth = archetypeColours.size;
+  // Past the palette, steps of the golden angle round the hues, in three shades.
+  const channel = (/** @type {number} */ third) => Math.round([190, 120, 155][nth % 3] + 62 * Math.cos(2.39996 * nth + 2.0944 * third));
+  if (!archetypeColours.has(id)) archetypeColours.set(id, PALETTE[nth] ?? `#${[0, 1, 2].map((it) => channel(it).toString(16)).join('')}`);
+  return archetypeColours.get(id) ?? GREY;
+}
+
+/** @typedef {{ by: 'archetype', toggles: string[] } | { by: 'tag', name: string } | { by: 'lod', name: string }} Classing */
+/** @typedef {Classing | { by: 'field', type: string, field: string, name: string }} Colouring */
+/** @typedef {{ palette: string[], indexes: Uint8Array | Uint16Array, legend: Child }} Colours */
 
 /** The level and the kind that a tag such as `High<VisualLod>` stands for. @param {string} tag */
 export function lodOf(tag) {
@@ -27,9 +40,9 @@ export function lodOf(tag) {
 
 /** @param {string} colour @param {string} label @param {number} entities */
 const legendRow = (colour, label, entities) =>
-  el('div.row', {}, el('span.grow', {}, swatch(colour), label), el('span.dim.number', {}, count(entities)));
+  el('div.row', {}, el('span.grow', {}, swatch(colour), wrappable(label)), el('span.dim.number', {}, count(entities)));
 
-/** @param {ArchetypeBrief} archetype @param {Colouring} colouring @returns {[label: string, colour: string, rank: number]} */
+/** @param {ArchetypeBrief} archetype @param {Classing} colouring @returns {[label: string, colour: string, rank: number]} */
 function classOf(archetype, colouring) {
   if (colouring.by === 'tag') {
     const has = archetype.tags.includes(colouring.name);
@@ -39,19 +52,22 @@ function classOf(archetype, colouring) {
     const level = archetype.tags.map(lodOf).find((it) => it?.kind === colouring.name)?.level ?? 'none';
     return [level, LEVELS.get(level) ?? GREY, [...LEVELS.keys(), 'none'].indexOf(level)];
   }
-  return [archetypeName(archetype), nthColour(archetype.id), archetype.id];
+  const tags = archetype.tags.filter((tag) => !colouring.toggles.includes(tag));
+  return [archetypeName({ ...archetype, tags }), archetypeColour(archetype), archetype.id];
 }
 
-/** @param {Places} places @param {Colouring} colouring @returns {Colours} */
+/** @param {Places} places @param {Classing} colouring @returns {Colours} */
 function byArchetype(places, colouring) {
-  const palette = [GREY, ...PALETTE, ...LEVELS.values()];
-  const indexes = new Uint8Array(places.count);
+  places.archetypes.toSorted((a, b) => b.entities - a.entities).forEach(archetypeColour);
+  const indexes = new Uint16Array(places.count);
+  /** @type {string[]} */
+  const palette = [];
   /** @type {Map<number, { label: string, colour: string, entities: number }>} */
   const classes = new Map();
   let start = 0;
   for (const archetype of places.archetypes) {
     const [label, colour, rank] = classOf(archetype, colouring);
-    indexes.fill(palette.indexOf(colour), start, start += archetype.entities);
+    indexes.fill(palette.push(colour) - 1, start, start += archetype.entities);
     classes.set(rank, { label, colour, entities: (classes.get(rank)?.entities ?? 0) + archetype.entities });
   }
   const least = [...classes.values()].map((it) => it.entities).sort((a, b) => b - a)[7] ?? 0;

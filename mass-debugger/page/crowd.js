@@ -58,23 +58,29 @@ export function drawCrowd(context, ground, camera, { points, count }, { palette,
   context.putImageData(image, 0, 0);
 }
 
-/** The handle of the entity nearest to a pixel, if one is near. @param {Places} places @param {Camera} camera @param {number} left @param {number} top */
-export function entityAt({ points, handles, count, context }, camera, left, top) {
-  let [nearest, distance] = [-1, PICK_PIXELS];
-  for (let at = 0; at < count; at++) {
+/** The position of the point nearest to a pixel, or -1 if none is near. @param {Float32Array} points @param {Camera} camera @param {number} left @param {number} top */
+export function nearest(points, camera, left, top) {
+  let [best, distance] = [-1, PICK_PIXELS];
+  for (let at = 0; 2 * at < points.length; at++) {
     const away = Math.hypot(camera.screenX(points[2 * at]) - left, camera.screenY(points[2 * at + 1]) - top);
-    if (away < distance) [nearest, distance] = [at, away];
+    if (away < distance) [best, distance] = [at, away];
   }
-  return nearest < 0 ? null : `${handles[2 * nearest]}v${handles[2 * nearest + 1]}${context ? `@${context}` : ''}`;
+  return best;
 }
 
-/** @param {Places} places @param {string | null} handle @returns {Point | null} */
-export function placeOf({ points, handles, count }, handle) {
+/** The handle of the entity nearest to a pixel, if one is near. @param {Places} places @param {Camera} camera @param {number} left @param {number} top */
+export function entityAt({ points, handles, context }, camera, left, top) {
+  const at = nearest(points, camera, left, top);
+  return at < 0 ? null : `${handles[2 * at]}v${handles[2 * at + 1]}${context ? `@${context}` : ''}`;
+}
+
+/** @param {Places} places @param {string | null} handle @returns {number[] | null} Its x, y and z. */
+export function placeOf({ points, heights, handles, count }, handle) {
   if (handle === null) return null;
   const [index, serial] = handle.split(/[v@]/).map(Number);
   for (let at = 0; at < count; at++) {
     if (handles[2 * at] !== index || handles[2 * at + 1] !== serial) continue;
-    return Number.isFinite(points[2 * at] + points[2 * at + 1]) ? [points[2 * at], points[2 * at + 1]] : null;
+    return Number.isFinite(points[2 * at] + points[2 * at + 1]) ? [points[2 * at], points[2 * at + 1], heights[at] ?? 0] : null;
   }
   return null;
 }

@@ -42,6 +42,11 @@ export function byId(id, type) {
   return element;
 }
 
+/** The field that holds what the user has typed and not yet set. @type {EventTarget | null} */
+let typedIn = null;
+addEventListener('input', (event) => { typedIn = event.target; });
+addEventListener('focusout', () => { typedIn = null; });
+
 /** @param {HTMLElement | SVGElement} old @param {HTMLElement | SVGElement} next */
 function patch(old, next) {
   for (const name of old.getAttributeNames()) if (!next.hasAttribute(name)) old.removeAttribute(name);
@@ -51,7 +56,7 @@ function patch(old, next) {
     else old.setAttribute(name, value);
   }
   for (const name of HANDLERS) Reflect.set(old, name, Reflect.get(next, name));
-  if (old instanceof HTMLInputElement && (old !== document.activeElement || old.readOnly)) old.value = old.defaultValue;
+  if (old instanceof HTMLInputElement && (old !== typedIn || old.readOnly) && old.value !== old.defaultValue) old.value = old.defaultValue;
   show(old, [...next.childNodes]);
 }
 
@@ -108,13 +113,25 @@ export const meter = (share) => el('span.meter', {}, el('span', { style: `width:
 /** @param {Child} label @param {() => unknown} onclick */
 export const link = (label, onclick) => el('button.link', { onclick }, label);
 
-/** Sets what stands between backticks as code. @param {string} text */
-export const sentence = (text) => text.split('`').map((part, nth) => (nth % 2 ? el('code', {}, part) : part));
+/** Why a processor does not run. What stands between backticks is a parameter. @param {string} text */
+export const hindrance = (text) => text.replace(/(which|that|;) `/, '$1 its parameter `').split('`').map((part, nth) => (nth % 2 ? el('code', {}, part) : part));
+
+/** Lets a long name wrap between its parts. @param {string} name */
+export const wrappable = (name) => name.split(/(?<=[_<,.]|::)/).map((part) => [part, el('wbr')]);
+
+const MARKS = {
+  toggle: 'A bit for each entity, and no part of its archetype',
+  tracked: 'Its changes are known for each entity',
+  cosmetic: 'No part of the checksum, and may differ between players',
+};
 
 /** @param {TypeName} type */
-export function chip({ name, path, kind }) {
-  const look = ['tag', 'shared', 'chunk'].find((word) => kind.includes(word));
-  return el('span.chip', { class: look, title: `${kind} ${path}` }, name);
+export const marks = (type) => type.marks.map((mark) => el('span.mark', { title: MARKS[mark] }, mark));
+
+/** @param {TypeName} type */
+export function chip(type) {
+  const look = ['tag', 'shared', 'chunk'].find((word) => type.kind.includes(word));
+  return el('span.chip', { class: look, title: `${type.kind} ${type.path}` }, wrappable(type.name), marks(type));
 }
 
 /** @param {string[]} columns A leading `#` marks numbers. @param {Child} rows */

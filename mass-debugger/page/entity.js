@@ -1,8 +1,9 @@
 // The panel of the selected entity.
 
 import { get, getAll, unlessMissing } from './api.js';
-import { byId, chip, count, el, link, pager, sentence, show } from './dom.js';
+import { byId, chip, count, el, hindrance, link, pager, show } from './dom.js';
 import { act, archetypeName, state, update } from './state.js';
+import { getParts, handleLink, typeValue } from './values.js';
 
 const panel = byId('entity', HTMLElement);
 const SOURCES = 50;
@@ -10,47 +11,16 @@ const SOURCES = 50;
 let tab = 'Values';
 let sources = { of: '', offset: 0 };
 
-/** @param {string} entity */
-const handleLink = (entity) => link(entity, () => update({ entity }));
-
 /** @param {string} title @param {Child[]} items */
 const section = (title, items) => el('div', {}, items.length > 0 && [el('h3', {}, title), items]);
 
-/** @param {string} entity @param {TypeValue} type @param {Field} field */
-function fieldValue(entity, type, { name, type: of, text, input }) {
-  if (input === null) return el('span.code', { title: of }, text ?? el('span.dim', {}, `${of} has no Debug`));
-  const readonly = !state.status?.paused;
-  if (readonly && /\bEntity\b/.test(of) && input !== 'None') return el('span.code', {}, handleLink(input));
-  /** @param {KeyboardEvent & { target: HTMLInputElement }} event */
-  const onkeydown = ({ key, target }) => {
-    if (key === 'Enter' && !readonly) act(`entities/${entity}/field`, { type: type.path, field: name, value: target.value });
-    if (key === 'Escape') target.value = input;
-    if (key === 'Enter' || key === 'Escape') target.blur();
-  };
-  return el('input', {
-    value: input, readonly, onkeydown, spellcheck: 'false', 'aria-label': `${type.name}.${name}`,
-    'data-key': `${entity} ${type.path} ${name}`, title: `${of}: ${readonly ? 'pause to edit' : 'Enter sets it'}`,
-  });
-}
-
-/** @param {string} entity @param {TypeValue} type */
-function typeValue(entity, type) {
-  const fields = type.fields ?? [];
-  const name = el('b', { title: type.path }, type.name, type.variant && `::${type.variant}`);
-  if (fields.length === 1 && fields[0].name === '0' && type.name.length < 16 && !type.variant) {
-    return el('div.value.field', {}, name, fieldValue(entity, type, fields[0]));
-  }
-  return el('div.value', {}, name, fields.map((field) =>
-    el('div.field', {}, el('span.dim', { title: field.name }, field.name), fieldValue(entity, type, field))));
-}
-
-/** @param {Entity} entity */
-function values({ entity, types, relations, notes, signals }) {
+/** @param {Entity} entity @param {import('./values.js').Parts} parts */
+function values({ entity, types, relations, notes, signals }, parts) {
   // What can be read at a glance comes before what cannot.
   const rank = (/** @type {TypeValue} */ it) => (/^(Transform|Position)$/.test(it.name) ? 0 : it.fields?.every((field) => field.input !== null) ? 1 : 2);
   const sorted = types.toSorted((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
   const of = (/** @type {RegExp} */ kind) => sorted.filter((it) => kind.test(it.kind));
-  const shown = (/** @type {RegExp} */ kind) => of(kind).map((type) => typeValue(entity, type));
+  const shown = (/** @type {RegExp} */ kind) => of(kind).map((type) => typeValue(entity, type, parts));
   const note = (/** @type {Entity['notes'][0]} */ it) => el('div.field', {}, el('span.dim', {}, it.category), el('span.code', {}, it.text));
   const turn = (/** @type {number} */ offset) => { sources = { of: entity, offset }; update({}); };
   return [
@@ -62,7 +32,7 @@ function values({ entity, types, relations, notes, signals }) {
       it.target && el('div.field', {}, el('span.dim', {}, 'target'), el('span.code', {}, handleLink(it.target))),
       it.sources.total > 0 && el('div.field', {}, el('span.dim', {}, 'sources'), el('span.code', {}, it.sources.items.map((source) => [handleLink(source), ' ']))),
       it.sources.total > 0 && pager(it.sources, SOURCES, turn)))),
-    section(state.status?.paused ? 'Fragments · Enter sets a value' : 'Fragments · pause to edit', shown(/^fragment/)),
+    section(state.status?.paused ? 'Fragments · type to edit' : 'Fragments · pause to edit', shown(/^fragment/)),
     section('Shared values', shown(/shared/)),
     section('Chunk fragments', shown(/chunk/)),
   ];
@@ -73,7 +43,7 @@ function processors(verdicts) {
   const titles = { skips: 'Do not run on it', waits: 'Run on it when something happens', runs: 'Run on it in every frame' };
   return Object.entries(titles).map(([verdict, title]) => section(title, verdicts.filter((it) => it.verdict === verdict).map((it) =>
     el('div.item', {}, el('span', { class: verdict }, '● '), link(it.name, () => update({ processor: it.id }, 'processors')),
-      it.reasons.map((reason) => el('div.dim', {}, sentence(reason)))))));
+      it.reasons.map((reason) => el('div.dim', {}, hindrance(reason)))))));
 }
 
 /** @param {string} handle @param {Child[]} buttons */
@@ -107,17 +77,20 @@ export async function refresh() {
     show(panel, heading(handle), el('p.empty', {}, 'It is no longer alive.'));
     return;
   }
-  const { position, archetype } = entity;
+  const parts = await getParts(entity);
+  if (state.entity !== handle) return;
+  const { position, height, archetype } = entity;
   const isLogged = state.status?.logged.includes(handle);
   show(panel,
     heading(handle,
-      el('button', { disabled: !position, title: 'Show it in the world view', onclick: () => update({ goTo: position }, 'world') }, 'Locate'),
+      el('button', { disabled: !position, title: 'Show it in the world view', onclick: () => update({ goTo: position && [...position, height ?? 0] }, 'world') }, 'Locate'),
       el('button', {
         class: isLogged && 'on', title: 'Record it in the visual log',
         onclick: () => act(`entities/${handle}/log`, { enabled: !isLogged }),
       }, isLogged ? 'Recording' : 'Record')),
+    el('p.warn', {}, past && `It was not recorded in frame ${count(past.frame)}. This is how it is now.`),
     link(archetypeName(archetype), () => update({ archetype: archetype.id }, 'archetypes')),
     el('div.tabs', {}, /** @type {const} */ (['Values', 'Processors']).map((name) =>
       el('button', { class: name === tab && 'on', onclick: () => { tab = name; update({}); } }, name))),
-    verdicts ? processors(verdicts) : values(entity));
+    verdicts ? processors(verdicts) : values(entity, parts));
 }

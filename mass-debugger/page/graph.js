@@ -1,5 +1,6 @@
 // The graph of one phase, in rows from top to bottom.
 
+import { nthColour } from './colours.js';
 import { duration, svg } from './dom.js';
 
 const [HEIGHT, ROW, GAP] = [40, 80, 14];
@@ -46,7 +47,7 @@ function arrange(processors, allEdges) {
     // Those that stand alone, such as observers, are stacked so that the picture stays narrow.
     const first = processor.in_graph ? 0 : rows.length;
     const row = Math.max(first, ...edges.map((edge) => (spots.get(edge.id)?.row ?? 0) + 1));
-    const spot = add({ processor, row, x: 0, width: Math.max(132, 40 + 6.7 * processor.name.length), above: [] });
+    const spot = add({ processor, row, x: 0, width: Math.max(processor.fused ? 156 : 132, 40 + 6.7 * processor.name.length), above: [] });
     spots.set(processor.id, spot);
     for (const edge of edges) {
       const way = [spots.get(edge.id) ?? spot];
@@ -93,13 +94,15 @@ export function phaseGraph(processors, { allEdges, chosen, verdicts, choose }) {
   const nodes = spots.map(({ processor: it, x, row, width }) => {
     if (!it) return null;
     const verdict = verdicts?.find(({ id }) => id === it.id);
-    const facts = it.enabled ? [it.ms !== null && duration(it.ms), it.fused ? 'fused' : it.parallel && 'parallel'] : ['switched off'];
+    const loop = processors.filter((other) => other.loop === it.loop);
+    const facts = it.enabled ? [it.ms !== null && duration(it.ms), it.fused ? `fused, ${loop.indexOf(it) + 1} of ${loop.length}` : it.parallel && 'parallel'] : ['switched off'];
     return svg('g', {
       class: ['node', it.id === chosen && 'on', !it.enabled && 'off'].filter(Boolean).join(' '),
       transform: `translate(${x - width / 2} ${row * pitch})`, tabindex: 0, role: 'button', 'aria-label': it.name,
       onclick: () => choose(it.id), onkeydown: (/** @type {KeyboardEvent} */ event) => void (event.key === 'Enter' && choose(it.id)),
     },
     svg('rect', { width, height: HEIGHT, rx: 6 }),
+    it.loop !== null && svg('path', { class: 'loop', d: `M3 5V${HEIGHT - 5}`, stroke: nthColour(it.loop) }, svg('title', {}, `One loop: ${loop.map((other) => other.name).join(', ')}`)),
     svg('text', { x: 10, y: 17 }, it.name),
     svg('text', { x: 10, y: 32, class: 'dim' }, facts.filter(Boolean).join(' · ') || `for each ${it.grain}`),
     verdict && svg('circle', { class: verdict.verdict, cx: width - 11, cy: 13, r: 4 }, svg('title', {}, verdict.reasons.join('\n') || 'It runs on the selected entity.')));

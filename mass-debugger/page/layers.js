@@ -10,7 +10,7 @@ const SCENERY_INK = '#66758c';
 /** @type {Map<string, { colour: string, choices: Choice[], chosen: Choice }>} */
 const layers = new Map();
 let inksUsed = 0;
-let isFolded = false;
+let isFolded = innerWidth < 1100;
 
 /** @param {string} category */
 export const colourOf = (category) => layers.get(category)?.colour ?? INKS[3];

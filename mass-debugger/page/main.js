@@ -2,11 +2,12 @@
 
 import { get } from './api.js';
 import * as archetypes from './archetypes.js';
-import { byId, count, duration, el, show } from './dom.js';
+import { byId, count, counted, duration, el, show } from './dom.js';
 import * as entity from './entity.js';
 import * as processors from './processors.js';
+import { complain, keep, kept } from './run.js';
 import * as search from './search.js';
-import { act, changes, complain, state, update } from './state.js';
+import { act, changes, state, update } from './state.js';
 import * as timeline from './timeline.js';
 import * as world from './world.js';
 
@@ -32,6 +33,8 @@ function showHeader() {
   show(byId('status', HTMLElement),
     el('span', {}, el('b', {}, count(status.entities)), status.entities === 1 ? ' entity' : ' entities'),
     status.frame_ms !== null && el('span', {}, el('b', {}, duration(status.frame_ms)), ' a frame'),
+    status.frames_to_rerun > 0 ? el('span.warn', {}, `rollback: ${counted(status.frames_to_rerun, 'frame')} to run again`)
+      : status.rollbacks > 0 && el('span', { title: 'Those that the debugger has seen' }, counted(status.rollbacks, 'rollback')),
     el('span', {}, 'frame ', el('b', { id: 'frame' }, count(status.frame))),
     el('span', {}, el('b', {}, status.elapsed.toFixed(1)), ' s'));
   show(pause, status.paused ? 'Resume' : 'Pause');
@@ -44,7 +47,24 @@ function showHeader() {
 let isUrgent = true;
 let wake = () => {};
 
+/** Waits for the program's first answer, which names its run. */
+async function join() {
+  while (!state.status) {
+    state.status = await get('status').catch((problem) => {
+      complain(problem);
+      return new Promise((resolve) => { setTimeout(resolve, 1000, null); });
+    });
+  }
+  const restored = kept();
+  changes.addEventListener('refresh', () => {
+    const { entity, processor, archetype, searchIn, query } = state;
+    keep({ entity, processor, archetype, searchIn, query });
+  });
+  update(restored);
+}
+
 async function keepUp() {
+  await join();
   let lastOfAll = 0;
   for (;;) {
     const [start, urgent, before] = [performance.now(), isUrgent, state.status];
@@ -59,7 +79,7 @@ async function keepUp() {
         if (state.status === before) state.status = next;
         showHeader();
       };
-      const work = [ofAll && status(), views.get(openView())?.refresh(urgent), ofAll && entity.refresh()];
+      const work = [ofAll && status(), views.get(openView())?.refresh(urgent), ofAll && entity.refresh(), openView() !== 'world' && world.sendWishes()];
       const failure = (await Promise.allSettled(work)).find((it) => it.status === 'rejected');
       if (failure) {
         complain(failure.reason);
@@ -84,15 +104,20 @@ document.addEventListener('visibilitychange', () => update({}));
 pause.onclick = togglePause;
 byId('step', HTMLButtonElement).onclick = () => act('step');
 speed.onchange = () => act('speed', { speed: speed.value ? Number(speed.value) : null });
+/** @param {KeyboardEvent} event */
+const isShortcut = (event) => !(event.ctrlKey || event.metaKey || event.altKey)
+  && !(event.target instanceof HTMLInputElement && ['text', 'search'].includes(event.target.type) && !event.target.readOnly);
+// Space is the page's own, whatever was clicked last. Enter works the control that has the focus.
 addEventListener('keydown', (event) => {
-  const inside = (/** @type {string} */ what) => event.target instanceof Element && event.target.closest(what);
-  if (inside('input, select') || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === ' ' && !inside('button')) togglePause();
+  if (!isShortcut(event)) return;
+  if (event.key === ' ') void (event.repeat || togglePause());
   else if (event.key === '.') act('step');
   else if (event.key === 'Escape') update({ entity: null });
+  else if (event.key === 'Enter' && event.target instanceof HTMLInputElement && event.target.type === 'checkbox') event.target.click();
   else return;
   event.preventDefault();
 });
+addEventListener('keyup', (event) => event.key === ' ' && isShortcut(event) && event.preventDefault());
 
 showHeader();
 keepUp();

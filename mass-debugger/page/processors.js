@@ -1,8 +1,8 @@
 // The graph of each phase, and the panel of one processor.
 
 import { get, getAll, unlessMissing } from './api.js';
-import { nthColour } from './colours.js';
-import { byId, count, counted, duration, el, link, pager, sentence, show, swatch } from './dom.js';
+import { archetypeColour } from './colours.js';
+import { byId, count, counted, duration, el, hindrance, link, pager, show, swatch, wrappable } from './dom.js';
 import { phaseGraph } from './graph.js';
 import { act, archetypeName, state, update } from './state.js';
 
@@ -27,20 +27,20 @@ function panel(it, all, { requirements, archetypes }, verdict) {
   const words = { runs: 'Runs on', waits: 'Sometimes runs on', skips: 'Does not run on' };
   const needs = requirements.filter(({ text }) => text !== 'a query');
   return [
-    el('div.row', {}, el('h2.grow', { title: it.path }, it.name),
+    el('div.row', {}, el('h2.grow', { title: it.path }, wrappable(it.name)),
       it.in_graph && el('button', { class: !it.enabled && 'on', onclick: () => act(`processors/${it.id}/enabled`, { enabled: !it.enabled }) },
         it.enabled ? 'Switch off' : 'Switch on')),
     el('p.dim', {}, [it.phase, ...it.groups, `once for each ${it.grain === 'shared' ? 'shared value' : it.grain}`, it.parallel && 'parallel', it.ms !== null && duration(it.ms)].filter(Boolean).join(' · ')),
     el('div', {}, [it, all[it.id + 1]].map((own) => own?.fusion && el('p.dim', {}, `${own.name} is ${own.fusion}.`))),
     el('div', {}, verdict && el('div.card', { style: 'margin-top:10px' },
-      el('b', { class: verdict.verdict }, `${words[verdict.verdict]} ${state.entity}`), verdict.reasons.map((reason) => el('div', {}, sentence(reason))))),
+      el('b', { class: verdict.verdict }, `${words[verdict.verdict]} ${state.entity}`), verdict.reasons.map((reason) => el('div', {}, hindrance(reason))))),
     el('h3', {}, 'Requirements'),
     el('div', {}, needs.map(({ parameter, text, usage }, at) => el('div.field', {},
       el('span.code.dim', {}, parameter !== needs[at - 1]?.parameter && parameter),
-      el('span', { class: ['write', 'concurrent'].includes(usage) && 'warn' }, text)))),
+      el('span', { class: ['write', 'concurrent'].includes(usage) && 'warn' }, wrappable(text.replaceAll('`', '')))))),
     el('h3', {}, `Matches ${counted(it.entities, 'entity', 'entities')}`),
     el('div', {}, archetypes.items.map((archetype) => el('div.row', {},
-      el('span.grow', {}, swatch(nthColour(archetype.id)), link(archetypeName(archetype), () => update({ archetype: archetype.id }, 'archetypes'))),
+      el('span.grow', {}, swatch(archetypeColour(archetype)), link(archetypeName(archetype), () => update({ archetype: archetype.id }, 'archetypes'))),
       el('span.dim.number', {}, count(archetype.entities)))),
     pager(archetypes, ARCHETYPES, (offset) => { archetypePage = { of: it.id, offset }; update({}); })),
     edgeList('Waits for', it.after.map((edge) => ({ other: all[edge.id], edge }))),
@@ -62,7 +62,7 @@ export async function refresh() {
   show(byId('graph', HTMLElement),
     el('div.row', {},
       el('span.dim.grow', {}, verdicts ? key.map(([look, words]) => [el('span', { class: look }, '● '), `${words} \u2002`])
-        : 'A dashed edge is a conflict without a stated order. Select an entity to see which processors run on it.'),
+        : 'A dashed edge is a conflict without a stated order, and a bar marks a fused loop. Select an entity to see which processors run on it.'),
       el('button', { class: allEdges && 'on', title: 'Also show the edges that others imply', onclick: () => { allEdges = !allEdges; update({}); } }, 'All edges'),
       el('a.number', { href: 'api/processors/text', target: '_blank' }, 'As text')),
     el('div.phases', {}, phases));

@@ -63,7 +63,7 @@ export function drawShapes(context, camera, shapes, colourOf, { width, solid }) 
   }
 }
 
-/** Marks the selected entity. @param {CanvasRenderingContext2D} context @param {Camera} camera @param {Point} point @param {string} name */
+/** Marks the selected entity. @param {CanvasRenderingContext2D} context @param {Camera} camera @param {number[]} point @param {string} name */
 export function drawMarker(context, camera, point, name) {
   const [x, y] = [camera.screenX(point[0]), camera.screenY(point[1])];
   context.beginPath();

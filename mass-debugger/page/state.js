@@ -1,7 +1,7 @@
 // What the views have in common, and the ways from one to another.
 
 import { post } from './api.js';
-import { byId } from './dom.js';
+import { complain } from './run.js';
 
 export const state = {
   /** @type {Status | null} */
@@ -14,7 +14,9 @@ export const state = {
   archetype: null,
   /** The only archetype that the search looks in. @type {ArchetypeBrief | null} */
   searchIn: null,
-  /** Where the world view is to go next. @type {Point | null} */
+  /** What the search looks for. */
+  query: '',
+  /** Where the world view is to go next: x, y and z. @type {number[] | null} */
   goTo: null,
   /** The frame of the visual log that is shown in place of the present. @type {LogMoment | null} */
   moment: null,
@@ -30,27 +32,22 @@ export function update(change, view) {
   changes.dispatchEvent(new Event('refresh'));
 }
 
-const notice = byId('notice', HTMLElement);
-let noticeTimer = 0;
+let lastAct = Promise.resolve();
 
-/** Shows a message for some seconds. @param {unknown} problem */
-export function complain(problem) {
-  const lost = problem instanceof TypeError && /fetch|network|load/i.test(problem.message);
-  const message = problem instanceof Error ? problem.message : String(problem);
-  notice.textContent = lost ? 'The program has ended or cannot be reached. Trying again…' : message;
-  notice.hidden = false;
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => { notice.hidden = true; }, lost ? 2000 : 5000);
-}
-
-/** Changes the simulation, and shows the result or the refusal. @param {string} path @param {object} [body] */
-export async function act(path, body) {
-  try {
-    update({ status: await post(path, body) });
-  } catch (problem) {
-    complain(problem);
-    update({});
-  }
+/**
+ * Changes the simulation, and shows the result or the refusal. Changes go one by one, so that a
+ * value is set before the click on Resume that has ended its typing.
+ * @param {string} path @param {object} [body]
+ */
+export function act(path, body) {
+  lastAct = lastAct.then(async () => {
+    try {
+      update({ status: await post(path, body) });
+    } catch (problem) {
+      complain(problem);
+      update({});
+    }
+  });
 }
 
 /** @param {ArchetypeBrief} archetype */

@@ -2,7 +2,7 @@
 
 import { get } from './api.js';
 import { nthColour } from './colours.js';
-import { byId, count, duration, el, meter, pickRow, roundStep, rounded, show, svg, swatch, table } from './dom.js';
+import { byId, count, counted, duration, el, meter, pickRow, roundStep, rounded, show, svg, swatch, table } from './dom.js';
 import { update } from './state.js';
 
 const view = byId('view-timeline', HTMLElement);
@@ -17,6 +17,25 @@ const colourOf = ({ processor }) => (processor === null ? '#8f9bad' : nthColour(
 /** @param {number | null} processor */
 const open = (processor) => void (processor !== null && update({ processor }, 'processors'));
 
+/** @param {TimelineFrame} frame */
+const fate = ({ rerun, undone }) => `${rerun ? ', run again' : ''}${undone ? ', undone by a rollback' : ''}`;
+
+/** Saves the frames on screen as `timeline/trace` would have, which by now has later ones. @param {Timeline} timeline */
+function exportTrace({ threads, frames }) {
+  /** @param {string} name @param {string} cat @param {number} tid @param {Span | TimelineFrame} time */
+  const event = (name, cat, tid, time) => ({ ph: 'X', name, cat, pid: 1, tid, ts: time.start_us, dur: time.duration_us });
+  const traceEvents = [
+    ...threads.map((name, tid) => ({ ph: 'M', name: 'thread_name', pid: 1, tid, args: { name } })),
+    ...frames.flatMap((frame) => [
+      event(`frame ${frame.frame}${frame.rerun ? ' again' : ''}`, 'frame', 0, frame),
+      ...frame.spans.map((span) => event(span.name, span.kind, span.thread, span)),
+    ]),
+  ];
+  const href = URL.createObjectURL(new Blob([JSON.stringify({ displayTimeUnit: 'ms', traceEvents })], { type: 'application/json' }));
+  el('a', { href, download: 'mass-trace.json' }).dispatchEvent(new MouseEvent('click'));
+  URL.revokeObjectURL(href);
+}
+
 /** @param {Timeline} timeline @param {TimelineFrame} chosen @param {number} width */
 function chart(timeline, chosen, width) {
   const longest = Math.max(...timeline.frames.map((it) => it.duration_us), 1e-3);
@@ -27,9 +46,10 @@ function chart(timeline, chosen, width) {
     timeline.frames.map((frame, nth) => {
       const height = Math.max(2, (CHART * frame.duration_us) / longest);
       return svg('rect', {
-        class: frame === chosen ? 'bar on' : 'bar', x: MARGIN + nth * pitch, y: CHART - height, width: Math.max(pitch - 1, 1), height,
+        class: ['bar', frame.rerun && 'rerun', frame.undone && 'undone', frame === chosen && 'on'].filter(Boolean).join(' '),
+        x: MARGIN + nth * pitch, y: CHART - height, width: Math.max(pitch - 1, 1), height,
         onclick: () => { held = { timeline, frame }; update({}); },
-      }, svg('title', {}, `frame ${count(frame.frame)}: ${duration(frame.duration_us / 1000)}`));
+      }, svg('title', {}, `frame ${count(frame.frame)}${fate(frame)}: ${duration(frame.duration_us / 1000)}`));
     }));
 }
 
@@ -48,8 +68,9 @@ function lanes(threads, frame, width) {
       const [x, y, long] = [MARGIN + (span.start_us - frame.start_us) * scale, top + 3 + (ends.length - 1) * SPAN, span.duration_us * scale];
       const letters = Math.floor((long - 8) / 6.3);
       return svg('g', { class: 'span', opacity: span.kind === 'helper' ? 0.7 : 1, onclick: () => open(span.processor) },
-        svg('title', {}, `${span.name}${span.kind === 'helper' ? ' (helping)' : ''}: ${duration(span.duration_us / 1000)}`),
+        svg('title', {}, `${span.name}${span.kind === 'helper' ? ' (helping)' : ''}${span.loop === null ? '' : ', its share of a fused loop'}: ${duration(span.duration_us / 1000)}`),
         svg('rect', { x, y, width: Math.max(long - 1, 1), height: SPAN - 2, rx: 3, fill: colourOf(span) }),
+        span.loop !== null && svg('path', { class: 'loop', d: `M${x} ${y + SPAN - 2}h${long}` }),
         letters > 3 && svg('text', { x: x + 5, y: y + 16 }, letters < span.name.length ? `${span.name.slice(0, letters - 1)}…` : span.name));
     });
     const lane = [svg('rect', { class: 'lane', x: MARGIN, y: top, width: width - MARGIN, height: rows * SPAN + 4 }), svg('text', { x: 0, y: top + 19 }, name), spans];
@@ -94,12 +115,14 @@ export async function refresh() {
   const width = Math.max(view.clientWidth - 40, 300);
   show(view,
     el('div.row', { style: 'margin-bottom:10px' },
-      el('span.dim.grow', {}, `The last ${timeline.frames.length} frames. Click one to hold it.`),
+      el('span.dim.grow', {}, `${held ? 'Held:' : 'The last'} ${counted(timeline.frames.length, 'frame')}. Click one to hold it.`,
+        timeline.frames.some((it) => it.rerun || it.undone) && ' Orange ones were run again after a rollback, and pale ones were undone.'),
       held && el('button.on', { onclick: () => { held = null; update({}); } }, 'Back to now'),
-      el('a.button', { href: 'api/timeline/trace', download: 'mass-trace.json', title: 'For Perfetto or chrome://tracing' }, 'Export as Chrome trace')),
+      el('button', { onclick: () => exportTrace(timeline), title: 'For Perfetto or chrome://tracing' }, 'Export as Chrome trace')),
     chart(timeline, frame, width),
-    el('h3', {}, `Frame ${count(frame.frame)} by thread: `, el('span', { style: 'text-transform:none' }, duration(frame.duration_us / 1000))),
+    el('h3', {}, `Frame ${count(frame.frame)}${fate(frame)}${fate(frame) && ','} by thread: `, el('span', { style: 'text-transform:none' }, duration(frame.duration_us / 1000))),
     lanes(timeline.threads, frame, width),
+    el('p.dim', {}, frame.spans.some((span) => span.loop !== null) && 'Underlined processors are fused: they took turns chunk by chunk, and each is drawn as its share of the loop.'),
     el('h3', {}, 'By processor'),
     totals(timeline, frame));
 }

@@ -6,12 +6,14 @@ mod reply;
 mod routes;
 
 use std::convert::Infallible;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use hyper::header::HeaderValue;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -41,7 +43,9 @@ impl Server {
             let _inside = runtime.enter();
             TcpListener::from_std(listener)?
         };
-        runtime.spawn(accept(listener, link));
+        // Each `RandomState` has a seed of its own.
+        let run = RandomState::new().hash_one(std::process::id());
+        runtime.spawn(accept(listener, link, run.into()));
         let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("mass-debugger".to_owned());
         let thread = thread.spawn(move || _ = runtime.block_on(stopped))?;
@@ -56,7 +60,7 @@ impl Drop for Server {
     }
 }
 
-async fn accept(listener: TcpListener, link: Link) {
+async fn accept(listener: TcpListener, link: Link, run: HeaderValue) {
     let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     while let Ok(place) = Arc::clone(&room).acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
@@ -64,19 +68,20 @@ async fn accept(listener: TcpListener, link: Link) {
             sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let link = link.clone();
+        let (link, run) = (link.clone(), run.clone());
         tokio::spawn(async move {
-            serve(stream, &link).await;
+            serve(stream, &link, &run).await;
             drop(place);
         });
     }
 }
 
-async fn serve(stream: TcpStream, link: &Link) {
+async fn serve(stream: TcpStream, link: &Link, run: &HeaderValue) {
     _ = stream.set_nodelay(true);
     let service = service_fn(|request| async {
-        let reply = routes::answer(link, request).await;
-        Ok::<_, Infallible>(reply.unwrap_or_else(reply::refused))
+        let mut reply = routes::answer(link, run, request).await.unwrap_or_else(reply::refused);
+        reply.headers_mut().insert(routes::RUN, run.clone());
+        Ok::<_, Infallible>(reply)
     });
     let mut options = http1::Builder::new();
     options.timer(TokioTimer::new()).header_read_timeout(HEAD_TIME);

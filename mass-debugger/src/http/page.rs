@@ -8,8 +8,8 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files!(
     "index.html" "style.css" "icon.svg" "api.js" "archetypes.js" "camera.js" "colours.js" "crowd.js"
-    "dom.js" "entity.js" "graph.js" "layers.js" "log.js" "main.js" "processors.js" "search.js"
-    "shapes.js" "state.js" "timeline.js" "world.js"
+    "dom.js" "entity.js" "floors.js" "graph.js" "layers.js" "log.js" "main.js" "processors.js" "search.js"
+    "run.js" "shapes.js" "state.js" "timeline.js" "values.js" "world.js"
 );
 
 pub(super) fn file(name: &str) -> Option<Reply> {

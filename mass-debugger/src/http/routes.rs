@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
+use hyper::header::HeaderValue;
 use hyper::{Method, Request, StatusCode};
 use mass::{DebugLayer, Entity, Simulation};
 use serde::de::DeserializeOwned;
@@ -12,8 +13,10 @@ use serde::{Deserialize, Serialize};
 use super::reply::{self, Reply};
 use super::{guard, page};
 use crate::refusal::{Answer, Refusal};
-use crate::session::{Link, Session};
-use crate::view::{Paging, archetypes, entity, processors, search, shapes, timeline, types, world};
+use crate::session::{Asker, Link, Session};
+use crate::view::{
+    Paging, archetypes, entity, parts, processors, search, shapes, timeline, types, world,
+};
 
 const MAX_TARGET_BYTES: usize = 4 << 10;
 const MAX_BODY_BYTES: usize = 16 << 10;
@@ -21,9 +24,23 @@ const BODY_TIME: Duration = Duration::from_secs(5);
 /// How long an answer waits for the frames that it is about.
 const FRAMES_TIME: Duration = Duration::from_secs(5);
 
-pub(super) async fn answer(link: &Link, request: Request<Incoming>) -> Answer<Reply> {
+/// The header that names this run of the program. Handles and ids mean nothing in another one.
+pub(super) const RUN: &str = "mass-run";
+/// The header by which each open page has its own choice of shapes.
+const PAGE: &str = "mass-page";
+
+pub(super) async fn answer(
+    link: &Link,
+    run: &HeaderValue,
+    request: Request<Incoming>,
+) -> Answer<Reply> {
     let (head, body) = request.into_parts();
     guard::check(&head)?;
+    if head.headers.get(RUN).is_some_and(|it| it != run) {
+        let message = "the request is for another run of the program";
+        return Err(Refusal::new(StatusCode::PRECONDITION_FAILED, message));
+    }
+    let asker: Asker = head.headers.get(PAGE).map(|it| it.as_bytes().into());
     let (target, query) = (head.uri.path(), head.uri.query().unwrap_or_default());
     if target.len() + query.len() > MAX_TARGET_BYTES {
         let message = format!("the address is longer than {MAX_TARGET_BYTES} bytes");
@@ -39,16 +56,16 @@ pub(super) async fn answer(link: &Link, request: Request<Incoming>) -> Answer<Re
     );
     match (&head.method, &path[..]) {
         (&Method::POST, ["api", path @ ..]) if changes => {
-            post(link, path, &read(body).await?).await
+            post(link, asker, path, &read(body).await?).await
         }
-        (&Method::GET, ["api", path @ ..]) if !changes => get(link, path, query).await,
+        (&Method::GET, ["api", path @ ..]) if !changes => get(link, asker, path, query).await,
         (&Method::GET | &Method::HEAD, [name]) => page::file(name).ok_or_else(unknown),
         (&Method::GET, _) if !changes => Err(unknown()),
         (method, _) => {
             let allowed = if changes { "POST" } else { "GET" };
             let message = format!("this address takes {allowed}, not {method}");
             let mut reply = reply::refused(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, message));
-            reply.headers_mut().insert("allow", hyper::header::HeaderValue::from_static(allowed));
+            reply.headers_mut().insert("allow", HeaderValue::from_static(allowed));
             Ok(reply)
         }
     }
@@ -91,7 +108,18 @@ async fn json<T: Serialize + Send + 'static>(
     link.ask(job).await.map(reply::json)
 }
 
-async fn get(link: &Link, path: &[&str], query: &str) -> Answer<Reply> {
+#[derive(Deserialize)]
+struct OfType {
+    r#type: String,
+}
+
+#[derive(Deserialize)]
+struct Nearest {
+    #[serde(default)]
+    nearest: bool,
+}
+
+async fn get(link: &Link, asker: Asker, path: &[&str], query: &str) -> Answer<Reply> {
     let page = from_query::<Paging>(query)?.checked()?;
     match *path {
         ["status"] => json(link, |it, sim| Ok(it.status(sim))).await,
@@ -102,6 +130,11 @@ async fn get(link: &Link, path: &[&str], query: &str) -> Answer<Reply> {
         }
         ["archetypes", "text"] => {
             link.ask(move |_, sim| Ok(archetypes::text(sim.world(), page))).await.map(reply::text)
+        }
+        ["archetypes", id] => {
+            let id = number(id)?;
+            json(link, move |it, sim| archetypes::details(&mut it.archetypes, sim.world(), id))
+                .await
         }
         ["archetypes", id, "variants"] => {
             let id = number(id)?;
@@ -139,6 +172,10 @@ async fn get(link: &Link, path: &[&str], query: &str) -> Answer<Reply> {
             let handle = handle.parse()?;
             link.ask(move |_, sim| entity::text(sim.world(), handle)).await.map(reply::text)
         }
+        ["entities", handle, "parts"] => {
+            let (handle, OfType { r#type }) = (handle.parse()?, from_query(query)?);
+            json(link, move |_, sim| parts::list(sim.world(), handle, &r#type, page)).await
+        }
         ["entities", handle, "processors"] => {
             let handle = handle.parse()?;
             json(link, move |_, sim| processors::verdicts(sim, handle, page)).await
@@ -150,13 +187,14 @@ async fn get(link: &Link, path: &[&str], query: &str) -> Answer<Reply> {
         }
         [name @ ("shapes" | "scenery")] => {
             let layer = if name == "shapes" { DebugLayer::Overlay } else { DebugLayer::Scenery };
-            let picture = link.ask(move |it, sim| Ok(it.watch.picture(sim.world(), layer))).await?;
+            let picture =
+                link.ask(move |it, sim| Ok(it.watch.picture(&asker, sim.world(), layer))).await?;
             Ok(reply::json(shapes::shapes(&picture)))
         }
         ["log"] => json(link, move |it, _| Ok(it.log.summary(page))).await,
         ["log", frame] => {
-            let frame = number(frame)?;
-            json(link, move |it, _| it.log.moment(frame)).await
+            let (frame, Nearest { nearest }) = (number(frame)?, from_query(query)?);
+            json(link, move |it, _| it.log.moment(frame, nearest)).await
         }
         _ => Err(unknown()),
     }
@@ -205,7 +243,7 @@ async fn change(
     json(link, |it, sim| job(it, sim).map(|()| it.status(sim))).await
 }
 
-async fn post(link: &Link, path: &[&str], body: &[u8]) -> Answer<Reply> {
+async fn post(link: &Link, asker: Asker, path: &[&str], body: &[u8]) -> Answer<Reply> {
     match *path {
         [name @ ("pause" | "resume")] => {
             let paused = name == "pause";
@@ -233,7 +271,7 @@ async fn post(link: &Link, path: &[&str], body: &[u8]) -> Answer<Reply> {
         ["watch"] => {
             let filter = from_body::<shapes::Wanted>(body)?.into_filter()?;
             change(link, |it, _| {
-                it.watch.set_filter(filter);
+                it.watch.set_filter(asker, filter);
                 Ok(())
             })
             .await

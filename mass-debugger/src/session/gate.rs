@@ -53,6 +53,7 @@ impl Gate {
         if !(self.recording || control.is_paused() || control.speed().is_some()) {
             // With no page open, this is all that a frame pays.
             if !promised && let Ok(job) = self.jobs.try_recv() {
+                self.session.catch_up(simulation);
                 self.run(job, simulation);
             }
             if self.asked.is_none() {
@@ -86,6 +87,7 @@ impl Gate {
                 self.session.log.stop_all();
             }
         }
+        self.session.catch_up(simulation);
         let now = Instant::now();
         let earned = (now - self.credit.1).as_secs_f64() * SHARE_OF_TIME;
         self.credit = ((self.credit.0 + earned).min(MAX_CREDIT.max(earned)), now);
@@ -112,6 +114,8 @@ impl Gate {
     fn wait(&self, simulation: &Simulation) -> Duration {
         match (self.session.control.interval(simulation.world().time().dt()), self.began) {
             (None, _) => Duration::MAX,
+            // The frames of a rollback take no simulated time.
+            _ if self.session.progress.frames_to_rerun() > 0 => Duration::ZERO,
             (Some(interval), Some(began)) => interval.saturating_sub(began.elapsed()),
             (Some(_), None) => Duration::ZERO,
         }

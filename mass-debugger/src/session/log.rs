@@ -106,6 +106,12 @@ impl VisualLog {
         self.entities.clear();
     }
 
+    pub(super) fn forget_after(&mut self, frame: u64) {
+        while let Some(undone) = self.moments.pop_back_if(|moment| moment.frame > frame) {
+            self.bytes -= undone.bytes();
+        }
+    }
+
     pub(super) fn collect(
         &mut self,
         world: &World,
@@ -117,13 +123,10 @@ impl VisualLog {
             return;
         }
         let frame = world.time().frame();
-        // After a rollback, these frames have not happened.
-        while let Some(undone) = self.moments.pop_back_if(|moment| moment.frame >= frame) {
-            self.bytes -= undone.bytes();
-        }
         let shapes = watch.shapes_of(world, &self.entities);
         let entry = |&entity: &Entity| {
-            let before = self.moments.back().and_then(|moment| moment.of(entity));
+            let last = self.moments.back().filter(|moment| moment.frame + 1 == frame);
+            let before = last.and_then(|moment| moment.of(entity));
             let Ok(view) = world.entity(entity) else {
                 let (types, values, shapes) = Default::default();
                 let (position, events) =
@@ -137,7 +140,7 @@ impl VisualLog {
             let values = own.map(text).collect();
             let shapes = shapes.iter().filter(|shape| shape.entity == Some(entity));
             let shapes = shapes.take(MAX_SHAPES_AN_ENTRY).cloned().collect();
-            let position = positions.of(view);
+            let position = positions.of(view).map(|[x, y, _]| [x, y]);
             let mut entry = Entry { entity, position, types, values, shapes, events: Vec::new() };
             entry.events = entry.news_since(before);
             entry
@@ -173,18 +176,30 @@ impl VisualLog {
         })
     }
 
-    /// The last moment up to that frame.
-    pub fn moment(&self, frame: u64) -> Answer<Value> {
+    /// The entity's way up to the moment before `end`, the newest point first, in one piece for each
+    /// time that it was recorded.
+    fn trails(&self, entity: Entity, end: usize) -> Vec<Vec<[f32; 2]>> {
+        let past = self.moments.range(..end).rev().take(TRAIL);
+        let points: Vec<_> =
+            past.filter_map(|it| Some((it.frame, it.of(entity)?.position?))).collect();
+        let pieces = points.chunk_by(|later, earlier| earlier.0 + 1 == later.0);
+        pieces.map(|piece| piece.iter().map(|it| it.1).collect()).collect()
+    }
+
+    /// The last moment up to that frame, or with `nearest` the first if there is none.
+    pub fn moment(&self, frame: u64, nearest: bool) -> Answer<Value> {
         let end = self.moments.partition_point(|moment| moment.frame <= frame);
+        let end = end.max(usize::from(nearest && !self.moments.is_empty()));
         let Some(moment) = end.checked_sub(1).map(|at| &self.moments[at]) else {
             return Err(Refusal::missing(format!("the log does not go back to frame {frame}")));
         };
         let entries = moment.entries.iter().map(|entry| {
-            let past = self.moments.range(..end).rev().take(TRAIL);
-            let trail: Vec<_> = past.map_while(|it| it.of(entry.entity)?.position).collect();
+            let mut trails = self.trails(entry.entity, end).into_iter();
+            let trail = entry.position.and_then(|_| trails.next()).unwrap_or_default();
             json!({
                 "entity": entry.entity.to_string(),
                 "trail": trail,
+            "earlier_trails": trails.collect::<Vec<_>>(),
                 "values": entry.values,
                 "events": entry.events,
                 "shapes": entry.shapes.iter().filter_map(shape_json).collect::<Vec<_>>(),

@@ -7,6 +7,7 @@ mod control;
 mod gate;
 mod link;
 mod log;
+mod progress;
 mod signals;
 mod timeline;
 mod watch;
@@ -15,7 +16,7 @@ pub(crate) use control::Control;
 pub(crate) use gate::Gate;
 pub(crate) use link::Link;
 pub(crate) use timeline::FrameSpans;
-pub(crate) use watch::Picture;
+pub(crate) use watch::{Asker, Picture};
 
 use std::time::Instant;
 
@@ -32,6 +33,7 @@ pub(crate) struct Session {
     pub timeline: timeline::Timeline,
     pub signals: signals::Signals,
     pub log: log::VisualLog,
+    progress: progress::Progress,
 }
 
 #[derive(Serialize)]
@@ -45,12 +47,14 @@ pub(crate) struct Status {
     speed: Option<f64>,
     frame_ms: Option<f64>,
     logged: Vec<String>,
+    rollbacks: u64,
+    frames_to_rerun: u64,
 }
 
 impl Session {
     pub fn new(control: Control, positions: Positions) -> Self {
-        let (archetypes, watch, timeline, signals, log) = Default::default();
-        Self { control, positions, archetypes, watch, timeline, signals, log }
+        let (archetypes, watch, timeline, signals, log, progress) = Default::default();
+        Self { control, positions, archetypes, watch, timeline, signals, log, progress }
     }
 
     pub fn status(&self, simulation: &Simulation) -> Status {
@@ -65,22 +69,39 @@ impl Session {
             speed: self.control.speed(),
             frame_ms: self.timeline.frame_ms(),
             logged: self.log.entities().iter().map(Entity::to_string).collect(),
+            rollbacks: self.progress.rollbacks,
+            frames_to_rerun: self.progress.frames_to_rerun(),
         }
     }
 
     /// Sets up what the next frame records.
     fn prepare(&mut self, simulation: &mut Simulation, watched: bool) {
+        self.catch_up(simulation);
+        self.progress.begin_frame();
         simulation.record_timeline(watched);
         simulation.world_mut().set_debug_canvas(self.watch.canvas(watched, self.log.entities()));
     }
 
     /// Collects what the frame that began then has left.
     fn collect(&mut self, simulation: &mut Simulation, began: Instant) {
-        self.timeline.collect(simulation, began);
+        self.timeline.collect(simulation, began, &self.progress);
         self.watch.collect();
-        let (selected, logged) = (self.watch.selected(), self.log.entities());
-        let followed = |entity| selected == Some(entity) || logged.contains(&entity);
-        self.signals.collect(simulation.world_mut(), followed);
-        self.log.collect(simulation.world(), &self.positions, &self.watch, &self.signals);
+        // The host may have restored a checkpoint since.
+        if simulation.world().time().frame() == self.progress.frame {
+            let followed =
+                |entity| self.watch.is_selected(entity) || self.log.entities().contains(&entity);
+            self.signals.collect(simulation.world_mut(), followed);
+            self.log.collect(simulation.world(), &self.positions, &self.watch, &self.signals);
+        }
+    }
+
+    /// Forgets the frames that a rollback has undone.
+    fn catch_up(&mut self, simulation: &Simulation) {
+        let frame = simulation.world().time().frame();
+        if self.progress.has_gone_back_to(frame) {
+            self.watch.forget_drawn();
+            self.signals.forget_after(frame);
+            self.log.forget_after(frame);
+        }
     }
 }

@@ -23,8 +23,7 @@ pub(crate) struct Signals(VecDeque<Sent>);
 impl Signals {
     pub(super) fn collect(&mut self, world: &mut World, followed: impl Fn(Entity) -> bool) {
         let (frame, mut count) = (world.time().frame(), 0);
-        // After a rollback, these frames have not happened.
-        while self.0.pop_back_if(|sent| sent.frame >= frame).is_some() {}
+
         world.visit_last_signals(|entity, info, value| {
             count += 1;
             let prints = count <= MAX_PRINTED_A_FRAME || followed(entity);
@@ -34,6 +33,10 @@ impl Signals {
             let text = prints.then(|| printed(value).into());
             self.0.push_back(Sent { frame, entity, info, text });
         });
+    }
+
+    pub(super) fn forget_after(&mut self, frame: u64) {
+        while self.0.pop_back_if(|sent| sent.frame > frame).is_some() {}
     }
 
     /// The frame and the text of each since the frame `since`, the newest first.

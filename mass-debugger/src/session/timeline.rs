@@ -7,6 +7,9 @@ use std::time::Instant;
 
 use mass::{Simulation, TimelineSpan};
 
+use super::progress::Progress;
+use crate::view::processors::fused_loops;
+
 const MAX_FRAMES: usize = 120;
 const MAX_SPANS_A_FRAME: usize = 4096;
 /// How many frames the time of a frame is averaged over.
@@ -15,12 +18,16 @@ const AVERAGED: usize = 30;
 pub(crate) struct FrameSpans {
     /// The number of frames that had ended after it.
     pub frame: u64,
+    /// Whether a frame of that number had run before.
+    pub is_rerun: bool,
     pub start: Instant,
     pub end: Instant,
     /// The thread that called `tick`.
     pub caller: ThreadId,
     /// Of the processors of the graph.
     pub names: Arc<[String]>,
+    /// For each of them, the first processor of its fused loop.
+    pub loops: Vec<Option<usize>>,
     pub spans: Vec<TimelineSpan>,
 }
 
@@ -31,7 +38,12 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    pub(super) fn collect(&mut self, simulation: &mut Simulation, start: Instant) {
+    pub(super) fn collect(
+        &mut self,
+        simulation: &mut Simulation,
+        start: Instant,
+        progress: &Progress,
+    ) {
         let mut spans = simulation.take_timeline();
         let Some(end) = spans.iter().map(|span| span.end).max() else { return };
         spans.truncate(MAX_SPANS_A_FRAME);
@@ -41,9 +53,18 @@ impl Timeline {
         if self.frames.len() == MAX_FRAMES {
             self.frames.pop_front();
         }
-        let (frame, caller) = (simulation.world().time().frame(), std::thread::current().id());
-        let names = Arc::clone(&self.names);
-        self.frames.push_back(Arc::new(FrameSpans { frame, start, end, caller, names, spans }));
+        let (&Progress { frame, is_rerun, .. }, caller) = (progress, std::thread::current().id());
+        let (names, loops) = (Arc::clone(&self.names), fused_loops(simulation));
+        self.frames.push_back(Arc::new(FrameSpans {
+            frame,
+            is_rerun,
+            start,
+            end,
+            caller,
+            names,
+            loops,
+            spans,
+        }));
     }
 
     pub fn frames(&self) -> Vec<Arc<FrameSpans>> {

@@ -1,17 +1,34 @@
-//! Which debug shapes the page wants, and those that the last frame drew.
+//! Which debug shapes the pages want, and those that the last frame drew.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use glam::Vec2;
 use mass::{DebugCanvas, DebugFilter, DebugLayer, DebugShape, Entity, World};
 
 /// No ground is in here, so only the shapes of followed entities get through.
 const NOWHERE: [[f32; 2]; 2] = [[f32::INFINITY; 2], [f32::NEG_INFINITY; 2]];
 
-#[derive(Default)]
-pub(crate) struct Watch {
+/// A page repeats its wishes more often than this while it is in view.
+const PAGE_LIFE: Duration = Duration::from_secs(15);
+const MAX_PAGES: usize = 16;
+
+/// The name that a page has given itself. All requests without one count as one page's.
+pub(crate) type Asker = Option<Box<[u8]>>;
+
+struct Wishes {
+    asker: Asker,
     /// It follows the selected entity, if any.
     filter: DebugFilter,
+    sent: Instant,
+}
+
+#[derive(Default)]
+pub(crate) struct Watch {
+    pages: Vec<Wishes>,
+    /// All that any of them wants.
+    wanted: DebugFilter,
     /// Where the processors draw.
     canvas: Option<DebugCanvas>,
     drawn: Arc<Vec<DebugShape>>,
@@ -30,17 +47,30 @@ pub(crate) struct Picture {
 }
 
 impl Watch {
-    pub fn set_filter(&mut self, filter: DebugFilter) {
-        self.filter = filter;
+    pub fn set_filter(&mut self, asker: Asker, filter: DebugFilter) {
+        self.pages.retain(|it| {
+            it.asker != asker && (it.asker.is_none() || it.sent.elapsed() < PAGE_LIFE)
+        });
+        if self.pages.len() == MAX_PAGES {
+            self.pages.remove(0);
+        }
+        self.pages.push(Wishes { asker, filter, sent: Instant::now() });
+        self.wanted =
+            self.pages.iter().map(|it| it.filter.clone()).reduce(either).unwrap_or_default();
     }
 
-    pub(super) fn selected(&self) -> Option<Entity> {
-        self.filter.followed.first().copied()
+    pub(super) fn is_selected(&self, entity: Entity) -> bool {
+        self.wanted.followed.contains(&entity)
+    }
+
+    /// Drops the shapes of a frame that has been undone.
+    pub(super) fn forget_drawn(&mut self) {
+        (self.drawn, self.dropped) = Default::default();
     }
 
     /// The canvas for the next frame.
     pub(super) fn canvas(&mut self, watched: bool, logged: &[Entity]) -> Option<DebugCanvas> {
-        let mut filter = if watched { self.filter.clone() } else { following(&[]) };
+        let mut filter = if watched { self.wanted.clone() } else { following(&[]) };
         filter.followed.retain(|entity| !logged.contains(entity));
         filter.followed.extend(logged);
         if !watched && logged.is_empty() {
@@ -62,8 +92,9 @@ impl Watch {
         self.categories.extend(canvas.categories().map(|it| (it.name, it.per_entity)));
     }
 
-    pub fn picture(&mut self, world: &World, layer: DebugLayer) -> Picture {
-        let mut filter = self.filter.clone();
+    pub fn picture(&mut self, asker: &Asker, world: &World, layer: DebugLayer) -> Picture {
+        let own = self.pages.iter().find(|it| it.asker == *asker);
+        let mut filter = own.map(|it| it.filter.clone()).unwrap_or_default();
         let (mut drawn, mut dropped) = (Arc::clone(&self.drawn), self.dropped);
         if layer == DebugLayer::Scenery {
             (filter.followed, drawn, dropped) = Default::default();
@@ -89,6 +120,18 @@ impl Watch {
         let drawn = self.drawn.iter().filter(|shape| theirs(shape)).cloned();
         canvas.take().into_iter().filter(theirs).chain(drawn).collect()
     }
+}
+
+/// The filter that wants what either does.
+fn either(mut all: DebugFilter, other: DebugFilter) -> DebugFilter {
+    all.followed.retain(|it| !other.followed.contains(it));
+    all.followed.extend(other.followed);
+    all.for_all.extend(other.for_all);
+    all.hidden.retain(|it| other.hidden.contains(it));
+    all.area = all.area.zip(other.area).map(|(a, b)| {
+        [Vec2::from(a[0]).min(b[0].into()).into(), Vec2::from(a[1]).max(b[1].into()).into()]
+    });
+    all
 }
 
 fn following(entities: &[Entity]) -> DebugFilter {

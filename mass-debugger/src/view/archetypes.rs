@@ -30,7 +30,13 @@ impl ArchetypeIds {
 }
 
 pub(super) fn type_json(info: &TypeInfo) -> Value {
-    json!({ "name": info.name(), "path": info.path(), "kind": info.kind().to_string() })
+    let marks = [
+        ("toggle", info.is_toggle()),
+        ("tracked", info.is_tracked()),
+        ("cosmetic", info.is_cosmetic()),
+    ];
+    let marks: Vec<_> = marks.iter().filter(|it| it.1).map(|it| it.0).collect();
+    json!({ "name": info.name(), "path": info.path(), "kind": info.kind().to_string(), "marks": marks })
 }
 
 /// Enough to tell it from the others. Its toggles differ from entity to entity, and are left out.
@@ -48,30 +54,42 @@ pub(super) fn brief(ids: &mut ArchetypeIds, report: &ArchetypeReport) -> Value {
     })
 }
 
+fn describe(ids: &mut ArchetypeIds, report: &ArchetypeReport) -> Value {
+    let types = report.composition.types().iter().filter(|info| !info.is_toggle());
+    let mut item = json!({
+        "types": types.map(|info| type_json(info)).collect::<Vec<_>>(),
+        "chunks": report.chunks,
+        "chunk_bytes": report.chunk_bytes,
+        "entities_per_chunk": report.entities_per_chunk,
+        "bytes_per_entity": report.bytes_per_entity,
+        "fill": report.fill,
+        "wasted_bytes": report.wasted_bytes,
+        "variants": report.variants,
+        "warning": report.warning,
+    });
+    if let (Some(item), Value::Object(brief)) = (item.as_object_mut(), brief(ids, report)) {
+        item.extend(brief);
+    }
+    item
+}
+
 pub(crate) fn list(ids: &mut ArchetypeIds, world: &World, paging: Paging) -> Value {
-    paging.page(world.occupancy(), |report| {
-        let types = report
-            .composition
-            .types()
-            .iter()
-            .filter(|info| !info.is_toggle())
-            .map(|info| type_json(info));
-        let mut item = json!({
-            "types": types.collect::<Vec<_>>(),
-            "chunks": report.chunks,
-            "chunk_bytes": report.chunk_bytes,
-            "entities_per_chunk": report.entities_per_chunk,
-            "bytes_per_entity": report.bytes_per_entity,
-            "fill": report.fill,
-            "wasted_bytes": report.wasted_bytes,
-            "variants": report.variants,
-            "warning": report.warning,
-        });
-        if let (Some(item), Value::Object(brief)) = (item.as_object_mut(), brief(ids, &report)) {
-            item.extend(brief);
-        }
-        item
-    })
+    paging.page(world.occupancy(), |report| describe(ids, &report))
+}
+
+/// One archetype, also if it is empty, with how many of its entities have each toggle.
+pub(crate) fn details(ids: &mut ArchetypeIds, world: &World, id: usize) -> Answer<Value> {
+    let archetype = ids.get(id)?;
+    let mut item = describe(ids, &world.archetype_report(archetype)?);
+    let chunks: Vec<ChunkRef<'_>> = world.chunks_of(archetype)?.collect();
+    let toggles = world.types().filter(|info| info.is_toggle()).filter_map(|info| {
+        let entities: usize = chunks.iter().map(|chunk| chunk.toggled(info).count()).sum();
+        let mut toggle = type_json(info);
+        toggle["entities"] = entities.into();
+        (entities > 0).then_some(toggle)
+    });
+    item["toggles"] = toggles.collect();
+    Ok(item)
 }
 
 pub(crate) fn variants(world: &World, archetype: Archetype, paging: Paging) -> Answer<Value> {

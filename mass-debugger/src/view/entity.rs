@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use super::archetypes::{brief, type_json};
 use super::leaf::Leaf;
 use super::print::unqualified;
-use super::{Paging, printed};
+use super::{Paging, parts, printed};
 use crate::refusal::{Answer, Refusal};
 use crate::session::Session;
 
 const MAX_SIGNALS: usize = 50;
 /// A longer string is only shown, and cut off.
-const MAX_INPUT_BYTES: usize = 2000;
+pub(super) const MAX_INPUT_BYTES: usize = 2000;
 
 fn is_writable(info: &TypeInfo) -> bool {
     !matches!(info.kind(), Kind::Tag | Kind::ConstSharedFragment)
@@ -71,13 +71,15 @@ pub(crate) fn describe(
         let DebugFigure::Note { text } = shape.figure else { return None };
         Some(json!({ "category": shape.category, "text": text }))
     });
+    let position = session.positions.of(view);
     let signals = session.signals.sent_to(entity, 0).take(MAX_SIGNALS);
     let signals = signals.map(|(frame, text)| json!({ "frame": frame, "text": text }));
     Ok(json!({
         "entity": entity.to_string(),
         "frame": world.time().frame(),
         "archetype": archetype.map(|report| brief(&mut session.archetypes, &report)),
-        "position": session.positions.of(view),
+        "position": position.map(|[x, y, _]| [x, y]),
+    "height": position.map(|it| it[2]),
         "types": types.collect::<Value>(),
         "relations": relations.collect::<Value>(),
         "notes": notes.collect::<Value>(),
@@ -112,6 +114,11 @@ pub(crate) fn edit(world: &mut World, entity: Entity, edit: &Edit) -> Answer<()>
     }
     let lacks = || Refusal::missing(format!("entity {entity} has no {name}"));
     let value = view.value(info).ok_or_else(lacks)?;
+    if field.is_empty() || field.starts_with('/') {
+        let new = parts::edited(value, field, &edit.value)?;
+        let mut view = world.entity_mut(entity)?;
+        return view.value_mut(info).and_then(|old| old.set(new).ok()).ok_or_else(lacks);
+    }
     let mut named = info.fields().iter().enumerate().filter(|(_, it)| it.name() == field);
     if named.clone().any(|(_, it)| it.is_opaque() && it.variant() == value.variant()) {
         return Err(Refusal::invalid(format!("{name}.{field} is opaque, and cannot be edited")));

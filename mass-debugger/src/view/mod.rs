@@ -4,6 +4,7 @@ pub(crate) mod archetypes;
 pub(crate) mod entity;
 mod leaf;
 mod paging;
+pub(crate) mod parts;
 mod positions;
 mod print;
 pub(crate) mod processors;

@@ -7,9 +7,9 @@ use mass::{Composition, EntityRef, Fragment, Kind, TypeInfo, ValueRef};
 use super::leaf::Leaf;
 
 const NAMES: [&str; 5] = ["Transform", "Position", "Pos", "Translation", "Location"];
-const NOWHERE: [f32; 2] = [f32::NAN; 2];
+const NOWHERE: [f32; 3] = [f32::NAN; 3];
 
-pub(super) type Reader = Arc<dyn Fn(ValueRef<'_>) -> [f32; 2] + Send + Sync>;
+pub(super) type Reader = Arc<dyn Fn(ValueRef<'_>) -> [f32; 3] + Send + Sync>;
 
 /// The fragments that the user has named.
 #[derive(Default)]
@@ -17,7 +17,8 @@ pub(crate) struct Positions(Vec<(&'static TypeInfo, Reader)>);
 
 impl Positions {
     pub fn add<T: Fragment>(&mut self, read: fn(&T) -> [f32; 2]) {
-        let reader: Reader = Arc::new(move |value| value.downcast().map_or(NOWHERE, read));
+        let reader: Reader =
+            Arc::new(move |value| value.downcast().map(read).map_or(NOWHERE, |[x, y]| [x, y, 0.0]));
         self.0.push((TypeInfo::of::<T>(), reader));
     }
 
@@ -38,13 +39,13 @@ impl Positions {
         })
     }
 
-    pub fn of(&self, entity: EntityRef<'_>) -> Option<[f32; 2]> {
+    pub fn of(&self, entity: EntityRef<'_>) -> Option<[f32; 3]> {
         let (info, reader) = self.reader(entity, &entity.composition())?;
-        Some(reader(entity.value(info)?)).filter(|point| point.iter().all(|it| it.is_finite()))
+        Some(reader(entity.value(info)?)).filter(|point| point[..2].iter().all(|it| it.is_finite()))
     }
 }
 
-/// A vector field, or else the fields `x` and `y`, or else the first numbers.
+/// A vector field, or else the fields `x`, `y` and `z`, or else the first two numbers.
 fn guess(sample: ValueRef<'_>) -> Option<Reader> {
     let fields = sample.info().fields().iter().enumerate().filter_map(|(at, field)| {
         let (value, _) = sample.field_at(at)?;
@@ -57,14 +58,14 @@ fn guess(sample: ValueRef<'_>) -> Option<Reader> {
     if let Some(&(.., (at, numbers))) = vectors.min_by_key(|(name, ..)| !is_apt(name)) {
         return Some(Arc::new(move |value| {
             let point = value.field_at(at).map(|field| numbers(field.0).0);
-            point.map_or(NOWHERE, |[x, y, ..]| [x, y])
+            point.map_or(NOWHERE, |[x, y, z, _]| [x, y, z])
         }));
     }
     let scalars: Vec<_> = fields.iter().filter(|(_, len, _)| *len == 1).collect();
     let axis = |name: &str, nth: usize| {
         scalars.iter().find(|field| field.0 == name).or(scalars.get(nth)).map(|field| field.2)
     };
-    let axes = [Some(axis("x", 0)?), axis("y", 1)];
+    let axes = [Some(axis("x", 0)?), axis("y", 1), axis("z", usize::MAX)];
     Some(Arc::new(move |value| {
         axes.map(|axis| match axis {
             Some((at, numbers)) => value.field_at(at).map_or(f32::NAN, |it| numbers(it.0).0[0]),

@@ -17,9 +17,20 @@ fn occasion(processor: &ProcessorRef<'_>) -> String {
     }
 }
 
+/// For each processor of the graph that is fused, the first of its loop.
+pub(crate) fn fused_loops(simulation: &Simulation) -> Vec<Option<usize>> {
+    let mut loops = vec![None; simulation.graph().processors().count()];
+    for at in simulation.graph().fusions().iter().filter(|it| it.is_fused()).map(Fusion::position) {
+        loops[at] = Some(*loops[at - 1].get_or_insert(at - 1));
+    }
+    loops
+}
+
 pub(crate) fn list(session: &Session, simulation: &Simulation, paging: Paging) -> Value {
     let (ms, reports) = (session.timeline.processor_ms(), simulation.world().occupancy());
+    let loops = fused_loops(simulation);
     paging.page(simulation.processors().enumerate(), |(id, processor)| {
+        let fused_loop = loops.get(id).copied().flatten();
         let (edges, fusions) = (simulation.graph().edges(), simulation.graph().fusions());
         let edges = &edges[edges.partition_point(|edge| edge.positions().1 < id)..];
         let edges = edges.iter().take_while(|edge| edge.positions().1 == id);
@@ -42,7 +53,8 @@ pub(crate) fn list(session: &Session, simulation: &Simulation, paging: Paging) -
             "groups": processor.groups(),
             "grain": format!("{:?}", processor.requirements().grain()).to_lowercase(),
             "parallel": processor.is_parallel(),
-            "fused": (id..=id + 1).filter_map(fusion_at).any(Fusion::is_fused),
+            "fused": fused_loop.is_some(),
+        "loop": fused_loop,
             "fusion": fusion_at(id).map(ToString::to_string),
             "enabled": processor.is_enabled(),
             "ms": ms.get(id),

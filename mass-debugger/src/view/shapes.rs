@@ -49,6 +49,8 @@ pub(crate) struct Shape<'a> {
     entity: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     colour: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    height: Option<f32>,
 }
 
 pub(crate) fn shape_json(shape: &DebugShape) -> Option<Shape<'_>> {
@@ -63,7 +65,7 @@ pub(crate) fn shape_json(shape: &DebugShape) -> Option<Shape<'_>> {
     };
     let entity = shape.entity.map(|entity| entity.to_string());
     let colour = shape.colour.map(|rgb| format!("#{rgb:06x}"));
-    Some(Shape { kind, category: shape.category, at, text, entity, colour })
+    Some(Shape { kind, category: shape.category, at, text, entity, colour, height: shape.height })
 }
 
 #[derive(Serialize)]

@@ -15,6 +15,7 @@ struct Span<'a> {
     name: &'a str,
     kind: &'static str,
     processor: Option<usize>,
+    r#loop: Option<usize>,
     thread: usize,
     start_us: f64,
     duration_us: f64,
@@ -23,6 +24,9 @@ struct Span<'a> {
 #[derive(Serialize)]
 struct Frame<'a> {
     frame: u64,
+    rerun: bool,
+    /// Whether a later rollback has gone back before it.
+    undone: bool,
     start_us: f64,
     duration_us: f64,
     spans: Vec<Span<'a>>,
@@ -57,6 +61,7 @@ pub(crate) fn timeline(recorded: &[Arc<FrameSpans>]) -> Timeline<'_> {
                 name: processor.and_then(|at| frame.names.get(at)).map_or(kind, String::as_str),
                 kind,
                 processor,
+                r#loop: processor.and_then(|at| *frame.loops.get(at)?),
                 thread: helpers.iter().position(|&it| it == span.thread).map_or(0, |at| at + 1),
                 start_us: micros(origin, span.start),
                 duration_us: micros(span.start, span.end),
@@ -65,7 +70,18 @@ pub(crate) fn timeline(recorded: &[Arc<FrameSpans>]) -> Timeline<'_> {
         let mut spans: Vec<_> = frame.spans.iter().map(span).collect();
         spans.sort_by(|a, b| a.start_us.total_cmp(&b.start_us));
         let (start_us, duration_us) = (micros(origin, frame.start), micros(frame.start, frame.end));
-        frames.push(Frame { frame: frame.frame, start_us, duration_us, spans });
+        frames.push(Frame {
+            frame: frame.frame,
+            rerun: frame.is_rerun,
+            undone: false,
+            start_us,
+            duration_us,
+            spans,
+        });
+    }
+    let mut least_later = u64::MAX;
+    for it in frames.iter_mut().rev() {
+        (it.undone, least_later) = (it.frame >= least_later, least_later.min(it.frame));
     }
     let helpers = (1..=helpers.len()).map(|nth| format!("worker {nth}"));
     Timeline { threads: ["main".to_owned()].into_iter().chain(helpers).collect(), frames }
@@ -79,8 +95,9 @@ impl Timeline<'_> {
             json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": thread, "args": { "name": name } })
         });
         let mut events: Vec<Value> = named.collect();
-        for Frame { frame, start_us, duration_us, spans } in &self.frames {
-            events.push(event(&format!("frame {frame}"), "frame", 0, *start_us, *duration_us));
+        for Frame { frame, rerun, start_us, duration_us, spans, .. } in &self.frames {
+            let name = format!("frame {frame}{}", if *rerun { " again" } else { "" });
+            events.push(event(&name, "frame", 0, *start_us, *duration_us));
             events.extend(
                 spans
                     .iter()

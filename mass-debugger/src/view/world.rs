@@ -12,17 +12,20 @@ use crate::session::Session;
 
 const MAX_ENTITIES: usize = 2_000_000;
 
-/// The number to read from each entity, if any.
+/// What to read from each entity besides its x and y.
 #[derive(Deserialize)]
 pub(crate) struct Measured {
     r#type: Option<String>,
     field: Option<String>,
+    #[serde(default)]
+    heights: bool,
 }
 
 pub(crate) struct Places {
     header: Value,
     entities: Vec<Entity>,
-    points: Vec<[f32; 2]>,
+    points: Vec<[f32; 3]>,
+    has_heights: bool,
     values: Vec<f32>,
 }
 
@@ -77,14 +80,16 @@ pub(crate) fn places(session: &mut Session, world: &World, measured: &Measured) 
             archetypes.push(archetype);
         }
     }
+    let has_heights = measured.heights && points.iter().any(|it| it[2] != 0.0);
     let header = json!({
         "frame": world.time().frame(),
         "context": world.context_id(),
         "count": entities.len(),
         "unplaced": world.len() - entities.len(),
         "archetypes": archetypes,
+    "has_heights": has_heights,
     });
-    Ok(Places { header, entities, points, values })
+    Ok(Places { header, entities, points, has_heights, values })
 }
 
 impl Places {
@@ -92,15 +97,17 @@ impl Places {
     pub fn into_bytes(self) -> Vec<u8> {
         let mut header = self.header.to_string().into_bytes();
         header.resize(header.len().next_multiple_of(4), b' ');
-        let mut words = Vec::with_capacity(1 + header.len() / 4 + 5 * self.entities.len());
+        let mut words = Vec::with_capacity(1 + header.len() / 4 + 6 * self.entities.len());
         words.push((header.len() as u32).to_le_bytes());
         words.extend_from_slice(header.as_chunks().0);
         words.extend(
             self.entities.iter().flat_map(|it| [it.index(), it.serial()].map(u32::to_le_bytes)),
         );
-        words.extend(
-            self.points.as_flattened().iter().chain(&self.values).map(|it| it.to_le_bytes()),
-        );
+        words.extend(self.points.iter().flat_map(|&[x, y, _]| [x, y].map(f32::to_le_bytes)));
+        words.extend(self.values.iter().map(|it| it.to_le_bytes()));
+        if self.has_heights {
+            words.extend(self.points.iter().map(|it| it[2].to_le_bytes()));
+        }
         words.into_flattened()
     }
 }

@@ -2,6 +2,7 @@
 
 mod client;
 mod control;
+mod edits;
 mod garden;
 mod guards;
 mod views;

@@ -162,6 +162,8 @@ fn a_search_takes_types_and_handles_and_is_paged() {
     assert_eq!(found("q=-Snail"), (1, json!(["0v1"])));
     assert_eq!(found("q=17,3v1,4v2"), (2, json!(["3v1", "17v1"])));
     assert_eq!(found("q=").1.as_array().unwrap().len(), 100);
+    let stone = &client.get("entities/0v1").json()["archetype"]["id"];
+    assert_eq!(found(&format!("q=Archetype+{stone}+%C2%B7+Sleepy")), (1, json!(["0v1"])));
     client.get("entities?q=Slug").assert_refused(400, "no type is named \"Slug\"");
 }
 

@@ -31,9 +31,9 @@ pub(super) fn paint_ground(world: &World, draw: DebugDraw<'_>) {
     if let Some((mesh, pen)) = mesh.and_then(|mesh| Some((mesh, draw.pen("navigation mesh")?))) {
         mesh.visit_sides(
             |low, high| pen.sees(low, high),
-            |[start, end], is_border, area| {
+            |[start, end], height, is_border, area| {
                 let inner = if area == AreaId::GROUND { INNER_SIDE } else { colour(area) };
-                if is_border { pen } else { pen.colour(inner) }.line(start, end);
+                if is_border { pen } else { pen.colour(inner) }.height(height).line(start, end);
             },
         );
     }
@@ -47,10 +47,11 @@ pub(super) fn paint_ground(world: &World, draw: DebugDraw<'_>) {
     let links: Vec<&NavLink> = links.map(|it| it.1).collect();
     let Some(pen) = (!links.is_empty()).then(|| draw.pen("links")).flatten() else { return };
     for link in links {
-        let [from, to] = link.ends().map(|it| it.truncate());
-        pen.circle(from, 0.3).arrow(from, to);
+        let [start, end] = link.ends();
+        let [from, to] = [start, end].map(|it| it.truncate());
+        pen.height(start.z).circle(from, 0.3).arrow(from, to);
         if link.is_two_way() {
-            pen.circle(to, 0.3).arrow(to, from);
+            pen.height(end.z).circle(to, 0.3).arrow(to, from);
         }
     }
 }

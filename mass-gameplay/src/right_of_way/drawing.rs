@@ -19,6 +19,7 @@ pub(super) fn paint_lights(world: &World, draw: DebugDraw<'_>) {
         // The turns from one lane start at one point, so each gets a stroke along its own way too.
         let (start, further) = (lane.start(), lane.at(3.0).position.truncate());
         let (centre, half) = (start.position.truncate(), start.forward.perp() * lane.width() / 2.0);
-        pen.colour(colour).line(centre - half, centre + half).line(centre, further);
+        let pen = pen.colour(colour).height(start.position.z);
+        pen.line(centre - half, centre + half).line(centre, further);
     }
 }

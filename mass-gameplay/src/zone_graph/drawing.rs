@@ -9,7 +9,7 @@ const FOOTWAY: u32 = 0x3f6b55;
 /// Draws the centre line of a lane.
 pub(crate) fn paint_lane(pen: DebugPen<'_>, lane: &Lane) {
     for (from, to) in lane.shape().zip(lane.shape().skip(1)) {
-        pen.line(from.truncate(), to.truncate());
+        pen.height(from.z.midpoint(to.z)).line(from.truncate(), to.truncate());
     }
 }
 

@@ -48,7 +48,14 @@ impl<'a> DebugDraw<'a> {
     pub fn pen(self, category: &'static str) -> Option<DebugPen<'a>> {
         let canvas = self.0?;
         canvas.wish(category, false)?;
-        Some(DebugPen { canvas, category, entity: None, followed: false, colour: None })
+        Some(DebugPen {
+            canvas,
+            category,
+            entity: None,
+            followed: false,
+            colour: None,
+            height: None,
+        })
     }
 
     /// A pen for the shapes of one entity, if it is followed or the category is wanted for all.
@@ -57,7 +64,14 @@ impl<'a> DebugDraw<'a> {
         let canvas = self.0?;
         let wish = canvas.wish(category, true)?;
         let followed = canvas.filter().followed.contains(&entity);
-        let pen = DebugPen { canvas, category, entity: Some(entity), followed, colour: None };
+        let pen = DebugPen {
+            canvas,
+            category,
+            entity: Some(entity),
+            followed,
+            colour: None,
+            height: None,
+        };
         (followed || wish.for_all).then_some(pen)
     }
 
@@ -85,6 +99,7 @@ pub struct DebugPen<'a> {
     entity: Option<Entity>,
     followed: bool,
     colour: Option<u32>,
+    height: Option<f32>,
 }
 
 fn words(text: impl Display) -> String {
@@ -96,6 +111,12 @@ impl DebugPen<'_> {
     #[must_use]
     pub fn colour(self, rgb: u32) -> Self {
         Self { colour: Some(rgb & 0xff_ffff), ..self }
+    }
+
+    /// The same pen for shapes at that z, so that a view of another floor leaves them out.
+    #[must_use]
+    pub fn height(self, z: f32) -> Self {
+        Self { height: Some(z).filter(|it| it.is_finite()), ..self }
     }
 
     /// Whether any of the box between two corners is in view, to skip work for shapes that are not.
@@ -111,9 +132,15 @@ impl DebugPen<'_> {
     }
 
     fn add(self, in_view: bool, figure: impl FnOnce() -> DebugFigure) -> Self {
-        let Self { canvas, category, entity, followed, colour } = self;
+        let Self { canvas, category, entity, followed, colour, height } = self;
         if in_view {
-            canvas.add(followed, || DebugShape { category, entity, colour, figure: figure() });
+            canvas.add(followed, || DebugShape {
+                category,
+                entity,
+                colour,
+                height,
+                figure: figure(),
+            });
         }
         self
     }

@@ -12,6 +12,8 @@ pub struct DebugShape {
     pub entity: Option<Entity>,
     /// As `0xRRGGBB`; `None` leaves the choice to whoever shows it.
     pub colour: Option<u32>,
+    /// The z of its floor; `None` if it belongs to every floor, or to that of its entity.
+    pub height: Option<f32>,
     /// What it is, and where.
     pub figure: DebugFigure,
 }

@@ -8,7 +8,7 @@ use std::alloc::Layout;
 use std::any::{Any, TypeId};
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -205,6 +205,12 @@ impl<'a> ValueRef<'a> {
         self.info
     }
 
+    #[cfg(feature = "serde")]
+    pub(super) fn as_slice(self) -> super::AnySlice<'a> {
+        // SAFETY: it is one value of this type, borrowed for `'a`.
+        unsafe { super::AnySlice::from_raw(self.info, self.data, 1) }
+    }
+
     /// The value, if it is a `T`.
     #[inline(always)]
     pub fn downcast<T: Any>(self) -> Option<&'a T> {
@@ -285,6 +291,27 @@ impl<'a> ValueMut<'a> {
     pub fn downcast<T: Any>(self) -> Option<&'a mut T> {
         // SAFETY: where the ids match it is a `T`, and it is borrowed mutably for `'a`.
         (self.info.id == TypeId::of::<T>()).then(|| unsafe { &mut *self.data.cast() })
+    }
+
+    /// Replaces the value, and drops the old one.
+    ///
+    /// # Errors
+    /// Gives the new value back if it is of another type.
+    pub fn set(self, new: Value) -> Result<(), Value> {
+        if new.info.id != self.info.id {
+            return Err(new);
+        }
+        let (old, fresh) = (self.data, new.block.start());
+        // SAFETY: both are live values of one type, one owned and one borrowed mutably, so they do
+        // not overlap. `MaybeUninit` carries padding and pointers unchanged.
+        unsafe {
+            std::ptr::swap_nonoverlapping(
+                old.cast::<MaybeUninit<u8>>(),
+                fresh.cast(),
+                self.info.size(),
+            )
+        };
+        Ok(())
     }
 
     /// The field of that name, if the value has it and it is an `F`.

@@ -177,22 +177,25 @@ impl NavMesh {
         )
     }
 
-    /// Calls `visit` with each side of the polygons whose box `is_wanted`: its ends, whether it is on the
-    /// border, and its polygon's area. A side between two polygons comes once.
+    /// Calls `visit` with each side of the polygons whose box `is_wanted`: its ends, the z of its
+    /// middle, whether it is on the border, and its polygon's area. A side between two polygons comes once.
     pub(in crate::navigation) fn visit_sides(
         &self,
         is_wanted: impl Fn(Vec2, Vec2) -> bool,
-        mut visit: impl FnMut([Vec2; 2], bool, AreaId),
+        mut visit: impl FnMut([Vec2; 2], f32, bool, AreaId),
     ) {
         let view = self.plain_view();
         let wanted = (0..)
             .zip(&self.baked.patches)
             .filter(|(_, it)| is_wanted(it.low.truncate(), it.high.truncate()));
-        for (node, piece) in wanted.flat_map(|(patch, _)| view.nodes_of(patch)) {
+        for (patch, (node, piece)) in
+            wanted.flat_map(|(patch, _)| view.nodes_of(patch).map(move |it| (patch, it)))
+        {
             for (side, end) in piece.with_ends() {
                 let beyond = view.piece(side.next).map(|it| it.area);
                 if beyond.is_none_or(|area| (area, side.next) < (piece.area, node)) {
-                    visit([side.start, end], side.next == NO_NODE, piece.area);
+                    let height = self.baked.height(patch, side.start.midpoint(end), &mut 0);
+                    visit([side.start, end], height, side.next == NO_NODE, piece.area);
                 }
             }
         }

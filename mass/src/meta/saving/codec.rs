@@ -191,6 +191,13 @@ impl Codec {
         decode(List { read: &self.read, values: (self.empty)() }, bytes, format)
     }
 
+    /// A list of the one value that the text holds.
+    pub fn read_json(&self, text: &str) -> Result<AnyVec, String> {
+        let mut list = List { read: &self.read, values: (self.empty)() };
+        parse(text.as_bytes(), SnapshotFormat::Json, Seed(&mut list))?;
+        Ok(list.values)
+    }
+
     pub fn decoder(&self) -> Decoder {
         Decoder { empty: self.empty, read: Arc::new(self.read) }
     }

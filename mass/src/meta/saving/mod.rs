@@ -3,6 +3,7 @@
 mod codec;
 mod deserializer;
 mod entity;
+mod json;
 mod serialisers;
 mod survey;
 mod wire;

@@ -173,7 +173,7 @@ impl TypeInfo {
         self.wire.and_then(|wire| wire.0).ok_or_else(|| self.unsuitable(reason.to_owned()))
     }
 
-    fn unsuitable(&self, reason: String) -> Error {
+    pub(super) fn unsuitable(&self, reason: String) -> Error {
         Error::Unsuitable { name: self.name(), reason }
     }
 }
