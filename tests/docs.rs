@@ -9,23 +9,24 @@ macro_rules! pages {
 }
 
 pages! {
-    advice: include_str!("../docs/advice.md"),
-    archetypes: include_str!("../docs/archetypes.md"),
-    commands: include_str!("../docs/commands.md"),
-    entities: include_str!("../docs/entities.md"),
-    from_bevy: include_str!("../docs/from-bevy.md"),
-    from_entitas: include_str!("../docs/from-entitas.md"),
-    from_unreal: include_str!("../docs/from-unreal.md"),
-    guarantees: include_str!("../docs/guarantees.md"),
-    guide: include_str!("../docs/guide.md"),
-    indexes: include_str!("../docs/indexes.md"),
-    lockstep: include_str!("../docs/lockstep.md"),
-    processors: include_str!("../docs/processors.md"),
-    queries: include_str!("../docs/queries.md"),
-    scheduling: include_str!("../docs/scheduling.md"),
-    signals: include_str!("../docs/signals.md"),
-    snapshots: include_str!("../docs/snapshots.md"),
-    types: include_str!("../docs/types.md"),
+    advice: include_str!("../docs/how-to/advice.md"),
+    archetypes: include_str!("../docs/topics/core/archetypes.md"),
+    commands: include_str!("../docs/topics/core/commands.md"),
+    entities: include_str!("../docs/topics/core/entities.md"),
+    from_bevy: include_str!("../docs/start/from-bevy.md"),
+    from_entitas: include_str!("../docs/start/from-entitas.md"),
+    from_unreal: include_str!("../docs/start/from-unreal.md"),
+    guarantees: include_str!("../docs/background/guarantees.md"),
+    guide: include_str!("../docs/start/guide.md"),
+    indexes: include_str!("../docs/topics/core/indexes.md"),
+    lockstep: include_str!("../docs/how-to/lockstep.md"),
+    processors: include_str!("../docs/topics/core/processors.md"),
+    queries: include_str!("../docs/topics/core/queries.md"),
+    saved_games: include_str!("../docs/how-to/saved-games.md"),
+    scheduling: include_str!("../docs/topics/core/scheduling.md"),
+    signals: include_str!("../docs/topics/core/signals.md"),
+    snapshots: include_str!("../docs/topics/core/snapshots.md"),
+    types: include_str!("../docs/topics/core/types.md"),
 }
 
 #[cfg(test)]
@@ -43,8 +44,13 @@ mod tests {
         fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
     }
 
+    fn files_under(path: PathBuf) -> Vec<PathBuf> {
+        if path.is_dir() { entries(path).flat_map(files_under).collect() } else { vec![path] }
+    }
+
     fn pages() -> impl Iterator<Item = PathBuf> {
-        entries(root().join("docs")).filter(|path| path.extension().is_some_and(|it| it == "md"))
+        let files = files_under(root().join("docs")).into_iter();
+        files.filter(|path| path.extension().is_some_and(|it| it == "md"))
     }
 
     fn events(page: &Path) -> Vec<Event<'static>> {
@@ -67,11 +73,27 @@ mod tests {
         let with_code: Vec<_> = pages().filter(|page| events(page).iter().any(is_rust)).collect();
         assert!(!with_code.is_empty());
         for page in with_code {
-            let name = page.file_name().unwrap().display();
+            let name = page
+                .strip_prefix(root().join("docs"))
+                .unwrap()
+                .display()
+                .to_string()
+                .replace('\\', "/");
             assert!(
                 sources.contains(&format!("../docs/{name}\")")),
                 "nothing compiles the code in docs/{name}; add the page to tests/docs.rs"
             );
+        }
+    }
+
+    #[test]
+    fn no_code_block_hides_a_line() {
+        for page in pages().chain([root().join("README.md")]) {
+            for [start, code] in events(&page).array_windows() {
+                let Event::Text(code) = code else { continue };
+                let is_hidden = |line: &str| line == "#" || line.starts_with("# ");
+                assert!(!(is_rust(start) && code.lines().any(is_hidden)), "{}", page.display());
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 """Compares the vehicle updates a second of the city example with SUMO's.
 
 It needs `pip install eclipse-sumo sumolib` and a release build of the example. The method is in
-docs/traffic.md.
+docs/topics/gameplay/traffic.md.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 //! Two armies in lockstep: `cargo run --release --example battle`. The rules are in `game`, and
-//! `docs/rollback.md` says how two processes play each other.
+//! `docs/topics/gameplay/rollback.md` says how two processes play each other.
 
 mod game;
 #[path = "../output_file.rs"]

@@ -1,5 +1,5 @@
 //! Holds the movement and avoidance traits against measurements of real crowds.
-//! See docs/validation.md.
+//! See docs/background/validation.md.
 
 mod corridors;
 mod figures;

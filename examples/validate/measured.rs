@@ -1,5 +1,5 @@
 //! Experiments of the Forschungszentrum Jülich. Each flow is that of the middle 80% of the people, worked out
-//! from the published trajectories. docs/validation.md names the sources.
+//! from the published trajectories. docs/background/validation.md names the sources.
 
 use crate::rooms::Doorway;
 

@@ -12,7 +12,7 @@
 //! | see debug shapes | [`DebugGizmos`] |
 //! | convert vectors and transforms | [`ToBevy`], [`ToMass`] |
 //!
-//! The manual's page is `docs/bevy.md`, and the example `crowd_3d` is a whole program.
+//! The manual's page is `docs/start/bevy.md`, and the example `crowd_3d` is a whole program.
 
 #![forbid(unsafe_code)]
 
@@ -44,5 +44,5 @@ pub use simulation::Mass;
 pub use viewers::Viewing;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/bevy.md")]
+#[doc = include_str!("../../docs/start/bevy.md")]
 struct BevyPage;

@@ -34,7 +34,7 @@ test('a reload keeps the selection, and a new run on the same port drops all', a
 test('a process that is stopped is noticed, until it goes on', async (context) => {
   const { page, example } = await open(context, 'guards');
   example.child.kill('SIGSTOP');
-  await shows(page, '#notice', /has not answered for [2-6] s/);
+  await shows(page, '#notice', /has not answered for [4-8] s/);
   example.child.kill('SIGCONT');
   await page.locator('#notice').waitFor({ state: 'hidden' });
 });
@@ -44,9 +44,10 @@ test('the export has the frames on screen, and the timeline tells fused loops an
   await api('step', { frames: 6 });
   say('rewind 3');
   await shows(page, '#status', 'rollback: 3 frames to run again');
-  await api('step', { frames: 4 });
   await tab(page, 'Timeline');
   const looks = () => page.locator('.bar').evaluateAll((bars) => bars.map((it) => it.classList[1] ?? '').join());
+  await comesTo(looks, ',,,undone,undone,undone');
+  await api('step', { frames: 4 });
   await comesTo(looks, ',,,undone,undone,undone,rerun,rerun,rerun,on');
   await shows(page, '#view-timeline', 'Underlined processors are fused');
   await page.locator('.bar').nth(6).click();
@@ -97,6 +98,12 @@ test('a trail has a break where nothing was recorded, and its entity can be clic
   await shows(page, '#log-frame', 'frame 60');
   await page.locator('#map').click();
   await shows(page, '#entity', 'Entity 1v1×As it was after frame 60');
+
+  say('rewind 4');
+  await shows(page, '#log', 'Frame 60 has been undone');
+  await shows(page, '#log-entities', 'Recording1v1');
+  await api('step', { frames: 3 });
+  await shows(page, '#entity', 'As it was after frame 60');
 });
 
 test('a frame of the log stays on screen when the log has dropped it', async (context) => {

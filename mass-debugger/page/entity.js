@@ -83,7 +83,7 @@ export async function refresh() {
   const isLogged = state.status?.logged.includes(handle);
   show(panel,
     heading(handle,
-      el('button', { disabled: !position, title: 'Show it in the world view', onclick: () => update({ goTo: position && [...position, height ?? 0] }, 'world') }, 'Locate'),
+      el('button', { disabled: !position, title: 'Show it in the world view', onclick: () => update({ goTo: position && [...position, height ?? NaN] }, 'world') }, 'Locate'),
       el('button', {
         class: isLogged && 'on', title: 'Record it in the visual log',
         onclick: () => act(`entities/${handle}/log`, { enabled: !isLogged }),

@@ -44,7 +44,7 @@ export function learnFloors(scenery, heights) {
 /** Unless all floors are shown, shows the one at that height. Says whether that is a change. @param {number} z */
 export function goToFloor(z) {
   const before = menu.value;
-  if (before) menu.value = String(floorOf(z));
+  if (before && Number.isFinite(z)) menu.value = String(floorOf(z));
   return menu.value !== before;
 }
 
@@ -58,7 +58,7 @@ export function placesOnFloor(places) {
     const before = count;
     for (const end = at + archetype.entities; at < end; at++) {
       const z = heights[at] ?? 0;
-      if (!(z >= low && z < high)) continue;
+      if (z < low || z >= high) continue;
       for (const pairs of [handles, points]) pairs.copyWithin(2 * count, 2 * at, 2 * at + 2);
       [values[count], heights[count]] = [values[at], z];
       count++;

@@ -13,8 +13,8 @@ const slider = byId('log-slider', HTMLInputElement);
 const live = byId('log-live', HTMLButtonElement);
 /** The frame to show in place of the present. @type {number | null} */
 let wanted = null;
-/** What `state.moment` was fetched for. @type {{ wanted: number | null, rollbacks: number }} */
-let shown = { wanted: null, rollbacks: 0 };
+/** What `state.moment` was fetched for. @type {{ wanted: number | null, rollbacks: number, last: number }} */
+let shown = { wanted: null, rollbacks: 0, last: 0 };
 let lastTime = 0;
 let isDismissed = false;
 
@@ -43,11 +43,11 @@ export async function refresh(isUrgent) {
   byId('log', HTMLElement).hidden = logged.length === 0 && (first === null || isDismissed);
 
   // A frame stays on screen after the log has dropped it. One that a rollback may have changed does not.
-  const isKept = wanted !== null && first !== null && wanted >= first;
   const [frame, rollbacks] = [wanted, state.status?.rollbacks ?? 0];
-  if (frame !== shown.wanted || (isKept && rollbacks !== shown.rollbacks)) {
+  const mayDiffer = frame !== null && frame >= (first ?? 0) && (rollbacks !== shown.rollbacks || (frame > shown.last && last !== null && last !== shown.last));
+  if (frame !== shown.wanted || mayDiffer) {
     const moment = frame === null ? null : await unlessMissing(get(`log/${frame}`, { nearest: 'true' }));
-    shown = { wanted: frame, rollbacks };
+    shown = { wanted: frame, rollbacks, last: last ?? 0 };
     update({ moment });
   }
   [slider.min, slider.max, slider.disabled] = [String(first ?? 0), String(last ?? 0), first === null];

@@ -21,6 +21,15 @@ const speed = byId('speed', HTMLSelectElement);
 const openView = () => (views.has(location.hash.slice(1)) ? location.hash.slice(1) : 'world');
 const togglePause = () => act(state.status?.paused ? 'resume' : 'pause');
 
+// A key that is held would else queue more steps than the program can take.
+let isStepping = false;
+
+async function step() {
+  isStepping = true;
+  await act('step');
+  isStepping = false;
+}
+
 function showHeader() {
   for (const name of views.keys()) byId(`view-${name}`, HTMLElement).hidden = name !== openView();
   for (const tab of byId('tabs', HTMLElement).querySelectorAll('a')) {
@@ -102,7 +111,7 @@ changes.addEventListener('refresh', () => {
 addEventListener('hashchange', () => update({}));
 document.addEventListener('visibilitychange', () => update({}));
 pause.onclick = togglePause;
-byId('step', HTMLButtonElement).onclick = () => act('step');
+byId('step', HTMLButtonElement).onclick = step;
 speed.onchange = () => act('speed', { speed: speed.value ? Number(speed.value) : null });
 /** @param {KeyboardEvent} event */
 const isShortcut = (event) => !(event.ctrlKey || event.metaKey || event.altKey)
@@ -111,7 +120,7 @@ const isShortcut = (event) => !(event.ctrlKey || event.metaKey || event.altKey)
 addEventListener('keydown', (event) => {
   if (!isShortcut(event)) return;
   if (event.key === ' ') void (event.repeat || togglePause());
-  else if (event.key === '.') act('step');
+  else if (event.key === '.') void ((event.repeat && isStepping) || step());
   else if (event.key === 'Escape') update({ entity: null });
   else if (event.key === 'Enter' && event.target instanceof HTMLInputElement && event.target.type === 'checkbox') event.target.click();
   else return;

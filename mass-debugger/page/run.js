@@ -3,7 +3,8 @@
 import { Refusal, connection } from './api.js';
 import { byId } from './dom.js';
 
-const PATIENCE_MS = 2500;
+/** Longer than a running simulation puts requests off after a slow one. */
+const PATIENCE_MS = 4000;
 const MESSAGE_MS = 5000;
 const KEY = 'mass-debugger';
 
@@ -13,7 +14,7 @@ let message = { text: '', until: 0 };
 function silence() {
   if (connection.isLost) return 'The program has ended or cannot be reached. Trying again…';
   const ms = performance.now() - (connection.silentSince ?? Infinity);
-  return ms > PATIENCE_MS && `The program has not answered for ${Math.floor(ms / 1000)} s. It is at a breakpoint, or does not call tick or poll. What you see is from before.`;
+  return ms > PATIENCE_MS && `The program has not answered for ${Math.floor(ms / 1000)} s. It may be at a breakpoint or in a long frame, or not calling tick or poll. What you see is from before.`;
 }
 
 function showNotice() {

@@ -48,6 +48,7 @@ export function act(path, body) {
       update({});
     }
   });
+  return lastAct;
 }
 
 /** @param {ArchetypeBrief} archetype */

@@ -1,7 +1,7 @@
 // What an element of the page can hold.
 type Child = Node | string | number | null | undefined | false | Child[];
 
-// The answers of the API, as docs/debugger-api.md describes them.
+// The answers of the API, as docs/background/debugger-api.md describes them.
 
 type Point = [number, number];
 

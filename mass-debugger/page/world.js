@@ -25,7 +25,7 @@ const follow = byId('follow', HTMLInputElement);
 const menu = byId('colouring', HTMLSelectElement);
 const camera = new Camera();
 
-/** `places` are those of the chosen floor. @type {{ places: Places, colours: import('./colours.js').Colours, overlay: Shapes } | null} */
+/** What is on the chosen floor. @type {{ places: Places, colours: import('./colours.js').Colours, overlay: Shapes } | null} */
 let picture = null;
 /** @type {Shapes} */
 let scenery = { frame: 0, dropped: 0, categories: [], shapes: [] };
@@ -66,7 +66,7 @@ function draw() {
   }
   drawCrowd(context, ground, camera, places, colours);
   const isOwn = (/** @type {Shape} */ shape) => shape.entity === state.entity;
-  drawShapes(context, camera, shapesOnFloor(overlay.shapes.filter((it) => !isOwn(it)), places), colourOf, { width: 1 });
+  drawShapes(context, camera, overlay.shapes.filter((it) => !isOwn(it)), colourOf, { width: 1 });
   drawShapes(context, camera, overlay.shapes.filter(isOwn), colourOf, { width: 2 });
   if (selected && state.entity) drawMarker(context, camera, selected, state.entity);
 }
@@ -141,10 +141,10 @@ export async function refresh(isUrgent) {
     getPlaces(measured), get('shapes'), (isNew || isStale) && refreshScenery(), log.refresh(isUrgent),
   ]);
   if (isNew || isStale) learnFloors(scenery.shapes, everyone.heights);
-  const followed = follow.checked && placeOf(everyone, state.entity);
+  const followed = follow.checked && !state.moment && placeOf(everyone, state.entity);
   if (followed) goToFloor(followed[2]);
   const places = placesOnFloor(everyone);
-  picture = { places, overlay, colours: colourEntities(places, colouring ?? { by: 'archetype', toggles }) };
+  picture = { places, overlay: { ...overlay, shapes: shapesOnFloor(overlay.shapes, places) }, colours: colourEntities(places, colouring ?? { by: 'archetype', toggles }) };
   if (isNew || isStale || followed) ground = null;
   if (!isPlaced && camera.fit(everyone.points)) {
     [isPlaced, ground] = [true, null];

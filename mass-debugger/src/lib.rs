@@ -24,5 +24,5 @@ mod view;
 pub use debugger::{Debugger, DebuggerBuilder, Error};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/debugger.md")]
+#[doc = include_str!("../../docs/how-to/debugger.md")]
 struct DebuggerPage;

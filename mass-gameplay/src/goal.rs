@@ -8,7 +8,8 @@
 //! To find the way by other means, write a processor in the group
 //! [`Navigation`](crate::Navigation) that does the same: it writes each leg to the agent's
 //! [`MoveTarget`](crate::MoveTarget), and ends the trip with [`NavGoal::set_status`] and the signal.
-//! The built-in tasks then work with it. The manual has an example in `docs/navigation.md`.
+//! The built-in tasks then work with it. The manual has an example in
+//! `docs/topics/gameplay/navigation.md`.
 
 use glam::{Vec2, Vec3};
 use mass::{Fragment, Signal};

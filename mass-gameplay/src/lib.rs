@@ -193,73 +193,85 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/zone-graph.md")]
+#[doc = include_str!("../../docs/topics/gameplay/zone-graph.md")]
 struct ZoneGraphPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/sumo.md")]
+#[doc = include_str!("../../docs/topics/gameplay/sumo.md")]
 struct SumoPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/pedestrians.md")]
+#[doc = include_str!("../../docs/topics/gameplay/pedestrians.md")]
 struct PedestriansPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/traffic.md")]
+#[doc = include_str!("../../docs/topics/gameplay/traffic.md")]
 struct TrafficPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/configs.md")]
+#[doc = include_str!("../../docs/topics/gameplay/configs.md")]
 struct ConfigsPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/state-trees.md")]
+#[doc = include_str!("../../docs/topics/gameplay/state-trees.md")]
 struct StateTreesPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/smart-objects.md")]
+#[doc = include_str!("../../docs/topics/gameplay/smart-objects.md")]
 struct SmartObjectsPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/look-at.md")]
+#[doc = include_str!("../../docs/topics/gameplay/look-at.md")]
 struct LookAtPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/lod.md")]
+#[doc = include_str!("../../docs/topics/gameplay/lod.md")]
 struct LodPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/representation.md")]
-struct RepresentationPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/movement.md")]
+#[doc = include_str!("../../docs/topics/gameplay/movement.md")]
 struct MovementPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/spawning.md")]
+#[doc = include_str!("../../docs/topics/gameplay/spawning.md")]
 struct SpawningPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/navigation.md")]
+#[doc = include_str!("../../docs/topics/gameplay/navigation.md")]
 struct NavigationPage;
 
 #[cfg(all(doctest, feature = "replication"))]
-#[doc = include_str!("../../docs/replication.md")]
+#[doc = include_str!("../../docs/topics/gameplay/replication.md")]
 struct ReplicationPage;
 
 #[cfg(all(doctest, feature = "rollback"))]
-#[doc = include_str!("../../docs/rollback.md")]
+#[doc = include_str!("../../docs/topics/gameplay/rollback.md")]
 struct RollbackPage;
 
 #[cfg(all(doctest, feature = "bake"))]
-#[doc = include_str!("../../docs/navigation-mesh.md")]
+#[doc = include_str!("../../docs/topics/gameplay/navigation-mesh.md")]
 struct NavigationMeshPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/formations.md")]
+#[doc = include_str!("../../docs/topics/gameplay/formations.md")]
 struct FormationsPage;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/orientation.md")]
+#[doc = include_str!("../../docs/topics/gameplay/orientation.md")]
 struct OrientationPage;
+
+#[cfg(all(doctest, feature = "bake"))]
+#[doc = include_str!("../../docs/start/tutorial.md")]
+struct TutorialPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/how-to/engine.md")]
+struct EnginePage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/how-to/physics.md")]
+struct PhysicsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/topics/gameplay/world-grid.md")]
+struct WorldGridPage;

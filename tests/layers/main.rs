@@ -1,5 +1,5 @@
 //! The order of each crate's modules: a module imports only from those before it in its table.
-//! `docs/architecture.md` says what the layers are for.
+//! `docs/background/architecture.md` says what the layers are for.
 
 mod imports;
 mod order;

@@ -213,3 +213,24 @@ fn a_cursor_is_refused_by_another_world() {
     let message = panic_of(|| changed_since(&World::new(), &mut cursor));
     assert_names(message, &[&"ChangeCursor", &"another world"]);
 }
+
+#[test]
+fn a_change_that_a_filter_hid_from_one_run_is_not_reported_to_the_next() {
+    #[derive(Fragment)]
+    struct Charge(u8);
+    #[derive(Tag)]
+    struct Unplugged;
+
+    let (mut world, mut cursor) = (World::new(), ChangeCursor::new());
+    let mut changed = |world: &World| {
+        let plugged = world.query::<&Charge>().filtered::<(Changed<Charge>, Without<Unplugged>)>();
+        plugged.since(&mut cursor).count()
+    };
+    let battery = world.spawn((Charge(0), Unplugged));
+    world.get_mut::<Charge>(battery).unwrap().0 = 1;
+    assert_eq!(changed(&world), 0);
+    world.remove::<Unplugged>(battery).unwrap();
+    assert_eq!(changed(&world), 0);
+    world.get_mut::<Charge>(battery).unwrap().0 = 2;
+    assert_eq!(changed(&world), 1);
+}

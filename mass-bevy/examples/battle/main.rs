@@ -1,4 +1,5 @@
-//! The battle of Mass's example `battle`, played with the mouse. `docs/bevy.md` lists the controls.
+//! The battle of Mass's example `battle`, played with the mouse. `docs/start/bevy.md` lists the
+//! controls.
 
 mod controls;
 #[path = "../../../examples/battle/game/mod.rs"]

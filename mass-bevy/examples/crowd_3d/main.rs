@@ -1,4 +1,4 @@
-//! A town with a river, bridges and 100,000 people. `docs/bevy.md` lists the controls.
+//! A town with a river, bridges and 100,000 people. `docs/start/bevy.md` lists the controls.
 
 mod controls;
 mod people;

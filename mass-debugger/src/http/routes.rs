@@ -1,5 +1,6 @@
 //! The API. A request is parsed here, answered on the simulation's thread, and encoded here again.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use http_body_util::{BodyExt, Limited};
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::reply::{self, Reply};
 use super::{guard, page};
 use crate::refusal::{Answer, Refusal};
-use crate::session::{Asker, Link, Session};
+use crate::session::{FrameSpans, Link, PageId, Session};
 use crate::view::{
     Paging, archetypes, entity, parts, processors, search, shapes, timeline, types, world,
 };
@@ -40,7 +41,7 @@ pub(super) async fn answer(
         let message = "the request is for another run of the program";
         return Err(Refusal::new(StatusCode::PRECONDITION_FAILED, message));
     }
-    let asker: Asker = head.headers.get(PAGE).map(|it| it.as_bytes().into());
+    let page_id: PageId = head.headers.get(PAGE).map(|it| it.as_bytes().into());
     let (target, query) = (head.uri.path(), head.uri.query().unwrap_or_default());
     if target.len() + query.len() > MAX_TARGET_BYTES {
         let message = format!("the address is longer than {MAX_TARGET_BYTES} bytes");
@@ -56,9 +57,9 @@ pub(super) async fn answer(
     );
     match (&head.method, &path[..]) {
         (&Method::POST, ["api", path @ ..]) if changes => {
-            post(link, asker, path, &read(body).await?).await
+            post(link, page_id, path, &read(body).await?).await
         }
-        (&Method::GET, ["api", path @ ..]) if !changes => get(link, asker, path, query).await,
+        (&Method::GET, ["api", path @ ..]) if !changes => get(link, page_id, path, query).await,
         (&Method::GET | &Method::HEAD, [name]) => page::file(name).ok_or_else(unknown),
         (&Method::GET, _) if !changes => Err(unknown()),
         (method, _) => {
@@ -119,7 +120,7 @@ struct Nearest {
     nearest: bool,
 }
 
-async fn get(link: &Link, asker: Asker, path: &[&str], query: &str) -> Answer<Reply> {
+async fn get(link: &Link, page_id: PageId, path: &[&str], query: &str) -> Answer<Reply> {
     let page = from_query::<Paging>(query)?.checked()?;
     match *path {
         ["status"] => json(link, |it, sim| Ok(it.status(sim))).await,
@@ -152,8 +153,8 @@ async fn get(link: &Link, asker: Asker, path: &[&str], query: &str) -> Answer<Re
             json(link, move |it, sim| processors::details(it, sim, id, page)).await
         }
         ["timeline"] | ["timeline", "trace"] => {
-            let frames = recorded_frames(link).await?;
-            let timeline = timeline::timeline(&frames);
+            let (frames, now) = recorded_frames(link).await?;
+            let timeline = timeline::timeline(&frames, now);
             Ok(if path.len() == 1 {
                 reply::json(timeline)
             } else {
@@ -188,7 +189,7 @@ async fn get(link: &Link, asker: Asker, path: &[&str], query: &str) -> Answer<Re
         [name @ ("shapes" | "scenery")] => {
             let layer = if name == "shapes" { DebugLayer::Overlay } else { DebugLayer::Scenery };
             let picture =
-                link.ask(move |it, sim| Ok(it.watch.picture(&asker, sim.world(), layer))).await?;
+                link.ask(move |it, sim| Ok(it.watch.picture(&page_id, sim.world(), layer))).await?;
             Ok(reply::json(shapes::shapes(&picture)))
         }
         ["log"] => json(link, move |it, _| Ok(it.log.summary(page))).await,
@@ -201,19 +202,19 @@ async fn get(link: &Link, asker: Asker, path: &[&str], query: &str) -> Answer<Re
 }
 
 /// Recording starts with a request, so the first has to wait for some frames to be worth answering.
-async fn recorded_frames(link: &Link) -> Answer<Vec<std::sync::Arc<crate::session::FrameSpans>>> {
+async fn recorded_frames(link: &Link) -> Answer<(Vec<Arc<FrameSpans>>, u64)> {
     let start = Instant::now();
     loop {
-        let (frames, is_current) = link
+        let (recorded, is_current) = link
             .ask(|it, sim| {
                 let (frames, now) = (it.timeline.frames(), sim.world().time().frame());
                 let idle = it.control.is_paused() || sim.graph().processors().next().is_none();
                 let is_current = idle || frames.last().is_some_and(|last| last.frame == now);
-                Ok((frames, is_current))
+                Ok(((frames, now), is_current))
             })
             .await?;
         if is_current || start.elapsed() > FRAMES_TIME / 5 {
-            return Ok(frames);
+            return Ok(recorded);
         }
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
@@ -243,7 +244,7 @@ async fn change(
     json(link, |it, sim| job(it, sim).map(|()| it.status(sim))).await
 }
 
-async fn post(link: &Link, asker: Asker, path: &[&str], body: &[u8]) -> Answer<Reply> {
+async fn post(link: &Link, page_id: PageId, path: &[&str], body: &[u8]) -> Answer<Reply> {
     match *path {
         [name @ ("pause" | "resume")] => {
             let paused = name == "pause";
@@ -271,7 +272,7 @@ async fn post(link: &Link, asker: Asker, path: &[&str], body: &[u8]) -> Answer<R
         ["watch"] => {
             let filter = from_body::<shapes::Wanted>(body)?.into_filter()?;
             change(link, |it, _| {
-                it.watch.set_filter(asker, filter);
+                it.watch.set_filter(page_id, filter);
                 Ok(())
             })
             .await

@@ -25,6 +25,7 @@ struct Entry {
     shapes: Vec<DebugShape>,
     /// What is new since the frame before.
     events: Vec<String>,
+    is_destroyed: bool,
 }
 
 impl Entry {
@@ -109,6 +110,11 @@ impl VisualLog {
     pub(super) fn forget_after(&mut self, frame: u64) {
         while let Some(undone) = self.moments.pop_back_if(|moment| moment.frame > frame) {
             self.bytes -= undone.bytes();
+            for entry in undone.entries.iter().filter(|entry| entry.is_destroyed) {
+                if self.entities.len() < MAX_ENTITIES && !self.entities.contains(&entry.entity) {
+                    self.entities.push(entry.entity);
+                }
+            }
         }
     }
 
@@ -131,7 +137,15 @@ impl VisualLog {
                 let (types, values, shapes) = Default::default();
                 let (position, events) =
                     (before.and_then(|it| it.position), vec!["destroyed".into()]);
-                return Entry { entity, position, types, values, shapes, events };
+                return Entry {
+                    entity,
+                    position,
+                    types,
+                    values,
+                    shapes,
+                    events,
+                    is_destroyed: true,
+                };
             };
             let types = view.composition();
             let own = types.types().iter().filter(|info| !info.kind().is_shared());
@@ -141,7 +155,15 @@ impl VisualLog {
             let shapes = shapes.iter().filter(|shape| shape.entity == Some(entity));
             let shapes = shapes.take(MAX_SHAPES_AN_ENTRY).cloned().collect();
             let position = positions.of(view).map(|[x, y, _]| [x, y]);
-            let mut entry = Entry { entity, position, types, values, shapes, events: Vec::new() };
+            let mut entry = Entry {
+                entity,
+                position,
+                types,
+                values,
+                shapes,
+                events: Vec::new(),
+                is_destroyed: false,
+            };
             entry.events = entry.news_since(before);
             entry
                 .events
@@ -199,7 +221,7 @@ impl VisualLog {
             json!({
                 "entity": entry.entity.to_string(),
                 "trail": trail,
-            "earlier_trails": trails.collect::<Vec<_>>(),
+                "earlier_trails": trails.collect::<Vec<_>>(),
                 "values": entry.values,
                 "events": entry.events,
                 "shapes": entry.shapes.iter().filter_map(shape_json).collect::<Vec<_>>(),

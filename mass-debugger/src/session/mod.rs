@@ -16,7 +16,7 @@ pub(crate) use control::Control;
 pub(crate) use gate::Gate;
 pub(crate) use link::Link;
 pub(crate) use timeline::FrameSpans;
-pub(crate) use watch::{Asker, Picture};
+pub(crate) use watch::{PageId, Picture};
 
 use std::time::Instant;
 

@@ -1,6 +1,6 @@
 //! Notices when the simulation has gone back, as in a rollback.
 
-/// Going back further than this is no rollback, but a new start.
+/// After going back further than this, as to an old save, no frame counts as run again.
 const LONGEST_ROLLBACK: u64 = 120;
 
 /// A frame's number is how many frames have ended after it.

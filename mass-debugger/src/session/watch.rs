@@ -10,15 +10,15 @@ use mass::{DebugCanvas, DebugFilter, DebugLayer, DebugShape, Entity, World};
 /// No ground is in here, so only the shapes of followed entities get through.
 const NOWHERE: [[f32; 2]; 2] = [[f32::INFINITY; 2], [f32::NEG_INFINITY; 2]];
 
-/// A page repeats its wishes more often than this while it is in view.
+/// A page repeats its filter more often than this while it is in view.
 const PAGE_LIFE: Duration = Duration::from_secs(15);
 const MAX_PAGES: usize = 16;
 
 /// The name that a page has given itself. All requests without one count as one page's.
-pub(crate) type Asker = Option<Box<[u8]>>;
+pub(crate) type PageId = Option<Box<[u8]>>;
 
-struct Wishes {
-    asker: Asker,
+struct PageFilter {
+    page_id: PageId,
     /// It follows the selected entity, if any.
     filter: DebugFilter,
     sent: Instant,
@@ -26,7 +26,7 @@ struct Wishes {
 
 #[derive(Default)]
 pub(crate) struct Watch {
-    pages: Vec<Wishes>,
+    pages: Vec<PageFilter>,
     /// All that any of them wants.
     wanted: DebugFilter,
     /// Where the processors draw.
@@ -47,14 +47,14 @@ pub(crate) struct Picture {
 }
 
 impl Watch {
-    pub fn set_filter(&mut self, asker: Asker, filter: DebugFilter) {
+    pub fn set_filter(&mut self, page_id: PageId, filter: DebugFilter) {
         self.pages.retain(|it| {
-            it.asker != asker && (it.asker.is_none() || it.sent.elapsed() < PAGE_LIFE)
+            it.page_id != page_id && (it.page_id.is_none() || it.sent.elapsed() < PAGE_LIFE)
         });
         if self.pages.len() == MAX_PAGES {
             self.pages.remove(0);
         }
-        self.pages.push(Wishes { asker, filter, sent: Instant::now() });
+        self.pages.push(PageFilter { page_id, filter, sent: Instant::now() });
         self.wanted =
             self.pages.iter().map(|it| it.filter.clone()).reduce(either).unwrap_or_default();
     }
@@ -92,8 +92,8 @@ impl Watch {
         self.categories.extend(canvas.categories().map(|it| (it.name, it.per_entity)));
     }
 
-    pub fn picture(&mut self, asker: &Asker, world: &World, layer: DebugLayer) -> Picture {
-        let own = self.pages.iter().find(|it| it.asker == *asker);
+    pub fn picture(&mut self, page_id: &PageId, world: &World, layer: DebugLayer) -> Picture {
+        let own = self.pages.iter().find(|it| it.page_id == *page_id);
         let mut filter = own.map(|it| it.filter.clone()).unwrap_or_default();
         let (mut drawn, mut dropped) = (Arc::clone(&self.drawn), self.dropped);
         if layer == DebugLayer::Scenery {

@@ -79,7 +79,7 @@ pub(crate) fn describe(
         "frame": world.time().frame(),
         "archetype": archetype.map(|report| brief(&mut session.archetypes, &report)),
         "position": position.map(|[x, y, _]| [x, y]),
-    "height": position.map(|it| it[2]),
+        "height": position.map(|it| it[2]),
         "types": types.collect::<Value>(),
         "relations": relations.collect::<Value>(),
         "notes": notes.collect::<Value>(),

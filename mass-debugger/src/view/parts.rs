@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::Paging;
 use super::entity::MAX_INPUT_BYTES;
+use super::print::unqualified;
 use crate::refusal::{Answer, Refusal};
 
 /// A list of up to this many plain values, such as a vector, is one part.
@@ -19,6 +20,16 @@ fn whole_json(value: ValueRef<'_>) -> Answer<Value> {
         return Err(Refusal::invalid(message));
     }
     let text = value.to_json()?;
+    let mut fields = info.fields().iter().enumerate();
+    if let Some((_, field)) =
+        fields.find(|it| value.field_at(it.0).is_some_and(|it| it.1.is_none()))
+    {
+        let message = format!(
+            "derive `Debug` for {}, to show that an edit loses nothing",
+            unqualified(field.type_name())
+        );
+        return Err(Refusal::invalid(message));
+    }
     // The entries of a hash map come in any order.
     let sorted_debug = |value: ValueRef<'_>| {
         let mut bytes = format!("{value:?}").into_bytes();
@@ -81,7 +92,9 @@ pub(super) fn edited(old: ValueRef<'_>, path: &str, given: &Value) -> Answer<mas
         new.as_ref().to_json().map_err(too_large).map(|_| new)
     };
     match given.as_str().and_then(|text| serde_json::from_str(text).ok()) {
-        Some(parsed) if was_text => with(given).or_else(|_| with(&parsed)),
+        Some(parsed) if was_text && !Value::is_null(&parsed) => {
+            with(given).or_else(|_| with(&parsed))
+        }
         Some(parsed) => with(&parsed).or_else(|refusal| with(given).map_err(|_| refusal)),
         None => with(given),
     }

@@ -17,8 +17,9 @@ pub(crate) struct Positions(Vec<(&'static TypeInfo, Reader)>);
 
 impl Positions {
     pub fn add<T: Fragment>(&mut self, read: fn(&T) -> [f32; 2]) {
-        let reader: Reader =
-            Arc::new(move |value| value.downcast().map(read).map_or(NOWHERE, |[x, y]| [x, y, 0.0]));
+        let reader: Reader = Arc::new(move |value| {
+            value.downcast().map(read).map_or(NOWHERE, |[x, y]| [x, y, f32::NAN])
+        });
         self.0.push((TypeInfo::of::<T>(), reader));
     }
 

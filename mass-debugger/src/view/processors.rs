@@ -54,7 +54,7 @@ pub(crate) fn list(session: &Session, simulation: &Simulation, paging: Paging) -
             "grain": format!("{:?}", processor.requirements().grain()).to_lowercase(),
             "parallel": processor.is_parallel(),
             "fused": fused_loop.is_some(),
-        "loop": fused_loop,
+            "loop": fused_loop,
             "fusion": fusion_at(id).map(ToString::to_string),
             "enabled": processor.is_enabled(),
             "ms": ms.get(id),

@@ -24,10 +24,10 @@ enum Term {
         info: &'static TypeInfo,
         wanted: bool,
     },
-    /// A word of an archetype's name, which may also be a type's name in another case.
+    /// A word of an archetype's name, in lower case.
     Named {
         word: String,
-        info: Option<&'static TypeInfo>,
+
         wanted: bool,
     },
     Archetype(Archetype),
@@ -83,10 +83,13 @@ fn term(world: &World, reports: &[ArchetypeReport], word: &str) -> Answer<Term> 
     let alike: Vec<_> = world.types().filter(|info| loose(&info.name()) == loose(name)).collect();
     let (lower, wanted) = (name.to_lowercase(), name.len() == word.len());
     let info = match (world.type_named(name), &alike[..]) {
-        (Err(_), _) if reports.iter().any(|it| is_named(it, &lower)) => {
-            return Ok(Term::Named { word: lower, info: alike.first().copied(), wanted });
-        }
         (Ok(info), _) | (_, &[info]) => info,
+        (Err(_), [])
+            if world.archetype_named(name).is_some()
+                || reports.iter().any(|it| is_named(it, &lower)) =>
+        {
+            return Ok(Term::Named { word: lower, wanted });
+        }
         (Err(_), []) => {
             return Err(Refusal::invalid(format!("no type is named {name:?}, and no archetype")));
         }
@@ -112,10 +115,7 @@ pub(crate) fn search(
             Term::Type { info, wanted } => {
                 info.is_toggle() || report.composition.contains(info) == wanted
             }
-            Term::Named { ref word, info, wanted } => {
-                (is_named(report, word) || info.is_some_and(|it| report.composition.contains(it)))
-                    == wanted
-            }
+            Term::Named { ref word, wanted } => is_named(report, word) == wanted,
             Term::Archetype(archetype) => archetype == report.archetype,
             Term::Handle(_) | Term::Index(_) => true,
         };

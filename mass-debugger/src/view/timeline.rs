@@ -43,7 +43,8 @@ fn micros(from: Instant, to: Instant) -> f64 {
     (to - from).as_nanos() as f64 / 1e3
 }
 
-pub(crate) fn timeline(recorded: &[Arc<FrameSpans>]) -> Timeline<'_> {
+/// `now` is the frame that the simulation is at.
+pub(crate) fn timeline(recorded: &[Arc<FrameSpans>], now: u64) -> Timeline<'_> {
     let mut helpers: Vec<ThreadId> = Vec::new();
     let mut frames = Vec::new();
     for frame in recorded {
@@ -79,7 +80,7 @@ pub(crate) fn timeline(recorded: &[Arc<FrameSpans>]) -> Timeline<'_> {
             spans,
         });
     }
-    let mut least_later = u64::MAX;
+    let mut least_later = now.saturating_add(1);
     for it in frames.iter_mut().rev() {
         (it.undone, least_later) = (it.frame >= least_later, least_later.min(it.frame));
     }

@@ -80,14 +80,14 @@ pub(crate) fn places(session: &mut Session, world: &World, measured: &Measured) 
             archetypes.push(archetype);
         }
     }
-    let has_heights = measured.heights && points.iter().any(|it| it[2] != 0.0);
+    let has_heights = measured.heights && points.iter().any(|it| it[2].abs() > 0.0);
     let header = json!({
         "frame": world.time().frame(),
         "context": world.context_id(),
         "count": entities.len(),
         "unplaced": world.len() - entities.len(),
         "archetypes": archetypes,
-    "has_heights": has_heights,
+        "has_heights": has_heights,
     });
     Ok(Places { header, entities, points, has_heights, values })
 }

@@ -53,7 +53,12 @@ fn each_part_of_a_value_can_be_set_and_a_wrong_one_changes_nothing() {
     let set = |path, value| edit(client, snail, "Habits", path, value);
     set("/diet", json!({ "Leaves": { "size": 1 } })).json();
     set("/diet/Leaves/size", json!("2.5")).json();
+    set("/nickname", json!("Sam")).json();
+    set("/nickname", json!("null")).json();
+    assert!(client.get(&format!("entities/{snail}/text")).text().contains("nickname: None"));
     set("/nickname", json!("12")).json();
+    set("", json!({ "diet": "Moss", "nicknam": "Al", "visits": {} }))
+        .assert_refused(400, "unknown field `nicknam`");
     set("/diet", json!("Stones")).assert_refused(400, "expected `Moss` or `Leaves`");
     set("/diet/Leaves/size", json!("1e99")).assert_refused(400, "out of range");
     set("/visits/c", json!(-1)).assert_refused(400, "expected u64");
@@ -69,13 +74,29 @@ fn a_value_that_json_does_not_hold_whole_is_not_edited() {
     #[derive(Fragment, Serialize, Deserialize)]
     struct Secret(Diet, #[mass(opaque)] u32);
 
+    #[derive(Default, Serialize, Deserialize)]
+    struct Unseen {
+        #[serde(skip)]
+        _cache: u32,
+    }
+    #[derive(Fragment, Serialize, Deserialize)]
+    struct Blind(Diet, Unseen);
+
     let mut sim = garden(1);
     let snail: Entity = "1v1".parse().unwrap();
-    sim.world_mut().insert(snail, (Cached(Diet::Moss, 7), Secret(Diet::Moss, 7))).unwrap();
+    sim.world_mut()
+        .insert(
+            snail,
+            (Cached(Diet::Moss, 7), Secret(Diet::Moss, 7), Blind(Diet::Moss, Unseen { _cache: 7 })),
+        )
+        .unwrap();
     let (_host, client) = Host::start(sim, Debugger::builder().paused(true));
-    for (name, words) in
-        [("Cached", "would lose"), ("Secret", "is opaque"), ("Snail", "derive `Serialize`")]
-    {
+    for (name, words) in [
+        ("Cached", "would lose"),
+        ("Secret", "is opaque"),
+        ("Blind", "derive `Debug` for Unseen"),
+        ("Snail", "derive `Serialize`"),
+    ] {
         edit(client, snail, name, "/0", json!("Moss")).assert_refused(400, words);
         client.get(&format!("entities/{snail}/parts?type={name}")).assert_refused(400, words);
     }

@@ -14,7 +14,8 @@
 //! avoidance.personal_space = 0.2
 //! ```
 //!
-//! The example `wander` is a whole program. The manual's page is `docs/movement.md`.
+//! The example `wander` is a whole program. The manual's page is
+//! `docs/topics/gameplay/movement.md`.
 
 mod bodies;
 mod chunk;

@@ -13,7 +13,7 @@
 //! ```
 //!
 //! [`EntityTrait`], [`EntityConfig`] and [`Spawn`] each have an example. The manual's page is
-//! `docs/configs.md`.
+//! `docs/topics/gameplay/configs.md`.
 
 mod assemble;
 mod assorted;

@@ -15,7 +15,8 @@
 //! appearance.variants = 4
 //! ```
 //!
-//! The example `city` is a whole program. The manual's page is `docs/pedestrians.md`.
+//! The example `city` is a whole program. The manual's page is
+//! `docs/topics/gameplay/pedestrians.md`.
 
 mod appearance;
 mod roam;

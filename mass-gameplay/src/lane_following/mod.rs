@@ -12,7 +12,7 @@
 //! ```
 //!
 //! For agents that choose their own way, add the trait of [`crowd`](crate::crowd). The manual has an
-//! example in `docs/pedestrians.md`.
+//! example in `docs/topics/gameplay/pedestrians.md`.
 
 // Steering and avoidance move a follower freely, but afterwards it is put back near its place on
 // the centre line, and that place never passes a conflict area that it has not claimed.

@@ -16,7 +16,8 @@
 //! ```
 //!
 //! A processor of your own follows simulation LOD through [`Pace`]. That and [`Viewers`] each have
-//! an example. All of this runs in the group [`LevelOfDetail`]. The manual's page is `docs/lod.md`.
+//! an example. All of this runs in the group [`LevelOfDetail`]. The manual's page is
+//! `docs/topics/gameplay/lod.md`.
 
 // Nearly all entities of a large world are Off, so nothing here touches an Off entity in every
 // frame. Each processor first decides for a whole chunk, or where the tags toggle, for a run.

@@ -9,7 +9,7 @@
 //! look_at = { idle = "random", turn_rate = 120 }
 //! ```
 //!
-//! [`GazeRequests`] has an example. The manual's page is `docs/look-at.md`.
+//! [`GazeRequests`] has an example. The manual's page is `docs/topics/gameplay/look-at.md`.
 
 mod requests;
 mod task;

@@ -16,7 +16,8 @@
 //! steering = true
 //! ```
 //!
-//! The example `wander` is a whole program. The manual's page is `docs/movement.md`.
+//! The example `wander` is a whole program. The manual's page is
+//! `docs/topics/gameplay/movement.md`.
 
 mod drawing;
 mod fragments;

@@ -17,6 +17,25 @@ const SPEED: f32 = 1.4;
 pub struct LinkId(pub(super) u32);
 
 /// A way between two points that does not lead over the ground: a jump, a ladder or a lift.
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_gameplay::{GridMap, LinkCrossing, NavGrid, NavLink, prelude::*};
+///
+/// fn main() -> Result<(), mass::BoxedError> {
+///     let mut grid = NavGrid::new(&GridMap::read("type octile\nheight 1\nwidth 3\nmap\n.@.".as_bytes())?, 2.0)?;
+///     let (here, there) = (Vec3::new(1.0, 1.0, 0.0), Vec3::new(5.0, 1.0, 0.0));
+///     let jump = grid.add_link(NavLink::one_way(here, there).seconds(0.8).arc(1.5))?;
+///
+///     let content = Catalog::new().config_toml("frog", "navigation.goal = [5, 1]").build()?;
+///     let mut sim = Simulation::builder().plugin(content).subsystem(grid).build()?;
+///     let frog = Spawn::of("frog").with(Transform::at(here)).one(sim.world_mut())?;
+///     (0..5).try_for_each(|_| sim.tick(0.1))?;
+///     assert_eq!(sim.world().get::<LinkCrossing>(frog).unwrap().link, jump);
+///     assert!(sim.world().get::<Transform>(frog).unwrap().position.z > 1.4);
+///     Ok(())
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct NavLink {

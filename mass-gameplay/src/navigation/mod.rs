@@ -18,7 +18,8 @@
 //!
 //! Both grounds also answer without agents. [`PathingGrid`] and [`Perceived`] are
 //! [generators](crate::points) that know of their walls, and a [`Scenario`] is a file of starts and
-//! goals. The manual's pages are `docs/navigation.md` and `docs/navigation-mesh.md`.
+//! goals. The manual's pages are `docs/topics/gameplay/navigation.md` and
+//! `docs/topics/gameplay/navigation-mesh.md`.
 
 mod agent;
 mod area;

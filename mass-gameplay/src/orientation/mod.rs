@@ -9,7 +9,7 @@
 //! orientation = { scale = 1.5, lean = 4 }
 //! ```
 //!
-//! The manual's page is `docs/orientation.md`.
+//! The manual's page is `docs/topics/gameplay/orientation.md`.
 
 mod attachment;
 mod lean;

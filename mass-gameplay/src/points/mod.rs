@@ -11,7 +11,8 @@
 //! - The subsystem [`PointQueries`] holds the catalog's queries by name. [`Landmarks`] lets them see
 //!   tagged entities from a processor that cannot borrow the world.
 //!
-//! [`PointQuery`] and [`Generator`] each have an example. The manual's page is `docs/spawning.md`.
+//! [`PointQuery`] and [`Generator`] each have an example. The manual's page is
+//! `docs/topics/gameplay/spawning.md`.
 
 mod landmarks;
 mod measures;

@@ -167,6 +167,28 @@ impl fmt::Debug for PointQuery {
 }
 
 /// The catalog's named queries, for agents to run.
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_gameplay::prelude::*;
+///
+/// #[derive(Fragment)]
+/// struct Goal(Option<Transform>);
+///
+/// #[processor(parallel, after = Spawning)]
+/// fn choose(
+///     goal: &mut Goal,
+///     at: &Transform,
+///     queries: &PointQueries,
+///     landmarks: &Landmarks,
+///     random: Random,
+/// ) -> Result<(), mass_gameplay::Error> {
+///     if goal.0.is_none() {
+///         goal.0 = queries.get("stroll")?.best(&mut Site::among(landmarks, *at, random))?;
+///     }
+///     Ok(())
+/// }
+/// ```
 #[derive(Subsystem, Clone, Debug, Default)]
 #[mass(thread_safe_read)]
 pub struct PointQueries(pub(crate) BTreeMap<String, PointQuery>);

@@ -16,7 +16,8 @@
 //!
 //! [`ReplicationServer`] and [`ReplicationClient`] make and read the messages, and leave it to you to
 //! carry them, each by its [`Delivery`]. [`UdpServer`] and [`UdpClient`] carry them over UDP. Both
-//! servers have an example. The manual's pages are `docs/replication.md` and `docs/protocol.md`.
+//! servers have an example. The manual's pages are `docs/topics/gameplay/replication.md` and
+//! `docs/background/protocol.md`.
 
 // `server` and `client` speak the protocol, whose messages are in `wire`, and know of no socket.
 // `udp` encrypts and carries those messages. A message of state is never sent again: each record

@@ -16,7 +16,8 @@
 //! representation.meshes = [{ name = "body" }]
 //! ```
 //!
-//! The example `window` is a whole program. The manual's page is `docs/representation.md`.
+//! The example `window` is a whole program. The manual's page is
+//! `docs/topics/gameplay/representation.md`.
 
 // What is shown depends on the host, so it never moves an entity and is never saved. The truth
 // about actors is in `Actors`, and the fragments are written from it in every frame. That is why

@@ -10,7 +10,7 @@
 //! ```
 //!
 //! The lights switch in the group [`LightSwitching`], and the subsystem [`TrafficLights`] has what
-//! each one shows. The manual has an example in `docs/traffic.md`.
+//! each one shows. The manual has an example in `docs/topics/gameplay/traffic.md`.
 
 // Vehicles and people on foot follow one rule. Nobody enters a chain of conflict areas, which
 // has no room to wait between them, without claiming all of it at once, and nobody gets a claim

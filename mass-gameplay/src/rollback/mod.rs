@@ -6,7 +6,8 @@
 //! when.
 //!
 //! [`UdpPeers`] carries the datagrams, or a [`Transport`] of your own. A [`Recording`] plays a game
-//! again. The example `battle` is a whole game, and the manual's page is `docs/rollback.md`.
+//! again. The example `battle` is a whole game, and the manual's page is
+//! `docs/topics/gameplay/rollback.md`.
 
 // `timeline` runs the simulation, and `adaptor` tells it what ggrs asks for. Beside ggrs's own
 // datagrams, `peers` exchanges those by which `comparison` finds a desync.

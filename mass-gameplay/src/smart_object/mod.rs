@@ -11,7 +11,8 @@
 //!
 //! In a [state tree](crate::state_tree), the tasks [`FindSmartObject`], [`ClaimSmartObject`] and
 //! [`UseSmartObject`] do all of it, and the signals [`SlotUsed`] and [`SlotLost`] tell how it ended.
-//! The example `park` is a whole program. The manual's page is `docs/smart-objects.md`.
+//! The example `park` is a whole program. The manual's page is
+//! `docs/topics/gameplay/smart-objects.md`.
 
 // Who holds which slot is written down in one place, `SmartObjects`, and observers keep that in
 // step with the entities. So two agents cannot hold one slot, and no claim outlives either side.

@@ -8,7 +8,7 @@
 //! spatial = true
 //! ```
 //!
-//! [`SpatialHash`] has an example. The manual's page is `docs/movement.md`.
+//! [`SpatialHash`] has an example. The manual's page is `docs/topics/gameplay/movement.md`.
 
 mod buckets;
 mod cells;

@@ -6,7 +6,7 @@
 //! The spawner acts on that in the group [`Spawning`](crate::Spawning).
 //!
 //! [`Spawner`] has an example. For a few entities, [`Spawn`](crate::Spawn) is simpler. The manual's
-//! page is `docs/spawning.md`.
+//! page is `docs/topics/gameplay/spawning.md`.
 
 mod definition;
 mod plan;

@@ -15,7 +15,7 @@
 //! [`look_at`](crate::look_at) bring further tasks.
 //!
 //! [`StateTree`], [`Task`] and [`Locomotion`] each have an example. The manual's page is
-//! `docs/state-trees.md`.
+//! `docs/topics/gameplay/state-trees.md`.
 
 // Each type of task, condition and evaluator has processors of its own, so the scheduler sees its
 // access. A frame's work is a queue of the entities that were signalled, which passes through

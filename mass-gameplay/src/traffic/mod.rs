@@ -14,7 +14,7 @@
 //! ```
 //!
 //! A vehicle chooses its own destinations, unless [`Vehicle::drive_to`] gives it one. The example
-//! `city` is a whole program. The manual's page is `docs/traffic.md`.
+//! `city` is a whole program. The manual's page is `docs/topics/gameplay/traffic.md`.
 
 // The model only proposes a speed. What keeps vehicles apart is a hard limit on each move: never
 // into the vehicle ahead, never past a red light, and never past the stop line, which is the

@@ -78,6 +78,26 @@ impl ParkingSpace {
 
 /// The list of parking spaces, which the generator [`AtParking`] reads. Give it to the simulation
 /// as a subsystem.
+///
+/// ```
+/// use mass::prelude::*;
+/// use mass_gameplay::{VehicleBody, LaneDirection, LaneProfile, LaneTags, Parked, ParkingSpaces, ZoneShapes, ZoneSpline, prelude::*};
+///
+/// fn main() -> Result<(), mass::BoxedError> {
+///     let road = LaneProfile::new(14.0).lane(3.2, LaneTags::VEHICLES, LaneDirection::Forward);
+///     let line = ZoneSpline::new("main", "road", [Vec3::ZERO, Vec3::X * 200.0]);
+///     let graph = ZoneShapes::default().profile("road", road).spline(line).build()?;
+///     let spaces = ParkingSpaces::beside(&graph, &[("car", VehicleBody { length: 4.5, width: 1.8 })]);
+///     let content = Catalog::new()
+///         .config_toml("saloon", "parked = true")
+///         .spawner_toml("kerb", "count = 8\nconfigs.saloon = 1\ngenerators = [{ at_parking = 'car' }]")
+///         .build()?;
+///     let mut sim = Simulation::builder().plugin(content).subsystem(graph).subsystem(spaces).build()?;
+///     sim.tick(0.1)?;
+///     assert_eq!(sim.world().query::<&Transform>().filtered::<With<Parked>>().iter().count(), 8);
+///     Ok(())
+/// }
+/// ```
 #[derive(Subsystem, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[mass(thread_safe_read)]
 pub struct ParkingSpaces(pub Vec<ParkingSpace>);

@@ -7,7 +7,7 @@
 //! [`GridCacheTrait`] of your type to the [`Catalog`](crate::Catalog), and list it in the entity's
 //! config. Its [`GridCache`] is then up to date after the group [`GridCaching`].
 //!
-//! The manual has an example in `docs/navigation.md`.
+//! The manual has an example in `docs/topics/gameplay/world-grid.md`.
 
 mod cache;
 mod cells;

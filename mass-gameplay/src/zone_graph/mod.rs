@@ -13,7 +13,7 @@
 //! - [`AlongLanes`] is a [generator](crate::points) of points on lanes.
 //!
 //! [`ZoneShapes`] and [`ZoneGraph`] each have an example. The manual's pages are
-//! `docs/zone-graph.md` and `docs/sumo.md`.
+//! `docs/topics/gameplay/zone-graph.md` and `docs/topics/gameplay/sumo.md`.
 
 // Every lane has one direction; a sidewalk is two lanes with one shape. Zone shapes and SUMO files
 // both become a `GraphBuilder`, which becomes the graph. The graph never changes afterwards.

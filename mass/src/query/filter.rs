@@ -78,6 +78,31 @@ macro_rules! tuple_filter {
 for_tuples!(tuple_filter);
 
 /// A test of a chunk by its shared or chunk fragment, for [`Where`].
+///
+/// ```
+/// use mass::prelude::*;
+///
+/// #[derive(SharedFragment)]
+/// #[mass(const, key)]
+/// struct Floor(i32);
+///
+/// struct Underground;
+///
+/// impl ChunkFilter for Underground {
+///     type Of = Floor;
+///     fn accepts(floor: &Floor) -> bool { floor.0 < 0 }
+/// }
+///
+/// fn main() {
+///     let mut world = World::new();
+///     world.spawn_batch([Floor(-1), Floor(0), Floor(0), Floor(3)]);
+///     let ground = world.share(Floor(0));
+///
+///     assert_eq!(world.query::<Entity>().filtered::<Where<Underground>>().count(), 1);
+///     assert_eq!(world.query::<Entity>().filter_chunks(|floor: &Floor| floor.0 >= 0).count(), 3);
+///     assert_eq!(world.query::<Entity>().sharing(&ground).count(), 2);
+/// }
+/// ```
 pub trait ChunkFilter {
     /// The type that the test looks at. Chunks without it do not match.
     type Of: Element<Kind: kind::PerChunk>;

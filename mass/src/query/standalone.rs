@@ -91,6 +91,27 @@ impl QueryCache {
 }
 
 /// Remembers up to when a host has seen a world's changes. See [`Query::since`].
+///
+/// ```
+/// use mass::prelude::*;
+///
+/// #[derive(Fragment)]
+/// struct Position(f32);
+///
+/// fn main() {
+///     let mut world = World::new();
+///     let all = world.spawn_batch((0..10).map(|_| Position(0.0)));
+///     let mut cursor = ChangeCursor::new();
+///     let mut changed = |world: &World| {
+///         world.query::<&Position>().filtered::<Changed<Position>>().since(&mut cursor).count()
+///     };
+///
+///     assert_eq!(changed(&world), 10); // New values count.
+///     assert_eq!(changed(&world), 0);
+///     world.get_mut::<Position>(all[3]).unwrap().0 = 1.0;
+///     assert_eq!(changed(&world), 10); // One write, and its whole chunk.
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ChangeCursor {
     world: Option<u64>,

@@ -7,6 +7,36 @@ use crate::processor::MAX_FUSED;
 
 /// Whether a processor runs chunk by chunk with the one before it, and if not, why. `Display` says it
 /// in words.
+///
+/// ```
+/// use mass::prelude::*;
+///
+/// #[derive(Fragment)]
+/// struct Position(f32);
+/// #[derive(Fragment)]
+/// struct Velocity(f32);
+///
+/// #[processor(parallel)]
+/// fn fall(velocity: &mut Velocity) { velocity.0 -= 1.0; }
+///
+/// #[processor(parallel, after = fall)]
+/// fn travel(position: &mut Position, velocity: &Velocity) { position.0 += velocity.0; }
+///
+/// #[processor(parallel, after = travel)]
+/// fn bounce(velocity: &mut Velocity, all: Query<&Position>) {
+///     if all.iter().any(|position| position.0 < 0.0) { velocity.0 = 0.0; }
+/// }
+///
+/// fn main() -> Result<(), mass::Error> {
+///     let sim = Simulation::builder().add::<fall>().add::<travel>().add::<bounce>().build()?;
+///     let verdicts: Vec<String> = sim.graph().fusions().iter().map(|it| it.to_string()).collect();
+///     assert_eq!(verdicts, [
+///         "fused with fall",
+///         "not fused with travel (travel and bounce share Position beyond their own entity)",
+///     ]);
+///     Ok(())
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Fusion {
     position: usize,

@@ -10,6 +10,25 @@ use crate::storage::{ArchetypeId, Bundle, DynamicBundles, FamilyId};
 use crate::{CommandKind, Commands, Composition, Entity, Error, World};
 
 /// A handle to one archetype of one world. [`World::archetype_report`] describes it.
+///
+/// ```
+/// use mass::prelude::*;
+///
+/// #[derive(Fragment, Default)]
+/// struct Height(f32);
+/// #[derive(Tag)]
+/// struct Bird;
+///
+/// fn main() -> Result<(), mass::Error> {
+///     let mut world = World::new();
+///     let birds = world.add_archetype("birds", &Composition::of::<(Height, Bird)>(), Some(16 << 10))?;
+///     world.create::<&mut Height>(birds, 5000, (), |height| height.0 = 20.0)?;
+///
+///     let report = world.archetype_report(birds)?;
+///     assert_eq!((report.entities, report.bytes_per_entity, report.chunks), (5000, 12, 4));
+///     Ok(())
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Archetype {
     world: u64,

@@ -21,6 +21,33 @@ pub enum Status {
 
 /// A parameter that reserves handles. Processors that take it run one after the other, so each gets
 /// the same handles on any thread count. Build the entities with [`Commands::build`](crate::Commands::build).
+///
+/// ```
+/// use mass::prelude::*;
+///
+/// #[derive(Fragment)]
+/// struct Falconer { bird: Option<Entity> }
+/// #[derive(Tag)]
+/// struct Bird;
+///
+/// #[processor]
+/// fn hatch(falconer: &mut Falconer, mut handles: Reserve, commands: &mut Commands) {
+///     if falconer.bird.is_none() {
+///         let bird = handles.reserve();
+///         commands.build(bird, Bird);
+///         falconer.bird = Some(bird);
+///     }
+/// }
+///
+/// fn main() -> Result<(), mass::Error> {
+///     let mut world = World::new();
+///     let falconer = world.spawn(Falconer { bird: None });
+///     world.run::<hatch>(0.1)?;
+///     let bird = world.get::<Falconer>(falconer).unwrap().bird.unwrap();
+///     assert!(world.has::<Bird>(bird));
+///     Ok(())
+/// }
+/// ```
 pub struct Reserve<'w>(&'w Slots);
 
 /// Stands for the supply of handles in the scheduler's graph.

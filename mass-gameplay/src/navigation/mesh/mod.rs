@@ -54,7 +54,7 @@ use crate::Error;
 /// Bake one from triangles, with the feature `bake`, or [`load`](Self::load) one that was saved. The
 /// host inserts it in place of a [`NavGrid`](crate::NavGrid). Its border keeps the radius of the bake
 /// from every wall, so it is where the *centre* of an agent can be. The manual's page is
-/// `docs/navigation-mesh.md`.
+/// `docs/topics/gameplay/navigation-mesh.md`.
 #[derive(Subsystem, Clone, Debug, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 pub struct NavMesh {

@@ -194,8 +194,10 @@ impl Codec {
     /// A list of the one value that the text holds.
     pub fn read_json(&self, text: &str) -> Result<AnyVec, String> {
         let mut list = List { read: &self.read, values: (self.empty)() };
-        parse(text.as_bytes(), SnapshotFormat::Json, Seed(&mut list))?;
-        Ok(list.values)
+        let (read, ignored) =
+            finding_ignored(|| parse(text.as_bytes(), SnapshotFormat::Json, Seed(&mut list)));
+        read?;
+        ignored.first().map_or(Ok(list.values), |name| Err(format!("unknown field `{name}`")))
     }
 
     pub fn decoder(&self) -> Decoder {

@@ -47,7 +47,8 @@ impl Value {
     /// The inverse of [`ValueRef::to_json`].
     ///
     /// # Errors
-    /// If the type lacks `Serialize` or `Deserialize`, or the text is no value of it.
+    /// If the type lacks `Serialize` or `Deserialize`, or the text is no value of it or has a field
+    /// that it lacks.
     pub fn from_json(info: &'static TypeInfo, text: &str) -> Result<Self, Error> {
         let read = info.json_codec()?.read_json(text);
         let mut one = read.map_err(|cause| info.unsuitable(format!("cannot be that: {cause}")))?;
