@@ -123,7 +123,7 @@ fn play(flags: &Flags) -> Result<serde_json::Value> {
         }
         if ordered == session.frame() {
             for player in session.local_players() {
-                session.send(player, &game::bot::order(&level, flags.seed, player, ordered))?;
+                session.input(player, &game::bot::order(&level, flags.seed, player, ordered))?;
             }
             ordered += 1;
         }

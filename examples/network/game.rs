@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{NetStats, PlayerInput, Velocity};
+use mass_gameplay::{ClientInput, NetStats, Velocity};
 use serde::{Deserialize, Serialize};
 
 pub const PORT: u16 = 7341;
@@ -28,7 +28,7 @@ pub struct Resting;
 #[derive(Serialize, Deserialize)]
 pub struct Walk(pub Vec2);
 
-impl PlayerInput for Walk {
+impl ClientInput for Walk {
     fn apply(&self, world: &mut World, player: Entity, dt: f32) {
         // A client can send anything.
         let way = if self.0.is_finite() { self.0.clamp_length_max(1.0) } else { Vec2::ZERO };

@@ -13,7 +13,7 @@ pub enum Error {
         /// What is wrong, and what to do.
         problem: String,
     },
-    /// The triangles of a [`Level`](crate::Level) cannot be read.
+    /// The triangles of a [`LevelMeshes`](crate::LevelMeshes) cannot be read.
     #[error("the level {problem}")]
     #[non_exhaustive]
     Level {

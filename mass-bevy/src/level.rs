@@ -7,7 +7,7 @@ use mass_gameplay::{LevelGeometry, NavArea};
 
 use crate::{Error, ToMass};
 
-/// Makes the meshes of an entity and its descendants a part of the [`Level`], and the ground of a [`Picker`](crate::Picker).
+/// Makes the meshes of an entity and its descendants a part of the [`LevelMeshes`], and the ground of a [`Picker`](crate::Picker).
 #[derive(Component, Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct LevelMesh {
@@ -40,14 +40,14 @@ impl Marks<'_, '_> {
 
 /// A system parameter that reads all meshes under a [`LevelMesh`], to give them to [`NavMesh::bake`](mass_gameplay::NavMesh::bake).
 #[derive(SystemParam)]
-pub struct Level<'w, 's> {
+pub struct LevelMeshes<'w, 's> {
     entities: Query<'w, 's, (Entity, &'static Mesh3d)>,
     marks: Marks<'w, 's>,
     transforms: TransformHelper<'w, 's>,
     meshes: Res<'w, Assets<Mesh>>,
 }
 
-impl Level<'_, '_> {
+impl LevelMeshes<'_, '_> {
     /// The triangles as they are now, even of entities that were spawned in this frame. A scene counts once Bevy has spawned it.
     ///
     /// # Errors

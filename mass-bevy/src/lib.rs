@@ -8,7 +8,7 @@
 //! | receive its signals | [`AddSignal`], [`Signalled`] |
 //! | say what its entities look like | [`Models`], [`Model`] |
 //! | make a Bevy entity an agent | [`Agent`], [`Represents`] |
-//! | bake the navigation mesh, and pick | [`LevelMesh`], [`Level`], [`Picker`] |
+//! | bake the navigation mesh, and pick | [`LevelMesh`], [`LevelMeshes`], [`Picker`] |
 //! | see debug shapes | [`DebugGizmos`] |
 //! | convert vectors and transforms | [`ToBevy`], [`ToMass`] |
 //!
@@ -35,7 +35,7 @@ pub use actors::{Agent, Represents, SceneHost};
 pub use convert::{ToBevy, ToMass, y_up, z_up};
 pub use error::Error;
 pub use gizmos::DebugGizmos;
-pub use level::{Level, LevelMesh};
+pub use level::{LevelMesh, LevelMeshes};
 pub use model::{Model, Models};
 pub use picking::Picker;
 pub use plugin::{MassPlugin, MassSystems};

@@ -23,6 +23,12 @@ pub struct MassPlugin {
     blend_time: f32,
 }
 
+impl std::fmt::Debug for MassPlugin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("MassPlugin").field("blend_time", &self.blend_time).finish_non_exhaustive()
+    }
+}
+
 /// The systems of [`MassPlugin`], to order yours against.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -20,6 +20,6 @@ pub use mass_gameplay::prelude::{
 };
 
 pub use crate::{
-    AddSignal, Agent, DebugGizmos, Level, LevelMesh, Mass, MassPlugin, MassSystems, Model, Models,
-    Picker, Represents, Signalled, ToBevy, ToMass,
+    AddSignal, Agent, DebugGizmos, LevelMesh, LevelMeshes, Mass, MassPlugin, MassSystems, Model,
+    Models, Picker, Represents, Signalled, ToBevy, ToMass,
 };

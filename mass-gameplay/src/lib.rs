@@ -142,7 +142,7 @@ pub use points::{
 };
 #[cfg(feature = "replication")]
 pub use replication::{
-    ClientId, Delivery, Listen, NetError, NetId, NetStats, PlayerInput, ReplicationClient,
+    ClientId, ClientInput, Delivery, Listen, NetError, NetId, NetStats, ReplicationClient,
     ReplicationServer, ReplicationTrait, ServerEvent, ServerKey, UdpClient, UdpServer,
 };
 pub use representation::{

@@ -206,9 +206,9 @@ fn the_nearest_lane_is_on_the_floor_of_the_one_who_asks() {
     let graph = ZoneShapes::from_toml(shapes).unwrap().build().unwrap();
     let name = |place: Option<LanePoint>| graph[place.unwrap().lane].name().to_owned();
     assert!(name(graph.nearest(Vec2::ZERO, 9.0, TagFilter::default())).starts_with("bridge"));
-    assert!(name(graph.nearest_to(Vec3::ZERO, 9.0, TagFilter::default())).starts_with("street"));
+    assert!(name(graph.nearest_from(Vec3::ZERO, 9.0, TagFilter::default())).starts_with("street"));
     assert!(
-        name(graph.nearest_to(vec3(3.0, 4.0, 6.0), 9.0, TagFilter::default()))
+        name(graph.nearest_from(vec3(3.0, 4.0, 6.0), 9.0, TagFilter::default()))
             .starts_with("bridge")
     );
 

@@ -34,7 +34,7 @@ fn a_path_to_the_floor_above_leads_over_the_ramp_and_an_error_says_why_there_is_
         "{path:?}"
     );
     assert_eq!(mesh.path(vec3(1.0, 1.0, 0.0), vec3(39.0, 9.0, 0.0)).unwrap().points().len(), 2);
-    assert!(matches!(mesh.path(BELOW, ROOF), Err(NavError::NoWay { .. })));
+    assert!(matches!(mesh.path(BELOW, ROOF), Err(NavError::UnreachableOnMesh { .. })));
     assert!(
         matches!(mesh.path(BELOW, vec3(5.0, 5.0, 4.0)), Err(NavError::OffMesh { point, .. }) if point.x == 5.0)
     );

@@ -23,7 +23,7 @@ struct Visit {
 impl Task for Visit {
     const NAME: &str = "visit";
     type Data = LocomotionData;
-    type Params = DestinationParams;
+    type Params = DestinationParams<'static>;
 
     fn enter(
         &self,
@@ -32,10 +32,10 @@ impl Task for Visit {
         task: &mut TaskContext,
     ) -> TaskStatus {
         let mut agent = Locomotion::new(data);
-        let Some(point) = self.place.find(*agent.transform, params, task) else {
+        let Some(goal) = self.place.goal(*agent.transform, params, task) else {
             return TaskStatus::Failed;
         };
-        agent.walk_to(point, 1.0, 0.0, task);
+        agent.walk(goal.within(1.0), 0.0, task);
         let seconds = self.patience.sample(task.random());
         task.wake_after(seconds);
         TaskStatus::Running

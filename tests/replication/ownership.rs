@@ -2,7 +2,7 @@
 
 use mass::prelude::*;
 use mass_gameplay::prelude::*;
-use mass_gameplay::{ClientId, PlayerInput, ServerEvent};
+use mass_gameplay::{ClientId, ClientInput, ServerEvent};
 use serde::{Deserialize, Serialize};
 
 use crate::cast::{self, Health};
@@ -21,7 +21,7 @@ fn step(health: &mut Health, way: Vec2, dt: f32) -> Vec3 {
     way.normalize_or_zero().extend(0.0) * (2.0 + health.0 as f32 / 25.0) * dt
 }
 
-impl PlayerInput for Walk {
+impl ClientInput for Walk {
     fn apply(&self, world: &mut World, entity: Entity, dt: f32) {
         if let Some((at, health)) =
             world.query_mut::<(&mut Transform, &mut Health)>().get_mut(entity)

@@ -76,7 +76,7 @@ impl Peer {
             .filter(|_| self.given == session.frame())
             .collect::<Vec<_>>()
         {
-            session.send(player, &game::bot(self.given, player)).unwrap();
+            session.input(player, &game::bot(self.given, player)).unwrap();
         }
         self.given = session.frame() + 1;
         let advanced = session.advance(&mut self.sim);

@@ -50,7 +50,7 @@ fn inputs_are_delayed_queued_or_held() {
     session.hold(0, &Move::Push(1)).unwrap();
     [Move::Push(100), Move::Rest, Move::Push(10)]
         .iter()
-        .for_each(|it| session.send(0, it).unwrap());
+        .for_each(|it| session.input(0, it).unwrap());
     (0..5).for_each(|_| assert!(session.advance(&mut sim).unwrap()));
     assert_eq!(sim.world().query::<&Height>().iter().next().unwrap().0, 1 + 100 + 10 * 2 + 3 + 4);
 }
@@ -154,8 +154,8 @@ fn bad_settings_and_inputs_are_errors_that_name_them() {
             sim.tick(0.05).ok().and(session.advance(sim).err()),
             "the simulation is not at the session's frame; call `advance` in place of `tick`, with the simulation that the session started with",
         ),
-        (session.send(1, &Move::Push(1)).err(), "player 1 does not play here"),
-        (session.send(0, &1_u8).err(), "this session's input is `rollback::game::Move`, not `u8`"),
+        (session.input(1, &Move::Push(1)).err(), "player 1 does not play here"),
+        (session.input(0, &1_u8).err(), "this session's input is `rollback::game::Move`, not `u8`"),
         (
             session.hold(0, &Move::Plant(vec![0; 117])).err(),
             "this `rollback::game::Move` takes 127 bytes; the limit is 126",

@@ -59,7 +59,7 @@ impl Side {
     fn step(&mut self) -> Result<f64> {
         let frame = self.session.frame();
         for player in self.session.local_players().into_iter().filter(|_| self.ordered == frame) {
-            self.session.send(player, &bot::order(&self.level, 1, player, frame))?;
+            self.session.input(player, &bot::order(&self.level, 1, player, frame))?;
         }
         self.ordered = frame + 1;
         let start = Instant::now();

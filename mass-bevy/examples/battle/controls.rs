@@ -50,7 +50,7 @@ fn click(
     } else if let Some(squad) = picker.agent(&mass, ray(cursor)?).and_then(own_squad) {
         selected.0 = squad;
     } else if let Some(ground) = picker.ground(ray(cursor)?) {
-        session.send(
+        session.input(
             battle.player.into(),
             &Order::March { squads: selected.0, goal: ground.to_mass() },
         )?;
@@ -64,7 +64,7 @@ fn build_gate(
     mut session: NonSendMut<Session>,
 ) -> Result {
     if keys.just_pressed(KeyCode::KeyG) {
-        session.send(battle.player.into(), &Order::BuildGate)?;
+        session.input(battle.player.into(), &Order::BuildGate)?;
     }
     Ok(())
 }

@@ -95,7 +95,7 @@ fn run(flags: Flags) -> Result<AppExit> {
 fn play_bot(mut session: NonSendMut<Session>, battle: Res<Battle>) -> Result {
     let (bot, frame) = (usize::from(1 - battle.player), session.frame());
     if session.local_players().contains(&bot) {
-        session.send(bot, &game::bot::order(&battle.level, battle.seed, bot, frame))?;
+        session.input(bot, &game::bot::order(&battle.level, battle.seed, bot, frame))?;
     }
     Ok(())
 }

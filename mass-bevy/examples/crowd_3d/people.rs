@@ -59,7 +59,7 @@ pub fn simulation() -> Result<SimulationBuilder> {
     Ok(Simulation::builder().plugin(content).add::<walk_on>())
 }
 
-pub fn populate(mut mass: Mass, level: Level, town: Res<Town>, flags: Res<Flags>) -> Result {
+pub fn populate(mut mass: Mass, level: LevelMeshes, town: Res<Town>, flags: Res<Flags>) -> Result {
     let mesh = NavMesh::bake(&level.geometry()?, BakeSettings::default().voxel(0.3))?;
     let (squares, mut random) =
         (Squares(town.squares().iter().map(Vec3::to_mass).collect()), Random::new(1));

@@ -13,7 +13,7 @@ fn the_marked_meshes_are_baked_where_they_stand() {
     let floor = add_floor(&mut app);
     let geometry = |app: &mut App| {
         app.world_mut()
-            .run_system_once(|level: Level| level.geometry().map_err(|it| it.to_string()))
+            .run_system_once(|level: LevelMeshes| level.geometry().map_err(|it| it.to_string()))
             .unwrap()
     };
     assert!(geometry(&mut app).unwrap_err().contains("add `LevelMesh`"));

@@ -66,7 +66,7 @@ fn a_session_ticks_in_its_place_and_passes_on_the_signals() {
     let mut app = server(builder().add::<echo>());
     let builder = Session::builder::<u8>(1, 0.5).input_delay(0).frames(2);
     let mut session = builder.local(&mut app.world_mut().non_send_mut()).unwrap();
-    session.send(0, &7_u8).unwrap();
+    session.input(0, &7_u8).unwrap();
     app.insert_non_send(session).add_signal::<Echo>();
     advance(&mut app, 3.0);
     let heard = Vec::from_iter(app.world_mut().resource_mut::<Messages<Signalled<Echo>>>().drain());

@@ -48,7 +48,7 @@ pub enum NavError {
     /// The start and the goal are on parts of the mesh that nothing joins.
     #[error("no way leads from {start} to {goal}")]
     #[non_exhaustive]
-    NoWay { start: Vec3, goal: Vec3 },
+    UnreachableOnMesh { start: Vec3, goal: Vec3 },
     /// An area's cost is out of range.
     #[error("an area's cost must be from 0.01 to 1000, not {cost}")]
     #[non_exhaustive]
@@ -61,9 +61,9 @@ pub enum NavError {
     #[non_exhaustive]
     TooMany { what: &'static str, limit: usize },
     /// A link, a volume, a height, a level or a setting of the bake makes no sense.
-    #[error("{reason}")]
+    #[error("{message}")]
     #[non_exhaustive]
-    Invalid { reason: &'static str },
+    Invalid { message: &'static str },
     /// A part of a level could not be turned into polygons.
     #[error("the level cannot be baked near {near}; try a slightly different `voxel`")]
     #[non_exhaustive]
@@ -71,8 +71,8 @@ pub enum NavError {
 }
 
 impl NavError {
-    pub(super) fn unless(holds: bool, reason: &'static str) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self::Invalid { reason }) }
+    pub(super) fn unless(holds: bool, message: &'static str) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::Invalid { message }) }
     }
 }
 

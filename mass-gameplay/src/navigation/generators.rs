@@ -24,8 +24,13 @@ impl<'w> Site<'w> {
     }
 
     /// The mesh that the site has been given, or without any map, that of its world.
-    pub fn mesh(&self) -> Option<&'w NavMesh> {
-        self.map.map_or_else(|| self.world().ok()?.subsystem(), |map| map.downcast_ref())
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn mesh(&self) -> Result<&'w NavMesh, Error> {
+        let mesh =
+            self.map.map_or_else(|| self.world().ok()?.subsystem(), |map| map.downcast_ref());
+        mesh.ok_or(Error::NoNavMesh)
     }
 
     /// The grid.
@@ -65,7 +70,7 @@ impl PathingGrid {
 impl Generator for PathingGrid {
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
         let level = PointQuery::new(self.shape()).points(site)?.into_iter();
-        if let Some(mesh) = site.mesh() {
+        if let Ok(mesh) = site.mesh() {
             let view = mesh.plain_view();
             let Some((start, _)) = view.place(site.origin.position) else { return Ok(()) };
             let floors = |it: Transform| {
@@ -128,7 +133,7 @@ impl Perceived {
 
 impl Generator for Perceived {
     fn generate(&self, site: &mut Site<'_>, points: &mut Points) -> Result<(), Error> {
-        let mesh = site.mesh().filter(|_| !self.through_walls);
+        let mesh = site.mesh().ok().filter(|_| !self.through_walls);
         let walls = (!self.through_walls && mesh.is_none()).then(|| site.grid()).transpose()?;
         let Transform { position: eye, forward } = site.origin;
         let seen = |it: &Transform| {

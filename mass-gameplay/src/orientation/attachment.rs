@@ -25,10 +25,10 @@ pub struct Attachment {
     /// On top of the parent's.
     pub tilt: Tilt,
     /// Multiplies the parent's, axis by axis.
-    pub scale: Vec3,
+    pub scale: Scale,
 }
 
-setters!(Attachment { forward: Vec2, tilt: Tilt, scale: Vec3 });
+setters!(Attachment { forward: Vec2, tilt: Tilt, scale: Scale });
 
 impl Default for Attachment {
     fn default() -> Self {
@@ -39,7 +39,7 @@ impl Default for Attachment {
 impl Attachment {
     /// At that offset, facing the same way as the parent.
     pub fn at(offset: Vec3) -> Self {
-        Self { offset, forward: Vec2::X, tilt: Tilt::default(), scale: Vec3::ONE }
+        Self { offset, forward: Vec2::X, tilt: Tilt::default(), scale: Scale::default() }
     }
 
     fn on(&self, (at, tilt, Scale(scale)): Placement) -> Placement {
@@ -47,7 +47,7 @@ impl Attachment {
             (at.axes(tilt), Transform { position: self.offset, forward: self.forward });
         let (forward, tilt) = Tilt::of_axes(outer * own.axes(self.tilt), at.forward);
         let position = at.position + outer * (self.offset * scale);
-        (Transform { position, forward }, tilt, Scale(scale * self.scale))
+        (Transform { position, forward }, tilt, Scale(scale * self.scale.0))
     }
 }
 
@@ -84,7 +84,7 @@ impl EntityTrait for AttachmentTrait {
         let checks = template.check().finite("offset", offset).positive("scale", scale);
         checks.finite("yaw", yaw).finite("pitch", pitch).finite("roll", roll);
         let (forward, tilt) = (Transform::default().turned(yaw).forward, Tilt::new(pitch, roll));
-        template.add(Attachment { offset, forward, tilt, scale: Vec3::splat(scale) });
+        template.add(Attachment { offset, forward, tilt, scale: Scale(Vec3::splat(scale)) });
         template.ensure::<Transform>().ensure::<Tilt>().ensure::<Scale>();
         template.processor::<follow_parents>();
     }

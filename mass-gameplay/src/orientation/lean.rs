@@ -73,7 +73,7 @@ impl Grounds<'_> {
 fn lane_slope(graph: &ZoneGraph, at: &Transform, reach: f32) -> Option<Vec2> {
     let place = graph
         .has_slopes
-        .then(|| graph.nearest_to(at.position, ON_LANE, TagFilter::default()))??;
+        .then(|| graph.nearest_from(at.position, ON_LANE, TagFilter::default()))??;
     let lane = &graph[place.lane];
     let here = lane.at(place.along);
     // Past either end of its lane, a wheel is on the lane before or after it.

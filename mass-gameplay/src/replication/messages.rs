@@ -16,7 +16,7 @@ use crate::{Catalog, Faults, Templates};
 
 /// What a client does to the entity that it [owns](crate::ReplicationServer::set_owned). Give the type
 /// to [`Catalog::input`].
-pub trait PlayerInput: Serialize + DeserializeOwned + Send + Sync + 'static {
+pub trait ClientInput: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Moves the entity on by `dt` seconds. The client calls this at once, the server when the input
     /// arrives, and the client again after each correction. So it should change only that entity's
     /// [`Transform`](crate::Transform), its [`Velocity`](crate::Velocity) and the types that it sends.
@@ -184,7 +184,7 @@ impl Catalog {
     }
 
     /// Lets a client give this [input](crate::ReplicationClient::input) to the entity that it owns.
-    pub fn input<I: PlayerInput>(self) -> Self {
+    pub fn input<I: ClientInput>(self) -> Self {
         let role = Role::Input(|input, world, entity, dt| {
             input.downcast_ref::<I>().inspect(|it| it.apply(world, entity, dt));
         });

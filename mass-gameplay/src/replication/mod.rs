@@ -11,7 +11,7 @@
 //! ```
 //!
 //! The catalog also declares the game's own [messages](Catalog::message), the
-//! [signals](Catalog::replicated_signal) that reach clients, and the [`PlayerInput`] with which a
+//! [signals](Catalog::replicated_signal) that reach clients, and the [`ClientInput`] with which a
 //! client moves an entity of its own.
 //!
 //! [`ReplicationServer`] and [`ReplicationClient`] make and read the messages, and leave it to you to
@@ -37,7 +37,7 @@ mod wire;
 pub use client::ReplicationClient;
 pub use config::{NetId, ReplicationTrait};
 pub use error::NetError;
-pub use messages::PlayerInput;
+pub use messages::ClientInput;
 pub use server::{ClientId, ReplicationServer, ServerEvent};
 pub use stats::NetStats;
 pub use udp::{Listen, ServerKey, UdpClient, UdpServer};

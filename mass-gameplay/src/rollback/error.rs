@@ -26,7 +26,7 @@ pub enum SessionError {
     /// A player has left, or was silent for too long.
     #[error("peer {peer} {reason}")]
     #[non_exhaustive]
-    Left { peer: usize, reason: String },
+    Disconnected { peer: usize, reason: String },
     /// The system refused a socket.
     #[error("cannot listen on {address}: {cause}")]
     #[non_exhaustive]

@@ -289,7 +289,7 @@ impl Peers {
             if let Some(reason) =
                 absence.filter(|_| is_stalled && comparison.equal_before <= self.terms.frames)
             {
-                return Err(SessionError::Left { peer: peer.number, reason });
+                return Err(SessionError::Disconnected { peer: peer.number, reason });
             }
         }
         Ok(())

@@ -46,7 +46,7 @@ pub(super) enum Source {
 /// let mut sim = Simulation::builder().subsystem(Rope(0)).add::<pull>().build()?;
 /// let mut session = Session::builder::<i32>(2, 0.05).input_delay(0).frames(10).local(&mut sim)?;
 /// session.hold(0, &1)?; // In every frame.
-/// session.send(1, &3)?; // In one.
+/// session.input(1, &3)?; // In one.
 /// while !session.is_over() {
 ///     session.advance(&mut sim)?;
 /// }
@@ -90,7 +90,7 @@ impl Session {
     /// # Errors
     /// If the player is not one of this peer's, the type is not the session's, or the value is past
     /// [`limits::INPUT_BYTES`](crate::limits::INPUT_BYTES).
-    pub fn send<I: Serialize + 'static>(
+    pub fn input<I: Serialize + 'static>(
         &mut self,
         player: usize,
         input: &I,
@@ -104,7 +104,7 @@ impl Session {
     /// Peers guess that it goes on.
     ///
     /// # Errors
-    /// As [`send`](Self::send).
+    /// As [`input`](Self::input).
     pub fn hold<I: Serialize + 'static>(
         &mut self,
         player: usize,

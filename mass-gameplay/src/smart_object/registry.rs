@@ -145,11 +145,11 @@ impl SmartObjects {
 
     /// The first of what [`search`](Self::search) gives, at less cost.
     pub fn nearest(&self, user: Entity, activity: &str, from: Vec2, radius: f32) -> Option<SlotId> {
-        self.nearest_to(user, activity, from.extend(f32::NAN), radius)
+        self.nearest_from(user, activity, from.extend(f32::NAN), radius)
     }
 
     /// The first of what [`search_from`](Self::search_from) gives, at less cost.
-    pub fn nearest_to(
+    pub fn nearest_from(
         &self,
         user: Entity,
         activity: &str,

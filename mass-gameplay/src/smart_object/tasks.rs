@@ -63,7 +63,7 @@ impl FindSmartObject {
     }
 
     fn run(&self, all: &SmartObjects, from: &Transform, task: &TaskContext<'_>) -> Option<SlotId> {
-        all.nearest_to(task.entity(), &self.activity, from.position, self.radius)
+        all.nearest_from(task.entity(), &self.activity, from.position, self.radius)
     }
 }
 

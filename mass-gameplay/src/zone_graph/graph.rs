@@ -154,12 +154,12 @@ impl ZoneGraph {
 
     /// The nearest point on a lane whose static tags pass, at any height. The range may be infinite.
     pub fn nearest(&self, point: Vec2, range: f32, filter: TagFilter) -> Option<LanePoint> {
-        self.nearest_to(point.extend(f32::NAN), range, filter)
+        self.nearest_from(point.extend(f32::NAN), range, filter)
     }
 
     /// As [`nearest`](Self::nearest), from a place on one floor. The range is on the ground. A lane
     /// on another floor counts as if each metre of height were ten on the ground.
-    pub fn nearest_to(&self, place: Vec3, range: f32, filter: TagFilter) -> Option<LanePoint> {
+    pub fn nearest_from(&self, place: Vec3, range: f32, filter: TagFilter) -> Option<LanePoint> {
         self.nearest_where(place, range, |_, lane| filter.passes(lane.tags))
     }
 

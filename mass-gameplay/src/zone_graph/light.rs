@@ -83,7 +83,7 @@ impl LightProgram {
 
     /// Whether vehicles can prolong a phase. Then only its [`Intersection`](crate::Intersection)
     /// knows the present one.
-    pub fn is_actuated(&self) -> bool {
+    pub(crate) fn is_actuated(&self) -> bool {
         self.phases.iter().any(|phase| phase.longest > phase.seconds)
     }
 

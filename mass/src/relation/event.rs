@@ -30,6 +30,15 @@ impl<R> Relinked<R> {
     }
 }
 
+// A derive would ask the same of `R`.
+impl<R> Clone for Relinked<R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R> Copy for Relinked<R> {}
+
 impl<R> fmt::Debug for Relinked<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Relinked").field("from", &self.from).field("to", &self.to).finish()

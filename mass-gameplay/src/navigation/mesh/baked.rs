@@ -85,7 +85,7 @@ impl TryFrom<ByteBuf> for Baked {
 
     fn try_from(bytes: ByteBuf) -> Result<Self, NavError> {
         Self::read(bytes.into_vec())
-            .ok_or(NavError::Invalid { reason: "the navigation mesh is damaged" })
+            .ok_or(NavError::Invalid { message: "the navigation mesh is damaged" })
     }
 }
 

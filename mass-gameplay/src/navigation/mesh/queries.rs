@@ -71,7 +71,7 @@ impl NavMesh {
         if view.reaches(from.0, to.0) {
             Ok([from, to])
         } else {
-            Err(NavError::NoWay { start, goal })
+            Err(NavError::UnreachableOnMesh { start, goal })
         }
     }
 
@@ -87,7 +87,8 @@ impl NavMesh {
     pub fn path(&self, start: Vec3, goal: Vec3) -> Result<MeshPath, NavError> {
         let [(node, from), to] = self.ends(start, goal)?;
         let points = self.plain_view().search((node, from.truncate()), to, skin(from.truncate())).0;
-        let points = points.ok_or(NavError::NoWay { start, goal })?.into_iter().map(|it| it.at);
+        let points =
+            points.ok_or(NavError::UnreachableOnMesh { start, goal })?.into_iter().map(|it| it.at);
         Ok(MeshPath([from].into_iter().chain(points).collect()))
     }
 

@@ -12,7 +12,7 @@ use crate::replication::schema::Schema;
 use crate::replication::stats::Dropped;
 use crate::replication::wire::mail::Envelope;
 use crate::replication::wire::owned::LONGEST_INPUT;
-use crate::{Delivery, Error, NetError, NetId, NetStats, PlayerInput, limits};
+use crate::{ClientInput, Delivery, Error, NetError, NetId, NetStats, limits};
 
 /// What the server is told for an entity that it did not send. No world has it.
 const NOBODY: Entity = Entity::from_bits(u64::MAX).unwrap();
@@ -112,7 +112,7 @@ impl ReplicationClient {
     /// # Errors
     /// If the type was not given to [`Catalog::input`](crate::Catalog::input), the value is past
     /// [`limits::INPUT_BYTES`], or `dt` is negative or not finite.
-    pub fn input<I: PlayerInput>(
+    pub fn input<I: ClientInput>(
         &mut self,
         world: &mut World,
         input: I,

@@ -353,7 +353,7 @@ impl ReplicationServer {
         self.peers.iter().filter(|(_, peer)| peer.has_joined()).map(|(&client, _)| client)
     }
 
-    /// Gives the client an entity to move by its [inputs](crate::PlayerInput), in place of any that it
+    /// Gives the client an entity to move by its [inputs](crate::ClientInput), in place of any that it
     /// had. The entity is always in that client's bubble, and any other client loses it.
     ///
     /// # Errors

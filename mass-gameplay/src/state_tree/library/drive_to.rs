@@ -45,7 +45,7 @@ impl DriveTo {
 impl Task for DriveTo {
     const NAME: &str = "drive_to";
     type Data = (&'static Transform, &'static mut Vehicle);
-    type Params = (DestinationParams, Option<&'static ZoneGraph>);
+    type Params = (DestinationParams<'static>, Option<&'static ZoneGraph>);
     const PARALLEL: bool = true;
 
     fn enter(

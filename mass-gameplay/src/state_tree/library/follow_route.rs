@@ -56,7 +56,7 @@ impl FollowRoute {
         &self,
         stop: NextStop,
         mut locomotion: Locomotion<'_>,
-        params: &Item<'_, DestinationParams>,
+        params: &DestinationParams<'_>,
         task: &mut TaskContext<'_>,
     ) -> TaskStatus {
         let Some(stop) = self.stops.get(stop.index()) else { return TaskStatus::Succeeded };
@@ -71,7 +71,7 @@ impl FollowRoute {
 impl Task for FollowRoute {
     const NAME: &str = "follow_route";
     type Data = (LocomotionData, &'static mut NextStop);
-    type Params = DestinationParams;
+    type Params = DestinationParams<'static>;
     const PARALLEL: bool = true;
 
     fn enter(

@@ -14,7 +14,6 @@ const SOONEST_LOOK: f32 = 0.1;
 const LATEST_LOOK: f32 = 5.0;
 
 /// What a [`Task`](crate::Task) takes as its `Data`, or as a part of that, to make a [`Locomotion`].
-/// A later release may add to the tuple, so pass it on whole.
 pub type LocomotionData = (
     &'static Transform,
     &'static mut MoveTarget,
@@ -43,7 +42,7 @@ pub type LocomotionData = (
 ///     fn enter(&self, data: Item<Self::Data>, _: &mut (), task: &mut TaskContext) -> TaskStatus {
 ///         let mut agent = Locomotion::new(data);
 ///         let goal = agent.transform.moved(Vec3::X * self.0).position.truncate();
-///         agent.walk_to(goal, 0.5, 0.0, task);
+///         agent.walk(mass_gameplay::NavGoal::to(goal).within(0.5), 0.0, task);
 ///         TaskStatus::Running
 ///     }
 ///
@@ -84,14 +83,8 @@ impl<'a> Locomotion<'a> {
         template.wake_on::<GoalReached>().wake_on::<GoalUnreachable>();
     }
 
-    /// Starts a walk that ends `within` that many metres of the point. The `speed` is in metres a
-    /// second, and zero stands for the agent's [`PreferredSpeed`].
-    pub fn walk_to(&mut self, point: Vec2, within: f32, speed: f32, task: &mut TaskContext<'_>) {
-        self.walk(NavGoal::to(point).within(within), speed, task);
-    }
-
-    /// As [`walk_to`](Self::walk_to), for a goal that may name its floor. A straight walk ignores
-    /// the floor.
+    /// Starts a walk. The `speed` is in metres a second, and zero stands for the agent's
+    /// [`PreferredSpeed`]. A straight walk ignores the goal's floor.
     pub fn walk(&mut self, goal: NavGoal, speed: f32, task: &mut TaskContext<'_>) {
         if let Some(own) = &mut self.goal {
             **own = goal;

@@ -25,35 +25,33 @@ pub enum Destination {
     Value(String),
 }
 
-/// What a [`Task`] takes as its `Params`, or as a part of those, to [find](Destination::find) a
-/// destination. A later release may add to the tuple, so pass it on whole.
-pub type DestinationParams = (
-    &'static PointQueries,
-    &'static Landmarks,
-    Option<&'static NavGrid>,
-    Query<'static, &'static Transform>,
-    Option<&'static NavMesh>,
-);
+/// What a [`Task`] takes as its `Params`, or as a part of those, to find the [goal](Destination::goal)
+/// of a destination.
+#[derive(mass::Params)]
+pub struct DestinationParams<'a> {
+    queries: &'a PointQueries,
+    landmarks: &'a Landmarks,
+    grid: Option<&'a NavGrid>,
+    places: Query<'a, &'static Transform>,
+    mesh: Option<&'a NavMesh>,
+}
+
+impl std::fmt::Debug for DestinationParams<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("DestinationParams").finish_non_exhaustive()
+    }
+}
 
 impl Destination {
-    /// The point on the ground for an agent that stands at `from`, or `None` if there is none. A
-    /// query that fails is [reported](crate::TreeContext::report) too.
-    pub fn find(
-        &self,
-        from: Transform,
-        params: &Item<'_, DestinationParams>,
-        task: &mut TaskContext<'_>,
-    ) -> Option<Vec2> {
-        self.goal(from, params, task)?.point()
-    }
-
-    /// As [`find`](Self::find), with the floor.
+    /// The goal for an agent that stands at `from`, or `None` if there is none. A query that fails is
+    /// [reported](crate::TreeContext::report) too.
     pub fn goal(
         &self,
         from: Transform,
-        (queries, landmarks, grid, places, mesh): &Item<'_, DestinationParams>,
+        params: &DestinationParams<'_>,
         task: &mut TaskContext<'_>,
     ) -> Option<NavGoal> {
+        let DestinationParams { queries, landmarks, grid, places, mesh } = params;
         let point = match self {
             Self::Point(point) => return Some(NavGoal::to(point.sample(task.random()))),
             Self::Place(place) => return Some(NavGoal::at(place.sample(task.random()))),
@@ -132,7 +130,7 @@ impl MoveTo {
 impl Task for MoveTo {
     const NAME: &str = "move_to";
     type Data = LocomotionData;
-    type Params = DestinationParams;
+    type Params = DestinationParams<'static>;
     const PARALLEL: bool = true;
 
     fn enter(
