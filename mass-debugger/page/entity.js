@@ -17,7 +17,7 @@ const section = (title, items) => el('div', {}, items.length > 0 && [el('h3', {}
 /** @param {Entity} entity @param {import('./values.js').Parts} parts */
 function values({ entity, types, relations, notes, signals }, parts) {
   // What can be read at a glance comes before what cannot.
-  const rank = (/** @type {TypeValue} */ it) => (/^(Transform|Position)$/.test(it.name) ? 0 : it.fields?.every((field) => field.input !== null) ? 1 : 2);
+  const rank = (/** @type {TypeValue} */ it) => (/^(Transform|Position)$/.test(it.name) ? 0 : !it.variant && it.fields?.every((field) => field.input !== null) ? 1 : 2);
   const sorted = types.toSorted((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
   const of = (/** @type {RegExp} */ kind) => sorted.filter((it) => kind.test(it.kind));
   const shown = (/** @type {RegExp} */ kind) => of(kind).map((type) => typeValue(entity, type, parts));
@@ -40,7 +40,7 @@ function values({ entity, types, relations, notes, signals }, parts) {
 
 /** @param {Verdict[]} verdicts */
 function processors(verdicts) {
-  const titles = { skips: 'Do not run on it', waits: 'Run on it when something happens', runs: 'Run on it in every frame' };
+  const titles = { skips: 'Do not match it, or do not run', waits: 'Match it, and run when something happens', runs: 'Match it, and run in every frame' };
   return Object.entries(titles).map(([verdict, title]) => section(title, verdicts.filter((it) => it.verdict === verdict).map((it) =>
     el('div.item', {}, el('span', { class: verdict }, '● '), link(it.name, () => update({ processor: it.id }, 'processors')),
       it.reasons.map((reason) => el('div.dim', {}, hindrance(reason)))))));

@@ -76,6 +76,12 @@ export function shapesOnFloor(shapes, shown) {
   return shapes.filter(({ height, entity }) => (height === undefined ? !entity || indexes.has(parseInt(entity, 10)) : height >= low && height < high));
 }
 
+/** @param {LogMoment} moment */
+export function entriesOnFloor({ entries }) {
+  const [low, high] = band() ?? [-Infinity, Infinity];
+  return entries.filter(({ height }) => height === null || (height >= low && height < high));
+}
+
 /** @param {() => void} changed */
 export function onFloorChange(changed) {
   menu.onchange = changed;

@@ -105,7 +105,7 @@ export function phaseGraph(processors, { allEdges, chosen, verdicts, choose }) {
     it.loop !== null && svg('path', { class: 'loop', d: `M3 5V${HEIGHT - 5}`, stroke: nthColour(it.loop) }, svg('title', {}, `One loop: ${loop.map((other) => other.name).join(', ')}`)),
     svg('text', { x: 10, y: 17 }, it.name),
     svg('text', { x: 10, y: 32, class: 'dim' }, facts.filter(Boolean).join(' · ') || `for each ${it.grain}`),
-    verdict && svg('circle', { class: verdict.verdict, cx: width - 11, cy: 13, r: 4 }, svg('title', {}, verdict.reasons.join('\n') || 'It runs on the selected entity.')));
+    verdict && svg('circle', { class: verdict.verdict, cx: width - 11, cy: 13, r: 4 }, svg('title', {}, verdict.reasons.join('\n') || 'It matches the selected entity.')));
   });
   return svg('svg', { width, height, viewBox: `${left} -2 ${width} ${height}`, style: `max-width:100%;min-width:${0.7 * width}px;height:auto` }, edges, nodes);
 }

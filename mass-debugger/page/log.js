@@ -3,6 +3,7 @@
 import { get, unlessMissing } from './api.js';
 import { nearest } from './crowd.js';
 import { byId, count, el, link, show } from './dom.js';
+import { entriesOnFloor } from './floors.js';
 import { colourOf, wishes } from './layers.js';
 import { drawMarker, drawShapes, label } from './shapes.js';
 import { act, state, update } from './state.js';
@@ -67,9 +68,9 @@ export async function refresh(isUrgent) {
 }
 
 /** @param {CanvasRenderingContext2D} context @param {import('./camera.js').Camera} camera @param {LogMoment} moment */
-export function drawMoment(context, camera, { frame, entries }) {
+export function drawMoment(context, camera, moment) {
   const { hidden } = wishes();
-  for (const { entity, trail, earlier_trails, shapes } of entries) {
+  for (const { entity, trail, earlier_trails, shapes } of entriesOnFloor(moment)) {
     for (const piece of [trail, ...earlier_trails]) {
       context.beginPath();
       for (const [x, y] of piece) context.lineTo(camera.screenX(x), camera.screenY(y));
@@ -78,12 +79,12 @@ export function drawMoment(context, camera, { frame, entries }) {
     drawShapes(context, camera, shapes.filter((it) => !hidden.includes(it.category)), colourOf, { width: 2 });
     if (trail.length > 0) drawMarker(context, camera, trail[0], entity);
   }
-  label(context, `Frame ${count(frame)}: only recorded entities, with their trails`, 14, camera.height - 16, '#ffb454');
+  label(context, `Frame ${count(moment.frame)}: only recorded entities, with their trails`, 14, camera.height - 16, '#ffb454');
 }
 
 /** The recorded entity nearest to a pixel, if one is near. @param {LogMoment} moment @param {import('./camera.js').Camera} camera @param {number} left @param {number} top */
-export function entityAt({ entries }, camera, left, top) {
-  const placed = entries.filter((entry) => entry.trail.length > 0);
+export function entityAt(moment, camera, left, top) {
+  const placed = entriesOnFloor(moment).filter((entry) => entry.trail.length > 0);
   return placed[nearest(Float32Array.from(placed.flatMap((entry) => entry.trail[0])), camera, left, top)]?.entity ?? null;
 }
 

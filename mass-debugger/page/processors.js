@@ -24,7 +24,9 @@ function edgeList(title, edges) {
 /** @param {Processor} it @param {Processor[]} all @param {ProcessorDetails} details @param {Verdict | undefined} verdict */
 function panel(it, all, { requirements, archetypes }, verdict) {
   const followers = all.flatMap((other) => other.after.filter(({ id }) => id === it.id).map((edge) => ({ other, edge })));
-  const words = { runs: 'Runs on', waits: 'Sometimes runs on', skips: 'Does not run on' };
+  // One that runs once a frame decides itself whom of its queries it visits.
+  const words = it.grain === 'frame' ? { runs: 'A query of it matches', waits: 'A query of it sometimes matches', skips: 'Does not match' }
+    : { runs: 'Runs on', waits: 'Sometimes runs on', skips: 'Does not run on' };
   const needs = requirements.filter(({ text }) => text !== 'a query');
   return [
     el('div.row', {}, el('h2.grow', { title: it.path }, wrappable(it.name)),
@@ -58,11 +60,11 @@ export async function refresh() {
   ]);
   const phases = [...new Set(all.map((it) => it.phase))].map((phase) => el('div.card', {}, el('h3', {}, phase),
     phaseGraph(all.filter((it) => it.phase === phase), { allEdges, chosen: id, verdicts, choose })));
-  const key = Object.entries({ runs: `runs on ${entity}`, waits: 'sometimes', skips: 'does not' });
+  const key = Object.entries({ runs: `matches ${entity}`, waits: 'sometimes', skips: 'does not' });
   show(byId('graph', HTMLElement),
     el('div.row', {},
       el('span.dim.grow', {}, verdicts ? key.map(([look, words]) => [el('span', { class: look }, '● '), `${words} \u2002`])
-        : 'A dashed edge is a conflict without a stated order, and a bar marks a fused loop. Select an entity to see which processors run on it.'),
+        : 'A dashed edge is a conflict without a stated order, and a bar marks a fused loop. Select an entity to see which processors match it.'),
       el('button', { class: allEdges && 'on', title: 'Also show the edges that others imply', onclick: () => { allEdges = !allEdges; update({}); } }, 'All edges'),
       el('a.number', { href: 'api/processors/text', target: '_blank' }, 'As text')),
     el('div.phases', {}, phases));

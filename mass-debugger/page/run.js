@@ -32,6 +32,11 @@ export function complain(problem) {
   showNotice();
 }
 
+export function withdrawComplaint() {
+  message.until = 0;
+  showNotice();
+}
+
 /** @param {object} choices What the user has picked. */
 export function keep(choices) {
   sessionStorage.setItem(KEY, JSON.stringify({ run: connection.run, choices }));

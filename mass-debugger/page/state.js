@@ -1,7 +1,7 @@
 // What the views have in common, and the ways from one to another.
 
 import { post } from './api.js';
-import { complain } from './run.js';
+import { complain, withdrawComplaint } from './run.js';
 
 export const state = {
   /** @type {Status | null} */
@@ -43,6 +43,7 @@ export function act(path, body) {
   lastAct = lastAct.then(async () => {
     try {
       update({ status: await post(path, body) });
+      if (path.endsWith('/field')) withdrawComplaint();
     } catch (problem) {
       complain(problem);
       update({});

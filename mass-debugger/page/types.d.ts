@@ -69,5 +69,5 @@ interface Shapes { frame: number; dropped: number; categories: Category[]; shape
 interface LogSummary {
   first: number | null; last: number | null; events: Page<{ frame: number; entity: string; text: string }>;
 }
-interface LogEntry { entity: string; trail: Point[]; earlier_trails: Point[][]; values: string[]; events: string[]; shapes: Shape[] }
+interface LogEntry { entity: string; height: number | null; trail: Point[]; earlier_trails: Point[][]; values: string[]; events: string[]; shapes: Shape[] }
 interface LogMoment { frame: number; entries: LogEntry[] }

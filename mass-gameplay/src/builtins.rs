@@ -31,6 +31,7 @@ const NEWER_NAMES: &[(&str, &str)] = &[
     ("trait", "orientation"),
     ("trait", "sync_scale"),
     ("trait", "sync_tilt"),
+    ("task", "despawn"),
     ("task", "drive_to"),
     ("task", "halt"),
     ("signal", "LinkEntered"),

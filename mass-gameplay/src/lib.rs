@@ -163,10 +163,10 @@ pub use smart_object::{
 pub use spatial::{InSpatialHash, Nearby, Spatial, SpatialFloor, SpatialHash, SpatialTrait};
 pub use spawner::{Spawner, SpawnerState, Spawners};
 pub use state_tree::{
-    ActiveStates, Chance, Condition, Destination, DestinationParams, DistanceFrom, DriveTo,
-    Evaluator, FollowRoute, Halt, Locomotion, LocomotionData, MoveTo, NextStop, RestartTree, Stand,
-    State, StateTree, StateTreeTrait, Task, TaskContext, TaskState, TaskStatus, TasksAbandoned,
-    Thinking, Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
+    ActiveStates, Chance, Condition, Despawn, Destination, DestinationParams, DistanceFrom,
+    DriveTo, Evaluator, FollowRoute, Halt, Locomotion, LocomotionData, MoveTo, NextStop,
+    RestartTree, Stand, State, StateTree, StateTreeTrait, Task, TaskContext, TaskState, TaskStatus,
+    TasksAbandoned, Thinking, Transition, TreeContext, TreeValue, ValueIn, Wait, WakeTree,
 };
 pub use tilt::{Scale, Tilt};
 pub use traffic::{

@@ -162,7 +162,7 @@ fn a_light_that_the_game_sets_holds_until_it_is_given_back() {
     sim.world().debug_paint(DebugLayer::Overlay, &canvas);
     let shapes = format!("{:?}", canvas.take());
     assert!(
-        ["waits for the light", "stands on lane", "\"lights\""]
+        ["waits for the light", "stands on lane", "\"lights\"", "\"bodies\""]
             .iter()
             .all(|it| shapes.contains(it))
     );

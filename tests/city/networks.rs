@@ -162,12 +162,7 @@ fn cars_take_turns_on_a_single_track() {
 
 /// A crossroads of streets with two lanes each way, or its mirror image.
 fn avenues(left_hand: bool) -> ZoneGraph {
-    let ways = if left_hand {
-        [Backward, Backward, Forward, Forward]
-    } else {
-        [Forward, Forward, Backward, Backward]
-    };
-    let profile = ways
+    let profile = [Forward, Forward, Backward, Backward]
         .into_iter()
         .fold(LaneProfile::new(12.0), |it, way| it.lane(3.2, LaneTags::VEHICLES, way));
     let y = if left_hand { -1.0 } else { 1.0 };

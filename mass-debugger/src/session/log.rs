@@ -19,7 +19,7 @@ const TRAIL: usize = 600;
 
 struct Entry {
     entity: Entity,
-    position: Option<[f32; 2]>,
+    position: Option<[f32; 3]>,
     types: Composition,
     values: Vec<String>,
     shapes: Vec<DebugShape>,
@@ -154,7 +154,7 @@ impl VisualLog {
             let values = own.map(text).collect();
             let shapes = shapes.iter().filter(|shape| shape.entity == Some(entity));
             let shapes = shapes.take(MAX_SHAPES_AN_ENTRY).cloned().collect();
-            let position = positions.of(view).map(|[x, y, _]| [x, y]);
+            let position = positions.of(view);
             let mut entry = Entry {
                 entity,
                 position,
@@ -205,7 +205,7 @@ impl VisualLog {
         let points: Vec<_> =
             past.filter_map(|it| Some((it.frame, it.of(entity)?.position?))).collect();
         let pieces = points.chunk_by(|later, earlier| earlier.0 + 1 == later.0);
-        pieces.map(|piece| piece.iter().map(|it| it.1).collect()).collect()
+        pieces.map(|piece| piece.iter().map(|&(_, [x, y, _])| [x, y]).collect()).collect()
     }
 
     /// The last moment up to that frame, or with `nearest` the first if there is none.
@@ -220,6 +220,7 @@ impl VisualLog {
             let trail = entry.position.and_then(|_| trails.next()).unwrap_or_default();
             json!({
                 "entity": entry.entity.to_string(),
+                "height": entry.position.map(|it| it[2]),
                 "trail": trail,
                 "earlier_trails": trails.collect::<Vec<_>>(),
                 "values": entry.values,

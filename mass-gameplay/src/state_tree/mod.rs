@@ -6,7 +6,7 @@
 //!
 //! | part | it | built in |
 //! |---|---|---|
-//! | [`Task`] | acts while its state is active | [`Wait`], [`Stand`], [`Halt`], [`MoveTo`], [`FollowRoute`], [`DriveTo`] |
+//! | [`Task`] | acts while its state is active | [`Wait`], [`Stand`], [`Halt`], [`MoveTo`], [`FollowRoute`], [`DriveTo`], [`Despawn`] |
 //! | [`Condition`] | guards a state or a transition | [`Chance`], [`ValueIn`] |
 //! | [`Evaluator`] | finds a [`TreeValue`] for the other parts | [`DistanceFrom`] |
 //!
@@ -44,8 +44,8 @@ pub use context::{TaskContext, TreeContext, TreeValue};
 pub use definition::{State, StateTree, Transition};
 pub use install::Thinking;
 pub use library::{
-    Chance, Destination, DestinationParams, DistanceFrom, DriveTo, FollowRoute, Halt, Locomotion,
-    LocomotionData, MoveTo, NextStop, Stand, ValueIn, Wait,
+    Chance, Despawn, Destination, DestinationParams, DistanceFrom, DriveTo, FollowRoute, Halt,
+    Locomotion, LocomotionData, MoveTo, NextStop, Stand, ValueIn, Wait,
 };
 pub use parts::{Condition, Evaluator, Task, TaskStatus};
 pub use task_state::TaskState;
@@ -59,6 +59,7 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
         .task::<Wait>()
         .task::<Stand>()
         .task::<Halt>()
+        .task::<Despawn>()
         .task::<MoveTo>()
         .task::<DriveTo>()
         .task::<FollowRoute>()

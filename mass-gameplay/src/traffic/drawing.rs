@@ -1,15 +1,29 @@
-//! A vehicle's lane and the lane that it drives to, and what anyone waits for, as debug shapes.
+//! A vehicle's body, its lane and the lane that it drives to, and what anyone waits for, as debug shapes.
 
 use glam::Vec2;
-use mass::{DebugDraw, DebugPen, Entity, World};
+use mass::{DebugDraw, DebugPen, Entity, EntityRef, World};
 
-use super::Vehicle;
 use super::waiting::STANDING;
+use super::{Trailer, Vehicle, VehicleBody};
 use crate::debug_draw::for_each_wanted;
 use crate::zone_graph::paint_lane;
 use crate::{LaneFollower, Transform, WaitReason, ZoneGraph};
 
+const MOST_BODIES: usize = 2000;
 const MOST_ROUTES: usize = 200;
+
+pub(super) fn paint_bodies(world: &World, draw: DebugDraw<'_>) {
+    let outline = |pen: DebugPen<'_>, it: EntityRef<'_>| {
+        let Some((at, body)) = it.get::<Transform>().zip(it.get::<VehicleBody>()) else { return };
+        let (ahead, left) = (at.forward * body.length / 2.0, at.forward.perp() * body.width / 2.0);
+        let corners = [ahead + left, left - ahead, -ahead - left, ahead - left, ahead + left];
+        let corners = corners.map(|it| at.position.truncate() + it);
+        corners.array_windows().for_each(|&[from, to]| _ = pen.line(from, to));
+    };
+    let wanted = ("bodies", MOST_BODIES);
+    for_each_wanted::<Vehicle>(world, draw, wanted, |pen, _, _, it| outline(pen, it));
+    for_each_wanted::<Trailer>(world, draw, wanted, |pen, _, _, it| outline(pen, it));
+}
 
 pub(super) fn paint_routes(world: &World, draw: DebugDraw<'_>) {
     let Some(graph) = world.subsystem::<ZoneGraph>() else { return };

@@ -22,6 +22,9 @@ use crate::{Error, TickGate, TickTime, TrafficLights, Transform, Velocity, ZoneG
 /// The most vehicles of one job.
 const BATCH: usize = 64;
 
+/// A smaller fleet stays in the cache, so fetching ahead would only cost.
+const LARGE_FLEET: usize = 1000;
+
 /// The slots whose motions one job publishes.
 const SLOTS_TO_PUBLISH: usize = 4096;
 
@@ -212,7 +215,9 @@ impl<'a> Frame<'a> {
             .iter()
             .zip(&*batch.vehicles)
             .filter_map(|(own, it)| Some((&*own.as_ref()?.0, it.slot)));
-        prefetch(cars, self.graph, others, self.now);
+        if self.fleet_size > LARGE_FLEET {
+            prefetch(cars, self.graph, others, self.now);
+        }
         for (row, slot) in own.iter_mut().enumerate() {
             let Some((car, motion)) = slot else {
                 continue;

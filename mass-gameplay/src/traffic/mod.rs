@@ -64,6 +64,7 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
         .entity_trait::<ParkedTrait>()
         .generator::<AtHitches>("at_hitches")
         .generator::<AtParking>("at_parking")
+        .painter(mass::DebugLayer::Overlay, drawing::paint_bodies)
         .painter(mass::DebugLayer::Overlay, drawing::paint_routes)
         .painter(mass::DebugLayer::Overlay, drawing::paint_waits)
 }

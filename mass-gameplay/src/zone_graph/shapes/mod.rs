@@ -254,8 +254,8 @@ impl ZoneShapes {
         Self { largest_vehicle: size, ..self }
     }
 
-    /// Makes junctions, overtaking and parking those of traffic that keeps to the left. The profiles
-    /// still say which way each lane leads.
+    /// Makes traffic keep to the left. It mirrors the profiles, so the same ones serve both sides, and
+    /// also junctions, overtaking and parking.
     pub fn left_hand(self) -> Self {
         Self { left_hand: true, ..self }
     }

@@ -63,7 +63,11 @@ pub(super) fn add_lanes(
         |nth: usize, outward| Arm { at: line[nth].truncate(), outward, lane_ends: Vec::new() };
     let (mut start, mut end) = (arm(0, heading(0)), arm(last, -heading(last)));
     let mut edge = -profile.width() / 2.0;
-    for (number, strip) in profile.lanes.iter().enumerate() {
+    let mut strips: Vec<_> = profile.lanes.iter().enumerate().collect();
+    if builder.left_hand {
+        strips.reverse();
+    }
+    for (number, strip) in strips {
         let (offset, width, tags) = (edge + strip.width / 2.0, strip.width, strip.tags);
         edge += width;
         let beside = |nth: usize| line[nth] + (heading(nth).perp() * offset).extend(0.0);
