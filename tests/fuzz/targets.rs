@@ -5,7 +5,8 @@ use mass::prelude::*;
 use mass_gameplay::glam::IVec2;
 use mass_gameplay::prelude::*;
 use mass_gameplay::{
-    GridMap, LevelGeometry, NavGrid, Scenario, Viewer, Viewers, ZoneGraph, ZoneShapes,
+    BakeSettings, GridMap, Inputs, LevelGeometry, NavArea, NavGrid, NavLink, NavMesh, NavVolume,
+    Recording, Scenario, Session, Viewer, Viewers, ZoneGraph, ZoneShapes,
 };
 
 use crate::{fuzz, sample};
@@ -42,7 +43,8 @@ fn levels() {
 fn builds_and_runs(catalog: Catalog) -> bool {
     let Ok(content) = catalog.build() else { return false };
     let grid = NavGrid::new(&GridMap::read(MAP).unwrap(), 2.0).unwrap();
-    let mut sim = Simulation::builder().plugin(content).subsystem(grid).threads(1).build().unwrap();
+    let mut sim =
+        Simulation::builder().plugin(content.quiet()).subsystem(grid).threads(1).build().unwrap();
     if let Some(viewers) = sim.world_mut().subsystem_mut::<Viewers>() {
         viewers.set(0, Viewer::at(Vec3::ZERO)).unwrap();
     }
@@ -53,7 +55,10 @@ fn builds_and_runs(catalog: Catalog) -> bool {
 
 #[test]
 fn configs() {
-    let seeds: [&[u8]; 3] = [
+    let seeds: [&[u8]; 5] = [
+        b"parent = 'walker'\navoidance = { preset = 'army', weight = 20 }\norientation = { pitch = 5, scale = 2, lean = 1.5 }
+[navigation]\ngoal = [7, 1]\narrival = 'wedge'\nunreachable = 'approach'\ncosts.swamp = 3\nforbid = ['water']\npatience = 2\n",
+        b"attachment = { offset = [1, 0, 2], yaw = 30, roll = 5, scale = 0.5 }\n",
         b"parent = 'walker'\nmovement = { radius = 0.3, speed = { between = [1.2, 1.5] }, max_speed = 4 }
 steering.response_time = 0.4\nspatial = true\n[avoidance]\ncaution = 0.5\npersonal_space = 0.2
 [navigation]\nmethod = 'flow_field'\ngoal = [7, 1]\nwithin = 0.5\n",
@@ -88,7 +93,7 @@ slots = [{ offset = [0, -0.5], heading = 90, users.all = ['adult'] }]\n",
         let Ok(content) = catalog.config_toml("it", &String::from_utf8_lossy(bytes)).build() else {
             return false;
         };
-        let builder = Simulation::builder().plugin(content).subsystem(graph.clone());
+        let builder = Simulation::builder().plugin(content.quiet()).subsystem(graph.clone());
         let mut sim = builder.threads(1).build().unwrap();
         _ = Spawn::of("it").at(sim.world_mut(), &places);
         [0.1, 0.0, 5.0].into_iter().for_each(|dt| _ = sim.tick(dt));
@@ -158,17 +163,98 @@ fn json_snapshots() {
     fuzz(&[&sim.to_bytes(SnapshotFormat::Json).unwrap()], |bytes| loads(&mut sim, bytes));
 }
 
-/// The body is changed and sealed again, or the checksum would stop every input.
-#[test]
-fn binary_snapshots() {
-    let mut sim = sample::filled();
-    let file = sim.to_bytes(SnapshotFormat::Binary).unwrap();
+/// The body of a binary snapshot is changed and sealed again, or the checksum would stop every input.
+fn fuzz_body(file: &[u8], mut parse: impl FnMut(&[u8]) -> bool) {
     fuzz(&[&miniz_oxide::inflate::decompress_to_vec(&file[28..]).unwrap()], |body| {
         let length = body.len().min(0xffff) as u16;
         let stored = [&[1][..], &length.to_le_bytes(), &(!length).to_le_bytes(), body].concat();
         let (length, checksum) = (stored.len() as u64, xxhash_rust::xxh3::xxh3_64(&stored));
         let header = [&file[..12], &length.to_le_bytes(), &checksum.to_le_bytes()].concat();
-        loads(&mut sim, &[header, stored].concat())
+        parse(&[header, stored].concat())
+    });
+}
+
+#[test]
+fn binary_snapshots() {
+    let mut sim = sample::filled();
+    fuzz_body(&sim.to_bytes(SnapshotFormat::Binary).unwrap(), |bytes| loads(&mut sim, bytes));
+}
+
+#[derive(Fragment, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+#[mass(tracked)]
+enum Errand {
+    Rest,
+    Fetch { from: Option<Entity>, loads: Vec<(String, f32)> },
+}
+
+#[test]
+fn snapshots_with_toggles_and_tracked_fragments() {
+    #[derive(Tag)]
+    #[mass(toggle)]
+    struct Busy;
+
+    #[processor(manual)]
+    fn flip(errand: &Errand, mut busy: Toggle<Busy>, _: Changed<Errand>) {
+        busy.set(*errand != Errand::Rest);
+    }
+
+    let mut sim = Simulation::builder().threads(1).add::<flip>().build().unwrap();
+    let from = Some(sim.world_mut().spawn((Errand::Rest, Busy)));
+    sim.world_mut().spawn_batch([from, None].map(|from| Errand::Fetch { from, loads: Vec::new() }));
+    sim.tick(0.1).unwrap();
+    fuzz(&[&sim.to_bytes(SnapshotFormat::Json).unwrap()], |bytes| loads(&mut sim, bytes));
+}
+
+#[test]
+fn values_as_json() {
+    let seed = br#"{"Fetch": {"from": "3v1", "loads": [["wood", 2.5], ["", 1e9]]}}"#;
+    fuzz(&[seed], |bytes| {
+        let read =
+            mass::Value::from_json(mass::TypeInfo::of::<Errand>(), &String::from_utf8_lossy(bytes));
+        read.is_ok_and(|it| it.as_ref().to_json().is_ok())
+    });
+}
+
+#[test]
+fn saved_meshes() {
+    let [a, b, c, d] =
+        [[0.0, 0.0, 0.0], [6.0, 0.0, 1.0], [6.0, 3.0, 1.0], [0.0, 3.0, 0.0]].map(Vec3::from);
+    let mut mesh = NavMesh::bake(
+        LevelGeometry::default().add([[a, b, c], [a, c, d]]),
+        BakeSettings::default(),
+    )
+    .unwrap();
+    let (west, east) = (Vec3::new(1.0, 1.5, 0.2), Vec3::new(5.0, 1.5, 0.8));
+    let mud = mesh.add_area(NavArea::new("mud").cost(3.0)).unwrap();
+    mesh.add_volume(NavVolume::blocked([Vec2::X * 3.0, Vec2::new(3.0, 1.0)], 0.0..=2.0)).unwrap();
+    mesh.add_link(NavLink::two_way(west, east).area(mud)).unwrap();
+    fuzz_body(&mesh.to_bytes().unwrap(), |bytes| {
+        let Ok(mesh) = NavMesh::from_bytes(bytes) else { return false };
+        _ = (mesh.path(west, east), mesh.ray(west, east.truncate()), mesh.polygons().count());
+        true
+    });
+}
+
+#[test]
+fn recordings() {
+    #[processor(manual)]
+    fn obey(orders: &Inputs<u8>, commands: &mut Commands) {
+        orders.iter().filter(|it| *it.1 > 0).for_each(|_| commands.spawn(Errand::Rest));
+    }
+
+    let build = || Simulation::builder().threads(1).add::<obey>().build().unwrap();
+    let mut sim = build();
+    let mut session = Session::builder::<u8>(2, 0.05).frames(6).local(&mut sim).unwrap();
+    for frame in 0..6_u8 {
+        session.input(usize::from(frame % 2), &frame).unwrap();
+        session.advance(&mut sim).unwrap();
+    }
+    fuzz_body(&session.recording(&mut sim).unwrap().to_bytes().unwrap(), |bytes| {
+        let (Ok(recording), mut sim) = (Recording::from_bytes(bytes), build()) else {
+            return false;
+        };
+        let replay = recording.replay::<u8>(&mut sim);
+        replay.is_ok_and(|mut it| (0..8).all(|_| it.advance(&mut sim).is_ok()))
     });
 }
 

@@ -17,18 +17,21 @@ fn replay(recording: &Recording, mut each: impl FnMut(&mut Peer)) -> Peer {
 #[test]
 fn a_game_over_a_network_is_replayed_to_its_checksum_from_any_moment() {
     let [a, b] = ends(7);
-    let mut peers = [a.clone(), b]
-        .map(|end| Peer::new(game::simulation(), |sim| game::session(2).join(sim, end.0, end)));
+    let mut peers = [a.clone(), b].map(|end| {
+        Peer::new(game::simulation(), |sim| game::session(2).input_delay(0).join(sim, end.0, end))
+    });
     let mut moments = Vec::new();
     run(&a, &mut peers, |peers| {
-        let Peer { session: Some(session), sim, .. } = &mut peers[0] else { return };
-        if session.frame() > session.confirmed_frame() && session.frame() % 10 == 0 {
-            moments.push((
-                session.recording(sim).unwrap().to_bytes().unwrap(),
-                session.checksum(sim).unwrap(),
-            ));
+        // Which of them runs ahead of what is confirmed depends on the clock.
+        for Peer { session, sim, .. } in peers {
+            let Some(session) = session else { continue };
+            if session.frame() > session.confirmed_frame() && session.frame() % 10 == 0 {
+                let bytes = session.recording(sim).unwrap().to_bytes().unwrap();
+                moments.push((bytes, session.checksum(sim).unwrap()));
+            }
         }
     });
+    moments.sort();
     moments.dedup();
     assert!(moments.len() > 3);
     for (bytes, checksum) in moments {

@@ -34,7 +34,7 @@ pub(crate) struct Gate {
     /// Whether what it recorded has yet to be collected.
     uncollected: bool,
     /// Whether the host has been told that the next frame will begin at once.
-    promised: bool,
+    next_frame_reserved: bool,
     /// The seconds that jobs may take, and when that was reckoned.
     credit: (f64, Instant),
 }
@@ -42,17 +42,28 @@ pub(crate) struct Gate {
 impl Gate {
     pub fn new(session: Session, jobs: Receiver<Job>, held_ns: Arc<AtomicU64>) -> Self {
         let credit = (MAX_CREDIT, Instant::now());
-        let (asked, began, recording, uncollected, promised) = Default::default();
-        Self { session, jobs, held_ns, asked, began, recording, uncollected, promised, credit }
+        let (asked, began, recording, uncollected, next_frame_reserved) = Default::default();
+        Self {
+            session,
+            jobs,
+            held_ns,
+            asked,
+            began,
+            recording,
+            uncollected,
+            next_frame_reserved,
+            credit,
+        }
     }
 
     /// Returns when the next frame may begin.
     pub fn pass(&mut self, simulation: &mut Simulation) {
         // Any job could be a pause, so after a promise they wait for the next frame.
-        let (promised, control) = (std::mem::take(&mut self.promised), &self.session.control);
+        let (next_frame_reserved, control) =
+            (std::mem::take(&mut self.next_frame_reserved), &self.session.control);
         if !(self.recording || control.is_paused() || control.speed().is_some()) {
             // With no page open, this is all that a frame pays.
-            if !promised && let Ok(job) = self.jobs.try_recv() {
+            if !next_frame_reserved && let Ok(job) = self.jobs.try_recv() {
                 self.session.catch_up(simulation);
                 self.run(job, simulation);
             }
@@ -60,7 +71,7 @@ impl Gate {
                 return;
             }
         }
-        if !promised && !self.serve(simulation) {
+        if !next_frame_reserved && !self.serve(simulation) {
             let start = Instant::now();
             self.hold(simulation);
             self.held_ns.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
@@ -74,8 +85,8 @@ impl Gate {
 
     /// As [`serve`](Self::serve). After a yes, the next [`pass`](Self::pass) does not wait.
     pub fn poll(&mut self, simulation: &mut Simulation) -> bool {
-        self.promised = self.serve(simulation);
-        self.promised
+        self.next_frame_reserved = self.serve(simulation);
+        self.next_frame_reserved
     }
 
     /// Runs the jobs that there is time for, and says whether the next frame may begin.

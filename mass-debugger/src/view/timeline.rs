@@ -91,7 +91,12 @@ pub(crate) fn timeline(recorded: &[Arc<FrameSpans>], now: u64) -> Timeline<'_> {
 impl Timeline<'_> {
     /// In the Trace Event Format, which Perfetto and Chrome's tools read.
     pub fn chrome_trace(&self) -> Value {
-        let event = |name: &str, category: &str, thread: usize, start: f64, duration: f64| json!({ "ph": "X", "name": name, "cat": category, "pid": 1, "tid": thread, "ts": start, "dur": duration });
+        let event = |name: &str, category: &str, thread: usize, start: f64, duration: f64| {
+            json!({
+                "ph": "X", "name": name, "cat": category,
+                "pid": 1, "tid": thread, "ts": start, "dur": duration,
+            })
+        };
         let named = self.threads.iter().enumerate().map(|(thread, name)| {
             json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": thread, "args": { "name": name } })
         });

@@ -36,7 +36,7 @@ pub(super) type Steered<'a> = (
 );
 
 /// A chunk of agents or obstacles.
-pub(super) struct Seen<'a> {
+pub(super) struct BodyChunk<'a> {
     pub entities: &'a [Entity],
     pub transforms: &'a [Transform],
     pub radii: &'a [Radius],
@@ -48,7 +48,7 @@ pub(super) struct Seen<'a> {
     pub sight: f32,
 }
 
-impl<'a> Seen<'a> {
+impl<'a> BodyChunk<'a> {
     /// `None` if nobody avoids its entities.
     pub fn of(
         (rows, (gate, avoidance, movement), (obstacle, halted)): SeenData<'a>,
@@ -84,7 +84,7 @@ impl<'a> Seen<'a> {
 }
 
 pub(super) struct Chunk<'a> {
-    pub seen: Seen<'a>,
+    pub seen: BodyChunk<'a>,
     /// `None` unless it avoids in this frame.
     agents: Option<Agents<'a>>,
 }
@@ -109,7 +109,7 @@ impl Agents<'_> {
 
 impl<'a> Chunk<'a> {
     pub fn of((seen, own): (SeenData<'a>, Steered<'a>), time: &Time) -> Option<Self> {
-        let (seen, (forces, steering, edges, lanes, times)) = (Seen::of(seen)?, own);
+        let (seen, (forces, steering, edges, lanes, times)) = (BodyChunk::of(seen)?, own);
         let agents = || {
             Some(Agents {
                 pace: Pace::of(seen.gate, times, time)
@@ -149,7 +149,7 @@ impl<'a> Chunk<'a> {
 
     #[inline(always)]
     pub fn write_keys(&self, layout: &Layout, keys: &mut [u32]) {
-        let Seen { transforms, radii, .. } = self.seen;
+        let BodyChunk { transforms, radii, .. } = self.seen;
         for (row, ((key, at), radius)) in keys.iter_mut().zip(transforms).zip(radii).enumerate() {
             *key = layout.key(at.position, self.seen.velocity(row), radius.0);
         }
@@ -157,7 +157,7 @@ impl<'a> Chunk<'a> {
 
     #[inline(always)]
     pub fn place(&self, filling: &mut Filling<'_>, first: usize, profile: usize) {
-        let Seen { entities, transforms, radii, .. } = self.seen;
+        let BodyChunk { entities, transforms, radii, .. } = self.seen;
         for (row, ((&entity, at), radius)) in entities.iter().zip(transforms).zip(radii).enumerate()
         {
             let (seen, velocity) =
@@ -180,7 +180,8 @@ impl<'a> Chunk<'a> {
         senses: Senses,
         walls: &Walls,
     ) {
-        let (Some(agents), Seen { transforms, radii, .. }) = (&mut self.agents, &self.seen) else {
+        let (Some(agents), BodyChunk { transforms, radii, .. }) = (&mut self.agents, &self.seen)
+        else {
             return;
         };
         let (settings, is_walled) = (*agents.avoidance, !walls.is_empty());

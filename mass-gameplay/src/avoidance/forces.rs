@@ -4,7 +4,7 @@ use mass::Threads;
 use mass::prelude::*;
 
 use super::bodies::{Bodies, cut};
-use super::chunk::{Chunk, Seen, SeenData, Steered};
+use super::chunk::{BodyChunk, Chunk, SeenData, Steered};
 use super::drawing::ForceSketch;
 use super::layout::Layout;
 use super::{AvoidanceTrait, Obstacle};
@@ -17,7 +17,7 @@ type AnyBody = AnyOf<(AvoidanceTrait, Obstacle)>;
 #[derive(Subsystem, Default)]
 #[mass(thread_safe_read)]
 pub(super) struct ChunkLists {
-    seen: Vec<Seen<'static>>,
+    seen: Vec<BodyChunk<'static>>,
     chunks: Vec<Chunk<'static>>,
 }
 
@@ -29,8 +29,8 @@ pub(super) fn gather_bodies(
     lists: &mut ChunkLists,
     threads: Threads,
 ) {
-    let mut chunks: Vec<Seen<'_>> = std::mem::take(&mut lists.seen);
-    chunks.extend(all.iter().filter_map(Seen::of));
+    let mut chunks: Vec<BodyChunk<'_>> = std::mem::take(&mut lists.seen);
+    chunks.extend(all.iter().filter_map(BodyChunk::of));
     bodies.layout = Layout::of(
         chunks.iter().map(|it| (it.transforms, it.radii, it.sight, it.weight() != 1.0)),
         threads,

@@ -57,7 +57,7 @@ impl Extent {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Class {
+pub(super) struct SizeClass {
     pub cells: Cells,
     /// The key of its first bucket.
     pub first_key: u32,
@@ -72,7 +72,7 @@ pub(super) struct Class {
 
 #[derive(Default)]
 pub(super) struct Layout {
-    classes: [Option<Class>; RADII.len()],
+    classes: [Option<SizeClass>; RADII.len()],
     /// The number of buckets. It is also the key of the bodies that are ignored.
     pub keys: u32,
     /// The most buckets that so many bodies could need.
@@ -126,8 +126,15 @@ impl Layout {
             let (min, max) = (min.truncate(), max.truncate());
             let cells = Cells::new(Vec2::new(height / 2.0, height), [min, max], count);
             let (low, high, first_key) = (min - widest, max + widest, layout.keys);
-            layout.classes[nth] =
-                Some(Class { cells, first_key, low, high, widest, is_large: nth > 0, has_weights });
+            layout.classes[nth] = Some(SizeClass {
+                cells,
+                first_key,
+                low,
+                high,
+                widest,
+                is_large: nth > 0,
+                has_weights,
+            });
             layout.keys += cells.buckets() as u32;
             layout.most_keys += Cells::most_buckets(count);
         }
@@ -135,7 +142,7 @@ impl Layout {
     }
 
     #[inline(always)]
-    pub fn classes(&self) -> impl Iterator<Item = &Class> {
+    pub fn classes(&self) -> impl Iterator<Item = &SizeClass> {
         self.classes.iter().flatten()
     }
 
@@ -143,7 +150,7 @@ impl Layout {
     #[inline(always)]
     pub fn key(&self, place: Vec3, velocity: Vec2, radius: f32) -> u32 {
         match self.classes.get(class_of(place, radius)) {
-            Some(Some(Class { cells, first_key, .. }))
+            Some(Some(SizeClass { cells, first_key, .. }))
                 if velocity.abs().element_sum() < FASTEST =>
             {
                 first_key + cells.bucket(cells.cell(place.truncate()))

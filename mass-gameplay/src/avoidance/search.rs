@@ -9,7 +9,7 @@ use std::ops::Range;
 use glam::{IVec2, Vec2};
 
 use super::bodies::{Entry, Profile, Sensed, Sorted, WIDTH};
-use super::layout::{Class, Layout};
+use super::layout::{Layout, SizeClass};
 use super::pair::{
     Avoider, Body, SIGHT, Senses, Sums, at_least, at_most, intrusion, inverse_root, only_if,
 };
@@ -174,8 +174,8 @@ impl Scene<'_> {
 
     /// Lists the bodies of a class that may be in each agent's sight.
     #[inline(always)]
-    fn list(&self, block: &Block, agents: usize, class: &Class, neighbours: &mut Neighbours) {
-        let Class { cells, first_key, widest, is_large, .. } = *class;
+    fn list(&self, block: &Block, agents: usize, class: &SizeClass, neighbours: &mut Neighbours) {
+        let SizeClass { cells, first_key, widest, is_large, .. } = *class;
         let (mut boxes, mut ranges) = ([[0; LANES]; 4], [0.0; LANES]);
         for lane in 0..LANES {
             let Avoider { body, senses, .. } = block.agent(lane);

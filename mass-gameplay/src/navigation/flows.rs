@@ -51,7 +51,8 @@ struct RankedField {
     idle: u32,
     claim: u64,
     /// The congestion cost of each cell of the goal's region, row by row.
-    tolls: Vec<f32>,
+    #[serde(rename = "tolls")]
+    congestion_costs: Vec<f32>,
 }
 
 #[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
@@ -148,7 +149,7 @@ impl FlowFields {
             let congestion = Arc::make_mut(&mut new.congestion);
             cells
                 .iter()
-                .zip(old.tolls)
+                .zip(old.congestion_costs)
                 .for_each(|(&cell, cost)| congestion.add(view.node(cell), cost));
         }
     }

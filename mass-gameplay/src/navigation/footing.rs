@@ -77,7 +77,7 @@ pub(super) fn enlist_on_mesh(
 
 /// A chunk of agents on the mesh.
 #[derive(Params)]
-pub(super) struct Standing<'a> {
+pub(super) struct FootingChunk<'a> {
     footings: &'a mut [Footing],
     transforms: &'a mut [Transform],
     radii: &'a [Radius],
@@ -89,7 +89,7 @@ pub(super) struct Standing<'a> {
     _on_the_ground: Without<LinkCrossing>,
 }
 
-impl<'a> Standing<'a> {
+impl<'a> FootingChunk<'a> {
     /// `None` if there is nothing to do. A client's copy of an entity has lost its force, and is left
     /// where the server says.
     fn views(&self) -> Option<MeshViews<'a>> {
@@ -151,14 +151,14 @@ impl<'a> Standing<'a> {
 
 /// Puts the agents on the mesh that are new, that the game has moved, or under whom it has changed.
 #[processor(manual, parallel, group = Navigation, after = watch_ground)]
-pub(super) fn find_footing(all: Standing, ends: &mut [TripEnd], routes: &mut [MeshRoute]) {
+pub(super) fn find_footing(all: FootingChunk, ends: &mut [TripEnd], routes: &mut [MeshRoute]) {
     all.find(ends, routes);
 }
 
 /// Repeats this frame's move along the mesh.
 #[processor(manual, parallel, group = Movement, after = integrate)]
 pub(super) fn keep_on_mesh(
-    all: Standing,
+    all: FootingChunk,
     velocities: Option<&mut [Velocity]>,
     times: Option<&[TickTime]>,
     time: &Time,

@@ -178,7 +178,7 @@ pub(super) fn plan_paths(
     while let Some((ground, credit)) =
         planner.ground().zip(planner.credit.filter(|&it| it > 0 && served < requests.len()))
     {
-        // A round at most doubles what has been served, so a few cheap searches cannot let many dear ones in.
+        // A round at most doubles what has been served, so a few cheap searches cannot let many costly ones in.
         let fitting = (credit as u64 * served as u64 / (2 * spent + 1)).min(served as u64) as usize;
         let mut round: Vec<_> = requests[served..]
             .iter()

@@ -84,7 +84,7 @@ impl TripEnd {
     }
 
     /// The end for a goal that cannot be reached: the `old` one for `delay` more ticks if that still serves,
-    /// since a search is dear and a whole army would make one in the same frame.
+    /// since a search is expensive and a whole army would make one in the same frame.
     fn approach(
         &self,
         goal: &NavGoal,

@@ -17,6 +17,9 @@ use super::{SessionError, Transport};
 /// The most datagrams that one call reads.
 const READS: usize = 1024;
 
+/// The most digests of one peer that wait to be compared.
+const PENDING_CHECKS: usize = 1024;
+
 /// The seconds between two statuses.
 const GAP: f32 = 0.02;
 
@@ -357,7 +360,7 @@ impl Peer {
         self.equal_before = self.equal_before.max(status.equal_before);
         self.received = self.received.max(status.received);
         self.has_searched |= status.has_searched;
-        if !self.is_spectator && self.comparison.theirs.len() < READS {
+        if !self.is_spectator && self.comparison.theirs.len() < PENDING_CHECKS {
             self.comparison.theirs.extend(status.checks);
         }
         if let Some(frame) =

@@ -314,7 +314,7 @@ impl Exclusive<'_> {
         let Some((place, area)) = self.look().place_beside(target, braking, |_| true) else {
             return;
         };
-        let (number, from) = (2 * self.setting.slot, self.car.path[self.car.lane_index]);
+        let (number, from) = (2 * self.inputs.slot, self.car.path[self.car.lane_index]);
         self.queues.remove(from.lane, number);
         self.queues.nodes[number as usize + 1] = QueueNode { pinned: false, ..*self.node() };
         self.queues.insert(from.lane, number + 1);
@@ -322,7 +322,7 @@ impl Exclusive<'_> {
         self.put_on_lane(place, area);
         self.car.stood = 0.0;
         self.car.halt = self.look().last_chance_to_leave();
-        self.car.replan_at = self.setting.now + f64::from(CHANGE_TIME) + 0.5;
+        self.car.replan_at = self.inputs.now + f64::from(CHANGE_TIME) + 0.5;
     }
 
     /// Puts the vehicle on a lane, in the stretch after that conflict area. The caller has checked
@@ -331,10 +331,10 @@ impl Exclusive<'_> {
         let origin = self.car.odometer - f64::from(place.along);
         self.car.path.clear();
         self.car.path.push(PathLane { lane: place.lane, origin });
-        let mark = origin + f64::from(self.setting.graph.conflict_areas[area as usize + 1].from);
+        let mark = origin + f64::from(self.inputs.graph.conflict_areas[area as usize + 1].from);
         (self.car.lane_index, self.car.stop_line) = (0, StopLine { area: area + 1, mark });
         self.node().along = place.along;
         self.publish_stop_line();
-        self.queues.insert(place.lane, 2 * self.setting.slot);
+        self.queues.insert(place.lane, 2 * self.inputs.slot);
     }
 }

@@ -11,7 +11,7 @@ use crate::{LaneId, LanePoint, TrafficLights, ZoneGraph};
 
 /// What stays the same during one vehicle's step.
 #[derive(Clone, Copy)]
-pub(super) struct Setting<'a> {
+pub(super) struct StepInputs<'a> {
     pub graph: &'a ZoneGraph,
     pub lights: &'a TrafficLights,
     pub blocks: &'a Blocks,
@@ -52,12 +52,12 @@ pub(super) struct DriveContext<'a> {
 impl<'a> DriveContext<'a> {
     #[inline]
     pub fn new(
-        setting: Setting<'a>,
+        inputs: StepInputs<'a>,
         (queues, right_of_way): (&'a LaneQueues, &'a RightOfWay),
         car: &'a mut Car,
         edits: &'a mut Vec<Edit>,
     ) -> Self {
-        let Setting {
+        let StepInputs {
             graph,
             lights,
             blocks,
@@ -69,7 +69,7 @@ impl<'a> DriveContext<'a> {
             fleet_size,
             now,
             tick,
-        } = setting;
+        } = inputs;
         let own = queues.nodes[2 * slot as usize];
         Self {
             graph,
@@ -122,7 +122,7 @@ impl<'a> DriveContext<'a> {
 /// One vehicle that has the shared state to itself, to take what only one can have: a claim, or a
 /// place on a lane.
 pub(super) struct Exclusive<'a> {
-    pub setting: Setting<'a>,
+    pub inputs: StepInputs<'a>,
     pub right_of_way: &'a mut RightOfWay,
     pub queues: &'a mut LaneQueues,
     /// How many trips have begun.
@@ -133,16 +133,16 @@ pub(super) struct Exclusive<'a> {
 
 impl Exclusive<'_> {
     pub fn node(&mut self) -> &mut QueueNode {
-        &mut self.queues.nodes[2 * self.setting.slot as usize]
+        &mut self.queues.nodes[2 * self.inputs.slot as usize]
     }
 
     /// Lets the vehicle look around. Its edits wait for [`apply_edits`](Self::apply_edits).
     pub fn look(&mut self) -> DriveContext<'_> {
-        DriveContext::new(self.setting, (self.queues, self.right_of_way), self.car, self.edits)
+        DriveContext::new(self.inputs, (self.queues, self.right_of_way), self.car, self.edits)
     }
 
     pub fn apply_edits(&mut self) {
-        edits::apply(self.edits.iter(), self.queues, self.right_of_way, self.setting.now);
+        edits::apply(self.edits.iter(), self.queues, self.right_of_way, self.inputs.now);
         self.edits.clear();
     }
 }

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use mass::Random;
 
 use super::car::{NEVER, PathLane, StopLine};
-use super::context::{DriveContext, Exclusive, Setting};
+use super::context::{DriveContext, Exclusive, StepInputs};
 use super::queues::{NO_NODE, QueueNode};
 use crate::{Lane, LaneId, LanePoint};
 
@@ -67,7 +67,7 @@ impl DriveContext<'_> {
 
 impl Exclusive<'_> {
     fn begin_trip(&mut self, place: LanePoint, area: u32, speed: f32) {
-        let (odometer, now) = (f64::from(place.along), self.setting.now);
+        let (odometer, now) = (f64::from(place.along), self.inputs.now);
         self.car.odometer = odometer;
         let node = self.node();
         (node.speed, node.odometer, node.clock) = (speed, odometer, now);
@@ -85,7 +85,7 @@ impl Exclusive<'_> {
     /// Starts the vehicle on a lane that has nowhere to wait, if it can claim its way to a place
     /// that has.
     fn enter_by_claim(&mut self, lane: LaneId) {
-        let (Setting { graph, slot, now, .. }, own) = (self.setting, *self.node());
+        let (StepInputs { graph, slot, now, .. }, own) = (self.inputs, *self.node());
         let (area, along) = (graph[lane].conflict_areas.start, own.tail.min(graph[lane].length()));
         if self.look().clear_at(LanePoint { lane, along }) < 0.0
             || self.right_of_way.areas[area as usize].claims.iter().any(|claim| {
@@ -123,7 +123,7 @@ impl Exclusive<'_> {
         if !self.look().wants_to_enter() {
             return;
         }
-        let Setting { graph, table, slot, now, .. } = self.setting;
+        let StepInputs { graph, table, slot, now, .. } = self.inputs;
         self.car.ask_at = now + RETRY;
         if graph[table.entries[0]].conflict_areas.len() == 1 {
             // It keeps to one entry until it is in, or one direction would never get its turn.
@@ -137,7 +137,7 @@ impl Exclusive<'_> {
 
     /// Takes the vehicle off the network.
     pub fn leave(&mut self) {
-        self.car.leave_network(self.setting.slot, self.queues, self.right_of_way);
-        self.car.ask_at = self.setting.now;
+        self.car.leave_network(self.inputs.slot, self.queues, self.right_of_way);
+        self.car.ask_at = self.inputs.now;
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{Blocks, find_blocks};
 use super::car::Car;
-use super::context::{Exclusive, Setting};
+use super::context::{Exclusive, StepInputs};
 use super::frame::{Scratch, drive_vehicles};
 use super::queues::{LaneQueues, QueueNode};
 use super::routing::RoutingTables;
@@ -145,7 +145,7 @@ fn add_to_fleet(
     let table = routing.prepare(graph, dynamic, all.handling);
     let (fleet_size, edits) = (fleet.len(), &mut Vec::new());
     for (row, vehicle) in all.vehicles.iter_mut().enumerate() {
-        let setting = Setting {
+        let inputs = StepInputs {
             graph,
             lights,
             // The blocks are those of the last frame, which a snapshot does not have.
@@ -161,7 +161,7 @@ fn add_to_fleet(
         };
         let Fleet { cars, queues, trips, .. } = fleet;
         let car = &mut cars[vehicle.slot as usize];
-        let mut alone = Exclusive { setting, right_of_way, queues, trips, car, edits };
+        let mut alone = Exclusive { inputs, right_of_way, queues, trips, car, edits };
         alone.start_at(all.transforms[row].position, None);
         alone.look().show(vehicle, &mut all.transforms[row], &mut all.velocities[row]);
     }

@@ -5,7 +5,7 @@ use mass::prelude::*;
 
 use super::blocks::Blocks;
 use super::car::Car;
-use super::context::{DriveContext, Exclusive, Setting};
+use super::context::{DriveContext, Exclusive, StepInputs};
 use super::edits::{self, Edit, Motion};
 use super::fleet::{Driving, Fleet, Roads};
 use super::orders::Outcome;
@@ -147,7 +147,7 @@ pub(super) fn drive_vehicles(
 // instructions, which do nothing for this work.
 impl<'a> Frame<'a> {
     #[inline]
-    fn setting<'b>(&self, batch: &Batch<'b>, row: usize) -> Setting<'b>
+    fn inputs<'b>(&self, batch: &Batch<'b>, row: usize) -> StepInputs<'b>
     where
         'a: 'b,
     {
@@ -156,7 +156,7 @@ impl<'a> Frame<'a> {
         let (table, handling, driver) =
             (&self.tables[batch.table], batch.handling, batch.drivers[row]);
         let tick = batch.pace.dt(batch.first_row + row).min(LONGEST_TICK);
-        Setting {
+        StepInputs {
             graph,
             lights,
             blocks,
@@ -223,7 +223,7 @@ impl<'a> Frame<'a> {
                 continue;
             };
             let mut drive =
-                DriveContext::new(self.setting(batch, row), others, car, &mut outbox.edits);
+                DriveContext::new(self.inputs(batch, row), others, car, &mut outbox.edits);
             let (entity, vehicle) = (batch.entities[row], &mut batch.vehicles[row]);
             if nth == 0 && vehicle.is_in_traffic() {
                 outbox.outcomes.extend(drive.pursue_goal(vehicle).map(|it| (entity, it)));
@@ -275,10 +275,10 @@ impl<'a> Frame<'a> {
         {
             edits.clear();
             for (row, rest) in deferred.drain(..) {
-                let (setting, Fleet { cars, queues, trips, .. }) =
-                    (self.setting(batch, row), &mut *fleet);
-                let (car, vehicle) = (&mut cars[setting.slot as usize], &mut batch.vehicles[row]);
-                let mut alone = Exclusive { setting, right_of_way, queues, trips, car, edits };
+                let (inputs, Fleet { cars, queues, trips, .. }) =
+                    (self.inputs(batch, row), &mut *fleet);
+                let (car, vehicle) = (&mut cars[inputs.slot as usize], &mut batch.vehicles[row]);
+                let mut alone = Exclusive { inputs, right_of_way, queues, trips, car, edits };
                 alone.finish_step(nth, rest, vehicle, &batch.transforms[row]);
                 let mut drive = alone.look();
                 if vehicle.is_in_traffic() {

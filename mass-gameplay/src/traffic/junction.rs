@@ -428,7 +428,7 @@ impl Exclusive<'_> {
         let stop_line = self.car.stop_line;
         for &OwnClaim { area, first_area, origin, .. } in &self.car.own_claims[first_claim..] {
             let area = &mut self.right_of_way.areas[area as usize];
-            area.claims.push(Claim { car: self.setting.slot, first_area, origin });
+            area.claims.push(Claim { car: self.inputs.slot, first_area, origin });
             for bid in [&mut area.bid, &mut area.room_bid.0] {
                 bid.until = if bid.first_area == first_area { 0.0 } else { bid.until };
             }
@@ -442,7 +442,7 @@ impl Exclusive<'_> {
     /// Makes the vehicles on the stretch after that conflict area keep the claims by which they
     /// will leave it, since this vehicle depends on their room.
     fn pin(&mut self, area: u32) {
-        let after = &self.setting.graph.conflict_areas[area as usize + 1];
+        let after = &self.inputs.graph.conflict_areas[area as usize + 1];
         let mut number = self.queues.lanes[after.lane.index()].last;
         while let Some(node) =
             self.queues.nodes.get_mut(number as usize).filter(|it| it.along <= after.from)

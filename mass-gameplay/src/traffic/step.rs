@@ -1,7 +1,7 @@
 //! One vehicle's step: the part that it takes beside the others, and the part that it takes alone.
 
 use super::changing::PlannedChange;
-use super::context::{DriveContext, Exclusive, Setting};
+use super::context::{DriveContext, Exclusive, StepInputs};
 use super::edits::Motion;
 use super::vehicle::{Control, Vehicle};
 use crate::{Transform, Velocity};
@@ -80,7 +80,7 @@ impl DriveContext<'_> {
 impl Exclusive<'_> {
     /// Takes the rest of the `nth` step.
     pub fn finish_step(&mut self, nth: u32, rest: Deferred, vehicle: &mut Vehicle, at: &Transform) {
-        let Setting { graph, slot, now, tick, .. } = self.setting;
+        let StepInputs { graph, slot, now, tick, .. } = self.inputs;
         let steps = steps_of(tick);
         match rest {
             Deferred::HandOver => return self.hand_over(vehicle, at, nth + 1 >= steps),

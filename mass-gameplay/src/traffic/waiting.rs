@@ -53,11 +53,11 @@ impl WaitReason {
             return Some(Self::Told);
         }
         let (slot, blocks) = (vehicle.slot, world.subsystem()?);
-        Standing { graph, lights, right_of_way, blocks, fleet, handling, car, slot }.reason(now)
+        WaitContext { graph, lights, right_of_way, blocks, fleet, handling, car, slot }.reason(now)
     }
 }
 
-struct Standing<'a> {
+struct WaitContext<'a> {
     graph: &'a ZoneGraph,
     lights: &'a TrafficLights,
     right_of_way: &'a RightOfWay,
@@ -68,7 +68,7 @@ struct Standing<'a> {
     slot: u32,
 }
 
-impl Standing<'_> {
+impl WaitContext<'_> {
     fn node(&self, number: u32) -> &QueueNode {
         &self.fleet.queues.nodes[number as usize]
     }

@@ -63,7 +63,8 @@ pub(crate) enum Step {
     },
 }
 
-// SAFETY: a step moves plain bytes. Whoever makes it answers for the pointers.
+// SAFETY: a step only holds its pointers, and they lead to plain bytes. They are followed in an
+// `unsafe` call alone, whose caller keeps other threads off that memory.
 unsafe impl Send for Step {}
 // SAFETY: likewise.
 unsafe impl Sync for Step {}

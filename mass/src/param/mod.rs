@@ -3,6 +3,7 @@
 //! A feature adds one by implementing the safe trait [`ParamState`], and naming it in `state_param!`.
 
 mod builtin;
+mod concurrent;
 mod entities;
 mod generic;
 mod local;
@@ -12,9 +13,10 @@ mod state;
 mod threads;
 
 pub(crate) use builtin::QueryParamState;
+pub use concurrent::Concurrent;
 pub use entities::{Entities, EntityRef};
 pub use generic::{Item, Lent, Params};
-pub use local::{Concurrent, Local};
+pub use local::Local;
 pub use partitioned::{Partition, Partitioned};
 pub(crate) use received::Delivery;
 pub use received::{On, Received, signal};

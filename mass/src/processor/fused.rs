@@ -55,7 +55,7 @@ struct Stage<'a> {
 
 /// What is the same for all members of one run.
 #[derive(Clone, Copy)]
-struct Run<'a> {
+struct FusedRun<'a> {
     world: WorldCell<'a>,
     workers: &'a Workers,
     first_tick: Tick,
@@ -103,7 +103,8 @@ impl FusedLoop {
             let spans = self.chunks.iter().enumerate().map(whole).filter(|span| span.len() > 0);
             let tasks = self.splitter.cut(spans, threads, self.splits_chunks);
             let busy_ns = timed.then_some(&busy_ns);
-            let run = Run { world, workers, first_tick, members: members.len(), tasks, busy_ns };
+            let run =
+                FusedRun { world, workers, first_tick, members: members.len(), tasks, busy_ns };
             // SAFETY: the members are as this call requires, and the cut is of their chunks.
             unsafe { self.bind_and_run(members, None, run) };
         }
@@ -162,7 +163,7 @@ impl FusedLoop {
         &mut self,
         left: &mut [Member<'_>],
         earlier: Option<&Stage<'_>>,
-        run: Run<'_>,
+        run: FusedRun<'_>,
     ) {
         let (nth, mut is_bound) = (run.members - left.len(), false);
         // SAFETY: the members' conflicts lie in their own rows, and a task gives each of its spans to
@@ -199,7 +200,7 @@ impl FusedLoop {
 
     /// # Safety
     /// As [`bind_and_run`](Self::bind_and_run), and the stages are the members that could be bound.
-    unsafe fn run_stages(&mut self, last: Option<&Stage<'_>>, run: Run<'_>) {
+    unsafe fn run_stages(&mut self, last: Option<&Stage<'_>>, run: FusedRun<'_>) {
         let mut stages = [None; MAX_FUSED];
         std::iter::successors(last, |it| it.earlier).for_each(|it| stages[it.nth] = Some(it));
         let (stages, Self { entries, asks_late, splitter, .. }) = (&stages[..run.members], self);

@@ -1,4 +1,4 @@
-//! The walk over a state's chunks and rows that every way of running a query shares.
+//! The iterator over a state's chunks and rows that every way of running a query shares.
 
 use super::runs::{Piece, RowFilter, Runs};
 use super::{Cursor, Env, QueryState};

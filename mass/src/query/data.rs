@@ -180,7 +180,7 @@ unsafe impl<D: Optional> Param for Option<D> {
     }
 }
 
-// SAFETY: as the inner data.
+// SAFETY: it lends only what `D` lends, for the same lifetime, and `D` declares that access.
 unsafe impl<D: Optional> Data for Option<D> {
     type Read<'w, 's> = Option<D::Read<'w, 's>>;
     type Elements = D::Elements;
@@ -281,7 +281,7 @@ impl_markers!([D: Optional + ParallelData] Option<D>: , ParallelData);
 
 macro_rules! tuple_data {
     ($($T:ident $index:tt)*) => {
-        // SAFETY: as each member.
+        // SAFETY: it lends only what its members lend, and declares the access of them all.
         #[allow(clippy::unused_unit, unused_unsafe)]
         unsafe impl<$($T: Data),*> Data for ($($T,)*) {
             type Read<'w, 's> = ($($T::Read<'w, 's>,)*);

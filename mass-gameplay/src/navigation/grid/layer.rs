@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use glam::{IVec2, Vec2, Vec3};
 
 use super::bits::Bits;
-use super::{Cell, Frame, NavGrid, cells_between};
+use super::{Cell, GridLayout, NavGrid, cells_between};
 use crate::navigation::area::{Filter, Weights};
 use crate::navigation::class::{Class, class_key, size_for};
 use crate::navigation::link::{Crossings, with_far_ends};
@@ -24,7 +24,7 @@ const TILE: i32 = 32;
 pub(super) struct GridLayer {
     pub class: Class,
     pub weights: Weights,
-    pub frame: Frame,
+    pub frame: GridLayout,
     /// A row of pages has two to the power of this.
     page_shift: u32,
     pub open: Bits,
@@ -48,7 +48,7 @@ impl GridLayer {
         let mut layer = Self {
             weights: grid.areas.weights(&class.filter),
             class,
-            frame: Frame { corner, ..grid.frame },
+            frame: GridLayout { corner, ..grid.frame },
             page_shift: (size.x as u32 + 2).div_ceil(8).next_power_of_two().ilog2(),
             open: Bits::new(size),
             borders: None,

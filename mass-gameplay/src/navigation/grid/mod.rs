@@ -53,7 +53,7 @@ use crate::movement::WallCell;
 #[mass(thread_safe_read, saved)]
 #[serde(try_from = "saved::Saved<'static>")]
 pub struct NavGrid {
-    frame: Frame,
+    frame: GridLayout,
     /// Row by row.
     cells: Vec<Cell>,
     /// A hash of each row, by which a change is found without reading the others.
@@ -69,13 +69,13 @@ pub struct NavGrid {
 
 /// Where the cells lie.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Frame {
+struct GridLayout {
     size: IVec2,
     corner: Vec2,
     cell_size: f32,
 }
 
-impl Frame {
+impl GridLayout {
     #[inline]
     fn in_cells(&self, point: Vec2) -> DVec2 {
         (point.as_dvec2() - self.corner.as_dvec2()) / f64::from(self.cell_size)
@@ -170,14 +170,14 @@ impl NavGrid {
         };
         let size = IVec2::new(map.width() as i32, map.height() as i32);
         Self::of_cells(
-            Frame { size, corner, cell_size },
+            GridLayout { size, corner, cell_size },
             map.cells().iter().map(cell).collect(),
             areas,
         )
     }
 
-    fn of_cells(frame: Frame, cells: Vec<Cell>, areas: Areas) -> Result<Self, NavError> {
-        let Frame { size, corner, cell_size } = frame;
+    fn of_cells(frame: GridLayout, cells: Vec<Cell>, areas: Areas) -> Result<Self, NavError> {
+        let GridLayout { size, corner, cell_size } = frame;
         if cell_size.is_nan() || cell_size < 0.01 {
             return Err(NavError::CellSize { metres: cell_size });
         }

@@ -7,7 +7,7 @@ use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 
-use super::{AreaId, Areas, Cell, Edits, Frame, NavError, NavGrid, NavLink, check_size};
+use super::{AreaId, Areas, Cell, Edits, GridLayout, NavError, NavGrid, NavLink, check_size};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Saved<'a> {
@@ -30,7 +30,7 @@ pub(super) struct Saved<'a> {
 
 impl Serialize for NavGrid {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Frame { size, corner, cell_size } = self.frame;
+        let GridLayout { size, corner, cell_size } = self.frame;
         let symbols = self.cells.iter().map(|cell| b"@.W@"[usize::from(cell.medium())]);
         let cell_areas: Vec<u8> = if self.has_areas() {
             self.cells.iter().map(|it| it.area().0).collect()
@@ -82,8 +82,11 @@ impl TryFrom<Saved<'_>> for NavGrid {
             };
             Cell::new(medium, AreaId(cell_areas.get(at).copied().unwrap_or(0)))
         };
-        let frame =
-            Frame { size: IVec2::new(width as i32, (count / width) as i32), corner, cell_size };
+        let frame = GridLayout {
+            size: IVec2::new(width as i32, (count / width) as i32),
+            corner,
+            cell_size,
+        };
         let grid = Self::of_cells(
             frame,
             cells.bytes().enumerate().map(cell).collect(),

@@ -2,9 +2,9 @@
 
 use glam::{IVec2, Vec2};
 
-use super::{Cell, Frame, GridView, NavGrid};
+use super::{Cell, GridLayout, GridView, NavGrid};
 
-impl Frame {
+impl GridLayout {
     /// Whether every cell under the line is free. They are all at most one cell off the map.
     #[inline]
     fn is_line_free(&self, from: Vec2, to: Vec2, is_free: impl Fn(IVec2) -> bool) -> bool {

@@ -6,7 +6,7 @@ use mass::World;
 
 use super::handshake::Request;
 use super::key::Token;
-use super::link::{Closing, Frame, Link};
+use super::link::{Closing, Link, Payload};
 use super::socket::{BUFFER_BYTES, Received, Socket};
 use crate::{Delivery, NetError, NetStats, ReplicationClient, ServerKey};
 
@@ -68,7 +68,7 @@ impl ServerLink {
             let frame = match &mut self.stage {
                 _ if (from.ip(), from.port()) != (self.server.ip(), self.server.port()) => None,
                 Stage::Requesting(request, _) => {
-                    request.accepts(datagram).then_some(Frame::Nothing)
+                    request.accepts(datagram).then_some(Payload::Nothing)
                 }
                 Stage::Connected(link) => link.open(datagram, opened),
                 Stage::Ended { .. } => return,
@@ -79,13 +79,13 @@ impl ServerLink {
             };
             self.silence = 0.0;
             match frame {
-                Frame::Message(message) => each(message),
-                Frame::KeepAlive(timeout) => self.timeout = timeout.max(TIMEOUT),
-                Frame::Close(Closing::Full) => _ = self.end("it is full", false),
-                Frame::Close(Closing::Ended) => {
+                Payload::Message(message) => each(message),
+                Payload::KeepAlive(timeout) => self.timeout = timeout.max(TIMEOUT),
+                Payload::Close(Closing::Full) => _ = self.end("it is full", false),
+                Payload::Close(Closing::Ended) => {
                     _ = self.end("connection terminated by server", false)
                 }
-                Frame::Nothing => {}
+                Payload::Nothing => {}
             }
             if matches!(self.stage, Stage::Requesting(..))
                 && let Stage::Requesting(request, _) = self.end("the handshake failed", false)

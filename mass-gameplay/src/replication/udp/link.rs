@@ -31,7 +31,7 @@ pub(super) enum Closing {
 }
 
 /// What a datagram has brought.
-pub(super) enum Frame<'a> {
+pub(super) enum Payload<'a> {
     Message(&'a [u8]),
     /// With the seconds of silence that the sender puts up with.
     KeepAlive(f32),
@@ -117,25 +117,25 @@ impl Link {
         &mut self,
         datagram: &[u8],
         buffer: &'a mut [u8; BUFFER_BYTES],
-    ) -> Option<Frame<'a>> {
+    ) -> Option<Payload<'a>> {
         let (nonce, length) = self.decrypt(datagram, buffer)?;
         self.received.note(nonce);
         Some(match buffer[..length] {
-            [UNRELIABLE, ref message @ ..] => Frame::Message(message),
+            [UNRELIABLE, ref message @ ..] => Payload::Message(message),
             [RELIABLE, number, ref message @ ..] => {
                 let bit = 1_u128.checked_shl(number.into())?;
                 let is_new = self.reliable_received & bit == 0;
                 self.reliable_received |= bit;
                 self.queued.push(vec![RECEIVED, number]);
-                if is_new { Frame::Message(message) } else { Frame::Nothing }
+                if is_new { Payload::Message(message) } else { Payload::Nothing }
             }
             [RECEIVED, number] => {
                 *self.reliable.get_mut(usize::from(number))? = None;
-                Frame::Nothing
+                Payload::Nothing
             }
-            [KEEP_ALIVE, a, b, c, d] => Frame::KeepAlive(f32::from_le_bytes([a, b, c, d])),
-            [CLOSE, 1] => Frame::Close(Closing::Full),
-            [CLOSE, _] => Frame::Close(Closing::Ended),
+            [KEEP_ALIVE, a, b, c, d] => Payload::KeepAlive(f32::from_le_bytes([a, b, c, d])),
+            [CLOSE, 1] => Payload::Close(Closing::Full),
+            [CLOSE, _] => Payload::Close(Closing::Ended),
             _ => return None,
         })
     }

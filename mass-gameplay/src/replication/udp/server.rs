@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use mass::World;
 
 use super::admission::Admission;
-use super::link::{Closing, Frame, Link};
+use super::link::{Closing, Link, Payload};
 use super::socket::{BUFFER_BYTES, Received, Socket};
 use super::{Listen, REQUEST};
 use crate::{ClientId, NetError, NetStats, ReplicationServer, ServerEvent};
@@ -106,13 +106,13 @@ impl UdpServer {
         }
         let client = *self.client_at.get(&from)?;
         match self.links.get_mut(&client)?.1.open(datagram, &mut [0; BUFFER_BYTES])? {
-            Frame::Message(message) => self.protocol.receive(client, message),
-            Frame::Close(_) => {
+            Payload::Message(message) => self.protocol.receive(client, message),
+            Payload::Close(_) => {
                 self.protocol.remove(client, "it disconnected");
                 self.links.remove(&client);
                 self.client_at.remove(&from);
             }
-            Frame::KeepAlive(_) | Frame::Nothing => {}
+            Payload::KeepAlive(_) | Payload::Nothing => {}
         }
         Some(())
     }

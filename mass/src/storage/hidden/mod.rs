@@ -20,7 +20,7 @@ use super::{Archetype, Chunk, ChunkId, EdgeId, Location, Rows, Storage, Tick};
 pub(super) struct HiddenColumns {
     /// Whether there are any.
     pub exist: bool,
-    toggles: Vec<toggles::Toggle>,
+    toggles: Vec<toggles::ToggleColumn>,
     /// The toggles that a listener follows.
     observed: ToggleSet,
     trackers: Vec<Tracker>,
@@ -71,7 +71,7 @@ impl HiddenColumns {
 
     /// Forgets every row.
     pub fn clear(&mut self, dropped: &mut DropQueue) {
-        self.toggles.iter_mut().for_each(toggles::Toggle::clear);
+        self.toggles.iter_mut().for_each(toggles::ToggleColumn::clear);
         self.trackers.iter_mut().for_each(|tracker| tracker.clear(dropped));
     }
 }

@@ -107,7 +107,7 @@ impl Masks {
     }
 }
 
-pub(super) struct Toggle {
+pub(super) struct ToggleColumn {
     element: ElementId,
     masks: Masks,
     /// If listeners follow it, the bits as they were last told. Only a flip in place differs from it.
@@ -119,7 +119,7 @@ pub(super) struct Toggle {
     has_writer: bool,
 }
 
-impl Toggle {
+impl ToggleColumn {
     fn all_masks(&mut self) -> impl Iterator<Item = &mut Masks> {
         std::iter::once(&mut self.masks).chain(&mut self.told)
     }
@@ -174,7 +174,7 @@ impl Storage {
     pub(in crate::storage) fn add_toggle(&mut self, element: ElementId) -> ToggleId {
         assert!(self.hidden.toggles.len() < MAX_TOGGLES, "the world has used up its toggles");
         let (masks, lent) = Default::default();
-        let mut toggle = Toggle { element, masks, told: None, lent, has_writer: false };
+        let mut toggle = ToggleColumn { element, masks, told: None, lent, has_writer: false };
         (0..).zip(&self.chunks).for_each(|(id, chunk)| toggle.fit(ChunkId(id), chunk.capacity()));
         self.hidden.toggles.push(toggle);
         self.hidden.exist = true;
@@ -201,12 +201,12 @@ impl Storage {
     }
 
     #[inline]
-    fn toggle(&self, id: ToggleId) -> &Toggle {
+    fn toggle(&self, id: ToggleId) -> &ToggleColumn {
         &self.hidden.toggles[usize::from(id.0)]
     }
 
     #[inline]
-    fn toggle_mut(&mut self, id: ToggleId) -> &mut Toggle {
+    fn toggle_mut(&mut self, id: ToggleId) -> &mut ToggleColumn {
         &mut self.hidden.toggles[usize::from(id.0)]
     }
 
@@ -295,7 +295,7 @@ impl Storage {
     pub fn observe_toggles(&mut self, toggles: ToggleSet) {
         for id in toggles.iter() {
             self.watch();
-            let Toggle { masks, told, .. } = self.toggle_mut(id);
+            let ToggleColumn { masks, told, .. } = self.toggle_mut(id);
             let copy =
                 |mask: &Vec<AtomicU64>| mask.iter().map(|it| it.load(Relaxed).into()).collect();
             told.get_or_insert_with(|| Masks(masks.0.iter().map(copy).collect()));
@@ -351,7 +351,7 @@ impl Storage {
     /// Makes the bit of a living entity count as flipped in place.
     #[cfg(feature = "serde")]
     pub fn mark_untold(&mut self, id: ToggleId, Location { chunk, row }: Location) {
-        let Toggle { masks, told, lent, .. } = self.toggle_mut(id);
+        let ToggleColumn { masks, told, lent, .. } = self.toggle_mut(id);
         told.iter_mut().for_each(|told| told.set(chunk, row, !masks.get(chunk, row)));
         lent.store(1, Relaxed);
     }

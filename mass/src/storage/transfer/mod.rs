@@ -253,7 +253,8 @@ impl Storage {
                         );
                     }
                 }
-                // SAFETY: the holes are filled and the target's spare rows whole, or will be before any use.
+                // SAFETY: the holes are filled and the target's spare rows whole. Or the copies are
+                // deferred, and whatever reads those rows settles the storage first.
                 unsafe { commit::departure(chunks, slots, id, (rows, holes), target) };
             },
         );

@@ -1,3 +1,5 @@
+//! Tests of the deserializer that both snapshot formats share.
+
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::net::Ipv4Addr;
