@@ -308,6 +308,28 @@ fn with_barriers_any_commands_agree_with_direct_calls() {
 }
 
 #[test]
+fn a_signal_follows_the_links_made_before_a_despawn() {
+    for adopted in [false, true] {
+        let mut world = World::new();
+        let mut calls = world.signal_reader::<Call>();
+        let (parent, child) = (world.spawn(Number(0)), world.spawn(Number(1)));
+        let mut commands = Commands::new();
+        if adopted {
+            commands.set_parent(child, parent);
+        } else {
+            world.set_parent(child, parent).unwrap();
+            commands.unlink::<ChildOf>(child);
+        }
+        commands.despawn(parent);
+        commands.signal(child, Call(1, 0));
+        commands.despawn(child);
+        world.apply(&mut commands).unwrap();
+        world.run::<end_the_frame>(0.1).unwrap();
+        assert_eq!(calls.read(&mut world).unwrap().values().len(), usize::from(!adopted));
+    }
+}
+
+#[test]
 #[ignore = "a soak; `.ci/soak` runs it"]
 fn soak_thousands_of_scripts() {
     (1000..4000).for_each(|seed| compare(seed, seed % 4 == 0));

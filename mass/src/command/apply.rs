@@ -124,7 +124,7 @@ impl Commands {
                 Stage::Destroy
             }
             Stage::Destroy => {
-                self.apply_despawns(world, progress, self.despawns.len());
+                self.apply_despawns(world, progress, self.despawns.len(), &mut tables.victims);
                 self.apply_users(CommandKind::Destroy, world);
                 self.apply_kind(CommandKind::Signal, world, progress);
                 Stage::Closure
@@ -197,7 +197,7 @@ impl Commands {
                 if holder(world)
                     .is_some_and(|holder| victims.is_among_first(world, despawns, holder))
                 {
-                    self.apply_despawns(world, progress, despawns);
+                    self.apply_despawns(world, progress, despawns, victims);
                     has_victims = false;
                 }
             }
@@ -206,10 +206,18 @@ impl Commands {
     }
 
     /// Applies the next despawns, up to the one at `end`.
-    fn apply_despawns(&self, world: &mut World, progress: &mut Progress, end: usize) {
-        let targets = &self.despawns[std::mem::replace(&mut progress.despawns, end)..end];
-        if !targets.is_empty() {
-            world.skipped += world.despawn_many(targets) as u64;
+    fn apply_despawns(
+        &mut self,
+        world: &mut World,
+        progress: &mut Progress,
+        end: usize,
+        victims: &mut Victims,
+    ) {
+        let start = std::mem::replace(&mut progress.despawns, end);
+        if start < end {
+            // The links applied so far have changed whom a despawn takes along.
+            self.note_addressees(world, victims);
+            world.skipped += world.despawn_many(&self.despawns[start..end]) as u64;
         }
     }
 
