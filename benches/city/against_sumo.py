@@ -2,7 +2,9 @@
 """Compares the vehicle updates a second of the city example with SUMO's.
 
 It needs `pip install eclipse-sumo sumolib` and a release build of the example. The method is in
-docs/topics/gameplay/traffic.md.
+docs/topics/gameplay/traffic.md. Besides the differences that it names, SUMO gives each vehicle a list
+of edges, replaces one that reaches an exit, and teleports one that has stood for 300 s. Mass reads the
+next lane from a shared table, lets the same entity enter again, and never jumps.
 """
 
 import argparse

@@ -21,6 +21,12 @@ const SCENERY_INTERVAL: Duration = Duration::from_secs(2);
 const NAVIGATION_MESH: &str = "navigation mesh";
 
 /// While this resource exists, the [debug shapes](mass::DebugDraw) that its filter wants are drawn as gizmos.
+///
+/// By default it draws only shapes that belong to no entity, such as the navigation mesh. List
+/// entities to draw in `followed`, categories to draw for every entity (such as `"routes"`) in
+/// `for_all`, and categories to omit in `hidden`. Shapes are flat: they lie at the height of their
+/// entity, or else at zero. The debugger's page uses the same canvas, so use one of the two at a
+/// time.
 #[derive(Resource, Clone, Debug, Default, Deref, DerefMut)]
 pub struct DebugGizmos(pub DebugFilter);
 

@@ -49,6 +49,20 @@ pub enum Error {
 /// }
 /// # Ok::<(), mass::BoxedError>(())
 /// ```
+///
+/// # Limits
+///
+/// | what | at most |
+/// |---|---|
+/// | entities in the world view | 2,000,000 |
+/// | shapes | 30,000 from processors, 30,000 from painters of moving things and 30,000 from scenery painters, in 64 categories; routes for 200 agents in view |
+/// | the visual log | 16 entities, 3,600 frames and 32 MiB; the oldest frames go first |
+/// | recent signals | the last 65,536 of the world, sent while a page was open. Past 64 in a frame, only selected and recorded entities keep their values |
+/// | a printed value | 2,000 bytes |
+/// | the parts that Edit lists | 200 |
+///
+/// Pages that are open at once share one pause and one visual log; up to 16 have their own
+/// selection and shapes.
 #[derive(Clone, Debug)]
 pub struct Debugger {
     address: SocketAddr,

@@ -73,6 +73,9 @@ pub struct GoalUnreachable;
 
 /// Sent to an agent that [`navigation`](crate::navigation) leads, each time that it has come no
 /// nearer to its goal for [`patience`](crate::NavigationTrait::patience) seconds. It goes on trying.
+///
+/// The timer restarts when the agent gets a longer route, so a door that keeps opening and closing
+/// causes no `NoProgress`.
 #[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct NoProgress;
 

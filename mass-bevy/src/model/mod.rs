@@ -22,6 +22,16 @@ pub(crate) enum Source {
 }
 
 /// A look for entities. The same one serves as an instance and as an actor.
+///
+/// - The config's `length` is how long the clip takes, whatever it takes in the file. One clip
+///   fades into the next over the plug-in's `blend_time`, 0.25 s by default.
+/// - Instances are drawn with the model's `StandardMaterial`s, in one draw for each of its meshes.
+///   They cast and receive shadows, and are in all prepasses. They have no normal maps and no morph
+///   targets, and transparent ones are not sorted.
+/// - Every shadow map runs the vertex shader for all instances, so keep point lights with shadows
+///   few. Cameras and lights in a file are left out.
+/// - The `offset` and `scale` of a config's mesh apply to its instances only. Tilt and scale are
+///   not interpolated.
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) source: Source,

@@ -41,6 +41,17 @@ pub struct MaxCounts {
 setters!(MaxCounts { high: u32, medium: u32, low: u32 });
 
 /// The trait that gives entities a level in the kind `K`. Its name in a config is that of the kind.
+///
+/// Entities start at Off. Off entities are checked a few chunks at a time, and all others in every
+/// frame. So an entity can leave Off up to `off_interval` late, even to take a place in a full
+/// level. The check is immediate for a new entity, when `dt` is 0, and when one `set` adds a
+/// viewer, moves it over 10 m or turns it over 30 degrees.
+///
+/// A chunk has one level of simulation LOD, but holds entities of every visual level. So a
+/// processor that takes slices or a chunk fragment, and filters on a visual level, is called once
+/// per run of consecutive matching rows. Read `Lod<VisualLod>` from every row, not only the first.
+/// Do not store per-level data in a chunk fragment: two queries cannot both write it, even with
+/// different visual filters.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, bound = "")]
 #[non_exhaustive]

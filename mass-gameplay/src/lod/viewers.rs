@@ -144,6 +144,9 @@ impl Viewers {
     /// camera that only one player has must be limited to cosmetic kinds, such as
     /// [`VisualLod`](crate::VisualLod).
     ///
+    /// A load or a rollback also restores which kinds each viewer serves, so always move such a
+    /// viewer with `set_for`, not `set`.
+    ///
     /// # Errors
     /// As [`set`](Self::set).
     pub fn set_for<K: LodKind>(&mut self, id: u32, viewer: Viewer) -> Result<(), Error> {

@@ -28,6 +28,14 @@ const PATIENCE: f32 = 5.0;
 
 /// The trait `navigation`: the agent finds its way over the [`NavGrid`](crate::NavGrid) or the
 /// [`NavMesh`](crate::NavMesh) to its [`NavGoal`], and writes each leg to its [`MoveTarget`].
+///
+/// On a grid, an agent needs a square of free cells as wide as itself, rounded up to whole cells.
+/// On a mesh, its radius is rounded up to the baked radius plus a multiple of 0.1 m. Agents with
+/// the same rounded size, `costs` and `forbid` share their planning data.
+///
+/// An agent in a forbidden area walks straight to the nearest allowed ground in sight. If it sees
+/// none, its goal is unreachable. A crowd can push an agent into such an area on a grid, but not on
+/// a mesh.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -90,6 +98,9 @@ pub enum NavMethod {
 }
 
 /// What an agent does about a goal that it cannot reach.
+///
+/// With `Approach`, an agent heads for the real goal if a way opens while it walks. Once it has
+/// arrived it stays, so give it the goal again to have it try again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -10,6 +10,10 @@ use crate::movement::integrate;
 use crate::{MoveTarget, Movement, Pace, TickGate, TickTime, Transform, Velocity};
 
 /// An agent has this while it is on a link, and is then carried from one end to the other.
+///
+/// The crossing sets the `Transform` in each tick, so remove the fragment before you put the agent
+/// elsewhere. A new goal, or the removal of the link, takes effect after the crossing. Any number
+/// of agents can be on a link at once.
 #[derive(Fragment, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LinkCrossing {

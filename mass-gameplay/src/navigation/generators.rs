@@ -45,6 +45,9 @@ impl<'w> Site<'w> {
 
 /// The points of a [`Grid`] that an agent can walk to from the origin, each at the height of the
 /// ground. Where several floors can be reached, each has one.
+///
+/// On a grid, it has no points if its origin is in a wall or off the map. A spawner's `origin` is
+/// `[0, 0]` by default, which is the map's corner.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct PathingGrid {
@@ -103,6 +106,9 @@ impl Generator for PathingGrid {
 
 /// The places of the entities with a tag that can be seen from the origin. One that stands exactly
 /// on the origin is taken for the viewer, and left out.
+///
+/// Line of sight is traced over walkable ground, so water and gaps block it as walls do. With
+/// `through_walls = true` nothing blocks it, and no grid or mesh is needed.
 #[derive(Clone, Debug, Deserialize)]
 #[non_exhaustive]
 pub struct Perceived {

@@ -26,6 +26,16 @@ const LOGGED_CHANGES: usize = 64;
 /// spread over as many frames as it takes. Meanwhile an agent keeps its old way, or stands if it has none.
 /// The budget counts work and not time, so a run is the same on any machine.
 ///
+/// - The agents that have waited longest are planned first. Walls still block those that wait.
+/// - With `unreachable = "approach"`, agents keep their old nearest point for up to 32 ticks after
+///   a change. Finding a new one uses no budget.
+/// - If the ground changes faster than the budget can follow, far agents wait for good, and are
+///   sent `NoProgress`.
+/// - The search for one path is never split. What it overdraws is taken from the next frames.
+/// - A snapshot leaves out finished flow fields, and the first tick after a load rebuilds them.
+///   Unfinished flow fields are saved and checksummed, so snapshots and checksums are slower until
+///   they finish.
+///
 /// ```
 /// use mass::prelude::*;
 /// use mass_gameplay::NavBudget;

@@ -56,6 +56,9 @@ fn assign_net_ids(entities: &[Entity], ids: &mut [NetId]) {
 
 /// The trait `replication`: a server sends the entity to the clients that are near it. It needs the
 /// trait `replication_lod`, which says what is near.
+///
+/// The handshake compares the fields of each sent type. It cannot look into an untagged enum or a
+/// flattened struct. When you change one, change the fragment's `#[mass(name = "..")]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

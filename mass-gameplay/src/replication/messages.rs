@@ -16,6 +16,14 @@ use crate::{Catalog, Faults, Templates};
 
 /// What a client does to the entity that it [owns](crate::ReplicationServer::set_owned). Give the type
 /// to [`Catalog::input`].
+///
+/// - When the server moves the entity, the client smooths out the error over a few tenths of a
+///   second, or snaps if it exceeds `snap_distance`.
+///   [`correction`](crate::ReplicationClient::correction) returns the remaining error.
+/// - `apply` may also use and change the types that the entity sends, such as stamina. Anything
+///   else that it does would be done again on each correction.
+/// - The server passes over inputs that claim more time than has passed. After a second without an
+///   answer, the entity stands still.
 pub trait ClientInput: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Moves the entity on by `dt` seconds. The client calls this at once, the server when the input
     /// arrives, and the client again after each correction. So it should change only that entity's

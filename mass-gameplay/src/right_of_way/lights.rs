@@ -43,6 +43,15 @@ impl Lamp {
 }
 
 /// The lights of the [`Intersection`](crate::Intersection)s. A controller without one is off.
+///
+/// An actuated [`LightPhase`](crate::LightPhase) responds to traffic. It lasts at least `seconds`
+/// and at most `longest`. Within those limits, it ends 2 s after the approaching vehicles reach its
+/// green lights. No phase is skipped.
+///
+/// `TrafficLights::set(link, Some(Light::Red))` holds a light at red until you set `None`. Each
+/// turn has a light of its own, which `at(lane)` reads. `link` identifies it; get it from
+/// `lane.light()` of a lane across the junction. A driver who cannot stop in comfort for that red
+/// drives on.
 #[derive(Subsystem, Clone, Debug, Default, Serialize, Deserialize)]
 #[mass(thread_safe_read, saved)]
 pub struct TrafficLights {

@@ -82,6 +82,9 @@ pub struct RestartTree;
 /// Sent to an entity whose active tasks will get no [`exit`](crate::Task::exit): it has lost its
 /// tree or been given another, or the tree has changed since a save. A processor that runs on it
 /// before [`Thinking`](crate::Thinking) does so before any new task starts.
+///
+/// Mass releases the tasks' smart-object slot and withdraws their look-at requests, but the agent
+/// keeps walking.
 #[derive(Signal, Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TasksAbandoned;

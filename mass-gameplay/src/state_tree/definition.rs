@@ -14,6 +14,12 @@ use crate::source::normalized;
 /// A state tree, written in Rust. The tree is its own root state, which has no name and is active
 /// while any other is.
 ///
+/// A state lasts at least one frame. The exception is a tree's start, when a transition on a signal
+/// or a tick is taken at once. Of two signals in one frame, only one can cause a transition.
+///
+/// Entities take their turns in the order of their handles, in batches of a few hundred. The
+/// threads share the batches, and the result is the same on any number of them.
+///
 /// ```
 /// use mass_gameplay::{Catalog, Chance, State, StateTree, Transition, Wait};
 ///
@@ -124,6 +130,13 @@ impl State {
     }
 
     /// Makes it hold the catalog's tree of that name, in place of children of its own.
+    ///
+    /// - The subtree's names are its own, so two states can hold the same tree, and no transition
+    ///   leads into or out of it by name.
+    /// - Within it, `"root"` is the state that holds it. `"stop"` stops the whole.
+    /// - Its transitions are tried before those of the state that holds it.
+    /// - A subtree counts towards the outer tree's limits. Evaluator names must be unique across
+    ///   both trees. A subtree used twice adds its evaluators only once.
     pub fn tree(self, name: &str) -> Self {
         Self { subtree: Some(normalized(name)), ..self }
     }

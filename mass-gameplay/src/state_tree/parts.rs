@@ -26,6 +26,13 @@ pub enum TaskStatus {
 /// Something that an entity does while a state is active. Its fields are its parameters in the
 /// tree; what differs from entity to entity belongs in fragments, or in a [`TaskState`](crate::TaskState).
 ///
+/// - Tasks start in the order listed, parents' first. If one state in the catalog lists task type A
+///   before B, and another B before A, the second task may start a frame late.
+/// - Tasks of one type exit in reverse order. Do not rely on the order of exits between types.
+/// - A task runs on one thread, unless it has `const PARALLEL: bool = true`. To run in parallel, it
+///   must also write only its entity's fragments, and take no `Local` or `Index`. Any subsystems
+///   that it takes must be readable from threads.
+///
 /// ```
 /// use mass::prelude::*;
 /// use mass_gameplay::{Task, TaskContext, TaskStatus, TemplateBuilder};

@@ -1,4 +1,9 @@
 //! The processor that drives all vehicles, and shares them among the threads.
+//!
+//! All vehicles take a step at once, each seeing the others as they were before it. That is safe,
+//! since nobody moves backwards and no claim is granted meanwhile. What they change of the shared
+//! state is written down, and applied afterwards. The few that want a claim or a place on another
+//! lane then check again and take it, in the order of their chunks.
 
 use mass::Threads;
 use mass::prelude::*;

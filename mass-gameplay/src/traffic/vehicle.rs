@@ -32,6 +32,25 @@ impl VehicleBody {
 }
 
 /// The trait `vehicle`: the entity drives on the lanes of the [`ZoneGraph`](crate::ZoneGraph).
+///
+/// # Changing lanes
+///
+/// A vehicle changes lanes where its route needs that, to overtake, and for a much shorter queue. A
+/// change takes 2 s, during which it is on both lanes. If it finds no gap, it takes another route.
+/// If its lane ends, it waits at the last place from which it can still reach one that leads on,
+/// and the others let it in.
+///
+/// # Junctions
+///
+/// A vehicle claims its whole way across a junction before it enters.
+///
+/// If it is held up, it gives the claim back when it cannot make the light. After giving way for 15
+/// s, a vehicle has priority over all that have waited less. After 100 s, its way is cleared for
+/// its next green light. So nobody waits for ever, and four vehicles at a crossroads cannot
+/// deadlock. Junctions with less than 8.5 m of clear lane between them are claimed as one.
+///
+/// An entry with nowhere to wait, such as a single track for both directions, is used only if the
+/// network has no other. A vehicle enters there once it has claimed its way.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -125,6 +144,12 @@ impl Driver {
 }
 
 /// The state of a vehicle, as of its last tick.
+///
+/// A vehicle starts from rest on the lane within 3 m of where it is spawned. If that lane is full
+/// or leads nowhere, the vehicle waits outside the traffic until an entrance to the network is
+/// free, and its `place()` is `None`. A vehicle whose `lanes` match no lane waits for ever. Its
+/// `Transform` then stays where it was, so hide it. While it is in the traffic, writing its
+/// `Transform` has no effect.
 #[derive(Fragment, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vehicle {
     pub(super) slot: u32,
@@ -193,6 +218,8 @@ impl Vehicle {
     /// Hands it to the game at its next tick, as for a crash or for the player to drive. Its
     /// [`Transform`] and [`Velocity`] are then the game's to write, it has no
     /// [`place`](Self::place), and the other vehicles brake for it.
+    ///
+    /// Its trailer is off the network meanwhile, so hide that.
     pub fn leave_traffic(&mut self) {
         self.control = Control::Game;
     }

@@ -126,6 +126,27 @@ impl ZoneGraph {
 
     /// What the source says that the graph leaves out or only comes near to, in sentences to show
     /// to whoever made it.
+    ///
+    /// | in a SUMO network | in Mass |
+    /// |---|---|
+    /// | a lane's `changeLeft`, `changeRight`, `friction`, `prefer` and `acceleration`; an edge's `routingType` | not used |
+    /// | a lane for no class that Mass has, such as a railway or a cycle lane | stays empty |
+    /// | a `length` that is far from that of the `shape` | the shape counts |
+    /// | `<neigh>` | nobody overtakes on an oncoming lane |
+    /// | `<stopOffset>`, `<conflict>`, internal junctions | vehicles wait where their bodies are clear of other lanes, and never inside a junction |
+    /// | stop signs, zippers, unregulated junctions | ordinary junctions with the file's right of way |
+    /// | railway signals and level crossings | always open |
+    /// | a connection's `keepClear`, `pass`, `visibility` and `indirect` | not used |
+    /// | a connection's `allow` and `disallow` | count only on its internal lane |
+    /// | a `delay_based` program | runs as an actuated one |
+    /// | a `NEMA` program | its rings switch together, and it skips no phase |
+    /// | several phases in `next` | run in turn, regardless of waiting traffic. Phases that only lead into the cycle are left out |
+    /// | `<condition>`, `<assignment>`, `earlyTarget`, `finalTarget`, `earliestEnd`, `latestEnd`, `<WAUT>` | not used |
+    /// | `<taz>` | not used: vehicles choose their own destinations |
+    ///
+    /// There is no note for names, types and drawing hints, or for what `netconvert` has already
+    /// turned into shapes and `response`s: `priority`, `foes`, `endOffset`, `<prohibition>` and
+    /// `<roundabout>`. Nor is there one for `<param>`s, such as those of detectors.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }

@@ -15,6 +15,10 @@ use crate::requirement::Access;
 ///
 /// Observers and groups learn of a change at the next flush.
 ///
+/// Two flips that cancel out are no change to them. If you flip toggles through a query outside a
+/// processor, call `flush` before you next change the `World`. Otherwise observers may see toggles
+/// whose changes have not been reported to them.
+///
 /// ```
 /// use mass::prelude::*;
 ///

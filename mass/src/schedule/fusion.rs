@@ -8,6 +8,26 @@ use crate::processor::MAX_FUSED;
 /// Whether a processor runs chunk by chunk with the one before it, and if not, why. `Display` says it
 /// in words.
 ///
+/// A processor joins the loop of the one before it in the order if all of these hold.
+///
+/// - Both are `parallel`, run for each entity or chunk, and do not run `on` a signal.
+/// - No flush and no waiting run condition lies between them.
+/// - Whatever one member writes, the others use only as a parameter or filter of their own entity:
+///   not through a `Query`, an `Index` or `Entities`.
+/// - They cannot communicate through a lock or an atomic. Mass rules this out only for *plain*
+///   types, which are `Clone` and need no drop. A type must be plain if one processor reads it on
+///   other entities and another also reads it. If two processors have a stated order, any
+///   subsystem, shared fragment or chunk fragment that both use must be plain. No two may take the
+///   same subsystem as `Concurrent`.
+/// - At most one processor in the loop writes each tracked or primary-key fragment, and none
+///   filters on its changes, since Mass detects changes after each writer finishes.
+/// - The processor uses a type that an earlier processor in the loop also uses, and the loop has
+///   fewer than 16 members.
+///
+/// After a panic, later processors in the loop may have visited only some entities, but their
+/// `Changed` filters treat all changes as seen. `timings()` and the timeline divide a loop's time
+/// among its members. A world of only a few chunks may run them one by one.
+///
 /// ```
 /// use mass::prelude::*;
 ///

@@ -4,6 +4,26 @@
 //! and each partition owns chunks. Between any two calls every living entity has exactly one row,
 //! its slot points at that row, and all its values are initialised. Only `transfer` writes rows, and no
 //! user code runs in the middle of it, so a panic always finds the storage whole.
+//!
+//! - A **chunk** is one block: handles, a change version for each column, and columns aligned to 64
+//!   bytes. Rows are dense, and a hole is filled by the last row. A partition's first chunk grows
+//!   through size classes, so a rare combination costs little.
+//! - A **table** is the layout of all archetypes that differ only in tags. A slot names a chunk and
+//!   not an archetype, so a tag change on a whole chunk is one relink.
+//! - **Hidden columns** are kept beside the chunks, and follow each transfer: a mask for each
+//!   toggle, and the ticks and copies of each tracked fragment. A world without those has none. A
+//!   query that names one cuts each chunk into **runs** of matching rows.
+//! - An **edit** is a cached change of composition, with one edge for each archetype that it has
+//!   been applied to.
+//! - A **batch** is an edit with its bundles. That they fit each other is checked where it is made,
+//!   so the code that passes it along is safe.
+//! - The **epoch** changes whenever a chunk appears, goes or moves. A query's cached pointers hold
+//!   for one epoch of one world. The storage remembers which chunk each of the last epochs changed,
+//!   so a query ignores other archetypes, and one that only looks up mends single entries.
+//! - Tables by slot (links, indexes, the order of commands) are **paged**, and have memory only
+//!   where they are used.
+//! - A flush merges sparse chunks and frees unused shared values. Empty chunks go to a pool of at
+//!   most 32 MiB.
 
 mod access;
 mod archetype;

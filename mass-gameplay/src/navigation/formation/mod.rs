@@ -53,6 +53,19 @@ pub enum FormationShape {
 /// The agents that have the same [`NavGoal`] and the same formation march there together, and each
 /// arrives at a place of its own. It needs the trait `navigation`.
 ///
+/// - Members keep their order from front to back and from left to right, so they do not cross. In a
+///   gathering, the first to come take the far side.
+/// - Ranks march at four fifths of the slowest member's speed, so that anyone can catch up. They
+///   are spaced for the widest member, and the goal is their middle.
+/// - A member that has something in its way leaves its place and follows its own route. So the
+///   group flows through a gap or over a link, and forms again behind it.
+/// - The group does not wait for a member that is `Halted`. Those who come later join the ranks
+///   that stand.
+/// - One that can get no nearer to its place has arrived where it stands. The goal's `within` has
+///   no effect.
+/// - Members keep out of forbidden areas. Costs steer only the group as a whole, so a flank may
+///   cross the mud beside a road.
+///
 /// ```
 /// use mass_gameplay::{Formation, FormationShape, NavGoal, glam::Vec2};
 ///

@@ -31,6 +31,9 @@ const STRAIGHTENING: [f32; 4] = [1.3, 0.9, 0.6, 0.0];
 const SAMPLING: f32 = 5.0;
 
 /// The agent that a [`NavMesh`] is baked for.
+///
+/// The `step` must be at least what one voxel of the steepest slope rises, and the level at most
+/// 60,000 half voxels high.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BakeSettings {

@@ -19,6 +19,12 @@ pub struct VolumeId(pub(super) u32);
 ///
 /// Its outline is the convex hull of its points, so their order does not matter. Make any other shape
 /// from several volumes. It applies to the floors whose z is among its heights, or at most a step below.
+///
+/// Agents stay their radius away from a blocked volume. An agent inside one is moved out, without
+/// crossing any other wall.
+///
+/// Volumes can cut one baked polygon, which is at most 128 voxels across, into 1,000 pieces.
+/// Further pieces cannot be walked on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct NavVolume {

@@ -10,6 +10,23 @@ use crate::navigation::{GridMap, Terrain};
 impl GridMap {
     /// Reads a Moving AI `.map` file.
     ///
+    /// `.`, `G` and `S` are ground, and `@`, `O` and `T` are walls. `W` is water: an agent that is
+    /// in it can cross it, but none gets in or out. On the grid, `S` has the area `swamp` and `W`
+    /// the area `water`.
+    ///
+    /// ```text
+    /// type octile
+    /// height 3
+    /// width 5
+    /// map
+    /// ..@..
+    /// .....
+    /// ..T.W
+    /// ```
+    ///
+    /// Any line ending, blank lines, trailing spaces, and UTF-8 or UTF-16 with a byte-order mark
+    /// are fine.
+    ///
     /// # Errors
     /// If it cannot be read, is past a [limit](crate::limits), or is malformed.
     pub fn read(source: impl Read) -> Result<Self, ReadError> {

@@ -33,6 +33,10 @@ pub struct ScenarioRow {
 impl Scenario {
     /// Reads the trips across `map`. The map's name in the file is ignored.
     ///
+    /// A `.scen` file has the line `version 1`, and then rows of bucket, map name, width, height,
+    /// start x, start y, goal x, goal y and optimal length. Tabs, spaces, semicolons or commas
+    /// separate them. A trip may be impossible.
+    ///
     /// # Errors
     /// If it cannot be read, is too large or malformed, or is for another map: a row has another size
     /// or a cell off the map, or at least half of the rows start in a wall.

@@ -72,6 +72,14 @@ impl Default for Connection {
 /// carries its messages, or a transport of your own.
 ///
 /// [`ReplicationServer`](crate::ReplicationServer) has an example of both sides.
+///
+/// - A copy is spawned with the server's values. A sent type that the client's template lacks is
+///   inserted right after.
+/// - A drawn value that is not sent is the same on all clients, but not the server's.
+/// - A copy that the game despawns itself returns only after its entity has left the bubble and
+///   entered again.
+/// - A copy lacks its primary key or unique fragment while another copy still holds the same one.
+///   Observers see the fragment removed, and added back when the clash ends.
 #[derive(Debug)]
 pub struct ReplicationClient {
     schema: Schema,

@@ -144,6 +144,9 @@ impl Drop for ServerLink {
 
 /// Carries a [`ReplicationClient`] over UDP. It never waits, and tells the server when it is dropped.
 ///
+/// It uses its server's timeout, but waits at least 15 real seconds, not counting time in which the
+/// program is paused. It then returns an error with `timed_out`.
+///
 /// ```no_run
 /// use mass_gameplay::{ReplicationClient, UdpClient, Viewer, prelude::*};
 ///

@@ -135,6 +135,11 @@ impl Default for LightTiming {
 
 /// A junction. It joins the lanes of the splines that end at its outline or inside it, and has a
 /// crossing over each of them that has a sidewalk on both sides.
+///
+/// Where traffic keeps to the right, it links each arriving lane straight on, the rightmost also to
+/// the right, and the leftmost also to the left. It has no U-turns. A crossing needs 4 m inside the
+/// polygon. The street with more lanes has the right of way. Between equal streets, turning
+/// vehicles wait for oncoming traffic. Otherwise the vehicle from the right goes first.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct ZonePolygon {
     name: String,

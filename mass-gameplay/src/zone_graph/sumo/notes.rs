@@ -21,7 +21,7 @@ const CLASSES: &str = "the `allow` and `disallow` of a connection count only on 
 const RULES: &str = "a program's own switching rules are not run";
 const WINDOWS: &str = "`earliestEnd` and `latestEnd` of a phase are not used";
 
-/// The element, what it has, and the note. `docs/topics/gameplay/sumo.md` lists the same.
+/// The element, what it has, and the note. The doc of `ZoneGraph::notes` lists the same.
 const NOTES: &[(&str, Has, &str)] = &[
     ("lane", Has::Key("changeLeft"), CHANGES),
     ("lane", Has::Key("changeRight"), CHANGES),

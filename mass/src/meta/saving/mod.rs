@@ -16,6 +16,14 @@ pub use wire::{Wire, decode, encode, encoded_layout};
 use super::TypeInfo;
 
 /// How a snapshot is written. Loading tells the two apart by itself.
+///
+/// - A file holds at most 4 GiB, compressed or not, and a binary file can inflate to 1,000 times
+///   its size. Saving a value nested 128 or more levels deep is an error, as is checkpointing one
+///   whose type lacks `Clone`. A checksum allows a few times that depth.
+/// - Neither format can tell `Some(None)` or `Some(())` from `None`, so saving one is an error. A
+///   checksum tells them apart.
+/// - JSON cannot hold NaN, an infinity, or a map with compound keys; saving one is an error. A JSON
+///   file has no integrity check, so any valid edit by hand will load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SnapshotFormat {
