@@ -60,9 +60,14 @@ pub enum Error {
         "this query looks at the map; give the world a `NavGrid` or a `NavMesh`, or the site one with `Site::on` or `Site::on_mesh`"
     )]
     NoNavGrid,
-    /// A file is a snapshot, but holds no [`NavMesh`](crate::NavMesh).
-    #[error("the file holds no navigation mesh; write one with `NavMesh::save`")]
+    /// A generator needs a [`NavMesh`](crate::NavMesh), and has none.
+    #[error(
+        "this query looks at a mesh; give the world a `NavMesh`, or the site one with `Site::on_mesh`"
+    )]
     NoNavMesh,
+    /// A file is a snapshot, but not one that [`NavMesh::save`](crate::NavMesh::save) has written.
+    #[error("the file holds no navigation mesh; write one with `NavMesh::save`")]
+    NotANavMesh,
     /// A generator needs lanes, and the world has no [`ZoneGraph`](crate::ZoneGraph).
     #[error("this query looks at lanes; give the world a `ZoneGraph`")]
     NoZoneGraph,

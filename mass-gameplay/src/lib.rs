@@ -74,6 +74,7 @@ mod text;
 mod tilt;
 mod transform;
 mod union_find;
+mod value_file;
 mod warnings;
 
 pub mod avoidance;

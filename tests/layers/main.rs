@@ -27,7 +27,7 @@ const CORE: Layers = &[
 const GAMEPLAY: Layers = &[
     ("base", &["limits", "fault", "draw", "text", "source", "setters", "transform", "error"]),
     ("base", &["tilt", "floors", "groups", "goal", "sparse_grid", "debug_draw", "warnings"]),
-    ("base", &["union_find", "recycling"]),
+    ("base", &["union_find", "recycling", "value_file"]),
     ("content", &["checks", "config", "points", "spawner", "catalog"]),
     ("systems", &["lod", "spatial", "world_grid", "movement", "avoidance", "navigation"]),
     ("systems", &["representation", "zone_graph", "right_of_way", "lane_following", "crowd"]),

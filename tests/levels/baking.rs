@@ -150,7 +150,12 @@ fn a_saved_mesh_loads_whole_and_a_damaged_or_foreign_file_is_an_error() {
             && NavMesh::from_bytes(&bytes[..bytes.len() - 9]).is_err()
     );
     let empty = World::new().to_bytes(mass::SnapshotFormat::Binary).unwrap();
-    assert!(matches!(NavMesh::from_bytes(&empty), Err(Error::NoNavMesh)));
+    assert!(matches!(NavMesh::from_bytes(&empty), Err(Error::NotANavMesh)));
+
+    let mut game = World::new();
+    let hero = game.spawn(());
+    let error = game.load_bytes(&bytes).unwrap_err().to_string();
+    assert!(error.contains("NotASavedGame<NavMesh>") && game.contains(hero), "{error}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mass::{Simulation, SnapshotFormat, Subsystem, World};
+use mass::{Simulation, SnapshotFormat, World};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use super::inputs::{InputType, Packed};
 use super::session::Source;
 use super::timeline::Timeline;
 use super::{Session, SessionError};
-use crate::limits;
+use crate::{limits, value_file};
 
 const STRETCH_BYTES: usize = 1000;
 
@@ -37,8 +37,7 @@ pub(super) struct Stretch {
 
 /// The inputs of a game, from [`Session::recording`]. It holds nothing of the world, so it needs the
 /// same program and the same start.
-#[derive(Subsystem, Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[mass(saved, name = "InputRecording")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recording {
     dt: f32,
     frames: u64,
@@ -130,7 +129,7 @@ impl Recording {
     /// # Errors
     /// As [`World::save`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SessionError> {
-        Ok(self.in_a_world().save(path)?)
+        Ok(value_file::holding(self.clone()).save(path)?)
     }
 
     /// As [`save`](Self::save), without a file.
@@ -138,7 +137,7 @@ impl Recording {
     /// # Errors
     /// As [`World::to_bytes`].
     pub fn to_bytes(&self) -> Result<Vec<u8>, SessionError> {
-        Ok(self.in_a_world().to_bytes(SnapshotFormat::Binary)?)
+        Ok(value_file::holding(self.clone()).to_bytes(SnapshotFormat::Binary)?)
     }
 
     /// Reads a file that [`save`](Self::save) has written.
@@ -157,20 +156,11 @@ impl Recording {
         Self::from_world(|world| world.load_bytes(bytes))
     }
 
-    fn in_a_world(&self) -> World {
-        let mut world = World::new();
-        world.insert_subsystem(self.clone());
-        world
-    }
-
     fn from_world(
         load: impl FnOnce(&mut World) -> Result<(), mass::Error>,
     ) -> Result<Self, SessionError> {
-        let mut world = World::new();
-        world.register::<Self>()?;
-        load(&mut world)?;
         let recording: Self =
-            world.remove_subsystem().ok_or_else(|| invalid("this snapshot holds no recording"))?;
+            value_file::read(load)?.ok_or_else(|| invalid("this snapshot holds no recording"))?;
         let (players, changes) = (recording.latest.len(), &recording.changes);
         let is_sound = (1..=limits::PLAYERS).contains(&players)
             && recording.dt.is_finite()

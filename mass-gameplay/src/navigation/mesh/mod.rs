@@ -27,7 +27,7 @@ mod volume;
 use std::path::Path;
 use std::sync::Arc;
 
-use mass::{SnapshotFormat, Subsystem, World};
+use mass::{SnapshotFormat, Subsystem};
 use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "bake")]
@@ -47,7 +47,7 @@ use super::class::Layers;
 use super::link::{area_and_link_methods, link_changes};
 use super::revision::{Change, Edits};
 use super::{NavError, NavLink};
-use crate::Error;
+use crate::{Error, value_file};
 
 /// Where agents can walk in a level with floors, stairs and bridges.
 ///
@@ -83,17 +83,17 @@ impl NavMesh {
     /// nothing else.
     ///
     /// # Errors
-    /// As [`World::save`].
+    /// As [`mass::World::save`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        Ok(self.in_a_world().save(path)?)
+        Ok(value_file::holding(self.clone()).save(path)?)
     }
 
     /// As [`save`](Self::save), without a file.
     ///
     /// # Errors
-    /// As [`World::to_bytes`].
+    /// As [`mass::World::to_bytes`].
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        Ok(self.in_a_world().to_bytes(SnapshotFormat::Binary)?)
+        Ok(value_file::holding(self.clone()).to_bytes(SnapshotFormat::Binary)?)
     }
 
     /// Reads a file that [`save`](Self::save) has written.
@@ -101,7 +101,7 @@ impl NavMesh {
     /// # Errors
     /// If it cannot be read, is damaged, or holds no mesh.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::from_world(|world| world.load(path))
+        value_file::read(|world| world.load(path))?.ok_or(Error::NotANavMesh)
     }
 
     /// As [`load`](Self::load), without a file.
@@ -109,20 +109,7 @@ impl NavMesh {
     /// # Errors
     /// As [`load`](Self::load).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        Self::from_world(|world| world.load_bytes(bytes))
-    }
-
-    fn in_a_world(&self) -> World {
-        let mut world = World::new();
-        world.insert_subsystem(self.clone());
-        world
-    }
-
-    fn from_world(load: impl FnOnce(&mut World) -> Result<(), mass::Error>) -> Result<Self, Error> {
-        let mut world = World::new();
-        world.register::<Self>()?;
-        load(&mut world)?;
-        world.remove_subsystem().ok_or(Error::NoNavMesh)
+        value_file::read(|world| world.load_bytes(bytes))?.ok_or(Error::NotANavMesh)
     }
 
     pub(super) fn areas(&self) -> &Areas {
