@@ -4,19 +4,31 @@
 //! a million. Replication's messages have theirs in `tests/replication`.
 
 mod ceiling;
+#[allow(dead_code)]
 #[path = "../gameplay/game.rs"]
 mod game;
+#[allow(dead_code)]
+#[path = "../gameplay/level.rs"]
+mod level;
+#[allow(dead_code)]
+#[path = "../rollback/game.rs"]
+mod lockstep_game;
 mod mutate;
 #[allow(dead_code)]
 #[path = "../snapshots/sample.rs"]
 mod sample;
+mod sessions;
 mod targets;
 
 use mass::Random;
 
+fn inputs() -> usize {
+    std::env::var("MASS_FUZZ_INPUTS").map_or(300, |it| it.parse().unwrap())
+}
+
 /// `parse` says whether it has accepted the input. Some of those are mutated further.
 fn fuzz(seeds: &[&[u8]], mut parse: impl FnMut(&[u8]) -> bool) {
-    let inputs: usize = std::env::var("MASS_FUZZ_INPUTS").map_or(300, |it| it.parse().unwrap());
+    let inputs = inputs();
     for seed in seeds {
         assert!(parse(seed), "the seed is refused: {}", seed.escape_ascii());
     }

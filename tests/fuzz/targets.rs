@@ -9,7 +9,7 @@ use mass_gameplay::{
     Recording, Scenario, Session, Viewer, Viewers, ZoneGraph, ZoneShapes,
 };
 
-use crate::{fuzz, sample};
+use crate::{fuzz, level, sample};
 
 const MAP: &[u8] = b"type octile\nheight 3\nwidth 4\nmap\n.@..\n.T.G\nS...\n";
 const WALKER: &str = "movement = true\nsteering = true\nlook_at = true";
@@ -262,16 +262,17 @@ fn recordings() {
 /// checks the places and claims of its agents.
 #[test]
 fn saved_games() {
-    let mut sim = crate::game::game();
-    let whole: serde_json::Value = serde_json::from_slice(crate::game::STORED).unwrap();
+    let mut sim = level::on_a_grid().threads(1).build().unwrap();
     let empty = Simulation::builder().threads(1).build().unwrap();
     let blank = empty.to_bytes(SnapshotFormat::Json).unwrap();
     let mut document: serde_json::Value = serde_json::from_slice(&blank).unwrap();
-    let each = whole["subsystems"].as_array().unwrap().iter().map(|subsystem| {
+    let saves = [crate::game::STORED, level::ON_A_GRID, level::ON_A_MESH];
+    let saves = saves.map(|it| serde_json::from_slice::<serde_json::Value>(it).unwrap());
+    let each = saves.iter().flat_map(|it| it["subsystems"].as_array().unwrap()).map(|subsystem| {
         document["subsystems"] = serde_json::json!([subsystem]);
         serde_json::to_vec(&document).unwrap()
     });
     let seeds: Vec<_> = each.filter(|it| it.len() < 4000).collect();
-    assert!(seeds.len() >= 10, "{}", seeds.len());
+    assert!(seeds.len() >= 30, "{}", seeds.len());
     fuzz(&Vec::from_iter(seeds.iter().map(Vec::as_slice)), |bytes| sim.load_bytes(bytes).is_ok());
 }

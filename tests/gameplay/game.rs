@@ -43,7 +43,7 @@ pub fn game() -> Simulation {
     builder().build().unwrap()
 }
 
-pub fn builder() -> SimulationBuilder {
+pub fn catalog() -> Catalog {
     let square = "grid = { size = [8, 8], spacing = 1 }";
     let kinds = [
         (2, "courier", "parent = 'walker'\nnavigation.goal = [218, 218]", square),
@@ -84,11 +84,22 @@ pub fn builder() -> SimulationBuilder {
         );
         catalog = catalog.config_toml(name, config).spawner_toml(name, &spawner);
     }
+    catalog
+}
+
+pub fn builder() -> SimulationBuilder {
+    with_streets(catalog()).subsystem(grid())
+}
+
+pub fn grid() -> NavGrid {
+    let map = GridMap::new(5, vec![Terrain::Ground; 25]).unwrap();
+    NavGrid::with_corner(&map, 4.0, Vec2::splat(200.0)).unwrap()
+}
+
+pub fn with_streets(catalog: Catalog) -> SimulationBuilder {
     let shapes = ZoneShapes::from_toml(include_str!("../portable/junction.toml")).unwrap();
     let graph = shapes.build().unwrap();
     let spaces = ParkingSpaces::beside(&graph, &[("car", VehicleBody { length: 4.5, width: 1.8 })]);
-    let map = GridMap::new(5, vec![Terrain::Ground; 25]).unwrap();
-    let grid = NavGrid::with_corner(&map, 4.0, Vec2::splat(200.0)).unwrap();
     let builder = Simulation::builder().plugin(catalog.build().unwrap());
-    builder.subsystem(graph).subsystem(spaces).subsystem(grid)
+    builder.subsystem(graph).subsystem(spaces)
 }

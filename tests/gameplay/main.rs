@@ -11,6 +11,7 @@ mod files;
 mod front_pages;
 mod game;
 mod landmarks;
+mod level;
 mod lockstep;
 mod lod_levels;
 mod lod_ticks;

@@ -1,6 +1,6 @@
 //! The built-in names that saved games, the replication handshake and random numbers depend on.
 //!
-//! The fixture lists those of version 1; never change it. When a type is renamed, give it the old
+//! The fixtures list those that came with each version; never change them. When a type is renamed, give it the old
 //! name with `#[mass(name = "..")]`. When a processor or an observer moves or is renamed, give it
 //! the old path with `name = ".."`.
 
@@ -14,7 +14,10 @@ use serde_json::Value;
 
 use crate::game::game;
 
-const RELEASED: &str = include_str!("fixtures/version-1-names.txt");
+const RELEASED: &str = concat!(
+    include_str!("fixtures/version-1-names.txt"),
+    include_str!("fixtures/version-2-names.txt")
+);
 
 #[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 struct Heat(f32);
@@ -32,7 +35,7 @@ const EVERY_TASK: &str = "
     name = 'all'
     when = [{ chance = 0.5 }, { value.of = 'far' }]
     tasks = [
-        { wait = 1 }, { stand = true }, { move_to.goal.query = 'wells' },
+        { wait = 1 }, { stand = true }, { despawn = true }, { move_to.goal.query = 'wells' },
         { follow_route.stops = [{ point = [1, 1] }] }, { look_at.target = 'random' },
         { find_smart_object = { activity = 'sit', radius = 30 } },
         { claim_smart_object = true }, { use_smart_object = true },
@@ -51,12 +54,13 @@ const THINKER: &str = "
     sync_velocity.direction = 'both'
     sync_animation.direction = 'both'";
 
-/// The game, and a simulation with the built-in parts that the game lacks.
-fn builders() -> [SimulationBuilder; 2] {
+/// The games, and a simulation with the built-in parts that they lack.
+fn builders() -> [SimulationBuilder; 3] {
     let catalog = Catalog::new().tag::<Well>().entity_trait::<GridCacheTrait<Heat>>();
     let catalog = catalog.query_toml("wells", "at_tag = 'Well'").state_tree_toml("all", EVERY_TASK);
     let content = catalog.config_toml("thinker", THINKER).build().unwrap();
-    [crate::game::builder(), Simulation::builder().plugin(content).subsystem(Viewers::default())]
+    let others = Simulation::builder().plugin(content).subsystem(Viewers::default());
+    [crate::level::on_a_grid(), crate::level::on_a_mesh(), others]
 }
 
 #[test]

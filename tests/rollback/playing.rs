@@ -164,3 +164,20 @@ fn bad_settings_and_inputs_are_errors_that_name_them() {
         assert_eq!(error.unwrap().to_string(), expected);
     }
 }
+
+#[test]
+fn a_peer_can_be_as_far_ahead_as_the_largest_settings_allow() {
+    let ends: [_; 3] = ends(4);
+    let session = || game::session(3).input_delay(30).max_prediction(30).frames(300);
+    let mut peers = ends
+        .clone()
+        .map(|end| Peer::new(game::simulation(), |sim| session().join(sim, end.0, end)));
+    let mut lead = 0;
+    run(&ends[0], &mut peers, |peers| {
+        (0..5).for_each(|_| peers[0].step());
+        let frame = |peer: &Peer| peer.sim.world().time().frame();
+        lead = lead.max(frame(&peers[0]).saturating_sub(frame(&peers[1])));
+    });
+    let [a, b, c] = peers.map(|it| it.outcome.unwrap().unwrap().0);
+    assert!(a == b && b == c && lead > 45, "{lead}");
+}

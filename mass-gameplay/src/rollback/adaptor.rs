@@ -11,10 +11,10 @@ use std::time::Duration;
 use ggrs::{GgrsError, GgrsEvent, GgrsRequest, P2PSession, SessionState};
 use mass::Simulation;
 
-use super::SessionError;
 use super::error::invalid;
 use super::inputs::{LocalInput, Packed};
 use super::timeline::Timeline;
+use super::{SessionError, packet_filter};
 
 type Messages = Vec<(usize, ggrs::Message)>;
 
@@ -49,10 +49,6 @@ pub(super) struct Relay(Arc<Mutex<[Messages; 2]>>);
 impl Relay {
     fn lock(&self) -> MutexGuard<'_, [Messages; 2]> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn give(&self, peer: usize, message: ggrs::Message) {
-        self.lock()[0].push((peer, message));
     }
 
     pub fn take(&self) -> Messages {
@@ -111,6 +107,13 @@ impl Playing {
         players.sort_unstable();
         let locals = players.into_iter().map(|it| (it, LocalInput::default())).collect();
         Ok(Self { session, relay, locals, given: None, slowing: 0 })
+    }
+
+    /// Hands ggrs a peer's message, if it is one that a peer could have sent.
+    pub fn receive(&mut self, peer: usize, message: ggrs::Message) {
+        if packet_filter::admits(&message, self.session.current_frame()) {
+            self.relay.lock()[0].push((peer, message));
+        }
     }
 
     /// Returns whether it lacks inputs to go on with.

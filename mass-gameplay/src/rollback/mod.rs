@@ -17,6 +17,7 @@ mod builder;
 mod comparison;
 mod error;
 mod inputs;
+mod packet_filter;
 mod peers;
 mod recording;
 mod session;

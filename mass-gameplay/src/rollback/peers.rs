@@ -90,8 +90,8 @@ pub(super) fn crc(bytes: &[u8]) -> u32 {
 }
 
 impl Datagram {
-    /// With the ids of its sender's session and of its receiver's. ggrs trusts what it is given, so
-    /// damaged bytes must not reach it.
+    /// With the ids of its sender's session and of its receiver's. A damaged input that
+    /// was taken for the real one would be a desync, hence the checksum.
     fn read(bytes: &[u8]) -> Option<([u32; 2], Self)> {
         let (body, _) =
             bytes.split_last_chunk().filter(|it| crc(it.0) == u32::from_le_bytes(*it.1))?;
@@ -187,7 +187,7 @@ impl Peers {
                 // Until its settings are known to be ours, its inputs could be of any form.
                 _ if !peer.was_heard || peer.mismatch.is_some() => {}
                 (Datagram::Inputs(message), Source::Playing(playing)) => {
-                    playing.relay.give(from, message)
+                    playing.receive(from, message)
                 }
                 (Datagram::Stretch(stretch), Source::Following(playback)) => {
                     playback.extend(stretch)

@@ -10,6 +10,9 @@ use super::SessionError;
 /// explain a desync have 30 for each type.
 ///
 /// A peer's number is its player's. Spectators have the numbers after the players'.
+///
+/// It need not be `Send`, since a platform's sockets often are not. So a session stays on the thread
+/// that has started it.
 pub trait Transport: 'static {
     /// Sends without waiting.
     fn send(&mut self, peer: usize, datagram: &[u8]);

@@ -115,3 +115,25 @@ impl Token {
         token.ok_or_else(|| invalid("this is not a whole token from `ServerKey::token`"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Through a client, a changed address would be dialled.
+    #[test]
+    fn no_change_to_a_byte_of_a_token_gives_another_ticket() {
+        let key = ServerKey::generate();
+        let token = key.token(ClientId(7), ([127, 0, 0, 1], 9).into(), 60).unwrap();
+        let ticket = Token::read(&token).unwrap().ticket;
+        assert_eq!(key.open(&ticket).unwrap().client, 7);
+        for (at, by) in
+            (0..token.len()).flat_map(|at| [1, 2, 16, 64, 128, 255].map(move |by| (at, by)))
+        {
+            let mut changed = token.clone();
+            changed[at] ^= by;
+            let Ok(read) = Token::read(&changed) else { continue };
+            assert!(read.ticket == ticket || key.open(&read.ticket).is_none());
+        }
+    }
+}
