@@ -9,7 +9,7 @@ use super::grid::NavRoute;
 use super::mesh::MeshRoute;
 use super::planner::{Ground, Planner};
 use super::trip::Stride;
-use super::trip::{GridTargets, Step};
+use super::trip::{GridTargets, Guidance};
 use super::trip_end::TripEnd;
 use super::{AreaId, LinkCrossing, NavGrid, NavLink, NavMesh};
 use crate::debug_draw::for_each_wanted;
@@ -115,9 +115,9 @@ fn paint_way_on_grid(
     let onward = |&position: &Vec2| {
         let cell = view.start_cell(position).filter(|_| position != target.point)?;
         match target.follow(field, cell, position, Stride::default())? {
-            Step::Walk(leg) => Some(leg.point),
-            Step::Cross(crossing) => Some(crossing.to.truncate()),
-            Step::Wait | Step::NoWay => None,
+            Guidance::Walk(leg) => Some(leg.point),
+            Guidance::Cross(crossing) => Some(crossing.to.truncate()),
+            Guidance::Wait | Guidance::NoWay => None,
         }
     };
     join(pen, at, std::iter::successors(onward(&at), onward));

@@ -22,7 +22,7 @@ use super::planner::{Ground, Planner};
 use super::regions::Tiled;
 use super::revision::Change;
 use super::shared_field::{FieldKey, SharedField};
-use super::trip::{GridTargets, Leg, Step, Stride, Travellers};
+use super::trip::{GridTargets, Guidance, Leg, Stride, Travellers};
 use super::trip_end::{TripEnd, find_trip_ends};
 use super::watch::watch_ground;
 use crate::{NavGoal, Navigation, Radius, Transform, Velocity};
@@ -350,7 +350,7 @@ fn next_step(
     field: Option<&Field>,
     position: Vec2,
     stride: Stride,
-) -> Step {
+) -> Guidance {
     let view = target.view;
     if let Some(step) =
         field.and_then(|it| target.follow(it, view.cell_at(position), position, stride))
@@ -364,9 +364,9 @@ fn next_step(
                 if field.is_none_or(|it| !it.is_complete())
                     && view.reaches(view.node(cell), view.node(target.cell))
                 {
-                    Step::Wait
+                    Guidance::Wait
                 } else {
-                    Step::NoWay
+                    Guidance::NoWay
                 }
             }),
         Err(step) => step,

@@ -9,7 +9,7 @@ use super::mesh::{MeshRoute, MeshView};
 use super::pages::{NO_NODE, Node};
 use super::planner::Planner;
 use super::regions::Tiled;
-use super::trip::{Leg, NEARLY_THERE, Step, Travellers, Trip};
+use super::trip::{Guidance, Leg, NEARLY_THERE, Travellers, Trip};
 
 /// Gives an agent's route a new way from a start to an end, and says whether it could do so now.
 pub(super) type Source<'a> =
@@ -50,16 +50,16 @@ fn look(
     view: MeshView<'_>,
     planner: Option<&Planner>,
     source: &mut Source<'_>,
-) -> Step {
-    let Some(end) = trip.end.as_deref_mut() else { return Step::Wait };
+) -> Guidance {
+    let Some(end) = trip.end.as_deref_mut() else { return Guidance::Wait };
     let (start, goal) = ((footing.node, trip.position), (end.node, end.point));
     if footing.node == NO_NODE || end.node == NO_NODE {
-        return Step::NoWay;
+        return Guidance::NoWay;
     } else if view.weight(footing.node).is_infinite() {
         let leave = |(_, at): (Node, Vec3)| {
-            Step::Walk(Leg::to(at.truncate(), at.distance(end.point).max(1.0)))
+            Guidance::Walk(Leg::to(at.truncate(), at.distance(end.point).max(1.0)))
         };
-        return view.way_out(footing.node, footing.place).map_or(Step::NoWay, leave);
+        return view.way_out(footing.node, footing.place).map_or(Guidance::NoWay, leave);
     }
     let is_untouched = |route: &MeshRoute, planner: &Planner| {
         let touches =
@@ -81,20 +81,22 @@ fn look(
     }
     if !view.reaches(start.0, goal.0) {
         route.clear();
-        return Step::NoWay;
+        return Guidance::NoWay;
     }
     if source(trip.entity, route, view, start, goal) {
         end.is_new = false;
-        return route.follow(view, start, trip.stride, true).unwrap_or(Step::Wait);
+        return route.follow(view, start, trip.stride, true).unwrap_or(Guidance::Wait);
     }
     // Until there is a new way, the old one serves if it leads to about the same place.
     let shortfall = route.shortfall(end.point).filter(|&it| it <= NEARLY_THERE || !end.is_new);
     match shortfall.zip(route.follow(view, start, trip.stride, false)) {
-        Some((metres, Step::Walk(leg))) => Step::Walk(Leg::to(leg.point, leg.beyond.max(metres))),
+        Some((metres, Guidance::Walk(leg))) => {
+            Guidance::Walk(Leg::to(leg.point, leg.beyond.max(metres)))
+        }
         Some((_, step)) => step,
         None => {
             route.clear();
-            Step::Wait
+            Guidance::Wait
         }
     }
 }

@@ -17,7 +17,7 @@ use super::on_mesh::guide_on_mesh;
 use super::pages::Node;
 use super::planner::{Ground, Planner};
 use super::regions::Tiled;
-use super::trip::{GridTargets, NEARLY_THERE, Step, Travellers, Trip};
+use super::trip::{GridTargets, Guidance, NEARLY_THERE, Travellers, Trip};
 use super::trip_end::find_trip_ends;
 use super::watch::watch_ground;
 use crate::Navigation;
@@ -117,7 +117,7 @@ fn follow_on_grid(
             }
         }
         if !view.reaches(view.node(cell), view.node(goal)) {
-            return Step::NoWay;
+            return Guidance::NoWay;
         }
         if planner.credit.is_none() {
             *route = NavRoute::plan(view, cell, goal).0.unwrap_or_default();
@@ -136,7 +136,7 @@ fn follow_on_grid(
             .last_cell()
             .is_some_and(is_near)
             .then(|| route.follow(target, cell, position, trip.stride));
-        step.flatten().unwrap_or(Step::Wait)
+        step.flatten().unwrap_or(Guidance::Wait)
     };
     travellers.guide(commands, |trip| trip.think(|trip| next(trip)));
 }

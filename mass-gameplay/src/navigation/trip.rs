@@ -80,7 +80,7 @@ impl Stride {
 
 /// What a method answers.
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(super) enum Guidance {
     Walk(Leg),
     Cross(LinkCrossing),
     /// The way is not known yet.
@@ -88,7 +88,7 @@ pub(super) enum Step {
     NoWay,
 }
 
-impl Step {
+impl Guidance {
     /// Onto the link, or else to its start, after which `beyond` metres are left.
     pub fn towards_link(crossing: &Crossing, position: Vec2, stride: Stride, beyond: f32) -> Self {
         if position.distance(crossing.from.truncate()) <= stride.link_reach() {
@@ -121,7 +121,7 @@ impl Trip<'_> {
         self.goal.point
     }
 
-    /// The usual step. It has a way of its own, since a whole [`Step`] would be passed through memory.
+    /// The usual step. It has a way of its own, since a whole [`Guidance`] would be passed through memory.
     #[inline(always)]
     pub fn walk(mut self, leg: Leg) {
         if self.has_formation {
@@ -142,18 +142,18 @@ impl Trip<'_> {
     }
 
     #[inline(always)]
-    pub fn take(mut self, step: Step) {
+    pub fn take(mut self, step: Guidance) {
         let mut reconsider =
             || self.end.as_mut().is_some_and(|end| self.settings.approaches && end.reconsider());
         match step {
-            Step::Walk(leg) => self.walk(leg),
-            Step::Cross(mut crossing) => {
+            Guidance::Walk(leg) => self.walk(leg),
+            Guidance::Cross(mut crossing) => {
                 (crossing.from, self.goal.status) =
                     (self.position.extend(self.height), NavStatus::Walking);
                 self.commands.insert(self.entity, crossing);
                 self.commands.signal(self.entity, LinkEntered { link: crossing.link });
             }
-            Step::NoWay if !reconsider() => {
+            Guidance::NoWay if !reconsider() => {
                 if std::mem::replace(&mut self.goal.status, NavStatus::Unreachable)
                     != NavStatus::Unreachable
                 {
@@ -161,7 +161,7 @@ impl Trip<'_> {
                     self.commands.signal(self.entity, GoalUnreachable);
                 }
             }
-            Step::Wait | Step::NoWay => {
+            Guidance::Wait | Guidance::NoWay => {
                 if self.target.is_moving() {
                     self.target.action = MoveAction::Stop;
                 }
@@ -174,9 +174,9 @@ impl Trip<'_> {
 
     /// Takes the step that `find` gives, in a function of its own, which keeps the usual loop small.
     #[inline(always)]
-    pub fn think(self, find: impl FnOnce(&mut Self) -> Step) {
+    pub fn think(self, find: impl FnOnce(&mut Self) -> Guidance) {
         #[inline(never)]
-        fn apart<'a>(mut trip: Trip<'a>, find: impl FnOnce(&mut Trip<'a>) -> Step) {
+        fn apart<'a>(mut trip: Trip<'a>, find: impl FnOnce(&mut Trip<'a>) -> Guidance) {
             let step = find(&mut trip);
             trip.take(step);
         }
@@ -254,7 +254,7 @@ impl Travellers<'_> {
             );
             // The game may have changed the goal since its end was looked for.
             if end.is_some_and(|end| !end.is_of(&goals[row])) {
-                trip!(row).think(|_| Step::Wait);
+                trip!(row).think(|_| Guidance::Wait);
             } else if let Some(leg) = plain(row, goals[row].point, stride, end) {
                 trip!(row).walk(leg);
             } else {
@@ -313,8 +313,8 @@ impl<'a> GridTargets<'a> {
     /// The step of an agent that has no target. One in a cell that has just been blocked is about to be
     /// moved, and may find one then.
     #[cold]
-    pub fn without_target(&self, position: Vec2) -> Step {
-        if self.grid.is_in_a_wall(position) { Step::Wait } else { Step::NoWay }
+    pub fn without_target(&self, position: Vec2) -> Guidance {
+        if self.grid.is_in_a_wall(position) { Guidance::Wait } else { Guidance::NoWay }
     }
 
     pub fn new(grid: &'a NavGrid, settings: Option<&'a NavSettings>) -> Self {
@@ -360,7 +360,7 @@ impl<'a> GridTargets<'a> {
 impl GridView<'_> {
     /// The open cell from which an agent goes on, and the point to go on from; or what it does instead.
     #[inline(always)]
-    pub fn start(self, position: Vec2, goal: Vec2) -> Result<(IVec2, Vec2), Step> {
+    pub fn start(self, position: Vec2, goal: Vec2) -> Result<(IVec2, Vec2), Guidance> {
         let cell = self.cell_at(position);
         if self.is_open(cell) {
             Ok((cell, position))
@@ -372,16 +372,16 @@ impl GridView<'_> {
     /// A large agent's centre can be nearer to a corner than its cells are, and any agent can be pushed onto
     /// ground that it may not walk on.
     #[cold]
-    fn start_from_outside(self, position: Vec2, goal: Vec2) -> Result<(IVec2, Vec2), Step> {
+    fn start_from_outside(self, position: Vec2, goal: Vec2) -> Result<(IVec2, Vec2), Guidance> {
         // Movement is about to put it into a free cell, from which there may well be a way.
         if self.grid().is_in_a_wall(position) {
-            return Err(Step::Wait);
+            return Err(Guidance::Wait);
         }
-        let cell = self.start_cell(position).ok_or(Step::NoWay)?;
+        let cell = self.start_cell(position).ok_or(Guidance::NoWay)?;
         let centre = self.centre(cell);
         match centre.distance(position) <= self.reach() {
             true => Ok((cell, centre)),
-            false => Err(Step::Walk(Leg::to(centre, centre.distance(goal).max(1.0)))),
+            false => Err(Guidance::Walk(Leg::to(centre, centre.distance(goal).max(1.0)))),
         }
     }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use mass::Signal;
 
 use super::parts::{Installer, Part};
-use super::work_queue::collect_signals;
+use super::waking::collect_signals;
 use super::{Condition, Evaluator, Task};
 use crate::Draw;
 use crate::source::normalized;

@@ -8,10 +8,10 @@ use super::catalog::CompiledTrees;
 use super::decide::take_transitions;
 use super::definition::Trigger;
 use super::parts::Part;
-use super::work_queue::{
-    TreeWorkQueue, collect_signals, collect_swaps, drop_tree, start_trees, store_progress,
-    wake_trees,
+use super::waking::{
+    collect_signals, collect_swaps, drop_tree, start_trees, store_progress, wake_trees,
 };
+use super::work_queue::TreeWorkQueue;
 use super::{StateTreeTrait, Tree};
 use crate::config::Install;
 use crate::{Navigation, Spawning, Steering, TemplateBuilder, Templates};

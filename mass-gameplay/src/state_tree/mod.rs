@@ -36,6 +36,7 @@ mod parts;
 mod read;
 mod task_state;
 mod tree;
+mod waking;
 mod work_queue;
 
 pub use active::{ActiveStates, RestartTree, StateTreeTrait, TasksAbandoned, WakeTree};

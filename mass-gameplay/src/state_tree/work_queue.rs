@@ -1,19 +1,14 @@
-//! The work queue of the trees that tick in this frame. It is filled from signals, and at the end
-//! each entity's progress is written back.
+//! The work queue of the trees that tick in this frame.
 
 use std::any::TypeId;
 use std::ops::Range;
 use std::sync::Arc;
 
 use mass::prelude::*;
-use mass::{Partitioned, Threads};
 
 use super::active::{Alarm, Progress, first_tasks};
-use super::install::{CollectingSignals, Entering};
-use super::{
-    ActiveStates, RestartTree, StateTreeTrait, TaskStatus, TasksAbandoned, Thinking, Tree,
-    TreeValue, WakeTree,
-};
+
+use super::{TaskStatus, Tree, TreeValue};
 use crate::Error;
 
 /// Why a tree ticks.
@@ -42,7 +37,7 @@ pub(super) struct TreeTick {
     /// it was entered.
     pub waited: bool,
     /// Whether its active tasks belong to another tree. The new tree then starts in the next frame,
-    /// once [`TasksAbandoned`] has been handled.
+    /// once [`TasksAbandoned`](super::TasksAbandoned) has been handled.
     pub abandons_tasks: bool,
     pub fault: Option<Box<str>>,
 }
@@ -125,7 +120,7 @@ pub(super) struct TreeWorkQueue {
     /// The trees that a config uses, sorted by name.
     trees: Vec<Arc<Tree>>,
     /// The signals that have come since the trees last ticked.
-    signalled: Vec<(Entity, Cause)>,
+    pub signalled: Vec<(Entity, Cause)>,
     /// Those of this frame, in the order of the handles.
     causes: Vec<(Entity, Cause)>,
     /// The first `shard_count` are in use. Where they are cut does not depend on the threads.
@@ -152,7 +147,7 @@ pub(super) struct Shard {
     pub passed: Vec<bool>,
     pub queues: [CallQueues; Stage::Enter as usize + 1],
     pub commands: Commands,
-    error: Option<Error>,
+    pub error: Option<Error>,
 }
 
 impl TreeWorkQueue {
@@ -170,12 +165,22 @@ impl TreeWorkQueue {
     }
 
     /// The first error of any shard.
-    fn result(&mut self) -> Result<(), Error> {
+    pub fn result(&mut self) -> Result<(), Error> {
         let errors = self.shards().1.iter_mut().filter_map(|shard| shard.error.take());
         errors.reduce(|first, _| first).map_or(Ok(()), Err)
     }
 
-    fn cut_into_shards(&mut self) {
+    /// Forgets the frame's work.
+    pub fn end(&mut self) {
+        self.shard_count = 0;
+    }
+
+    /// Starts the frame's work, on the signals so far and on those.
+    pub fn start(&mut self, further: impl Iterator<Item = (Entity, Cause)>) {
+        self.causes.clear();
+        self.causes.append(&mut self.signalled);
+        self.causes.extend(further);
+        self.causes.sort_unstable_by_key(|it| it.0);
         self.shard_count = 0;
         let mut end = 0;
         while end < self.causes.len() {
@@ -189,14 +194,14 @@ impl TreeWorkQueue {
 }
 
 impl Common<'_> {
-    /// A shard as a job for [`Partitioned`].
+    /// A shard as a job for [`Partitioned`](mass::Partitioned).
     pub fn job(self, shard: &mut Shard) -> (Entity, &mut Shard) {
         (self.causes[shard.causes.end - 1].0, shard)
     }
 }
 
 impl Shard {
-    fn clear(&mut self) {
+    pub fn clear(&mut self) {
         self.ticks.clear();
         self.values.clear();
         self.passed.clear();
@@ -205,7 +210,7 @@ impl Shard {
         self.error = None;
     }
 
-    fn add_tick(
+    pub fn add_tick(
         &mut self,
         common: Common<'_>,
         tree: usize,
@@ -259,129 +264,4 @@ impl Shard {
             fault,
         });
     }
-}
-
-#[observer(
-    manual,
-    add = (ActiveStates, StateTreeTrait),
-    name = "mass_gameplay::state_tree::agenda::start_trees"
-)]
-pub(super) fn start_trees(entities: &[Entity], commands: &mut Commands) {
-    commands.signal_batch(entities, RestartTree);
-}
-
-#[observer(
-    manual,
-    remove = (ActiveStates, StateTreeTrait),
-    name = "mass_gameplay::state_tree::agenda::drop_tree"
-)]
-pub(super) fn drop_tree(entity: Entity, states: &mut ActiveStates, commands: &mut Commands) {
-    if states.progress.started > 0 {
-        commands.signal(entity, TasksAbandoned);
-    }
-    *states = ActiveStates { path: Arc::default(), progress: states.progress.cleared(0) };
-}
-
-#[processor(
-    manual,
-    group = CollectingSignals,
-    name = "mass_gameplay::state_tree::agenda::hear_swaps"
-)]
-pub(super) fn collect_swaps(
-    swaps: Signals<Updated<With<StateTreeTrait>>>,
-    work: &mut TreeWorkQueue,
-) {
-    work.signalled.extend(swaps.entities().map(|it| (it, Cause::Swap)));
-}
-
-#[processor(manual, group = CollectingSignals, name = "mass_gameplay::state_tree::agenda::hear")]
-pub(super) fn collect_signals<S: Signal>(signals: Signals<S>, work: &mut TreeWorkQueue) {
-    work.signalled.extend(signals.entities().map(|it| (it, Cause::Signal(TypeId::of::<S>()))));
-}
-
-#[processor(
-    manual,
-    group = Thinking,
-    after = CollectingSignals,
-    name = "mass_gameplay::state_tree::agenda::wake_trees"
-)]
-pub(super) fn wake_trees(
-    work: &mut TreeWorkQueue,
-    (wakes, restarts, alarms): (Signals<WakeTree>, Signals<RestartTree>, Signals<Alarm>),
-    agents: Query<(&ActiveStates, &StateTreeTrait)>,
-    source: RandomSource,
-    threads: Threads,
-) -> Result<(), Error> {
-    let TreeWorkQueue { causes, signalled, .. } = work;
-    causes.clear();
-    causes.append(signalled);
-    causes.extend(wakes.entities().map(|entity| (entity, Cause::Wake)));
-    causes.extend(restarts.entities().map(|entity| (entity, Cause::Restart)));
-    causes.extend(alarms.iter().filter_map(|(entity, &it)| Some((entity?, Cause::Alarm(it)))));
-    causes.sort_unstable_by_key(|it| it.0);
-    work.cut_into_shards();
-
-    let (common, shards) = work.shards();
-    threads.for_each(shards, |shard| {
-        shard.clear();
-        let mut end = shard.causes.start;
-        for causes in common.causes[shard.causes.clone()].chunk_by(|a, b| a.0 == b.0) {
-            let (entity, own) = (causes[0].0, end..end + causes.len());
-            end = own.end;
-            let Some((states, name)) = agents.get(entity) else { continue };
-            match common.trees.binary_search_by(|tree| tree.name.as_str().cmp(name.name())) {
-                Ok(tree) => shard.add_tick(common, tree, states.progress, own, source.of(entity)),
-                Err(_) => {
-                    shard.error.get_or_insert_with(|| Error::StateTree {
-                        tree: name.name().to_owned(),
-                        entity,
-                        message: "no config of the catalog uses that tree".to_owned(),
-                    });
-                }
-            }
-        }
-    });
-    work.result()
-}
-
-#[processor(
-    manual,
-    group = Thinking,
-    after = Entering,
-    name = "mass_gameplay::state_tree::agenda::rest_trees"
-)]
-pub(super) fn store_progress(
-    work: &mut TreeWorkQueue,
-    mut agents: Partitioned<&mut ActiveStates>,
-    commands: &mut Commands,
-) -> Result<(), Error> {
-    let (common, shards) = work.shards();
-    agents.for_each(shards.iter_mut().map(|it| common.job(it)), |shard, agents, ()| {
-        let Shard { ticks, commands, error, .. } = shard;
-        for TreeTick { entity, tree, progress, abandons_tasks, fault, .. } in ticks.drain(..) {
-            let Some(states) = agents.get_mut(entity) else { continue };
-            let tree = &common.trees[tree];
-            let leaf = progress.leaf.map(|leaf| tree.state(leaf));
-            if (states.progress.leaf, states.progress.shape) != (progress.leaf, progress.shape) {
-                states.path = leaf.map(|leaf| Arc::clone(&leaf.path)).unwrap_or_default();
-            }
-            states.progress = progress;
-            if abandons_tasks {
-                commands.signal(entity, TasksAbandoned);
-                commands.signal(entity, RestartTree);
-            }
-            let started = usize::from(progress.started);
-            if leaf.is_some_and(|it| started < it.tasks.len() || it.outcome(&progress).is_some()) {
-                commands.signal(entity, progress.resumption());
-            }
-            if let (Some(message), None) = (fault, &error) {
-                let (tree, message) = (tree.name.clone(), message.into());
-                *error = Some(Error::StateTree { tree, entity, message });
-            }
-        }
-    });
-    work.join(commands);
-    let result = work.result();
-    work.shard_count = 0;
-    result
 }

@@ -6,7 +6,7 @@ use crossbeam_utils::CachePadded;
 use super::Commands;
 use super::buffer::{Addressee, RecordedStep, Stretch};
 use crate::Entity;
-use crate::copier::{Copier, Step};
+use crate::copier::{Copier, CopyStep};
 use crate::query::WorkerState;
 use crate::workers::Workers;
 
@@ -31,7 +31,7 @@ unsafe fn append_handles(
     // SAFETY: there is room, and the list only grows, and so moves, once the copier has finished. The
     // handles are there before anything reads them.
     unsafe {
-        copier.note(Step::Bytes { from: from.as_ptr().cast(), to: end.cast(), len });
+        copier.note(CopyStep::Bytes { from: from.as_ptr().cast(), to: end.cast(), len });
         to.set_len(to.len() + from.len());
         from.set_len(0);
     }

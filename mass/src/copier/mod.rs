@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex};
 
-pub(crate) use step::{Step, copy_value};
+pub(crate) use step::{CopyStep, copy_value};
 
 use crate::unwind::{FirstPanic, lock};
 use crate::workers::{SpanRecorder, Workers};
@@ -25,7 +25,7 @@ const MAX_TASKS: usize = 64;
 #[derive(Default)]
 struct Task {
     /// Each with the part of `rows` or of `holes` that it takes.
-    steps: Vec<(Step, Range<usize>)>,
+    steps: Vec<(CopyStep, Range<usize>)>,
     rows: Vec<u32>,
     holes: Vec<(u32, u32)>,
     bytes: usize,
@@ -132,15 +132,15 @@ impl Copier {
     }
 
     /// # Safety
-    /// It is called within [`share`](Self::share), and the step is fit to be [made](Step::make) with
+    /// It is called within [`share`](Self::share), and the step is fit to be [made](CopyStep::make) with
     /// what was listed last. Until the next [`finish`](Self::finish), its memory stays in place, and
     /// only steps between the same two cuts touch what it writes or write what it reads.
-    pub unsafe fn note(&mut self, step: Step) {
+    pub unsafe fn note(&mut self, step: CopyStep) {
         let Task { steps, rows, holes, bytes } = &mut self.task;
         let (part, size) = match step {
-            Step::Bytes { len, .. } => (0..0, len),
-            Step::Gather { size, .. } => (self.listed.0..rows.len(), size.max(CACHE_LINE)),
-            Step::Fill { size, .. } => (self.listed.1..holes.len(), size.max(CACHE_LINE)),
+            CopyStep::Bytes { len, .. } => (0..0, len),
+            CopyStep::Gather { size, .. } => (self.listed.0..rows.len(), size.max(CACHE_LINE)),
+            CopyStep::Fill { size, .. } => (self.listed.1..holes.len(), size.max(CACHE_LINE)),
         };
         *bytes += size * part.len().max(1);
         steps.push((step, part));

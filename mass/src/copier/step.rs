@@ -44,7 +44,7 @@ pub(crate) unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
 
 /// One copy, of values that have `size` bytes each.
 #[derive(Clone, Copy)]
-pub(crate) enum Step {
+pub(crate) enum CopyStep {
     Bytes {
         from: *const u8,
         to: *mut u8,
@@ -65,11 +65,11 @@ pub(crate) enum Step {
 
 // SAFETY: a step only holds its pointers, and they lead to plain bytes. They are followed in an
 // `unsafe` call alone, whose caller keeps other threads off that memory.
-unsafe impl Send for Step {}
+unsafe impl Send for CopyStep {}
 // SAFETY: likewise.
-unsafe impl Sync for Step {}
+unsafe impl Sync for CopyStep {}
 
-impl Step {
+impl CopyStep {
     /// A `Gather` takes the rows, and a `Fill` the pairs of a hole and its filler.
     ///
     /// # Safety

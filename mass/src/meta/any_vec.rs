@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 
 use super::erased::{DropFn, drop_fn};
 use super::{TypeInfo, ValueRef};
-use crate::copier::{Copier, Step};
+use crate::copier::{Copier, CopyStep};
 use crate::memory::Block;
 #[cfg(feature = "serde")]
 use crate::memory::{AHEAD, prefetch};
@@ -124,7 +124,7 @@ impl AnyVec {
         self.len += std::mem::take(&mut other.len);
         let (from, to) = (other.block.start(), self.block.start().wrapping_add(used));
         // SAFETY: there is room, and the list only grows, and so moves, once the copier has finished.
-        unsafe { copier.note(Step::Bytes { from, to, len }) };
+        unsafe { copier.note(CopyStep::Bytes { from, to, len }) };
     }
 
     pub fn bytes(&self) -> usize {

@@ -166,12 +166,16 @@ impl FusedLoop {
         run: FusedRun<'_>,
     ) {
         let (nth, mut is_bound) = (run.members - left.len(), false);
-        // SAFETY: the members' conflicts lie in their own rows, and a task gives each of its spans to
-        // one member after the other. Before the loop, a member reads only what nothing has written yet.
-        unsafe {
-            let [member, rest @ ..] = left else { return self.run_stages(earlier, run) };
-            if let Some((runner, faults)) = member {
-                let (tick, report) = (run.first_tick + nth as Tick, &mut |it| faults.push(it));
+        let [member, rest @ ..] = left else {
+            // SAFETY: `earlier` has the stage of each member that could be bound. Their conflicts lie in
+            // their own rows, and a task gives each of its spans to one member after the other.
+            return unsafe { self.run_stages(earlier, run) };
+        };
+        if let Some((runner, faults)) = member {
+            let (tick, report) = (run.first_tick + nth as Tick, &mut |it| faults.push(it));
+            // SAFETY: binding reads only what nothing has written yet, since no member's loop starts
+            // before all are bound. The stage's pointers are used only inside the closure that lends them.
+            unsafe {
                 runner.run_as(
                     run.world,
                     run.workers,
@@ -190,11 +194,12 @@ impl FusedLoop {
                         commands.__close(run.workers);
                         stage.failure.take()
                     },
-                );
-            }
-            if !is_bound {
-                self.bind_and_run(rest, earlier, run);
-            }
+                )
+            };
+        }
+        if !is_bound {
+            // SAFETY: the caller's promise holds for fewer members too.
+            unsafe { self.bind_and_run(rest, earlier, run) };
         }
     }
 

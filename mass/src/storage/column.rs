@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::drop_queue::DropQueue;
 use super::rows::RowsRepr;
 use super::{Chunk, Rows, Tick};
-use crate::copier::{Step, copy_value};
+use crate::copier::{CopyStep, copy_value};
 use crate::meta::{Kind, Moved, Source, TypeInfo};
 
 /// The holes that leaving rows make in a chunk, each with the row from its end that will fill it.
@@ -120,18 +120,18 @@ impl Column<'_> {
     /// Inherits the version of `source`, and returns the step that copies its `rows` to the first spare
     /// rows.
     #[inline(always)]
-    pub fn step_from(&mut self, source: &Column<'_>, rows: Rows<'_>) -> Step {
+    pub fn step_from(&mut self, source: &Column<'_>, rows: Rows<'_>) -> CopyStep {
         self.check_type(source.info);
         assert!(rows.end() <= source.len as u64, "the rows are not in the chunk");
         self.inherit_version(source);
         let (from, to, size) = (source.start.cast_const(), self.spare(0, rows.len()), self.stride);
         match rows.repr() {
-            RowsRepr::Range { start, len } => Step::Bytes {
+            RowsRepr::Range { start, len } => CopyStep::Bytes {
                 from: from.wrapping_add(start as usize * size),
                 to,
                 len: len as usize * size,
             },
-            RowsRepr::List(_) => Step::Gather { from, to, size },
+            RowsRepr::List(_) => CopyStep::Gather { from, to, size },
         }
     }
 
@@ -210,9 +210,9 @@ impl Column<'_> {
     /// The step that copies each filler into its hole. `Holes` pairs two different rows below the
     /// chunk's length. Afterwards two rows own each of those values, until the fillers are counted out.
     #[inline(always)]
-    pub fn filling_step(&mut self, holes: Holes<'_>) -> Step {
+    pub fn filling_step(&mut self, holes: Holes<'_>) -> CopyStep {
         assert!(holes.len == self.len, "the holes are another chunk's");
-        Step::Fill { start: self.start, size: self.stride }
+        CopyStep::Fill { start: self.start, size: self.stride }
     }
 
     /// Gives up all live values: the fragments, or the one chunk fragment.

@@ -12,7 +12,7 @@ use crate::navigation::field::{Congestion, Field, FlowGraph, FlowWords, MOST_STE
 use crate::navigation::link::{Crossing, Crossings};
 use crate::navigation::pages::{Node, Pages};
 use crate::navigation::regions::Tiled;
-use crate::navigation::trip::{Leg, Step, Stride};
+use crate::navigation::trip::{Guidance, Leg, Stride};
 
 /// The cost and the distance of one cell of plain ground.
 const CELL: f32 = 1024.0;
@@ -230,7 +230,7 @@ impl GridView<'_> {
         cells: u32,
         position: Vec2,
         stride: Stride,
-    ) -> Option<Step> {
+    ) -> Option<Guidance> {
         let (node, flow) = (self.node(cell), field.flow(self.node(cell))?);
         if !is_by_link(flow) {
             let next = self.cell_at(self.centre(cell) + heading(flow) * self.cell_size());
@@ -238,7 +238,7 @@ impl GridView<'_> {
         }
         let crossing =
             self.crossings().starting_at(node).find(|it| it.id.0 & 0xffff == flow[0] & 0xffff)?;
-        Some(Step::towards_link(crossing, position, stride, self.metres(flow)))
+        Some(Guidance::towards_link(crossing, position, stride, self.metres(flow)))
     }
 
     /// The heading of a field at a point, and its node; `None` where it has no flow.
@@ -282,20 +282,20 @@ impl GridTarget<'_> {
         cell: IVec2,
         position: Vec2,
         stride: Stride,
-    ) -> Option<Step> {
+    ) -> Option<Guidance> {
         let (view, away) = (self.view, cell.chebyshev_distance(self.cell));
         if away == 0 || (away <= NEAR_GOAL && view.has_room(position, self.point, stride.radius)) {
-            return Some(Step::Walk(Leg::to(self.point, 0.0)));
+            return Some(Guidance::Walk(Leg::to(self.point, 0.0)));
         }
         let flow = field.flow(view.node(cell))?;
         if is_by_link(flow) {
             return view.take_link(field, cell, 0, position, stride);
         } else if view.grid.looks_for_links(stride)
-            && let step @ Some(Step::Cross(_)) =
+            && let step @ Some(Guidance::Cross(_)) =
                 view.take_link(field, cell, LINK_SIGHT, position, stride)
         {
             return step;
         }
-        Some(Step::Walk(view.leg(flow, cell, position)))
+        Some(Guidance::Walk(view.leg(flow, cell, position)))
     }
 }

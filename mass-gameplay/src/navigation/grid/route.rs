@@ -10,7 +10,7 @@ use super::{GridTarget, GridView};
 use crate::navigation::link::Crossing;
 use crate::navigation::regions::Tiled;
 use crate::navigation::revision::Change;
-use crate::navigation::trip::{Leg, Step, Stride};
+use crate::navigation::trip::{Guidance, Leg, Stride};
 
 /// How many cells along its path an agent looks, to cut the path's zigzags or to find it again.
 const LOOK_AHEAD: usize = 8;
@@ -106,7 +106,7 @@ impl NavRoute {
         cell: IVec2,
         position: Vec2,
         stride: Stride,
-    ) -> Option<Step> {
+    ) -> Option<Guidance> {
         let view = target.view;
         let away = |nth: usize| cell.chebyshev_distance(self.cells[nth].0) as usize;
         // The furthest cell up to `next` that the agent still sees.
@@ -134,10 +134,10 @@ impl NavRoute {
         let last = self.cells.len() - 1;
         let beyond = self.cells[next].1 + self.point(last, target).distance(target.point);
         let step = match self.link_after(next, view) {
-            Some(crossing) => Step::towards_link(crossing, position, stride, beyond),
-            None => Step::Walk(Leg::to(self.point(next, target), beyond)),
+            Some(crossing) => Guidance::towards_link(crossing, position, stride, beyond),
+            None => Guidance::Walk(Leg::to(self.point(next, target), beyond)),
         };
-        self.next = next as u32 + u32::from(matches!(step, Step::Cross(_)));
+        self.next = next as u32 + u32::from(matches!(step, Guidance::Cross(_)));
         Some(step)
     }
 }

@@ -17,7 +17,7 @@ use crate::navigation::field::Field;
 use crate::navigation::pages::{NO_NODE, Node};
 use crate::navigation::regions::Tiled;
 use crate::navigation::revision::Change;
-use crate::navigation::trip::{Leg, Step, Stride};
+use crate::navigation::trip::{Guidance, Leg, Stride};
 
 /// The metres that a route keeps from the corners of the mesh.
 const MARGIN: f32 = 0.1;
@@ -187,7 +187,7 @@ impl MeshRoute {
         (node, position): (Node, Vec2),
         stride: Stride,
         is_new: bool,
-    ) -> Option<Step> {
+    ) -> Option<Guidance> {
         let (points, own_weight, is_due) = (&self.points, view.weight(node), self.look_in <= 0.0);
         if is_due {
             self.look_in = LOOK_EVERY + self.look_in % LOOK_EVERY;
@@ -214,19 +214,19 @@ impl MeshRoute {
         let points = &self.points;
         let Waypoint { at, beyond, link } = points[next];
         let step = if link == NO_NODE {
-            Step::Walk(Leg::to(at.truncate(), beyond))
+            Guidance::Walk(Leg::to(at.truncate(), beyond))
         } else {
             let to = points.get(next + 1)?.at;
             let crossings =
                 view.crossings().starting_at(link).filter(|it| it.to.distance(to) < 0.1);
-            Step::towards_link(
+            Guidance::towards_link(
                 crossings.min_by_key(|it| it.cost.to_bits())?,
                 position,
                 stride,
                 beyond,
             )
         };
-        next += usize::from(matches!(step, Step::Cross(_)));
+        next += usize::from(matches!(step, Guidance::Cross(_)));
         (self.next, self.ahead) = (next as u16, points[next]);
         Some(step)
     }

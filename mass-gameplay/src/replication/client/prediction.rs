@@ -11,7 +11,7 @@ use super::replicas::Replicas;
 use crate::replication::messages::Decoded;
 use crate::replication::schema::Schema;
 use crate::replication::stats::Dropped;
-use crate::replication::wire::owned::{Correction, INPUT_BACKLOG, Inputs, SHORTEST_INPUT};
+use crate::replication::wire::owned::{Correction, INPUT_BACKLOG, InputBatch, SHORTEST_INPUT};
 use crate::{Error, Transform, Velocity};
 
 /// The seconds in which about two thirds of a correction are shown.
@@ -159,7 +159,7 @@ impl Prediction {
         if self.since_sent >= GAP && (self.owes_answer || !self.pending.is_empty()) {
             (self.since_sent, self.owes_answer) = (0.0, false);
             let inputs = self.pending.iter().map(|it| (it.dt, &*it.envelope)).collect();
-            Inputs { session, term: self.term, skipped: self.applied, inputs }.write(send);
+            InputBatch { session, term: self.term, skipped: self.applied, inputs }.write(send);
         }
     }
 }

@@ -27,7 +27,7 @@ use super::schema::Schema;
 use super::stats::Dropped;
 use super::wire::hello::{self, PRECISIONS, Terms};
 use super::wire::mail::Mail;
-use super::wire::owned::Inputs;
+use super::wire::owned::InputBatch;
 use super::wire::{Message, report};
 use super::{Delivery, NetError, NetStats};
 use crate::{Level, Viewer, limits};
@@ -275,7 +275,7 @@ impl ReplicationServer {
                 Ok(())
             }
             Message::Inputs(reader) => {
-                let inputs = Inputs::read(reader)?;
+                let inputs = InputBatch::read(reader)?;
                 peer.expects(inputs.session)?;
                 peer.ownership.receive(&inputs, &self.schema)
             }

@@ -11,7 +11,7 @@ use crate::replication::schema::Schema;
 use crate::replication::stats::Dropped;
 use crate::replication::wire::mail::Envelope;
 use crate::replication::wire::owned::{
-    Correction, INPUT_BACKLOG, Inputs, OwnedState, SHORTEST_INPUT,
+    Correction, INPUT_BACKLOG, InputBatch, OwnedState, SHORTEST_INPUT,
 };
 use crate::{Transform, Velocity, limits};
 
@@ -63,7 +63,7 @@ impl Ownership {
         }
     }
 
-    pub fn receive(&mut self, message: &Inputs<'_>, schema: &Schema) -> Result<(), Dropped> {
+    pub fn receive(&mut self, message: &InputBatch<'_>, schema: &Schema) -> Result<(), Dropped> {
         let received = self.applied + self.queue.len() as u64;
         let known = received.checked_sub(message.skipped).filter(|_| message.term == self.term);
         let known = known.ok_or(Dropped::Late)?.min(message.inputs.len() as u64) as usize;

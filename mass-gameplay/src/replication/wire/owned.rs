@@ -20,7 +20,7 @@ pub(crate) const INPUT_BACKLOG: f32 = 1.0;
 /// Every input counts at least this many seconds, which limits how many there are.
 pub(crate) const SHORTEST_INPUT: f32 = 0.001;
 
-pub(crate) struct Inputs<'a> {
+pub(crate) struct InputBatch<'a> {
     pub session: u32,
     pub term: u32,
     /// How many came before the first.
@@ -29,7 +29,7 @@ pub(crate) struct Inputs<'a> {
     pub inputs: Vec<(f32, &'a [u8])>,
 }
 
-impl<'a> Inputs<'a> {
+impl<'a> InputBatch<'a> {
     /// Writes at least one message.
     pub fn write(&self, mut send: impl FnMut(&[u8])) {
         let begin = |skipped: u64| {

@@ -14,6 +14,7 @@ const SOONEST_LOOK: f32 = 0.1;
 const LATEST_LOOK: f32 = 5.0;
 
 /// What a [`Task`](crate::Task) takes as its `Data`, or as a part of that, to make a [`Locomotion`].
+/// Its parts may change in any release, so pass it whole to [`Locomotion::new`].
 pub type LocomotionData = (
     &'static Transform,
     &'static mut MoveTarget,

@@ -6,7 +6,7 @@ use std::any::TypeId;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::Entity;
-use crate::copier::Step;
+use crate::copier::CopyStep;
 use crate::meta::{AnySlice, Kind, Source};
 use crate::storage::edit::{KnownEdit, Write};
 use crate::storage::{
@@ -95,7 +95,7 @@ impl Storage {
                 let info = chunk.columns()[new.column].info;
                 let (from, to) =
                     (slice.start_of(info, first..first + rows), chunk.start().add(offset));
-                self.copies.copier.note(Step::Bytes { from, to, len: rows * info.size() });
+                self.copies.copier.note(CopyStep::Bytes { from, to, len: rows * info.size() });
             }
             self.commit_spawns(edge, id, rows)
         }
