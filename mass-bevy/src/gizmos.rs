@@ -28,7 +28,7 @@ const NAVIGATION_MESH: &str = "navigation mesh";
 /// entity, or else at zero. The debugger's page uses the same canvas, so use one of the two at a
 /// time.
 #[derive(Resource, Clone, Debug, Default, Deref, DerefMut)]
-pub struct DebugGizmos(pub DebugFilter);
+pub struct DebugGizmos(DebugFilter);
 
 /// What is drawn, while anything is wanted.
 #[derive(Resource, Default)]

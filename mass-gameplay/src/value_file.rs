@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// No game knows this type. So a game refuses the file and names the type, where it would else
-/// replace its world by an empty one.
+/// replace its world by an empty one. The name of `T` is part of the format too.
 #[derive(Subsystem, Serialize, Deserialize)]
-#[mass(saved)]
+#[mass(saved, name = "NotASavedGame")]
 #[serde(transparent, bound = "")]
 struct NotASavedGame<T: Serialize + DeserializeOwned + Send + Sync + 'static>(T);
 

@@ -330,6 +330,26 @@ fn a_signal_follows_the_links_made_before_a_despawn() {
 }
 
 #[test]
+fn a_link_recorded_after_a_despawn_counts_for_it_unless_a_barrier_parts_them() {
+    for has_barrier in [false, true] {
+        let mut world = World::new();
+        let mut calls = world.signal_reader::<Call>();
+        let (parent, child) = (world.spawn(Number(0)), world.spawn(Number(1)));
+        let mut commands = Commands::new();
+        commands.despawn(parent);
+        commands.signal(child, Call(1, 0));
+        if has_barrier {
+            commands.barrier();
+        }
+        commands.set_parent(child, parent);
+        world.apply(&mut commands).unwrap();
+        world.run::<end_the_frame>(0.1).unwrap();
+        let is_sent = calls.read(&mut world).unwrap().values().len() == 1;
+        assert_eq!((is_sent, world.contains(child)), (has_barrier, has_barrier));
+    }
+}
+
+#[test]
 #[ignore = "a soak; `.ci/soak` runs it"]
 fn soak_thousands_of_scripts() {
     (1000..4000).for_each(|seed| compare(seed, seed % 4 == 0));

@@ -23,7 +23,7 @@ pub(crate) enum Source {
 
 /// A look for entities. The same one serves as an instance and as an actor.
 ///
-/// - The config's `length` is how long the clip takes, whatever it takes in the file. One clip
+/// - A clip's `length` in the config is how long it takes, whatever it takes in the file. One clip
 ///   fades into the next over the plug-in's `blend_time`, 0.25 s by default.
 /// - Instances are drawn with the model's `StandardMaterial`s, in one draw for each of its meshes.
 ///   They cast and receive shadows, and are in all prepasses. They have no normal maps and no morph

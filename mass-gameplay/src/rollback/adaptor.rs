@@ -16,6 +16,9 @@ use super::inputs::{LocalInput, Packed};
 use super::timeline::Timeline;
 use super::{SessionError, packet_filter};
 
+/// The most frames that it skips on one advice, which follows from what a peer says.
+const MOST_SKIPPED: u32 = 60;
+
 type Messages = Vec<(usize, ggrs::Message)>;
 
 pub(super) struct Config;
@@ -51,8 +54,10 @@ impl Relay {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The messages from ggrs. It also drops those that ggrs has not read, as when the game stands.
     pub fn take(&self) -> Messages {
-        std::mem::take(&mut self.lock()[1])
+        let [_, outgoing] = std::mem::take(&mut *self.lock());
+        outgoing
     }
 }
 
@@ -126,7 +131,7 @@ impl Playing {
         for event in self.session.events() {
             // A peer that is ahead would do all the rolling back.
             if let GgrsEvent::WaitRecommendation { skip_frames } = event {
-                self.slowing = 4 * skip_frames;
+                self.slowing = 4 * skip_frames.min(MOST_SKIPPED);
             }
         }
         if self.session.current_state() != SessionState::Running {

@@ -25,6 +25,12 @@ struct Change {
     input: Vec<u8>,
 }
 
+impl Change {
+    fn is_sound(&self, players: usize) -> bool {
+        self.player < players && self.input.len() <= limits::INPUT_BYTES
+    }
+}
+
 /// A part of a recording, for a spectator.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Stretch {
@@ -166,9 +172,7 @@ impl Recording {
             && recording.dt.is_finite()
             && recording.dt > 0.0
             && changes.is_sorted_by_key(|it| it.frame)
-            && changes
-                .iter()
-                .all(|it| it.player < players && it.input.len() <= limits::INPUT_BYTES);
+            && changes.iter().all(|it| it.is_sound(players));
         is_sound
             .then_some(recording)
             .ok_or_else(|| invalid("the recording's players, `dt` or inputs are out of range"))
@@ -196,7 +200,7 @@ impl Playback {
     pub fn extend(&mut self, stretch: Stretch) {
         let (Recording { changes, frames, .. }, players) = (&mut self.recording, self.inputs.len());
         if let Some(known) = changes.len().checked_sub(stretch.skipped)
-            && stretch.changes.iter().all(|it| it.player < players)
+            && stretch.changes.iter().all(|it| it.is_sound(players))
         {
             changes.extend(stretch.changes.into_iter().skip(known));
             *frames = stretch.frames.max(*frames);

@@ -2,6 +2,10 @@
 //!
 //! Points that lie close enough together get a bucket for each cell of their bounding box. Otherwise
 //! the rows wrap round a table of a fixed length, so memory follows the count and never the area.
+//!
+//! Avoidance and the spatial hash sort their entities by these numbers anew in each frame, into rows that
+//! load straight into vector registers. Avoidance has cells for each size of body, so a tank does not
+//! widen the search of those on foot.
 
 use std::ops::Range;
 

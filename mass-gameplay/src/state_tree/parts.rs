@@ -29,9 +29,7 @@ pub enum TaskStatus {
 /// - Tasks start in the order listed, parents' first. If one state in the catalog lists task type A
 ///   before B, and another B before A, the second task may start a frame late.
 /// - Tasks of one type exit in reverse order. Do not rely on the order of exits between types.
-/// - A task runs on one thread, unless it has `const PARALLEL: bool = true`. To run in parallel, it
-///   must also write only its entity's fragments, and take no `Local` or `Index`. Any subsystems
-///   that it takes must be readable from threads.
+/// - A task runs on one thread, unless it sets [`PARALLEL`](Self::PARALLEL).
 ///
 /// ```
 /// use mass::prelude::*;
@@ -77,8 +75,10 @@ pub trait Task: Send + Sync + 'static {
     /// context.
     type Params: Params;
 
-    /// Lets several threads call it at once, for different entities. Leave it off if the order of calls matters, as with a
-    /// `Mutex` or an atomic. It has no effect if it writes anything but its entity's fragments.
+    /// Lets several threads call it at once, for different entities. Leave it off if the order of
+    /// calls matters, as with a `Mutex` or an atomic. It has no effect if the task writes anything but
+    /// its entity's fragments, or takes a `Local`, an `Index` or a subsystem that is not
+    /// `thread_safe_read`.
     const PARALLEL: bool = false;
 
     /// Called when the task's state has been entered.
@@ -127,8 +127,7 @@ pub trait Condition: Send + Sync + 'static {
     /// As [`Task::Params`].
     type Params: Params;
 
-    /// Lets several threads call it at once, for different entities. Leave it off if the order of calls matters, as with a
-    /// `Mutex` or an atomic. It has no effect if it writes anything but its entity's fragments.
+    /// As [`Task::PARALLEL`].
     const PARALLEL: bool = false;
 
     /// Whether it holds for this entity now.
@@ -155,8 +154,7 @@ pub trait Evaluator: Send + Sync + 'static {
     /// As [`Task::Params`].
     type Params: Params;
 
-    /// Lets several threads call it at once, for different entities. Leave it off if the order of calls matters, as with a
-    /// `Mutex` or an atomic. It has no effect if it writes anything but its entity's fragments.
+    /// As [`Task::PARALLEL`].
     const PARALLEL: bool = false;
 
     /// The value for this entity now. It does not see the values of other evaluators.

@@ -10,7 +10,8 @@ use super::TaskContext;
 /// [`Data`](crate::Task::Data), and `ensure` it in its [`build`](crate::Task::build).
 ///
 /// The value is the default each time that the task starts, and lasts to its `exit`. Two tasks of one type
-/// that are active together each have their own, which a plain fragment could not give them.
+/// that are active together each have their own, which a plain fragment could not give them. Snapshots
+/// save it.
 ///
 /// ```
 /// use mass_gameplay::{Task, TaskContext, TaskState, TaskStatus, TemplateBuilder};

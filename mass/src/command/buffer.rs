@@ -62,9 +62,9 @@ pub(super) struct Stretch {
 /// A command on an entity that is no longer alive is skipped.
 ///
 /// In a simulation, a flush that moves a few thousand entities or more copies their values on all
-/// threads, while the calling thread updates the handles. The commands must be in iteration order,
-/// as a processor records them. No observer, group or index may watch the change, and it must not
-/// drop or overwrite a value. The result is the same either way.
+/// threads, while the calling thread updates the handles. That happens only if the commands are in
+/// iteration order, as a processor records them, no observer, group or index watches the change, and
+/// it neither drops nor overwrites a value. The result is the same either way.
 ///
 /// A `_batch` command is one command for each handle, so a handle that is named twice counts twice
 /// among the skipped.

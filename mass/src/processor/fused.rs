@@ -173,8 +173,9 @@ impl FusedLoop {
         };
         if let Some((runner, faults)) = member {
             let (tick, report) = (run.first_tick + nth as Tick, &mut |it| faults.push(it));
-            // SAFETY: binding reads only what nothing has written yet, since no member's loop starts
-            // before all are bound. The stage's pointers are used only inside the closure that lends them.
+            // SAFETY: the members' conflicts lie in their own rows, and no loop over those starts before
+            // all are bound. The inner call has the caller's promise for the remaining members, and
+            // uses this stage's pointers only while the closure lends them.
             unsafe {
                 runner.run_as(
                     run.world,
