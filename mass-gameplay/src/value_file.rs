@@ -5,8 +5,8 @@ use mass::{Error, Subsystem, World};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// No game knows this type. So a game refuses the file and names the type, where it would else
-/// replace its world by an empty one. The name of `T` is part of the format too.
+/// A world that has not registered this type refuses the file, and points to `T::load`. So the name of
+/// `T` is part of the format too.
 #[derive(Subsystem, Serialize, Deserialize)]
 #[mass(saved, name = "NotASavedGame")]
 #[serde(transparent, bound = "")]

@@ -154,8 +154,10 @@ fn a_saved_mesh_loads_whole_and_a_damaged_or_foreign_file_is_an_error() {
 
     let mut game = World::new();
     let hero = game.spawn(());
+    game.retire("NotASavedGame<NavMesh>");
     let error = game.load_bytes(&bytes).unwrap_err().to_string();
-    assert!(error.contains("NotASavedGame<NavMesh>") && game.contains(hero), "{error}");
+    assert_eq!(error, "this file holds a `NavMesh` and nothing else; read it with `NavMesh::load`");
+    assert!(game.contains(hero));
 }
 
 #[test]

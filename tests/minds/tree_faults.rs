@@ -18,6 +18,7 @@ fn each_mistake_is_one_fault_at_its_line() {
             "tasks = [{ wiat = 1 }]",
             "3: `states.0.tasks.0`: unknown task or field `wiat`; did you mean `wait`?",
         ),
+        ("tasks = [{ flee = 1 }]", "; register it with `Catalog::task`"),
         ("tasks = [{ wait = -1 }]", "3: `states.0.tasks.0.wait`: must be zero or more, not -1"),
         ("tasks = [{ wait = 1, stand = true }]", "has both `stand` and `wait`"),
         ("tasks = { wait = 1 }", "3: `states.0.tasks`: expected a list"),

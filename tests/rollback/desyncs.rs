@@ -108,6 +108,6 @@ fn the_sync_test_finds_state_that_a_checkpoint_misses() {
     let error = game::session(2).sync_test(&mut windy, 100, game::bot).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "the simulation differs from its first run after frame 10, in `Height`"
+        "the simulation differs from its first run after frame 10, in `Height`; look for state that a checkpoint misses, such as a subsystem without `#[mass(saved)]`"
     );
 }

@@ -68,10 +68,10 @@ fn a_stored_recording_plays_and_a_game_that_has_changed_is_an_error() {
     let bytes = recording.to_bytes().unwrap();
     assert!((0..bytes.len()).step_by(7).all(|cut| Recording::from_bytes(&bytes[..cut]).is_err()));
     let error = sim.load_bytes(&bytes).unwrap_err().to_string();
-    assert!(error.contains("NotASavedGame<Recording>") && sim.world().len() == 2, "{error}");
+    assert!(error.ends_with("read it with `Recording::load`") && sim.world().len() == 2, "{error}");
     let other = mass::World::new().to_bytes(mass::SnapshotFormat::Binary).unwrap();
     assert_eq!(
         Recording::from_bytes(&other).unwrap_err().to_string(),
-        "this snapshot holds no recording"
+        "this snapshot holds no recording; write one with `Recording::save`"
     );
 }

@@ -163,7 +163,8 @@ pub(crate) fn choice(
     let keys = table.keys().filter(|key| !fields.contains(&key.as_str()));
     let (chosen, strays): (Vec<_>, Vec<_>) = keys.partition(|key| known.contains(&key.as_str()));
     for key in strays.iter().take(crate::limits::FAULTS) {
-        let message = fault::unknown(&format!("{what} or field"), key, known.iter().chain(fields));
+        let (all, call) = (known.iter().chain(fields), format!("`Catalog::{what}`"));
+        let message = fault::unregistered(&format!("{what} or field"), key, all, &call);
         faults.push(&table[*key].at, about(path, message));
     }
     let message = match chosen[..] {

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::adaptor::{self, Playing};
 use super::comparison::{compare, digests};
-use super::error::invalid;
+use super::error::{FIRST_RUN, invalid};
 use super::inputs::InputType;
 use super::peers::{Peers, Terms, crc};
 use super::recording::Playback;
@@ -234,7 +234,7 @@ impl<I: Default + Serialize + DeserializeOwned + Send + Sync + 'static> SessionB
                         frame,
                         &now,
                         first_runs.entry(frame).or_insert_with(|| now.clone()),
-                        "its first run",
+                        FIRST_RUN,
                     )
                 },
             )?;

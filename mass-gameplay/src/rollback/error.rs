@@ -36,12 +36,18 @@ pub enum SessionError {
     Simulation(#[from] mass::Error),
 }
 
+/// The other run of a sync test.
+pub(super) const FIRST_RUN: &str = "its first run";
+
 fn desync(frame: u64, types: &[String], with: &str) -> String {
     let types = types.iter().map(|it| format!("`{it}`")).collect::<Vec<_>>().join(", ");
     let types = if types.is_empty() { types } else { format!(", in {types}") };
     match frame {
         0 => format!(
             "the simulation differs from {with} at the start{types}; build both alike, with the same seed"
+        ),
+        _ if with == FIRST_RUN => format!(
+            "the simulation differs from {with} after frame {frame}{types}; look for state that a checkpoint misses, such as a subsystem without `#[mass(saved)]`"
         ),
         _ => format!("the simulation differs from {with} after frame {frame}{types}"),
     }

@@ -17,6 +17,11 @@ use crate::limits;
 pub struct Inputs<I: Send + Sync + 'static>(Vec<I>);
 
 impl<I: Send + Sync + 'static> Inputs<I> {
+    /// One input for each player, to run a game's processors without a session, as in a test.
+    pub fn new(inputs: impl IntoIterator<Item = I>) -> Self {
+        Self(inputs.into_iter().collect())
+    }
+
     /// The input of that player.
     ///
     /// # Panics
@@ -77,7 +82,7 @@ impl InputType {
             // Bytes that are no input count as the default, on every peer alike.
             put: |world, inputs| {
                 let read = |it: &Packed| mass::decode::<I>(it.bytes(), |it| it).unwrap_or_default();
-                world.insert_subsystem(Inputs(inputs.iter().map(read).collect()));
+                world.insert_subsystem(Inputs::new(inputs.iter().map(read)));
             },
         }
     }

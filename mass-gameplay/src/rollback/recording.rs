@@ -165,8 +165,9 @@ impl Recording {
     fn from_world(
         load: impl FnOnce(&mut World) -> Result<(), mass::Error>,
     ) -> Result<Self, SessionError> {
-        let recording: Self =
-            value_file::read(load)?.ok_or_else(|| invalid("this snapshot holds no recording"))?;
+        let recording: Self = value_file::read(load)?.ok_or_else(|| {
+            invalid("this snapshot holds no recording; write one with `Recording::save`")
+        })?;
         let (players, changes) = (recording.latest.len(), &recording.changes);
         let is_sound = (1..=limits::PLAYERS).contains(&players)
             && recording.dt.is_finite()

@@ -199,6 +199,7 @@ impl SimulationBuilder {
 
     /// As [`run_if`](Self::run_if), for a condition that reads only the [`Time`](crate::Time) or one
     /// subsystem. Processors still overlap and fuse across it, unless an earlier one writes that subsystem.
+    /// One that could change it through a lock counts too, if a stated order puts it first.
     ///
     /// ```
     /// use mass::prelude::*;

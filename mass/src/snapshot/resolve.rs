@@ -42,6 +42,9 @@ pub(super) fn resolve(
     match found[..] {
         [info] => world.check_context(info).map(|()| Some(info)),
         _ if !needs => Ok(None),
+        [] if let Some(held) = sole_value(name) => Err(refusal(format!(
+            "this file holds a `{held}` and nothing else; read it with `{held}::load`"
+        ))),
         [] if migration.is_retired(name) => {
             migration.dropped.push(format!("the retired {kind} {name:?}"));
             Ok(None)
@@ -55,4 +58,10 @@ pub(super) fn resolve(
             second.path()
         ))),
     }
+}
+
+/// A file of one value, such as a mesh, wraps it in a subsystem of this name. Loaded as a game it
+/// would empty the world, so the name cannot be retired.
+fn sole_value(name: &str) -> Option<&str> {
+    name.strip_prefix("NotASavedGame<")?.strip_suffix('>')
 }
