@@ -1,7 +1,6 @@
 //! Snapshots on disk.
 
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use mass::prelude::*;
@@ -58,18 +57,18 @@ fn saving_replaces_the_file_whole_or_not_at_all() {
     let folder = empty_folder("atomic");
     let (path, mut world) = (folder.join("save"), World::new());
     world.save(&path).unwrap();
-    let (first, mut reader) = (fs::read(&path).unwrap(), fs::File::open(&path).unwrap());
+    let (first, earlier) = (fs::read(&path).unwrap(), folder.join("earlier"));
+    fs::hard_link(&path, &earlier).unwrap();
 
     world.spawn(());
     world.save(&path).unwrap();
-    let (second, mut read) = (fs::read(&path).unwrap(), Vec::new());
-    reader.read_to_end(&mut read).unwrap();
+    let [second, read] = [&path, &earlier].map(|it| fs::read(it).unwrap());
     assert!(read == first && second != first, "the earlier file was written in place");
 
     world.spawn(Unsavable);
     assert_says(world.save(&path), "`Unsavable`");
     assert_eq!(fs::read(&path).unwrap(), second);
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
 
 #[test]

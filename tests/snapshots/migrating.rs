@@ -180,9 +180,11 @@ fn a_some_of_nothing_is_refused_and_has_its_own_checksum() {
 fn the_next_save_removes_the_draft_of_one_that_was_killed_and_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let names = [".mass-1-0.tmp", ".mass-2-0.tmp", ".mass-notes.tmp"];
-    let files = names.map(|name| std::fs::File::create(folder.path().join(name)).unwrap());
+    let [killed, running, _] =
+        names.map(|name| std::fs::File::create(folder.path().join(name)).unwrap());
+    drop(killed);
     // A save that is still running holds its lock.
-    files[1].lock().unwrap();
+    running.lock().unwrap();
     World::new().save(folder.path().join("game.mass")).unwrap();
     assert_eq!(names.map(|name| folder.path().join(name).exists()), [false, true, true]);
 }
