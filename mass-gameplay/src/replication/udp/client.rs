@@ -194,8 +194,12 @@ impl UdpClient {
     /// [`ReplicationClient::update`].
     pub fn update(&mut self, world: &mut World, dt: f32) -> Result<(), NetError> {
         let Self { link, protocol, early } = self;
-        let mut errors = Vec::new();
-        link.receive(|message| errors.extend(protocol.receive(world, message).err()));
+        // All are read before any is applied. A client that applies them more slowly than they come would
+        // else not get to its report, and be dropped as silent.
+        let mut arrived = Vec::new();
+        link.receive(|message| arrived.push(message.to_vec()));
+        let errors =
+            Vec::from_iter(arrived.iter().filter_map(|it| protocol.receive(world, it).err()));
         let updated = protocol.update(world, dt, |delivery, message| {
             early.push((delivery, message.to_vec()));
         });
