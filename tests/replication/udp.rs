@@ -1,5 +1,6 @@
 //! The transport, between sockets of this process on loopback.
 
+use std::cell::RefCell;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
@@ -336,4 +337,34 @@ fn a_long_timeout_holds_on_both_sides_and_loading_before_the_first_update_is_no_
     paused.udp.update(paused.sim.world_mut(), 0.1).unwrap();
     waiting.into_iter().for_each(|guest| patient.assert_serves(guest));
     usual.assert_serves(loading);
+}
+
+/// Otherwise a client that is slower than its server would never get to its report.
+#[test]
+fn an_update_applies_only_what_had_come_when_it_began() {
+    thread_local!(static HOST: RefCell<Host> = RefCell::new(Host::new(Listen::default())));
+
+    #[observer(manual, add = Health)]
+    fn meanwhile(_: Entity, mut has_run: Local<bool>) {
+        if !std::mem::replace(&mut *has_run, true) {
+            HOST.with_borrow_mut(|host| {
+                host.sim.world_mut().query_mut::<&mut Health>().for_each(|it| it.0 = 7);
+                host.udp.update(host.sim.world(), 1.0).unwrap();
+            });
+        }
+    }
+
+    let (mut guest, start) = (Guest::of(HOST.with_borrow(|it| it.udp.address())), Instant::now());
+    guest.sim.world_mut().observe::<meanwhile>();
+    while guest.sim.world().is_empty() {
+        assert!(start.elapsed().as_secs() < 60);
+        HOST.with_borrow_mut(|host| host.udp.update(host.sim.world(), DT)).unwrap();
+        guest.udp.update(guest.sim.world_mut(), DT).unwrap();
+    }
+    assert!(guest.sim.world().query::<&Health>().iter().all(|it| it.0 != 7));
+    HOST.with_borrow_mut(|host| {
+        host.run(&mut [guest], |_, guests| {
+            guests[0].sim.world().query::<&Health>().iter().any(|it| it.0 == 7)
+        })
+    });
 }
