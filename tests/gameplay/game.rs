@@ -76,15 +76,20 @@ pub fn catalog() -> Catalog {
         ),
         (1, "trailer", "trailer = true", "at_hitches = true"),
     ];
-    let mut catalog = Catalog::new().entity_trait::<GridCacheTrait<Scent>>();
-    catalog = catalog.state_tree_toml("errands", ERRANDS).config_toml("walker", WALKER);
-    for (count, name, config, generator) in kinds {
-        let spawner = format!(
-            "count = {count}\norigin = [210, 210]\nconfigs.{name} = 1\ngenerators = [{{ {generator} }}]"
-        );
-        catalog = catalog.config_toml(name, config).spawner_toml(name, &spawner);
-    }
-    catalog
+    let catalog = Catalog::new().entity_trait::<GridCacheTrait<Scent>>();
+    let catalog = catalog.state_tree_toml("errands", ERRANDS).config_toml("walker", WALKER);
+    kinds.into_iter().fold(catalog, with_kind)
+}
+
+/// Adds a config, and a spawner of the same name.
+pub fn with_kind(
+    catalog: Catalog,
+    (count, name, config, generator): (u32, &str, &str, &str),
+) -> Catalog {
+    let spawner = format!(
+        "count = {count}\norigin = [210, 210]\nconfigs.{name} = 1\ngenerators = [{{ {generator} }}]"
+    );
+    catalog.config_toml(name, config).spawner_toml(name, &spawner)
 }
 
 pub fn builder() -> SimulationBuilder {

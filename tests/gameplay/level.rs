@@ -22,7 +22,7 @@ const TREES: [(&str, &str); 2] = [
 
 fn builder() -> SimulationBuilder {
     let square = "grid = { size = [8, 8], spacing = 1 }";
-    let kinds = [
+    let walkers = [
         (4, "soldier", "avoidance = { preset = 'army', weight = 3, layer = 1, ignores = [2] }
             navigation = { goal = [218, 202], method = 'flow_field', arrival = 'wedge', costs.mud = 2 }", square),
         (2, "pilgrim", "navigation = { goal = [230, 230], unreachable = 'approach', arrival = 'gather', forbid = ['soft'] }
@@ -30,18 +30,16 @@ fn builder() -> SimulationBuilder {
         (1, "jumper", "navigation.goal = [202, 218]", "places = [[218, 202]]"),
         (1, "casualty", "state_tree = 'stunned'", square),
     ];
-    let mut catalog = game::catalog();
-    let walkers = kinds.map(|it| (it.0, it.1, format!("parent = 'walker'\n{}", it.2), it.3));
     let others = [
-        (1, "turret", "attachment = { offset = [0, 0, 2], yaw = 30 }".to_owned(), square),
-        (1, "taxi", "vehicle = true\nstate_tree = 'fare'".to_owned(), "places = [[-60, -2]]"),
+        (1, "turret", "attachment = { offset = [0, 0, 2], yaw = 30 }", square),
+        (1, "taxi", "vehicle = true\nstate_tree = 'fare'", "places = [[-60, -2]]"),
     ];
-    for (count, name, config, generator) in walkers.into_iter().chain(others) {
-        let spawner = format!(
-            "count = {count}\norigin = [210, 210]\nconfigs.{name} = 1\ngenerators = [{{ {generator} }}]"
-        );
-        catalog = catalog.config_toml(name, &config).spawner_toml(name, &spawner);
+    let mut catalog = game::catalog();
+    for (count, name, config, generator) in walkers {
+        let config = format!("parent = 'walker'\n{config}");
+        catalog = game::with_kind(catalog, (count, name, &config, generator));
     }
+    let catalog = others.into_iter().fold(catalog, game::with_kind);
     let catalog = TREES.iter().fold(catalog, |all, it| all.state_tree_toml(it.0, it.1));
     game::with_streets(catalog).subsystem(NavBudget::per_frame(40))
 }
